@@ -1,0 +1,14 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK)
+target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# Each FOLDER/test_NAME.c is one program and one CTest test, called FOLDER-NAME.
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${suites})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1-\\2" name ${source})
+  add_executable(${name} ${source} support/main.c)
+  target_link_libraries(${name} PRIVATE shoal_test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
