@@ -1,0 +1,25 @@
+/* A line plot of one or more series, drawn as SVG. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct plot plot;
+
+typedef struct {
+    const char *label; /* "Mean response" */
+    const char *unit;  /* "s", or NULL for a plain number */
+    bool from_zero;    /* include 0, wherever the data lie */
+} plot_axis;
+
+/* All strings are copied. */
+plot *plot_new(const char *title, plot_axis x, plot_axis y);
+
+/* Begins a series. With two or more, the plot has a legend. */
+void plot_series(plot *self, const char *name);
+
+/* Extends the latest series. A positive `error` draws a bar that far above and below the point.
+ * A point that is not finite is left out. */
+void plot_point(plot *self, double x, double y, double error);
+
+/* Frees the plot and returns its <svg> element, for g_free. */
+char *plot_end(plot *self);
