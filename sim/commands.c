@@ -1,12 +1,15 @@
 #include "sim/commands.h"
 
 static const command *const commands[] = {
+    &sim_run_command,
+    &sim_compare_command,
     NULL,
 };
 
 const program sim_program = {
     .name = "shoal-sim",
     .summary = "Simulate pools of Shoal agents, and plan batches offline.",
-    .examples = "",
+    .examples = "  shoal-sim run --scenario hotspot --policy sparrow\n"
+                "  shoal-sim compare\n",
     .commands = commands,
 };

@@ -1,0 +1,209 @@
+#include "sim/balance/commands/brief.h"
+
+#include "sim/balance/model/parameter.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The options as they were typed. */
+typedef struct {
+    char *scenarios, *policies, *trace, *seeds, *first_seed;
+    char *parameters[PARAMETER_COUNT];
+    gboolean json, csv;
+} typed;
+
+static void typed_clear(typed *self)
+{
+    g_free(self->scenarios);
+    g_free(self->policies);
+    g_free(self->trace);
+    g_free(self->seeds);
+    g_free(self->first_seed);
+    for (size_t i = 0; i < PARAMETER_COUNT; i++)
+        g_free(self->parameters[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(typed, typed_clear)
+
+static GArray *options_for(typed *flags, const GOptionEntry *own)
+{
+    const GOptionEntry common[] = {
+        {"scenario", 0, 0, G_OPTION_ARG_STRING, &flags->scenarios, "What to simulate", "NAME"},
+        {"policy", 0, 0, G_OPTION_ARG_STRING, &flags->policies, "How to balance it", "NAME"},
+        {"seeds", 0, 0, G_OPTION_ARG_STRING, &flags->seeds, "Runs to average (10)", "N"},
+        {"seed", 0, 0, G_OPTION_ARG_STRING, &flags->first_seed, "Seed of the first run (1)", "N"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print JSON", NULL},
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &flags->csv, "Print CSV", NULL},
+        {"trace", 0, 0, G_OPTION_ARG_FILENAME, &flags->trace,
+         "Replay jobs in the Standard Workload Format", "FILE"},
+    };
+    GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    g_array_append_vals(options, common, G_N_ELEMENTS(common));
+    for (; own->long_name; own++)
+        g_array_append_vals(options, own, 1);
+    for (size_t i = 0; i < PARAMETER_COUNT; i++) {
+        GOptionEntry option = {.long_name = parameters[i].name,
+                               .arg = G_OPTION_ARG_STRING,
+                               .arg_data = &flags->parameters[i],
+                               .description = parameters[i].help,
+                               .arg_description = parameters[i].placeholder};
+        g_array_append_val(options, option);
+    }
+    return options;
+}
+
+static bool was_typed(const typed *flags, const char *name)
+{
+    return flags->parameters[parameter_named(name) - parameters] != NULL;
+}
+
+static bool check_conflicts(const typed *flags, GError **error)
+{
+    static const char *const from_trace[] = {"arrivals", "burst", "sizes", "sigma"};
+    for (size_t i = 0; flags->trace && i < G_N_ELEMENTS(from_trace); i++)
+        if (was_typed(flags, from_trace[i]))
+            return fail(error, "--%s does not go with --trace, which has its own", from_trace[i]);
+    if (was_typed(flags, "speeds") && was_typed(flags, "spread"))
+        return fail(error, "give --speeds or --spread, not both");
+    if (flags->json && flags->csv)
+        return fail(error, "give --json or --csv, not both");
+    return true;
+}
+
+static bool read_seeds(brief *self, const typed *flags, GError **error)
+{
+    double seeds = 10, first = 1;
+    if (flags->seeds &&
+        !argument_number("seeds", flags->seeds, (argument_limits){1, 1000, true}, &seeds, error))
+        return false;
+    if (flags->first_seed &&
+        !argument_number("seed", flags->first_seed, (argument_limits){0, UINT32_MAX, true}, &first,
+                         error))
+        return false;
+    self->seeds = (uint32_t)seeds;
+    self->first_seed = (uint32_t)first;
+    return true;
+}
+
+static bool add_policy(brief *self, const char *name, GError **error)
+{
+    const sim_policy *found = sim_policy_named(name, error);
+    if (found)
+        g_ptr_array_add(self->policies, (void *)found);
+    return found;
+}
+
+static bool read_policies(brief *self, const char *list, GError **error)
+{
+    if (!list || !*list)
+        return fail(error, "name a policy, as in --policy %s", sim_policies[0]->name);
+    if (g_str_equal(list, "all")) {
+        for (const sim_policy *const *each = sim_policies; *each; each++)
+            g_ptr_array_add(self->policies, (void *)*each);
+        return true;
+    }
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++)
+        if (!add_policy(self, *name, error))
+            return false;
+    return true;
+}
+
+static bool use_trace(scenario *target, const swf *trace, bool cut, GError **error)
+{
+    if (!cut && trace->processors > SCENARIO_MOST_TASKS)
+        return fail(error,
+                    "the trace makes %" PRIu64 " tasks, and the limit is %d; "
+                    "replay its beginning with --tasks",
+                    trace->processors, SCENARIO_MOST_TASKS);
+    target->trace = trace;
+    target->tasks = (uint32_t)(cut ? MIN(target->tasks, trace->processors) : trace->processors);
+    return true;
+}
+
+static bool add_scenario(brief *self, const typed *flags, const char *name, GError **error)
+{
+    scenario added;
+    if (!scenario_named(&added, name, error))
+        return false;
+    for (size_t i = 0; i < PARAMETER_COUNT; i++)
+        if (flags->parameters[i] &&
+            !parameter_set(&added, parameters[i].name, flags->parameters[i], error))
+            return false;
+    if (self->trace && !use_trace(&added, self->trace, was_typed(flags, "tasks"), error))
+        return false;
+    if (self->trace && !flags->scenarios)
+        added.name = "trace";
+    g_array_append_val(self->scenarios, added);
+    return scenario_check(&added, error);
+}
+
+static char **scenario_names_in(const char *list)
+{
+    bool all = g_str_equal(list, "all");
+    if (!all && !g_str_equal(list, "standard"))
+        return g_strsplit(list, ",", -1);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (size_t i = 0; scenario_name(i) && (all || i < SCENARIO_STANDARD_COUNT); i++)
+        g_strv_builder_add(names, scenario_name(i));
+    return g_strv_builder_end(names);
+}
+
+static bool read_scenarios(brief *self, const typed *flags, const char *usual, GError **error)
+{
+    if (flags->trace) {
+        self->trace = swf_load(flags->trace, error);
+        if (!self->trace)
+            return false;
+        usual = BRIEF_USUAL_SCENARIO;
+    }
+    g_auto(GStrv) names = scenario_names_in(flags->scenarios ? flags->scenarios : usual);
+    if (!*names)
+        return fail(error, "name a scenario, as in --scenario " BRIEF_USUAL_SCENARIO);
+    for (char **name = names; *name; name++)
+        if (!add_scenario(self, flags, *name, error))
+            return false;
+    return true;
+}
+
+brief *brief_parse(const command *asked, char **argv, const GOptionEntry *own,
+                   brief_defaults defaults, GError **error)
+{
+    g_auto(typed) flags = {0};
+    g_autoptr(GArray) options = options_for(&flags, own);
+    g_auto(GStrv) operands =
+        command_parse(asked, argv, &g_array_index(options, GOptionEntry, 0), 0, 0, error);
+    g_autoptr(brief) self = g_new0(brief, 1);
+    self->scenarios = g_array_new(FALSE, FALSE, sizeof(scenario));
+    self->policies = g_ptr_array_new();
+    self->format = flags.json ? TABLE_JSON : flags.csv ? TABLE_CSV : TABLE_TEXT;
+    if (!operands || !check_conflicts(&flags, error) || !read_seeds(self, &flags, error) ||
+        !read_scenarios(self, &flags, defaults.scenarios, error) ||
+        !read_policies(self, flags.policies ? flags.policies : defaults.policies, error))
+        return NULL;
+    if (self->trace)
+        say("%s: %u jobs make %" PRIu64 " tasks; %" PRIu64
+            " rows skipped for no submit or run time",
+            flags.trace, self->trace->jobs->len, self->trace->processors, self->trace->skipped);
+    return g_steal_pointer(&self);
+}
+
+void brief_free(brief *self)
+{
+    if (!self)
+        return;
+    g_array_unref(self->scenarios);
+    g_ptr_array_unref(self->policies);
+    swf_free(self->trace);
+    g_free(self);
+}
+
+study brief_study(const brief *self, size_t scenario_index, size_t policy_index)
+{
+    return (study){
+        .scenario = &g_array_index(self->scenarios, scenario, scenario_index),
+        .policy = *(const sim_policy *)self->policies->pdata[policy_index],
+        .first_seed = self->first_seed,
+        .seeds = self->seeds,
+        .crossover = NAN,
+    };
+}

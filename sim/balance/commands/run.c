@@ -1,0 +1,58 @@
+#include "sim/balance/commands/brief.h"
+#include "sim/balance/commands/findings.h"
+#include "sim/commands.h"
+
+static bool pin_setting(sim_policy *policy, const char *text, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    char *end = NULL;
+    double wanted = g_ascii_strtod(text, &end);
+    for (size_t i = 0; i < policy->setting_count; i++) {
+        if (*text && !*end && policy->settings[i] == wanted) {
+            policy->settings += i;
+            policy->setting_count = 1;
+            return true;
+        }
+        g_string_append_printf(known, "%s%g", i ? ", " : "", policy->settings[i]);
+    }
+    return fail(error, "%s has no setting \"%s\" (it has: %s)", policy->name, text,
+                known->len ? known->str : "none");
+}
+
+static int run_one(const command *self, char **argv, GError **error)
+{
+    g_autofree char *setting = NULL;
+    const GOptionEntry options[] = {
+        {"setting", 0, 0, G_OPTION_ARG_STRING, &setting, "A rival's setting, if not its best", "X"},
+        {0},
+    };
+    g_autoptr(brief) asked =
+        brief_parse(self, argv, options, (brief_defaults){BRIEF_USUAL_SCENARIO, NULL}, error);
+    if (!asked)
+        return EXIT_SHOAL_ERROR;
+    if (asked->scenarios->len > 1 || asked->policies->len > 1)
+        return fail(error, "run takes one scenario and one policy; for several, use compare");
+    study only = brief_study(asked, 0, 0);
+    if (setting && !pin_setting(&only.policy, setting, error))
+        return EXIT_SHOAL_ERROR;
+
+    study_run(&only, 1);
+    if (asked->format == TABLE_TEXT)
+        findings_print_one(&only);
+    else
+        findings_print_rows(&only, 1, asked->format == TABLE_JSON ? TABLE_JSON_OBJECT : TABLE_CSV);
+    return 0;
+}
+
+const command sim_run_command = {
+    .name = "run",
+    .operands = "",
+    .summary = "Measure one balancing policy in one scenario",
+    .details = "Flags change the scenario, which is " BRIEF_USUAL_SCENARIO " unless named.\n"
+               "'shoal-sim compare --scenario all' shows every scenario and policy.\n\n"
+               "Examples:\n"
+               "  shoal-sim run --scenario hotspot --policy sparrow --json\n"
+               "  shoal-sim run --policy random --agents 8 --speeds 4,1 --slots 2 --load 0.9\n"
+               "  shoal-sim run --policy stealing --trace jobs.swf --tasks 10000\n",
+    .run = run_one,
+};

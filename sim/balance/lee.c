@@ -1,0 +1,64 @@
+#include "sim/balance/lee.h"
+
+#include "draw/plot.h"
+
+static const plot_axis response_axis = {"Mean response", "s", true};
+
+static study at_rate(study base, size_t step)
+{
+    base.crossover = (double)(step + 1) / LEE_RATES;
+    return base;
+}
+
+/* A policy that does not evolve is the same at every rate, so it runs once. */
+lee_series *lee_measure(const study *studies, size_t count)
+{
+    g_autofree study *runs = g_new(study, (1 + LEE_RATES) * count);
+    study *next = runs;
+    for (size_t i = 0; i < count; i++) {
+        *next++ = studies[i];
+        for (size_t step = 0; studies[i].policy.evolves && step < LEE_RATES; step++)
+            *next++ = at_rate(studies[i], step);
+    }
+    study_run(runs, (size_t)(next - runs));
+
+    lee_series *series = g_new(lee_series, count);
+    next = runs;
+    for (lee_series *each = series; each < series + count; each++) {
+        each->usual = *next++;
+        for (size_t step = 0; step < LEE_RATES; step++)
+            each->swept[step] = each->usual.policy.evolves ? *next++ : at_rate(each->usual, step);
+    }
+    return series;
+}
+
+char *lee_draw_response(const lee_series *series, size_t count)
+{
+    const scenario *tried = series->usual.scenario;
+    g_autofree char *title = g_strdup_printf("Response time over %u tasks on %u processors",
+                                             tried->tasks, tried->agents);
+    plot *figure = plot_new(title, (plot_axis){"Tasks arrived", NULL, true}, response_axis);
+    for (const lee_series *each = series; each < series + count; each++) {
+        plot_series(figure, each->usual.policy.name);
+        for (int phase = 0; phase < METRICS_PHASES; phase++) {
+            const tally *response = &each->usual.result.phases_s[phase];
+            plot_point(figure, tried->tasks * (phase + 1.0) / METRICS_PHASES, response->mean,
+                       tally_margin(response));
+        }
+    }
+    return plot_end(figure);
+}
+
+char *lee_draw_crossover(const lee_series *series, size_t count)
+{
+    plot *figure = plot_new("Response time by crossover rate",
+                            (plot_axis){"Crossover rate", NULL, false}, response_axis);
+    for (const lee_series *each = series; each < series + count; each++) {
+        plot_series(figure, each->usual.policy.name);
+        for (const study *run = each->swept; run < each->swept + LEE_RATES; run++) {
+            const tally *response = &run->result.values[METRIC_MEAN_RESPONSE];
+            plot_point(figure, run->crossover, response->mean, tally_margin(response));
+        }
+    }
+    return plot_end(figure);
+}

@@ -1,0 +1,84 @@
+#include "sim/balance/metrics.h"
+
+#include "sim/base/microseconds.h"
+#include "sim/base/tally.h"
+
+#include <stdlib.h>
+
+static double mean_of(const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return count ? sum / (double)count : NAN;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* By nearest rank, so it is always a value that occurred. */
+static double percentile(const double *sorted, size_t count, size_t percent)
+{
+    return sorted[(count * percent - 1) / 100];
+}
+
+static void measure_response(metrics *self, const trial *run)
+{
+    size_t count = run->work->task_count;
+    g_autofree double *responses = g_new(double, count);
+    for (uint32_t task = 0; task < count; task++) {
+        g_assert(run->outcomes[task].end_us > 0);
+        int64_t arrival_us = workload_burst_of(run->work, task)->at_us;
+        responses[task] = to_seconds(run->outcomes[task].end_us - arrival_us);
+    }
+    for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
+        size_t first = count * phase / METRICS_PHASES, end = count * (phase + 1) / METRICS_PHASES;
+        self->phases_s[phase] = mean_of(responses + first, end - first);
+    }
+    qsort(responses, count, sizeof *responses, ascending);
+    self->values[METRIC_MEAN_RESPONSE] = mean_of(responses, count);
+    self->values[METRIC_MEDIAN_RESPONSE] = percentile(responses, count, 50);
+    self->values[METRIC_P99_RESPONSE] = percentile(responses, count, 99);
+}
+
+static double makespan_s(const trial *run)
+{
+    int64_t last_us = 0;
+    for (uint32_t task = 0; task < run->work->task_count; task++)
+        last_us = MAX(last_us, run->outcomes[task].end_us);
+    return to_seconds(last_us - run->work->bursts[0].at_us);
+}
+
+static void measure_use(metrics *self, const trial *run, double span_s)
+{
+    const pool *machines = run->work->pool;
+    g_autofree double *busy_s = g_new0(double, machines->agents);
+    for (uint32_t task = 0; task < run->work->task_count; task++) {
+        const trial_outcome *each = &run->outcomes[task];
+        busy_s[each->agent] += to_seconds(each->end_us - each->start_us);
+    }
+    tally shares = {0};
+    double all_busy_s = 0, all_slots = 0;
+    for (uint32_t agent = 0; agent < machines->agents; agent++) {
+        tally_add(&shares, busy_s[agent] / (machines->slots[agent] * span_s));
+        all_busy_s += busy_s[agent];
+        all_slots += machines->slots[agent];
+    }
+    self->values[METRIC_UTILISATION] = all_busy_s / (all_slots * span_s);
+    self->values[METRIC_LOAD_SPREAD] = tally_deviation(&shares);
+}
+
+metrics metrics_of(const trial *run)
+{
+    metrics self = {0};
+    measure_response(&self, run);
+    self.values[METRIC_MAKESPAN] = makespan_s(run);
+    measure_use(&self, run, self.values[METRIC_MAKESPAN]);
+    self.values[METRIC_MESSAGES] = (double)run->messages / run->work->task_count;
+    self.values[METRIC_ACCEPTED] =
+        run->requests ? (double)run->accepted / (double)run->requests : NAN;
+    return self;
+}

@@ -1,0 +1,30 @@
+/* How well a trial went, judged from its outcomes and counts alone. */
+#pragma once
+
+#include "sim/balance/trial.h"
+
+typedef enum {
+    METRIC_MEAN_RESPONSE, /* from a task's arrival to its end */
+    METRIC_MEDIAN_RESPONSE,
+    METRIC_P99_RESPONSE,
+    METRIC_MAKESPAN,    /* from the first arrival to the last end */
+    METRIC_UTILISATION, /* the share of all slots' time spent on tasks */
+    METRIC_LOAD_SPREAD, /* the standard deviation of that share among agents */
+    METRIC_MESSAGES,
+    METRIC_ACCEPTED, /* NAN without requests */
+    METRIC_COUNT,
+} metric;
+
+enum {
+    METRICS_PHASES = 15
+};
+
+typedef struct {
+    double values[METRIC_COUNT];
+
+    /* Mean response in each of equally many tasks, in order of arrival. NAN for want of tasks. */
+    double phases_s[METRICS_PHASES];
+} metrics;
+
+/* Every task must have been recorded. */
+metrics metrics_of(const trial *run);

@@ -1,0 +1,31 @@
+/* The simulated machines, and the links between them. */
+#pragma once
+
+#include "sim/balance/model/scenario.h"
+
+typedef struct {
+    uint32_t agents;
+    uint32_t *slots;  /* of each agent */
+    double *slowness; /* of each agent at first: seconds in one slot for a task of size 1 */
+
+    double slowdown;        /* multiplies the slowness of agent 0, */
+    int64_t slowdown_at_us; /* from this moment on */
+
+    number_list links_s;
+    uint64_t link_seed;
+} pool;
+
+/* No agent slows down until slowdown_at_us is set. */
+pool *pool_new(const scenario *wanted, uint64_t link_seed);
+void pool_free(pool *self);
+
+/* The size of work that all slots together finish in a second, before any slow-down. */
+double pool_speed(const pool *self);
+
+double pool_slowness(const pool *self, uint32_t agent, int64_t at_us);
+
+/* When a task ends. A slow-down stretches what is left of it. */
+int64_t pool_end_us(const pool *self, uint32_t agent, double size, int64_t start_us);
+
+/* One way, the same in both directions. 0 from an agent to itself. */
+int64_t pool_link_us(const pool *self, uint32_t from, uint32_t to);

@@ -1,0 +1,77 @@
+#include "sim/balance/model/scenario.h"
+
+#include "sim/balance/model/parameter.h"
+#include "sim/base/argument.h"
+
+#include <math.h>
+
+/* About 30 years. Virtual time could count 9,000 times as far, which leaves room for bad luck. */
+#define LONGEST_S 1e9
+#define WIDEST_SPREAD 1000
+
+static const struct {
+    const char *name;
+    const char *differences[7]; /* from the defaults: a parameter, its value, and so on */
+} named[] = {
+    {"even-0.5", {"load", "0.5"}},
+    {"even-0.8", {"load", "0.8"}},
+    {"even-0.95", {"load", "0.95"}},
+    {"hotspot", {"load", "0.7", "homes", "2,3"}},
+    {"sweeps", {"load", "0.5", "burst", "20"}},
+    {"heavy-tail", {"load", "0.7", "sizes", "lognormal"}},
+    {"uniform", {"spread", "1"}},
+    {"wide", {"agents", "128", "tasks", "12000"}},
+    {"slots", {"slots", "4", "tasks", "12000", "burst", "20"}},
+    {"slowdown", {"agents", "12", "load", "0.7", "slowdown", "10"}},
+    {"lee", {"sizes", "uniform", "mean-size", "0.1"}},
+};
+
+const char *scenario_name(size_t index)
+{
+    return index < G_N_ELEMENTS(named) ? named[index].name : NULL;
+}
+
+static bool apply(scenario *self, const char *const *differences, GError **error)
+{
+    for (; *differences; differences += 2)
+        if (!parameter_set(self, differences[0], differences[1], error))
+            return false;
+    return true;
+}
+
+bool scenario_named(scenario *self, const char *name, GError **error)
+{
+    size_t index = 0;
+    if (!argument_choice("scenario", name, scenario_name, &index, error))
+        return false;
+    *self = parameter_defaults();
+    self->name = named[index].name;
+    return apply(self, named[index].differences, error);
+}
+
+double scenario_slowness(const scenario *self, uint32_t agent)
+{
+    if (self->speeds.count == 0)
+        return pow(self->spread, (agent % 4) / 3.0);
+    double fastest = 0;
+    for (uint32_t i = 0; i < MIN(self->speeds.count, self->agents); i++)
+        fastest = fmax(fastest, self->speeds.values[i]);
+    return fastest / number_list_at(&self->speeds, agent);
+}
+
+bool scenario_check(const scenario *self, GError **error)
+{
+    double slowest = 1;
+    for (uint32_t agent = 0; agent < self->agents; agent++)
+        slowest = fmax(slowest, scenario_slowness(self, agent));
+    if (slowest > WIDEST_SPREAD)
+        return fail(error, "--speeds differ by %g times; the limit is %d", slowest, WIDEST_SPREAD);
+    double worst_s =
+        self->tasks * self->mean_size_s * slowest * self->slowdown / fmin(self->load, 1);
+    if (worst_s > LONGEST_S)
+        return fail(error,
+                    "this could take %.2g s of virtual time, and the limit is %g; "
+                    "lower --tasks or --mean-size",
+                    worst_s, LONGEST_S);
+    return true;
+}

@@ -1,0 +1,67 @@
+/* What to simulate: a pool and the work that comes to it, before any random draw. A plain value. */
+#pragma once
+
+#include "sim/balance/model/swf.h"
+
+enum {
+    SCENARIO_MOST_TASKS = 2000000,
+    SCENARIO_LONGEST_LIST = 256,
+    SCENARIO_STANDARD_COUNT = 8, /* the first names, on which policies are judged */
+};
+
+typedef struct {
+    uint32_t count;
+    double values[SCENARIO_LONGEST_LIST];
+} number_list;
+
+typedef enum {
+    ARRIVALS_POISSON,
+    ARRIVALS_STEADY,
+    ARRIVALS_BATCH,
+} arrival_law;
+
+typedef enum {
+    SIZES_EXPONENTIAL,
+    SIZES_LOGNORMAL,
+    SIZES_UNIFORM,
+    SIZES_EQUAL,
+} size_law;
+
+/* parameter.c describes each field, and has its limits and its default. */
+typedef struct {
+    const char *name;
+
+    uint32_t agents;
+    number_list slots;
+    double spread;
+    number_list speeds; /* if not empty, replaces spread */
+    number_list links_s;
+    double slowdown;
+
+    uint32_t tasks;
+    double load;
+    arrival_law arrivals;
+    uint32_t burst;
+    number_list homes; /* empty for all agents */
+    size_law sizes;
+    double sigma;
+    double mean_size_s;
+    const swf *trace; /* if not NULL, replaces arrivals, burst and sizes */
+} scenario;
+
+/* NULL past the last one. */
+const char *scenario_name(size_t index);
+
+bool scenario_named(scenario *self, const char *name, GError **error);
+
+/* Refuses parameters that are each within their limits, but absurd together. */
+bool scenario_check(const scenario *self, GError **error);
+
+/* How many times longer than the fastest agent this one needs for a task, before any slow-down. */
+double scenario_slowness(const scenario *self, uint32_t agent);
+
+/* A list repeats for as long as it is needed. */
+static inline double number_list_at(const number_list *self, uint64_t index)
+{
+    return self->values[index % self->count];
+}

@@ -1,0 +1,119 @@
+#include "sim/balance/model/workload.h"
+
+#include "core/base/rng.h"
+#include "sim/base/microseconds.h"
+
+static double draw_size(const scenario *wanted, rng *random)
+{
+    switch (wanted->sizes) {
+    case SIZES_EXPONENTIAL:
+        return rng_exponential(random, 1);
+    case SIZES_LOGNORMAL:
+        return exp(wanted->sigma * (rng_normal(random) - wanted->sigma / 2));
+    case SIZES_UNIFORM:
+        return rng_between(random, 0, 2);
+    case SIZES_EQUAL:
+        return 1;
+    }
+    g_assert_not_reached();
+}
+
+static double draw_gap(const scenario *wanted, rng *random, double mean)
+{
+    if (wanted->arrivals == ARRIVALS_POISSON)
+        return rng_exponential(random, mean);
+    return wanted->arrivals == ARRIVALS_STEADY ? mean : 0;
+}
+
+static uint32_t home_for(const scenario *wanted, uint64_t draw)
+{
+    if (wanted->homes.count > 0)
+        draw = (uint64_t)number_list_at(&wanted->homes, draw);
+    return (uint32_t)(draw % wanted->agents);
+}
+
+/* The mean time from one task to the next that offers the wanted load. */
+static double task_gap_s(const workload *self, const scenario *wanted)
+{
+    return wanted->mean_size_s / (wanted->load * pool_speed(self->pool));
+}
+
+/* The last burst is cut to the number of tasks wanted. */
+static burst *add_burst(workload *self, const scenario *wanted, uint32_t home, uint32_t count)
+{
+    burst *added = &self->bursts[self->burst_count];
+    *added = (burst){0, home, self->task_count, MIN(count, wanted->tasks - self->task_count)};
+    for (uint32_t i = 0; i < added->count; i++)
+        self->burst_of[self->task_count++] = self->burst_count;
+    self->burst_count++;
+    return added;
+}
+
+static void generate(workload *self, const scenario *wanted, rng *random)
+{
+    double gap_s = wanted->burst * task_gap_s(self, wanted);
+    for (double now_s = 0; self->task_count < wanted->tasks;) {
+        burst *added = add_burst(self, wanted, home_for(wanted, rng_next(random)), wanted->burst);
+        added->at_us = to_microseconds(now_s);
+        now_s += draw_gap(wanted, random, gap_s);
+    }
+    for (uint32_t task = 0; task < self->task_count; task++)
+        self->sizes[task] = wanted->mean_size_s * draw_size(wanted, random);
+}
+
+/* Keeps the trace's proportions, among run times and among gaps, and scales each to the pool. */
+static void scale_to_pool(workload *self, const scenario *wanted, const swf_job *jobs)
+{
+    double total_s = 0;
+    for (uint32_t task = 0; task < self->task_count; task++)
+        total_s += jobs[self->burst_of[task]].run_s;
+    for (uint32_t task = 0; task < self->task_count; task++)
+        self->sizes[task] =
+            jobs[self->burst_of[task]].run_s / total_s * self->task_count * wanted->mean_size_s;
+
+    double traced_s = jobs[self->burst_count - 1].submit_s - jobs[0].submit_s;
+    double span_s = self->task_count * task_gap_s(self, wanted);
+    for (uint32_t i = 0; traced_s > 0 && i < self->burst_count; i++)
+        self->bursts[i].at_us =
+            to_microseconds((jobs[i].submit_s - jobs[0].submit_s) / traced_s * span_s);
+}
+
+static void replay(workload *self, const scenario *wanted, rng *random)
+{
+    g_assert(wanted->tasks <= wanted->trace->processors);
+    const swf_job *jobs = &g_array_index(wanted->trace->jobs, swf_job, 0);
+    uint64_t seating = rng_next(random);
+    for (const swf_job *each = jobs; self->task_count < wanted->tasks; each++) {
+        uint64_t seat = each->user < 0 ? rng_next(random) : rng_mix(seating + (uint64_t)each->user);
+        add_burst(self, wanted, home_for(wanted, seat), each->processors);
+    }
+    scale_to_pool(self, wanted, jobs);
+}
+
+workload *workload_new(const scenario *wanted, uint64_t seed)
+{
+    g_assert(wanted->tasks > 0);
+    rng random = {rng_mix(seed)};
+    workload *self = g_new(workload, 1);
+    *self = (workload){
+        .pool = pool_new(wanted, rng_next(&random)),
+        .mean_size = wanted->mean_size_s,
+        .bursts = g_new(burst, wanted->tasks),
+        .burst_of = g_new0(uint32_t, wanted->tasks),
+        .sizes = g_new(double, wanted->tasks),
+    };
+    (wanted->trace ? replay : generate)(self, wanted, &random);
+    self->pool->slowdown_at_us = workload_burst_of(self, self->task_count / 2)->at_us;
+    return self;
+}
+
+void workload_free(workload *self)
+{
+    if (!self)
+        return;
+    pool_free(self->pool);
+    g_free(self->bursts);
+    g_free(self->burst_of);
+    g_free(self->sizes);
+    g_free(self);
+}

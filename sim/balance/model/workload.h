@@ -1,0 +1,34 @@
+/* One draw of a scenario: its pool, and every task that will come. The same scenario and seed
+ * give the same workload, so all policies face the same tasks. */
+#pragma once
+
+#include "sim/balance/model/pool.h"
+
+/* Tasks first to first + count - 1, submitted together as one job. */
+typedef struct {
+    int64_t at_us;
+    uint32_t home;
+    uint32_t first, count;
+} burst;
+
+typedef struct {
+    pool *pool;
+    double mean_size;
+
+    uint32_t burst_count;
+    burst *bursts; /* in order of time */
+
+    uint32_t task_count;
+    uint32_t *burst_of; /* each task */
+    double *sizes;      /* of each task, for pool_end_us alone: no policy may decide by them */
+} workload;
+
+/* With a trace, wanted->tasks must not exceed its processors. */
+workload *workload_new(const scenario *wanted, uint64_t seed);
+void workload_free(workload *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload, workload_free)
+
+static inline const burst *workload_burst_of(const workload *self, uint32_t task)
+{
+    return &self->bursts[self->burst_of[task]];
+}

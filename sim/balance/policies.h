@@ -1,0 +1,26 @@
+/* The ways of balancing that the simulator can try. */
+#pragma once
+
+#include "sim/balance/trial.h"
+
+typedef struct {
+    const char *name;
+
+    /* Runs every task of the workload, and records each. */
+    void (*run)(trial *run);
+
+    /* A study tries each of these and keeps the best. There may be none. */
+    const double *settings;
+    size_t setting_count;
+
+    bool evolves; /* heeds trial.crossover */
+} sim_policy;
+
+#define POLICY_SETTINGS(...)                   \
+    .settings = (const double[]){__VA_ARGS__}, \
+    .setting_count = sizeof((const double[]){__VA_ARGS__}) / sizeof(double)
+
+/* Ends with NULL. */
+extern const sim_policy *const sim_policies[];
+
+const sim_policy *sim_policy_named(const char *name, GError **error);

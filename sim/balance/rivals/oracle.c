@@ -1,0 +1,101 @@
+/* A yardstick, not a proven bound: one queue, no latency, and the fastest free agent first.
+ *
+ * Behind n faster slots that together do R tasks a second, the last of q waiting tasks ends after
+ * about (q + n) / R. An agent that needs s seconds would do better by it once q > s R - n. But that
+ * ignores the tasks still to come, which gain from an earlier start, so the setting scales the
+ * threshold down. */
+#include "sim/balance/rivals/rivals.h"
+#include "sim/balance/rivals/stage.h"
+
+typedef struct {
+    uint32_t agent;
+    double slowness;
+    double threshold; /* it takes a task only from a longer queue */
+} ranked;
+
+typedef struct {
+    uint32_t arrived, started;
+    ranked *ranking;   /* fastest first */
+    uint32_t *rank_of; /* each agent */
+    bool *has_room;    /* by rank */
+} oracle;
+
+static int fastest_first(const void *left, const void *right)
+{
+    const ranked *a = left, *b = right;
+    if (a->slowness == b->slowness)
+        return (a->agent > b->agent) - (a->agent < b->agent);
+    return a->slowness < b->slowness ? -1 : 1;
+}
+
+/* Equally fast agents add as much to s R as to n, so they need no special care. */
+static void rank_agents(stage *self)
+{
+    oracle *state = self->state;
+    for (uint32_t agent = 0; agent < self->pool->agents; agent++)
+        state->ranking[agent] = (ranked){agent, pool_slowness(self->pool, agent, self->now_us), 0};
+    qsort(state->ranking, self->pool->agents, sizeof(ranked), fastest_first);
+    double slots = 0, speed = 0;
+    for (uint32_t rank = 0; rank < self->pool->agents; rank++) {
+        ranked *each = &state->ranking[rank];
+        each->threshold = self->run->setting * (each->slowness * speed - slots);
+        state->rank_of[each->agent] = rank;
+        state->has_room[rank] = stage_has_room(self, each->agent);
+        slots += self->pool->slots[each->agent];
+        speed += self->pool->slots[each->agent] / each->slowness;
+    }
+}
+
+static void dispatch(stage *self)
+{
+    oracle *state = self->state;
+    while (state->started < state->arrived) {
+        bool *room = memchr(state->has_room, true, self->pool->agents);
+        const ranked *fastest = room ? &state->ranking[room - state->has_room] : NULL;
+        if (!fastest || state->arrived - state->started <= fastest->threshold)
+            return;
+        stage_start(self, fastest->agent, state->started++, 0);
+        *room = stage_has_room(self, fastest->agent);
+    }
+}
+
+static void arrive(stage *self, uint32_t home G_GNUC_UNUSED, uint32_t task)
+{
+    ((oracle *)self->state)->arrived = task + 1;
+    dispatch(self);
+}
+
+static void freed(stage *self, uint32_t agent)
+{
+    oracle *state = self->state;
+    state->has_room[state->rank_of[agent]] = true;
+    dispatch(self);
+}
+
+static void begin(stage *self)
+{
+    rank_agents(self);
+    stage_remind(self, 0, 0, self->pool->slowdown_at_us, 0);
+}
+
+static void on_slowdown(stage *self, agenda_event reminder G_GNUC_UNUSED)
+{
+    rank_agents(self);
+    dispatch(self);
+}
+
+static void play(trial *run)
+{
+    uint32_t agents = run->work->pool->agents;
+    g_autofree ranked *ranking = g_new(ranked, agents);
+    g_autofree uint32_t *rank_of = g_new(uint32_t, agents);
+    g_autofree bool *has_room = g_new(bool, agents);
+    stage_play(run, &(stage_script){begin, arrive, freed, on_slowdown},
+               &(oracle){0, 0, ranking, rank_of, has_room});
+}
+
+const sim_policy rival_oracle = {
+    .name = "oracle",
+    .run = play,
+    POLICY_SETTINGS(0, 0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.7, 1),
+};

@@ -1,0 +1,57 @@
+#include "sim/balance/study.h"
+
+#include "core/base/rng.h"
+
+#include <math.h>
+
+static size_t candidate_count(const study *self)
+{
+    return MAX(1, self->policy.setting_count);
+}
+
+static void add_trial(const study *self, trial run, study_result *result)
+{
+    g_autofree trial_outcome *outcomes = g_new0(trial_outcome, run.work->task_count);
+    run.outcomes = outcomes;
+    self->policy.run(&run);
+    metrics measured = metrics_of(&run);
+    result->setting = run.setting;
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        tally_add(&result->values[i], measured.values[i]);
+    for (size_t i = 0; i < METRICS_PHASES; i++)
+        tally_add(&result->phases_s[i], measured.phases_s[i]);
+}
+
+static void add_seed(const study *self, uint64_t seed, meter *progress, study_result *candidates)
+{
+    g_autoptr(workload) work = workload_new(self->scenario, seed);
+    /* Inverted, so that the policy's draws are unrelated to those of the workload. */
+    trial run = {
+        .work = work, .seed = rng_mix(~seed), .crossover = self->crossover, .progress = progress};
+    for (size_t i = 0; i < candidate_count(self); i++) {
+        run.setting = self->policy.setting_count ? self->policy.settings[i] : NAN;
+        add_trial(self, run, &candidates[i]);
+    }
+}
+
+static study_result best_result(const study *self, meter *progress)
+{
+    g_autofree study_result *candidates = g_new0(study_result, candidate_count(self));
+    for (uint64_t i = 0; i < self->seeds; i++)
+        add_seed(self, self->first_seed + i, progress, candidates);
+    const study_result *best = candidates;
+    for (const study_result *each = best; each < candidates + candidate_count(self); each++)
+        if (each->values[METRIC_MEAN_RESPONSE].mean < best->values[METRIC_MEAN_RESPONSE].mean)
+            best = each;
+    return *best;
+}
+
+void study_run(study *studies, size_t count)
+{
+    uint64_t tasks = 0;
+    for (const study *each = studies; each < studies + count; each++)
+        tasks += candidate_count(each) * each->seeds * each->scenario->tasks;
+    g_autoptr(meter) progress = meter_new(tasks);
+    for (study *each = studies; each < studies + count; each++)
+        each->result = best_result(each, progress);
+}

@@ -1,0 +1,25 @@
+/* One policy in one scenario, over several seeds, at the policy's best setting. */
+#pragma once
+
+#include "sim/balance/metrics.h"
+#include "sim/balance/policies.h"
+#include "sim/base/tally.h"
+
+typedef struct {
+    double setting; /* NAN if the policy has none */
+    tally values[METRIC_COUNT];
+    tally phases_s[METRICS_PHASES];
+} study_result;
+
+typedef struct {
+    const scenario *scenario;
+    sim_policy policy; /* a copy, whose settings may be narrowed */
+    uint32_t first_seed, seeds;
+    double crossover; /* as in a trial */
+
+    study_result result;
+} study;
+
+/* Fills in each result, and shows progress over them all. The best setting is the one with the
+ * lowest mean response on these very seeds, which can only flatter a policy that has several. */
+void study_run(study *studies, size_t count);

@@ -1,0 +1,26 @@
+/* One workload under one policy: what the policy is given, and what it reports. */
+#pragma once
+
+#include "sim/balance/model/workload.h"
+#include "sim/base/meter.h"
+
+typedef struct {
+    uint32_t agent;
+    int64_t start_us, end_us;
+} trial_outcome;
+
+typedef struct {
+    const workload *work;
+    uint64_t seed;    /* for the policy's own draws */
+    double setting;   /* one of the policy's settings, or NAN if it has none */
+    double crossover; /* for a policy that evolves, or NAN for its usual rate */
+    meter *progress;  /* may be NULL */
+
+    trial_outcome *outcomes; /* one a task, zeroed at first and filled by trial_record */
+    uint64_t messages;       /* for balancing, from one agent to another */
+    uint64_t requests;       /* the messages that ask a peer to take or give work, */
+    uint64_t accepted;       /* and how many of those it agreed to */
+} trial;
+
+/* A policy calls this exactly once for each task. */
+void trial_record(trial *self, uint32_t task, trial_outcome outcome);

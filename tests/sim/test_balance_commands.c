@@ -1,0 +1,102 @@
+#include "tests/support/shell.h"
+#include "tests/support/suite.h"
+
+#include <jansson.h>
+#include <math.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Fields 6 to 18 of a job, all unknown. */
+#define REST " -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1"
+
+static json_t *simulate(const char *arguments)
+{
+    json_t *printed = json_loads(shell_ok("shoal-sim %s --json", arguments), 0, NULL);
+    ck_assert_ptr_nonnull(printed);
+    return printed;
+}
+
+static double number_in(const json_t *row, const char *key)
+{
+    ck_assert_msg(json_is_number(json_object_get(row, key)), "no number for %s", key);
+    return json_number_value(json_object_get(row, key));
+}
+
+START_TEST(a_seed_decides_the_result)
+{
+    g_autoptr(json_t) first = simulate("run --policy sparrow --tasks 200 --seeds 2");
+    g_autoptr(json_t) again = simulate("run --policy sparrow --tasks 200 --seeds 2");
+    g_autoptr(json_t) other = simulate("run --policy sparrow --tasks 200 --seeds 2 --seed 9");
+    ck_assert(json_equal(first, again));
+    ck_assert(number_in(first, "p99_response_s") != number_in(other, "p99_response_s"));
+    ck_assert(number_in(first, "messages_per_task") > 0);
+}
+END_TEST
+
+START_TEST(compare_ends_with_geometric_means)
+{
+    g_autoptr(json_t) rows = simulate("compare --policy central --tasks 100 --seeds 1");
+    ck_assert_uint_eq(json_array_size(rows), 9);
+    double product = 1;
+    for (size_t i = 0; i < 8; i++)
+        product *= number_in(json_array_get(rows, i), "mean_response_s");
+    ck_assert_double_eq_tol(number_in(json_array_get(rows, 8), "mean_response_s"),
+                            pow(product, 1.0 / 8), 1e-6);
+}
+END_TEST
+
+/* Three tasks in the ratio 1:1:4 get sizes 0.5, 0.5 and 2, and at load 0.5 span 6 s. */
+START_TEST(an_untidy_trace_is_replayed_to_scale)
+{
+    shell_ok("printf '; a comment\\r\\n\\r\\n"
+             "1 900.5 -1 42.0 -1" REST "\\r\\n"
+             "2 300 -1 0 1" REST "\\r\\n"
+             "3 400 -1 -1 1" REST "\\r\\n"
+             "4 100 -1 10.5 2" REST "' > jobs.swf");
+    g_autoptr(json_t) row = simulate("run --policy none --trace jobs.swf --agents 1 --load 0.5");
+    ck_assert_double_eq(number_in(row, "skipped_rows"), 2);
+    ck_assert_double_eq(number_in(row, "tasks"), 3);
+    ck_assert_double_eq(number_in(row, "makespan_s"), 8);
+    ck_assert_double_eq_tol(number_in(row, "mean_response_s"), (0.5 + 1 + 2) / 3, 1e-6);
+}
+END_TEST
+
+static const struct {
+    const char *trace, *arguments, *complaint;
+} refusals[] = {
+    {";\\n1 0 -1 5 1" REST "\\n2 0 -1 5x 1" REST, "--trace t", "t, line 3: field 4 is \"5x\""},
+    {"1 0 -1 nan 1" REST, "--trace t", "line 1: field 4"},
+    {"1 0 -1 5\\n", "--trace t", "line 1: a job has 18 fields, and this one has 4"},
+    {"\\037\\213\\0\\n", "--trace t", "compressed"},
+    {"; nothing\\n", "--trace t", "has no job"},
+    {"1 0 -1 5 9000000" REST, "--trace t", "the limit is 2000000"},
+    {"", "--trace absent", "cannot open absent"},
+    {"", "--trace t --burst 2", "--burst does not go with --trace"},
+    {"", "--agents 1e9", "--agents takes a whole number from 1 to 10000"},
+    {"", "--load nan", "--load takes a number"},
+    {"", "--slots 2,,1", "--slots takes a whole number"},
+    {"", "--speeds 1,5000", "the limit is 1000"},
+    {"", "--mean-size 86400 --tasks 2e6", "virtual time"},
+    {"", "--scenario evens", "even-0.5, even-0.8"},
+    {"", "--scenario all", "use compare"},
+    {"", "--setting 7", "it has: 2, 3, 4"},
+};
+
+START_TEST(bad_input_is_refused_with_its_cause)
+{
+    shell_result refused = shell("printf '%s' > t; shoal-sim run --policy sparrow %s",
+                                 refusals[_i].trace, refusals[_i].arguments);
+    ck_assert_int_eq(refused.status, 255);
+    ck_assert_str_eq(refused.out, "");
+    assert_contains(refused.err, refusals[_i].complaint);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, shell_enter, shell_leave);
+    tcase_add_test(tests, a_seed_decides_the_result);
+    tcase_add_test(tests, compare_ends_with_geometric_means);
+    tcase_add_test(tests, an_untidy_trace_is_replayed_to_scale);
+    tcase_add_loop_test(tests, bad_input_is_refused_with_its_cause, 0, G_N_ELEMENTS(refusals));
+}
