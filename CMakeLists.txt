@@ -12,8 +12,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE SHOAL_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
+add_compile_options(-Wall -Wextra -Wconversion -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla -Wundef -fstack-protector-strong)
+# GCC's plain -Wshadow would forbid naming a variable after its type, as in `job *job`.
+add_compile_options($<IF:$<C_COMPILER_ID:GNU>,-Wshadow=local,-Wshadow>)
 add_link_options(-Wl,--as-needed,-z,relro)
 if(SHOAL_STRICT)
   add_compile_options(-Werror)
@@ -27,6 +29,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 
 # shoal_library(NAME FOLDER [LIBRARY...]): every source file below FOLDER but the programs' main.c.
 function(shoal_library name folder)
@@ -37,6 +40,7 @@ function(shoal_library name folder)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+add_subdirectory(proto)
 add_subdirectory(agent)
 add_subdirectory(sim)
 

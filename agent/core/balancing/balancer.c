@@ -1,0 +1,105 @@
+#include "core/balancing/balancer.h"
+
+struct balancer {
+    context *context;
+    policy policy;
+    const runner *runner;
+    stock stock;
+    taker *taker;
+    giver *giver;
+    gauge gauge;
+};
+
+balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
+                       const runner *runner)
+{
+    balancer *self = g_new(balancer, 1);
+    *self =
+        (balancer){context, *policy, runner,
+                   .stock = {context, logs, runner, .lots = g_array_new(FALSE, FALSE, sizeof(lot))},
+                   .taker = taker_new(context, runner)};
+    self->giver = giver_new(context, policy, pace, &self->stock, self->taker);
+    return self;
+}
+
+void balancer_destroy(balancer *self)
+{
+    if (!self)
+        return;
+    giver_destroy(self->giver);
+    taker_destroy(self->taker);
+    g_array_unref(self->stock.lots);
+    g_free(self);
+}
+
+void balancer_receive(balancer *self, const member *from, const Message *message)
+{
+    if (message->body_case == MESSAGE__BODY_REQUEST)
+        taker_on_request(self->taker, from, message->request);
+    else if (message->body_case == MESSAGE__BODY_WITHDRAW)
+        taker_on_withdraw(self->taker, from);
+    else if (message->body_case == MESSAGE__BODY_DECLINE)
+        taker_on_answer(self->taker, message->decline->ticket);
+    else if (message->body_case == MESSAGE__BODY_TRANSFER)
+        taker_on_answer(self->taker, message->transfer->ticket);
+    else if (message->body_case == MESSAGE__BODY_BUSY)
+        giver_on_busy(self->giver, from, message->busy);
+    else if (message->body_case == MESSAGE__BODY_ACCEPT)
+        giver_on_accept(self->giver, from, message->boot, message->accept);
+}
+
+/* Unless they are pinned, the thresholds follow Ptu: an agent is light while it has a slot to
+ * spare, and heavy once a task waits that it is not about to start. */
+static void measure(balancer *self, const runner_state *state)
+{
+    Load *load = &self->context->load;
+    uint32_t slots = MAX(member_slots(members_self(self->context->members)), 1);
+    load->tno = (uint32_t)MIN(state->running + state->held + self->stock.at_home, UINT32_MAX);
+    load->running = state->running;
+    load->free = state->room.cpus;
+    load->wanted = taker_standing(self->taker);
+    load->busy_s = (float)seconds_of(state->busy_us);
+
+    gauge *now = &self->gauge;
+    uint32_t settled = load->tno - (uint32_t)MIN(self->stock.waiting, load->tno);
+    now->tno = load->tno;
+    now->ptu_s = (double)load->slowness / slots;
+    now->vql_s = now->tno * now->ptu_s;
+    now->t_low_s = self->policy.t_low_s >= 0 ? self->policy.t_low_s : (slots - 1) * now->ptu_s;
+    now->t_up_s = self->policy.t_up_s >= 0 ? self->policy.t_up_s : (settled + 1) * now->ptu_s;
+    now->level = now->vql_s >= now->t_up_s ? HEAVY : now->vql_s <= now->t_low_s ? LIGHT : MIDDLE;
+}
+
+static void accept_one(balancer *self, runner_state *state)
+{
+    context *core = self->context;
+    bool light = self->policy.t_low_s < 0 || self->gauge.level == LIGHT;
+    Accept accept = ACCEPT__INIT;
+    const member *asker = taker_choose(self->taker, state, light, &accept);
+    if (asker && asker->id == core->id)
+        giver_on_accept(self->giver, asker, core->boot, &accept);
+    else if (asker)
+        context_send(core, asker, &accept);
+}
+
+void balancer_tick(balancer *self)
+{
+    runner_state state = runner_survey(self->runner);
+    stock_take(&self->stock);
+    measure(self, &state);
+    giver_ask_self(self->giver);
+    accept_one(self, &state);
+    measure(self, &state);
+    taker_tick(self->taker);
+    giver_ask_peers(self->giver, self->gauge.level == HEAVY);
+}
+
+gauge balancer_gauge(const balancer *self)
+{
+    return self->gauge;
+}
+
+const giver *balancer_giver(const balancer *self)
+{
+    return self->giver;
+}

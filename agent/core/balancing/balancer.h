@@ -1,0 +1,32 @@
+/* Measures this agent's load, and moves tasks to or from it by Lee's exchange. */
+#pragma once
+
+#include "core/balancing/giver.h"
+
+typedef struct balancer balancer;
+
+typedef struct {
+    uint32_t tno;
+    double ptu_s;
+    double vql_s;
+    double t_low_s;
+    double t_up_s;
+    enum {
+        LIGHT,
+        MIDDLE,
+        HEAVY
+    } level;
+} gauge;
+
+balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
+                       const runner *runner);
+void balancer_destroy(balancer *self);
+
+/* Takes the arms of Message that belong to the exchange, and the ticket of a transfer. */
+void balancer_receive(balancer *self, const member *from, const Message *message);
+
+void balancer_tick(balancer *self);
+
+/* As of the last tick. */
+gauge balancer_gauge(const balancer *self);
+const giver *balancer_giver(const balancer *self);

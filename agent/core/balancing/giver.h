@@ -1,0 +1,33 @@
+/* The heavy side of the exchange: whom to ask, and what to give a peer that accepts. */
+#pragma once
+
+#include "core/balancing/policy.h"
+#include "core/balancing/stock.h"
+#include "core/balancing/taker.h"
+
+typedef struct giver giver;
+
+/* What the giver has done since the agent started. */
+typedef struct {
+    uint64_t decisions;
+    uint64_t requests;
+    uint64_t accepted; /* requests that led to a transfer */
+} giver_counts;
+
+giver *giver_new(context *context, const policy *policy, const pace *pace, stock *stock,
+                 taker *taker);
+void giver_destroy(giver *self);
+
+/* Keeps this agent's own request in its own line, while it should run some of its tasks. */
+void giver_ask_self(giver *self);
+
+/* Asks the peers that the genetic algorithm chooses, or withdraws if there is no cause to. */
+void giver_ask_peers(giver *self, bool heavy);
+
+void giver_on_busy(giver *self, const member *from, const Busy *busy);
+void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accept *accept);
+
+giver_counts giver_tally(const giver *self);
+
+/* Tasks given to that member: of this agent's own jobs, or passed on from what it held. */
+uint64_t giver_moved(const giver *self, const member *to, bool passed_on);

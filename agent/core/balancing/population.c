@@ -1,0 +1,87 @@
+#include "core/balancing/population.h"
+
+#include "core/base/genetic.h"
+
+struct population {
+    policy policy;
+    rng *random;
+    bit_vector *vectors;
+    bit_vector *children;
+    double *wheel;
+    bit_vector fittest;
+    double least_s;
+};
+
+population *population_new(const policy *policy, rng *random)
+{
+    population *self = g_new(population, 1);
+    *self = (population){*policy, random, g_new(bit_vector, policy->population),
+                         g_new(bit_vector, policy->population),
+                         .wheel = g_new(double, policy->population)};
+    for (uint32_t i = 0; i < policy->population; i++)
+        self->vectors[i] = rng_next(random);
+    return self;
+}
+
+void population_destroy(population *self)
+{
+    if (!self)
+        return;
+    g_free(self->vectors);
+    g_free(self->children);
+    g_free(self->wheel);
+    g_free(self);
+}
+
+static double evaluate(population *self, const outlook *outlook, bit_vector vector)
+{
+    vector &= outlook->eligible;
+    while ((uint32_t)__builtin_popcountll(vector) > outlook->most_bits)
+        vector &= vector - 1;
+    double cost_s = cost_total_s(fitness_cost(outlook, vector));
+    if (cost_s < self->least_s) {
+        self->least_s = cost_s;
+        self->fittest = vector;
+    }
+    return cost_s;
+}
+
+static bit_vector pick_parent(population *self)
+{
+    return self->vectors[genetic_roulette(self->random, self->wheel, self->policy.population)];
+}
+
+static bit_vector breed(population *self)
+{
+    bit_vector child = pick_parent(self);
+    if (rng_chance(self->random, self->policy.crossover_rate))
+        child = genetic_cross(self->random, child, pick_parent(self));
+    double rate = self->policy.mutation_rate;
+    for (size_t bit = genetic_mutation_gap(self->random, rate); bit < VIEW_PEERS;
+         bit += 1 + genetic_mutation_gap(self->random, rate))
+        child ^= (bit_vector)1 << bit;
+    return child;
+}
+
+static void next_generation(population *self, const outlook *outlook)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < self->policy.population; i++)
+        self->wheel[i] = total += 1 / evaluate(self, outlook, self->vectors[i]);
+    self->children[0] = self->fittest;
+    for (uint32_t i = 1; i < self->policy.population; i++)
+        self->children[i] = breed(self);
+    bit_vector *parents = self->vectors;
+    self->vectors = self->children;
+    self->children = parents;
+}
+
+bit_vector population_evolve(population *self, const outlook *outlook)
+{
+    self->least_s = G_MAXDOUBLE;
+    for (uint32_t spent = 0; spent < self->policy.evaluations; spent += self->policy.population)
+        next_generation(self, outlook);
+    for (uint32_t i = 0; i < outlook->eligible_count; i++)
+        evaluate(self, outlook, self->fittest ^ (bit_vector)1 << outlook->fastest_first[i]);
+    return self->vectors[0] = self->fittest;
+}

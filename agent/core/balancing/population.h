@@ -1,0 +1,14 @@
+/* An agent's own genetic algorithm over bit vectors of peers. The population lives on between
+ * decisions, so each starts from the answers to the last. */
+#pragma once
+
+#include "core/balancing/fitness.h"
+#include "core/balancing/policy.h"
+
+typedef struct population population;
+
+population *population_new(const policy *policy, rng *random);
+void population_destroy(population *self);
+
+/* Breeds within the policy's budget of evaluations, and returns the fittest vector. */
+bit_vector population_evolve(population *self, const outlook *outlook);

@@ -1,0 +1,103 @@
+#include "core/balancing/stock.h"
+
+#include "core/keeping/suitability.h"
+
+/* Lots that any agent can take. Choosy ones come on top, lest they hide the rest. */
+#define PLAIN_LOTS 32
+
+#define STALE_US (2 * AHEAD_US)
+
+static bool is_choosy(const job *job)
+{
+    const Plan *plan = job->state.plan;
+    return plan->n_on || plan->needs->cpus > 1 || plan->needs->mem_bytes || plan->needs->gpus ||
+           plan->per_agent || job_has_unfit(job);
+}
+
+/* Taking ahead hides when a task starts, and some jobs must know. */
+static bool may_go_ahead(const Plan *plan, const spans *tasks)
+{
+    return !plan->once && !plan->max_running && !plan->halt_failures && plan->needs->cpus <= 1 &&
+           !plan->needs->mem_bytes && !plan->needs->gpus && !tasks->at[0].losses;
+}
+
+static void list_jobs(stock *self, home *home)
+{
+    self->at_home += home_waiting(home);
+    GSequenceIter *place = g_sequence_get_begin_iter(home_lineup(home));
+    for (int plain = 0; plain < PLAIN_LOTS && !g_sequence_iter_is_end(place);
+         place = g_sequence_iter_next(place)) {
+        job *job = g_sequence_get(place);
+        lot tasks = {job->key,      job->state.plan,
+                     job->offered,  job->out + job->promised,
+                     job->since_us, may_go_ahead(job->state.plan, &job->waiting),
+                     .home = home,  .job = job};
+        g_array_append_val(self->lots, tasks);
+        plain += !is_choosy(job);
+    }
+}
+
+static void list_batch(stock *self, batch *batch)
+{
+    if (!batch->held.tasks || batch->passed.tasks ||
+        !context_due(self->context, batch->received_us + STALE_US))
+        return;
+    /* They have proved slower than expected, so they go on only to a free slot. */
+    lot tasks = {batch->job,           batch->plan,        batch->held.tasks,
+                 batch->running.tasks, batch->received_us, .batch = batch};
+    g_array_append_val(self->lots, tasks);
+    self->waiting += tasks.waiting;
+}
+
+static int fair_order(const void *left, const void *right)
+{
+    const lot *first = left;
+    const lot *second = right;
+    if (first->plan->priority != second->plan->priority)
+        return first->plan->priority > second->plan->priority ? -1 : 1;
+    if (first->out != second->out)
+        return first->out < second->out ? -1 : 1;
+    return (first->since_us > second->since_us) - (first->since_us < second->since_us);
+}
+
+void stock_take(stock *self)
+{
+    g_array_set_size(self->lots, 0);
+    self->at_home = self->waiting = 0;
+    const GPtrArray *replicas = logs_all(self->logs);
+    for (guint i = 0; i < replicas->len; i++)
+        if (((replica *)replicas->pdata[i])->home)
+            list_jobs(self, ((replica *)replicas->pdata[i])->home);
+    const GPtrArray *batches = runner_batches(self->runner);
+    for (guint i = 0; i < batches->len; i++)
+        list_batch(self, batches->pdata[i]);
+    self->waiting += self->at_home;
+    g_array_sort(self->lots, fair_order);
+}
+
+bool stock_suits(const stock *self, const lot *tasks, const member *agent)
+{
+    if (!member_is_working(agent))
+        return false;
+    if (tasks->job)
+        return !job_refusal(tasks->job, agent, self->context->members);
+    return agent->id != self->context->id && !plan_refusal(tasks->plan, agent) &&
+           (!tasks->plan->per_agent || tasks->plan->per_agent >= member_slots(agent));
+}
+
+uint32_t stock_allowance(const lot *tasks, const member *agent)
+{
+    uint32_t limit = tasks->plan->per_agent;
+    uint32_t portion = (uint32_t)MAX(1, BATCH_BYTES / MAX(tasks->plan->row_bytes, 64));
+    if (!limit || limit >= member_slots(agent))
+        return portion;
+    return MIN(portion, limit - MIN(limit, job_out_at(tasks->job, agent->id)));
+}
+
+void stock_give(stock *self, lot *tasks, uint32_t count, const Ticket *ticket)
+{
+    if (tasks->job)
+        home_give(tasks->home, tasks->job, count, ticket);
+    else
+        batch_pass(tasks->batch, count, ticket, self->context->now_us);
+}

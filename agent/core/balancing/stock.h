@@ -1,0 +1,46 @@
+/* The unstarted tasks that this agent could move: those of the jobs that it is home to, and those
+ * that it took ahead and has not got to. */
+#pragma once
+
+#include "core/keeping/logs.h"
+#include "core/running/runner.h"
+
+/* The movable tasks of one job. Valid until the next event. */
+typedef struct {
+    job_key key;
+    const Plan *plan;
+    uint32_t waiting;
+    uint32_t out; /* of its tasks, how many are with runners */
+    int64_t since_us;
+    bool may_go_ahead;
+
+    /* Either these two, or the batch. */
+    home *home;
+    job *job;
+    batch *batch;
+} lot;
+
+typedef struct {
+    context *context;
+    const logs *logs;
+    const runner *runner;
+    GArray *lots;     /* the first in fair order, so that listing them takes bounded time */
+    uint64_t at_home; /* tasks, listed or not */
+    uint64_t waiting; /* the same, with the batches */
+} stock;
+
+void stock_take(stock *self);
+
+static inline lot *stock_lot(const stock *self, guint position)
+{
+    return &g_array_index(self->lots, lot, position);
+}
+
+/* The agent could run such a task, given room. */
+bool stock_suits(const stock *self, const lot *tasks, const member *agent);
+
+/* How many more of them the agent may have at once. */
+uint32_t stock_allowance(const lot *tasks, const member *agent);
+
+/* The ticket's holder is answered in due course, by the tasks' home. */
+void stock_give(stock *self, lot *tasks, uint32_t count, const Ticket *ticket);

@@ -1,0 +1,31 @@
+/* The bounds that more than one part of Shoal must agree on. docs/limits.md explains them. */
+#pragma once
+
+#include "core/base/units.h"
+
+#define PROTOCOL_VERSION 1
+
+#define MAX_MEMBERS 4096
+#define MAX_SLOTS 1024
+#define MAX_GPUS 64
+
+#define MAX_TASKS 20000000
+#define MAX_COLUMNS 1000
+#define MAX_VALUE_BYTES \
+    131000 /* Linux passes 131,071 bytes an argument, or a variable with its name */
+#define MAX_ROW_BYTES (512 * KIB)
+#define MAX_RECIPE_BYTES MIB
+
+/* A batch of rows, results, entries or items is closed once it has this much. */
+#define BATCH_BYTES (256 * KIB)
+
+/* Holds a full batch and one more of the largest thing in it, twice over. */
+#define MAX_MESSAGE_BYTES (8 * MIB)
+
+/* Longer output is kept in a file, and stays out of the log. */
+#define INLINE_OUTPUT_BYTES (16 * KIB)
+
+/* A young attempt's lease. It outlasts an election (1.5 s) that follows a renewal interval (1 s)
+ * with room to spare, and lets a lost task start again within 6 s. */
+#define FIRST_LEASE_MS 4000
+#define MAX_LEASE_MS (10 * 60 * 1000)

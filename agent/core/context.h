@@ -1,0 +1,35 @@
+/* What every part of the core has to hand: the time, chance, the members, and a way to act. */
+#pragma once
+
+#include "core/base/limits.h"
+#include "core/base/rng.h"
+#include "core/base/wire.h"
+#include "core/effects.h"
+#include "core/membership/members.h"
+
+typedef struct {
+    agent_id id;
+    uint32_t boot;
+    int64_t started_us;
+    int64_t now_us;
+    rng random;
+    members *members;
+    Load load;       /* goes with every message */
+    GArray *effects; /* of this step */
+    int64_t tick_us;
+} context;
+
+/* True if the time has come. If not, asks for a tick when it does. Call it during a tick. */
+bool context_due(context *self, int64_t at_us);
+
+/* Takes what the effect points to. */
+void context_emit(context *self, effect emitted);
+void context_forget_effects(context *self);
+
+/* `body` is any arm of Message. The result may be amended, until the next effect. */
+send_effect *context_send(context *self, const member *to, const void *body);
+send_effect *context_send_to(context *self, agent_id to, const char *address, const void *body);
+
+/* Stores a message where `place` says. */
+void context_put(context *self, store_effect place, const void *message);
+void context_store(context *self, store_effect change);

@@ -1,0 +1,105 @@
+/* What the core asks its host to do. The host is the daemon, or the simulator. */
+#pragma once
+
+#include "core/base/ids.h"
+#include "core/base/spans.h"
+
+#include <mesh.pb-c.h>
+
+/* What the host adds to a message from its store, by appending a packed Message with only its
+ * cargo set. If the store cannot supply it, the host drops the message. */
+typedef struct {
+    enum {
+        CARGO_NONE,
+        CARGO_TASKS, /* the rows of `tasks`, and the job's recipe if asked */
+        CARGO_ITEMS, /* a batch of a snapshot's items, with versions in (after, through] */
+    } kind;
+    log_id log;
+    job_key job;
+    spans tasks;
+    uint32_t width;
+    bool recipe;
+    uint64_t after;
+    uint64_t through;
+} cargo_order;
+
+typedef struct {
+    agent_id to; /* may be this agent; 0 for a seed */
+    const char *address;
+    GBytes *bytes;
+    Message__BodyCase body;
+    bool after_sync; /* hold it until every earlier change to the store, lazy ones aside, is durable
+                      */
+    cargo_order cargo;
+} send_effect;
+
+/* Changes reach the disk in order, and those of one step together. */
+typedef struct {
+    enum {
+        STORE_PUT,
+        STORE_ERASE,     /* the keys from `key` to `last_key` */
+        STORE_ERASE_JOB, /* all of its items, and its blobs */
+        STORE_ERASE_LOG, /* likewise */
+    } kind;
+    Shelf shelf;
+    log_id log;
+    job_key job;
+    uint64_t key;
+    uint64_t last_key;
+    uint64_t version;
+    GBytes *body;
+    bool lazy; /* nothing waits for it */
+} store_effect;
+
+/* An attempt is named by its slot, until the host reports its end. */
+typedef struct {
+    uint32_t slot;
+    int64_t lease_until_us; /* the host kills the attempt then, come what may */
+
+    /* For EFFECT_START alone. */
+    job_key job;
+    job_id id;
+    uint32_t task;
+    uint32_t attempt;
+    uint32_t cpus;
+    uint64_t gpus; /* a bit for each */
+    GBytes *recipe;
+    GBytes *row;
+} attempt_effect;
+
+typedef struct {
+    Blob blob;
+    agent_id from;
+} blob_effect;
+
+typedef struct {
+    uint64_t call;
+    log_id log;
+    bool done; /* if not, ask again; a record may yet commit */
+} reply_effect;
+
+typedef struct {
+    enum {
+        EFFECT_SEND,
+        EFFECT_STORE,
+        EFFECT_START,
+        EFFECT_RENEW,
+        EFFECT_STOP,
+        EFFECT_FETCH,   /* get a durable copy of a blob, and report with EVENT_FETCHED */
+        EFFECT_DISCARD, /* a blob that an attempt here wrote is no longer needed */
+        EFFECT_REPLY,   /* to an EVENT_OPEN or an EVENT_RECORD */
+    } kind;
+    union {
+        send_effect send;
+        store_effect store;
+        attempt_effect attempt;
+        blob_effect copy;
+        reply_effect reply;
+    };
+} effect;
+
+typedef struct {
+    const effect *at;
+    size_t count;
+    int64_t tick_us; /* when the next EVENT_TICK is due; NEVER if none is */
+} effects;

@@ -1,0 +1,150 @@
+#include "core/keeping/copies.h"
+
+#define AT_ONCE 4
+#define RETRY_US (500 * MS)
+#define HOPELESS_TRIES 12
+#define HOPELESS_RETRY_US MINUTE
+
+typedef struct {
+    Blob blob;
+    agent_id runner; /* that waits to be told; 0 if none does */
+    bool committed;
+    bool fetching;
+    uint32_t tries;
+    int64_t retry_us;
+} need;
+
+struct copies {
+    context *context;
+    GHashTable *needs;
+    GQueue ready;    /* to be fetched, oldest first */
+    GQueue deferred; /* after a failure */
+    uint32_t fetching;
+};
+
+copies *copies_new(context *context)
+{
+    copies *self = g_new0(copies, 1);
+    self->context = context;
+    self->needs = id_table_new(g_free);
+    return self;
+}
+
+void copies_destroy(copies *self)
+{
+    if (!self)
+        return;
+    g_queue_clear(&self->ready);
+    g_queue_clear(&self->deferred);
+    g_hash_table_unref(self->needs);
+    g_free(self);
+}
+
+static need *ensure(copies *self, const Blob *blob)
+{
+    need *wanted = id_table_find(self->needs, blob->id);
+    if (wanted)
+        return wanted;
+    wanted = g_new0(need, 1);
+    wanted->blob = *blob;
+    wanted->blob.base = ((Blob)BLOB__INIT).base;
+    g_hash_table_insert(self->needs, &wanted->blob.id, wanted);
+    g_queue_push_tail(&self->ready, wanted);
+    return wanted;
+}
+
+static store_effect place_of(const Blob *blob)
+{
+    return (store_effect){STORE_PUT, SHELF__LACKED, blob->log,   blob->job,
+                          blob->id,  blob->id,      .lazy = true};
+}
+
+void copies_on_keep(copies *self, const member *runner, const Blob *blob)
+{
+    ensure(self, blob)->runner = runner->id;
+}
+
+void copies_need(copies *self, const Blob *blob)
+{
+    ensure(self, blob)->committed = true;
+    context_put(self->context, place_of(blob), blob);
+}
+
+static void finish(copies *self, const need *met)
+{
+    const member *runner = members_find(self->context->members, met->runner);
+    Kept kept = KEPT__INIT;
+    kept.blob = met->blob.id;
+    if (runner)
+        context_send(self->context, runner, &kept);
+    store_effect place = place_of(&met->blob);
+    place.kind = STORE_ERASE;
+    if (met->committed)
+        context_store(self->context, place);
+}
+
+void copies_on_fetched(copies *self, uint64_t blob, bool fetched)
+{
+    need *wanted = id_table_find(self->needs, blob);
+    if (!wanted || !wanted->fetching)
+        return;
+    wanted->fetching = false;
+    self->fetching--;
+    if (fetched)
+        finish(self, wanted);
+    if (fetched || !wanted->committed) { /* a runner asks again */
+        g_hash_table_remove(self->needs, &blob);
+        return;
+    }
+    wanted->runner = 0;
+    wanted->retry_us =
+        self->context->now_us + (++wanted->tries < HOPELESS_TRIES ? RETRY_US : HOPELESS_RETRY_US);
+    g_queue_push_tail(&self->deferred, wanted);
+}
+
+void copies_forget(copies *self, log_id log, job_key job)
+{
+    FOR_EACH_VALUE (need, wanted, self->needs) {
+        if (wanted->blob.log != log || (job && wanted->blob.job != job))
+            continue;
+        self->fetching -= wanted->fetching;
+        if (!g_queue_remove(&self->ready, wanted))
+            g_queue_remove(&self->deferred, wanted);
+        g_hash_table_iter_remove(&wanted_cursor);
+    }
+}
+
+bool copies_lacking(const copies *self, log_id log)
+{
+    FOR_EACH_VALUE (need, wanted, self->needs)
+        if (wanted->blob.log == log && wanted->committed && wanted->tries < HOPELESS_TRIES)
+            return true;
+    return false;
+}
+
+/* Any other agent that keeps the log, at random. Failing that this one, which may have it. */
+static agent_id choose_source(copies *self, const need *wanted)
+{
+    const members *table = self->context->members;
+    agent_id source = self->context->id;
+    for (uint32_t i = 1, seen = 0; !wanted->runner && i < members_count(table); i++) {
+        const member *peer = members_at(table, i);
+        if (member_is_alive(peer) && member_role(peer, wanted->blob.log) &&
+            rng_below(&self->context->random, ++seen) == 0)
+            source = peer->id;
+    }
+    return wanted->runner ? wanted->runner : source;
+}
+
+void copies_tick(copies *self)
+{
+    for (need *next = NULL;
+         (next = g_queue_peek_head(&self->deferred)) && context_due(self->context, next->retry_us);)
+        g_queue_push_tail(&self->ready, g_queue_pop_head(&self->deferred));
+    for (; self->fetching < AT_ONCE && self->ready.length; self->fetching++) {
+        need *next = g_queue_pop_head(&self->ready);
+        next->fetching = true;
+        context_emit(self->context,
+                     (effect){EFFECT_FETCH, .copy = {next->blob, choose_source(self, next)}});
+    }
+}

@@ -1,0 +1,149 @@
+#include "core/keeping/home/state.h"
+
+typedef struct {
+    raft_barrier barrier;
+    uint64_t id;
+} call;
+
+static void take_up(home *self, job *job)
+{
+    job->promised = job->offered = 0;
+    job->place = NULL;
+    job->turn = self->turns++;
+    job->since_us = self->context->now_us;
+    for (guint i = 0; i < job->grants->len; i++)
+        leases_begin(self, job->grants->pdata[i]);
+    leases_summon(self, job);
+    lineup_update(self, job);
+    vigil_update(self, job);
+}
+
+home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *ledger)
+{
+    home *self = g_new(home, 1);
+    *self = (home){context,
+                   pace,
+                   log,
+                   raft,
+                   ledger,
+                   .lineup = g_sequence_new(NULL),
+                   .leased = id_table_new(NULL),
+                   .watched = id_table_new(g_free)};
+    const GPtrArray *jobs = ledger_jobs(ledger);
+    for (guint i = 0; i < jobs->len; i++)
+        take_up(self, jobs->pdata[i]);
+    return self;
+}
+
+static void answer_first_call(home *self, bool done)
+{
+    g_autofree call *first = g_queue_pop_head(&self->calls);
+    context_emit(self->context, (effect){EFFECT_REPLY, .reply = {first->id, self->log, done}});
+}
+
+void home_destroy(home *self)
+{
+    if (!self)
+        return;
+    while (self->calls.length)
+        answer_first_call(self, false);
+    leases_end(self);
+    g_sequence_free(self->lineup);
+    g_hash_table_unref(self->leased);
+    g_hash_table_unref(self->watched);
+    g_free(self);
+}
+
+void home_propose(home *self, const void *body)
+{
+    Record record = RECORD__INIT;
+    wire_set_body(&record, body);
+    raft_propose(self->raft, &record);
+}
+
+void home_record(home *self, uint64_t id, const Record *record)
+{
+    raft_propose(self->raft, record);
+    call waiting = {raft_raise_barrier(self->raft), id};
+    g_queue_push_tail(&self->calls, g_memdup2(&waiting, sizeof waiting));
+}
+
+void home_give(home *self, job *job, uint32_t count, const Ticket *ticket)
+{
+    Grant record = GRANT__INIT;
+    record.job = job->key;
+    record.ticket = (Ticket *)ticket;
+    record.count = count;
+    home_propose(self, &record);
+    job->promised += count;
+    job->turn = self->turns++;
+    job->since_us = self->context->now_us;
+    lineup_update(self, job);
+}
+
+static void transfer(home *self, const member *runner, const grant *opened, const Ticket *ticket)
+{
+    const job *job = opened->job;
+    Size size = pace_size(self->pace, job->state.plan->kind);
+    Transfer message = TRANSFER__INIT;
+    message.log = self->log;
+    message.job = job->key;
+    message.born = job->state.born;
+    message.grant = opened->id;
+    message.plan = job->state.plan;
+    message.ticket = (Ticket *)ticket;
+    message.size = &size;
+    SPANS_LEND(message, tasks, opened->open);
+    context_send(self->context, runner, &message)->cargo =
+        (cargo_order){CARGO_TASKS,
+                      self->log,
+                      job->key,
+                      SPANS_OF(message, tasks),
+                      job->state.plan->width,
+                      .recipe = !ticket->has_recipe};
+}
+
+static void honour(home *self, grant *opened, const Ticket *ticket)
+{
+    const member *runner = members_find(self->context->members, ticket->runner);
+    if (opened)
+        leases_begin(self, opened);
+    if (runner && opened) {
+        transfer(self, runner, opened, ticket);
+    } else if (runner) { /* the tasks went, or may not go there, after all */
+        Ticket unused = *ticket;
+        if (unused.standing == STANDING__MORE)
+            unused.standing = STANDING__LATER;
+        Decline decline = DECLINE__INIT;
+        decline.ticket = &unused;
+        context_send(self->context, runner, &decline);
+    }
+}
+
+void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
+{
+    if (record->body_case == RECORD__BODY_GRANT) {
+        job->promised -= MIN(job->promised, record->grant->count);
+        honour(self, job_grant(job, index), record->grant->ticket);
+    } else if (record->body_case == RECORD__BODY_PROGRESS && job_grant(job, index)) {
+        honour(self, job_grant(job, index), record->progress->ticket);
+    } else if (record->body_case == RECORD__BODY_SUBMIT ||
+               record->body_case == RECORD__BODY_ORDER) {
+        job->turn = self->turns++;
+        job->since_us = self->context->now_us;
+    }
+    if (record->body_case == RECORD__BODY_ORDER || job->state.halt != job->announced)
+        leases_summon(self, job);
+    job->announced = job->state.halt;
+    lineup_update(self, job);
+    vigil_update(self, job);
+}
+
+void home_tick(home *self)
+{
+    while (self->calls.length &&
+           raft_has_passed(self->raft, ((call *)self->calls.head->data)->barrier))
+        answer_first_call(self, true);
+    leases_tick(self);
+    vigil_tick(self);
+}

@@ -1,0 +1,194 @@
+/* Why two attempts of a task never overlap.
+ *
+ * A runner counts a lease from when it asked. This home counts it from when it heard, which is
+ * later, and answers only after a majority has shown that it still leads. So any later home was
+ * elected after the runner asked, and it counts afresh from its election, by the committed length.
+ * Whoever is home therefore outwaits the runner, and only then gives the tasks out again. */
+#include "core/keeping/home/state.h"
+
+#include "core/keeping/ledger/rules.h"
+
+/* Two clocks, each off by up to 1%, and time for a warden to kill its tree. */
+#define DRIFT 1.025
+#define KILL_US (300 * MS)
+
+typedef struct {
+    job_key job;
+    uint64_t grant;
+} claim;
+
+typedef struct {
+    raft_barrier barrier;
+    const member *runner;
+    uint32_t boot;
+    int64_t asked_us;
+    size_t count;
+    claim claims[];
+} owed_receipt;
+
+static int64_t expiry_of(const grant *leased)
+{
+    return leased->heard_us + (int64_t)(DRIFT * leased->lease_ms * MS) + KILL_US;
+}
+
+void leases_begin(home *self, grant *opened)
+{
+    opened->heard_us = self->context->now_us;
+    opened->expiring = false;
+    g_hash_table_add(self->leased, opened->job);
+    self->sweep_us = MIN(self->sweep_us, expiry_of(opened));
+}
+
+void leases_summon(home *self, const job *job)
+{
+    Summons summons = SUMMONS__INIT;
+    summons.log = self->log;
+    for (guint i = 0; i < job->grants->len; i++) {
+        const grant *each = job->grants->pdata[i];
+        const member *runner = members_find(self->context->members, each->runner);
+        if (runner)
+            context_send(self->context, runner, &summons);
+    }
+}
+
+static grant *find(const home *self, claim claimed, agent_id runner, uint32_t boot)
+{
+    const job *job = ledger_find(self->ledger, claimed.job);
+    grant *found = job ? job_grant(job, claimed.grant) : NULL;
+    return found && found->runner == runner && found->boot == boot ? found : NULL;
+}
+
+static bool is_safely_kept(const home *self, const Result *result)
+{
+    const Keepers *keepers = raft_keepers(self->raft);
+    size_t holders = 0;
+    for (size_t i = 0; i < keepers->n_voters; i++)
+        holders += wire_has_id(result->kept_by, result->n_kept_by, keepers->voters[i]);
+    return !result_has_blob(result) || holders > keepers->n_voters / 2;
+}
+
+static bool starts_are_news(const grant *reported, const Progress *progress)
+{
+    for (size_t i = 0; i < progress->n_started; i += 4)
+        if (!spans_find(&reported->started, progress->started[i]))
+            return true;
+    return false;
+}
+
+static void take_progress(home *self, grant *reported, const member *from, const Progress *progress,
+                          float doubt)
+{
+    reported->heard_us = self->context->now_us;
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+    for (size_t i = 0; i < progress->n_results; i++) {
+        Result *result = progress->results[i];
+        if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, result))
+            continue;
+        g_ptr_array_add(results, result);
+        pace_record(self->pace, reported->job->state.plan->kind, from, doubt, result);
+    }
+    Progress record = *progress;
+    record.results = (Result **)results->pdata;
+    record.n_results = results->len;
+    if (record.n_results || record.n_returned || record.n_passed ||
+        record.lease_ms > reported->lease_ms || starts_are_news(reported, progress))
+        home_propose(self, &record);
+}
+
+void home_on_report(home *self, const member *from, uint32_t boot, const Report *report)
+{
+    owed_receipt *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
+    for (size_t i = 0; i < report->n_grants; i++) {
+        owed->claims[i] = (claim){report->grants[i]->job, report->grants[i]->grant};
+        grant *reported = find(self, owed->claims[i], from->id, boot);
+        if (reported && !reported->expiring)
+            take_progress(self, reported, from, report->grants[i], report->doubt);
+    }
+    *owed = (owed_receipt){raft_raise_barrier(self->raft), from, boot, report->asked_us,
+                           report->n_grants};
+    g_queue_push_tail(&self->receipts, owed);
+}
+
+static Lease *describe(const home *self, const owed_receipt *owed, claim claimed)
+{
+    const job *job = ledger_find(self->ledger, claimed.job);
+    const grant *leased = find(self, claimed, owed->runner->id, owed->boot);
+    Size size = pace_size(self->pace, job ? job->state.plan->kind : 0);
+    Lease lease = LEASE__INIT;
+    lease.grant = claimed.grant;
+    lease.size = &size;
+    if (leased) {
+        lease.lease_ms = leased->expiring ? 0 : leased->lease_ms;
+        lease.halt =
+            MAX(leased->job->state.halt, leased->job->state.paused ? HALT__SOON : HALT__NONE);
+        SPANS_LEND(lease, open, leased->open);
+    }
+    return wire_copy(&lease);
+}
+
+static void send_receipt(home *self, const owed_receipt *owed)
+{
+    g_autoptr(GPtrArray) leases = g_ptr_array_new_with_free_func(wire_free);
+    for (size_t i = 0; i < owed->count; i++)
+        g_ptr_array_add(leases, describe(self, owed, owed->claims[i]));
+    Receipt receipt = RECEIPT__INIT;
+    receipt.log = self->log;
+    receipt.asked_us = owed->asked_us;
+    receipt.boot = owed->boot;
+    receipt.leases = (Lease **)leases->pdata;
+    receipt.n_leases = leases->len;
+    receipt.voters = raft_keepers(self->raft)->voters;
+    receipt.n_voters = raft_keepers(self->raft)->n_voters;
+    context_send(self->context, owed->runner, &receipt);
+}
+
+static void check(home *self, grant *leased)
+{
+    const member *runner = members_find(self->context->members, leased->runner);
+    /* An agent announces a new boot only once the attempts of the last are gone. */
+    bool restarted = runner && runner->info->version && runner->info->boot > leased->boot;
+    if (!restarted && self->context->now_us < expiry_of(leased)) {
+        self->sweep_us = MIN(self->sweep_us, expiry_of(leased));
+        return;
+    }
+    Expiry record = EXPIRY__INIT;
+    record.job = leased->job->key;
+    record.grant = leased->id;
+    record.agent = runner ? runner->info->name : "";
+    record.blameless = runner && !restarted &&
+                       (runner->id == self->context->id ||
+                        runner->heard_us > self->context->now_us - FIRST_LEASE_MS * MS / 2);
+    home_propose(self, &record);
+    leased->expiring = true;
+}
+
+static void sweep(home *self)
+{
+    self->sweep_us = NEVER;
+    self->swept_revision = members_revision(self->context->members);
+    FOR_EACH_VALUE (job, leased, self->leased) {
+        for (guint i = 0; i < leased->grants->len; i++)
+            if (!((grant *)leased->grants->pdata[i])->expiring)
+                check(self, leased->grants->pdata[i]);
+        if (!leased->grants->len)
+            g_hash_table_iter_remove(&leased_cursor);
+    }
+}
+
+void leases_tick(home *self)
+{
+    while (self->receipts.length &&
+           raft_has_passed(self->raft, ((owed_receipt *)self->receipts.head->data)->barrier)) {
+        g_autofree owed_receipt *first = g_queue_pop_head(&self->receipts);
+        send_receipt(self, first);
+    }
+    if (self->context->now_us >= self->sweep_us ||
+        self->swept_revision != members_revision(self->context->members))
+        sweep(self);
+    context_due(self->context, self->sweep_us);
+}
+
+void leases_end(home *self)
+{
+    g_queue_clear_full(&self->receipts, g_free);
+}

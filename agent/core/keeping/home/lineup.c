@@ -1,0 +1,41 @@
+#include "core/keeping/home/state.h"
+
+uint32_t home_available(const job *job)
+{
+    if (!job_may_start(job) || job->promised >= job->waiting.tasks)
+        return 0;
+    uint32_t available = job->waiting.tasks - job->promised;
+    uint32_t limit = job->state.plan->max_running;
+    return limit ? MIN(available, limit - MIN(limit, job->out + job->promised)) : available;
+}
+
+static int fair_order(const void *left, const void *right, void *data G_GNUC_UNUSED)
+{
+    const job *first = left;
+    const job *second = right;
+    if (first->state.plan->priority != second->state.plan->priority)
+        return first->state.plan->priority > second->state.plan->priority ? -1 : 1;
+    if (first->out + first->promised != second->out + second->promised)
+        return first->out + first->promised < second->out + second->promised ? -1 : 1;
+    return (first->turn > second->turn) - (first->turn < second->turn);
+}
+
+void lineup_update(home *self, job *job)
+{
+    g_clear_pointer(&job->place, g_sequence_remove);
+    self->waiting -= job->offered;
+    job->offered = home_available(job);
+    self->waiting += job->offered;
+    if (job->offered)
+        job->place = g_sequence_insert_sorted(self->lineup, job, fair_order, NULL);
+}
+
+GSequence *home_lineup(const home *self)
+{
+    return self->lineup;
+}
+
+uint64_t home_waiting(const home *self)
+{
+    return self->waiting;
+}

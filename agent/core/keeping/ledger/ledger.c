@@ -1,0 +1,231 @@
+#include "core/keeping/ledger/ledger.h"
+
+#include "core/keeping/ledger/rules.h"
+
+struct ledger {
+    context *context;
+    copies *copies;
+    log_id log;
+    uint64_t index;     /* of the record being applied */
+    GHashTable *by_key; /* owns the jobs */
+    GHashTable *by_id;
+    GHashTable *active;
+    GHashTable *unsaved;
+    GPtrArray *in_order; /* NULL when out of date */
+    GPtrArray *staged;   /* packed jobs of a snapshot under way */
+};
+
+ledger *ledger_new(context *context, copies *copies, log_id log)
+{
+    ledger *self = g_new(ledger, 1);
+    *self = (ledger){.context = context,
+                     .copies = copies,
+                     .log = log,
+                     .by_key = id_table_new((GDestroyNotify)job_destroy),
+                     .by_id = g_hash_table_new(g_str_hash, g_str_equal),
+                     .active = id_table_new(NULL),
+                     .unsaved = id_table_new(NULL),
+                     .staged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    return self;
+}
+
+void ledger_destroy(ledger *self)
+{
+    if (!self)
+        return;
+    g_clear_pointer(&self->in_order, g_ptr_array_unref);
+    g_ptr_array_unref(self->staged);
+    g_hash_table_unref(self->unsaved);
+    g_hash_table_unref(self->active);
+    g_hash_table_unref(self->by_id);
+    g_hash_table_unref(self->by_key);
+    g_free(self);
+}
+
+static void note_activity(ledger *self, job *changed)
+{
+    if (job_is_over(changed))
+        g_hash_table_remove(self->active, changed);
+    else
+        g_hash_table_add(self->active, changed);
+}
+
+static job *put(ledger *self, const JobState *state)
+{
+    job *old = ledger_find(self, state->job);
+    if (old) {
+        g_hash_table_remove(self->active, old);
+        g_hash_table_remove(self->unsaved, old);
+        g_hash_table_remove(self->by_id, old->id.text);
+    }
+    job *fresh = job_new(self->log, state);
+    g_hash_table_replace(self->by_key, &fresh->key, fresh);
+    g_hash_table_replace(self->by_id, fresh->id.text, fresh);
+    g_clear_pointer(&self->in_order, g_ptr_array_unref);
+    note_activity(self, fresh);
+    return fresh;
+}
+
+static void shelve(ledger *self, Shelf shelf, job_key key, uint64_t item, uint64_t version,
+                   GBytes *body)
+{
+    context_store(self->context, (store_effect){STORE_PUT, shelf, self->log, key, item,
+                                                .version = version, .body = body, .lazy = true});
+}
+
+static void erase(ledger *self, job_key key)
+{
+    copies_forget(self->copies, self->log, key);
+    context_store(self->context, (store_effect){STORE_ERASE_JOB, .log = self->log, .job = key});
+}
+
+static void need_blob(ledger *self, job_key key, const Result *result)
+{
+    Blob blob = result_blob(result, self->log, key);
+    if (result_has_blob(result))
+        copies_need(self->copies, &blob);
+}
+
+static void keep_result(void *owner, const job *job, const Result *result)
+{
+    ledger *self = owner;
+    shelve(self, SHELF__RESULT, job->key, result->task, self->index, wire_pack(result));
+    need_blob(self, job->key, result);
+}
+
+static job *submit(ledger *self, job *known, const Submit *part)
+{
+    if (!known && part->first == 1 && part->plan->total && part->plan->total <= MAX_TASKS) {
+        JobState state = JOB_STATE__INIT;
+        state.job = part->job;
+        state.born = self->index;
+        state.plan = part->plan;
+        known = put(self, &state);
+        shelve(self, SHELF__RECIPE, part->job, 0, self->index,
+               g_bytes_new(part->recipe.data, part->recipe.len));
+    }
+    if (known && !known->state.removed && rules_add_rows(known, part))
+        shelve(self, SHELF__ROWS, part->job, part->first, self->index,
+               g_bytes_new(part->rows.data, part->rows.len));
+    return known;
+}
+
+static job_key subject_of(const Record *record)
+{
+    switch (record->body_case) {
+    case RECORD__BODY_SUBMIT:
+        return record->submit->job;
+    case RECORD__BODY_GRANT:
+        return record->grant->job;
+    case RECORD__BODY_PROGRESS:
+        return record->progress->job;
+    case RECORD__BODY_EXPIRY:
+        return record->expiry->job;
+    case RECORD__BODY_ORDER:
+        return record->order->job;
+    default:
+        return 0;
+    }
+}
+
+job *ledger_apply(ledger *self, uint64_t index, const Record *record)
+{
+    self->index = index;
+    result_sink sink = {keep_result, self};
+    job *subject = ledger_find(self, subject_of(record));
+    if (record->body_case == RECORD__BODY_SUBMIT)
+        subject = submit(self, subject, record->submit);
+    if (!subject || subject->state.removed)
+        return NULL;
+
+    if (record->body_case == RECORD__BODY_GRANT)
+        rules_grant(subject, index, record->grant);
+    else if (record->body_case == RECORD__BODY_PROGRESS)
+        rules_progress(subject, index, record->progress, sink);
+    else if (record->body_case == RECORD__BODY_EXPIRY)
+        rules_expire(subject, record->expiry, sink);
+    else if (record->body_case == RECORD__BODY_ORDER)
+        rules_order(subject, record->order);
+
+    if (subject->state.removed)
+        erase(self, subject->key);
+    subject->state.changed = index;
+    g_hash_table_add(self->unsaved, subject);
+    note_activity(self, subject);
+    return subject;
+}
+
+void ledger_save(ledger *self)
+{
+    FOR_EACH_VALUE (job, changed, self->unsaved)
+        shelve(self, SHELF__JOB, changed->key, 0, changed->state.changed, job_pack(changed));
+    g_hash_table_remove_all(self->unsaved);
+}
+
+void ledger_restore(ledger *self, const JobState *state)
+{
+    put(self, state);
+}
+
+void ledger_receive(ledger *self, const Item *item)
+{
+    if (item->shelf == SHELF__JOB)
+        g_ptr_array_add(self->staged, g_bytes_new(item->body.data, item->body.len));
+    if (item->shelf <= SHELF__JOB)
+        return;
+    shelve(self, item->shelf, item->job, item->key, item->version,
+           g_bytes_new(item->body.data, item->body.len));
+    wire_auto Result *result =
+        item->shelf == SHELF__RESULT
+            ? wire_unpack(&result__descriptor, item->body.data, item->body.len)
+            : NULL;
+    if (result)
+        need_blob(self, item->job, result);
+}
+
+void ledger_install(ledger *self, bool complete)
+{
+    for (guint i = 0; complete && i < self->staged->len; i++) {
+        wire_auto JobState *state =
+            wire_unpack_bytes(&job_state__descriptor, self->staged->pdata[i]);
+        if (!state)
+            continue;
+        g_hash_table_add(self->unsaved, put(self, state));
+        if (state->removed)
+            erase(self, state->job);
+    }
+    g_ptr_array_set_size(self->staged, 0);
+}
+
+job *ledger_find(const ledger *self, job_key key)
+{
+    return id_table_find(self->by_key, key);
+}
+
+job *ledger_find_id(const ledger *self, const char *id)
+{
+    return g_hash_table_lookup(self->by_id, id);
+}
+
+static int by_birth(const void *left, const void *right)
+{
+    uint64_t first = (*(job *const *)left)->state.born;
+    uint64_t second = (*(job *const *)right)->state.born;
+    return (first > second) - (first < second);
+}
+
+const GPtrArray *ledger_jobs(ledger *self)
+{
+    if (self->in_order)
+        return self->in_order;
+    self->in_order = g_ptr_array_new();
+    FOR_EACH_VALUE (job, known, self->by_key)
+        g_ptr_array_add(self->in_order, known);
+    g_ptr_array_sort(self->in_order, by_birth);
+    return self->in_order;
+}
+
+GHashTable *ledger_active(const ledger *self)
+{
+    return self->active;
+}

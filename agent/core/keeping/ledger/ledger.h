@@ -1,0 +1,32 @@
+/* The jobs of one log: the state machine that its records drive. Recipes, rows and results go
+ * straight to the store; only each job's state stays in memory. */
+#pragma once
+
+#include "core/keeping/copies.h"
+#include "core/keeping/ledger/job.h"
+
+typedef struct ledger ledger;
+
+ledger *ledger_new(context *context, copies *copies, log_id log);
+void ledger_destroy(ledger *self);
+
+/* Returns the job that the record concerns, or NULL if there is none. */
+job *ledger_apply(ledger *self, uint64_t index, const Record *record);
+
+/* Stores the jobs that have changed. */
+void ledger_save(ledger *self);
+void ledger_restore(ledger *self, const JobState *state);
+
+/* The items of a snapshot. Jobs are held back until it is complete, or dropped if it is not. */
+void ledger_receive(ledger *self, const Item *item);
+void ledger_install(ledger *self, bool complete);
+
+/* These include jobs that do not exist for users; see job_exists. */
+job *ledger_find(const ledger *self, job_key key);
+job *ledger_find_id(const ledger *self, const char *id);
+
+/* All jobs, oldest first. Borrowed until the next change. */
+const GPtrArray *ledger_jobs(ledger *self);
+
+/* The set of jobs that are not over. */
+GHashTable *ledger_active(const ledger *self);

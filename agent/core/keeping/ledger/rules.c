@@ -1,0 +1,287 @@
+#include "core/keeping/ledger/rules.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire.h"
+
+Blob result_blob(const Result *result, log_id log, job_key job)
+{
+    Blob blob = BLOB__INIT;
+    blob.log = log;
+    blob.job = job;
+    blob.id = result->trace;
+    blob.out_bytes = result->out->file_bytes;
+    blob.err_bytes = result->err->file_bytes;
+    return blob;
+}
+
+bool rules_add_rows(job *self, const Submit *submit)
+{
+    uint32_t total = self->state.plan->total;
+    if (submit->first != self->state.rows + 1 || !submit->count ||
+        submit->count > total - self->state.rows)
+        return false;
+    self->state.rows += submit->count;
+    if (self->state.rows == total)
+        spans_add(&self->waiting, (span){.first = 1, .count = total});
+    return true;
+}
+
+static void requeue(job *self, span tasks)
+{
+    if (self->state.halt)
+        self->state.cancelled += tasks.count;
+    else
+        spans_add(&self->waiting, tasks);
+}
+
+static void requeue_all(job *self, const spans *tasks)
+{
+    for (uint32_t i = 0; i < tasks->length; i++)
+        requeue(self, tasks->at[i]);
+}
+
+static void halt(job *self, Halt how, const char *reason)
+{
+    self->state.halt = MAX(self->state.halt, how);
+    self->state.cancelled += self->waiting.tasks;
+    spans_clear(&self->waiting);
+    job_set_reason(self, reason);
+}
+
+static bool is_suspected(span tasks)
+{
+    return span_strikes(tasks) >= MAX_STRIKES - 1;
+}
+
+static bool holds_suspect(const job *self, agent_id runner)
+{
+    for (guint i = 0; i < self->grants->len; i++) {
+        const grant *each = self->grants->pdata[i];
+        for (uint32_t j = 0; each->runner == runner && j < each->open.length; j++)
+            if (is_suspected(each->open.at[j]))
+                return true;
+    }
+    return false;
+}
+
+/* A task that a fault has touched is never taken ahead, so that its next start is known. One that
+ * is on its last strike goes to a runner of its own, so that a killer takes no other down. */
+static spans take_waiting(job *self, const Grant *record)
+{
+    spans taken = {0};
+    while (self->waiting.length && taken.tasks < record->count) {
+        span next = self->waiting.at[0];
+        uint32_t limit = next.losses ? MIN(record->count, record->ticket->prompt) : record->count;
+        if (taken.tasks >= limit ||
+            (is_suspected(next) && holds_suspect(self, record->ticket->runner)))
+            break;
+        next.count = is_suspected(next) ? 1 : MIN(next.count, limit - taken.tasks);
+        spans_move(&self->waiting, next, &taken);
+        if (is_suspected(next))
+            break;
+    }
+    return taken;
+}
+
+static void open_grant(job *self, uint64_t id, const Ticket *ticket, spans *tasks)
+{
+    if (!tasks->tasks)
+        return;
+    grant *opened = job_open_grant(self, id, ticket->runner, ticket->boot, tasks);
+    for (uint32_t i = 0; i < opened->open.length; i++) {
+        span prompt = opened->open.at[i];
+        prompt.count = MIN(prompt.count, ticket->prompt - opened->started.tasks);
+        spans_add(&opened->started, prompt);
+    }
+}
+
+void rules_grant(job *self, uint64_t index, const Grant *record)
+{
+    spans_auto taken = job_may_start(self) ? take_waiting(self, record) : (spans){0};
+    open_grant(self, index, record->ticket, &taken);
+}
+
+static spans take_open(grant *from, const spans *wanted)
+{
+    spans taken = {0};
+    for (uint32_t i = 0; i < wanted->length; i++)
+        from->job->out -= spans_move(&from->open, wanted->at[i], &taken);
+    return taken;
+}
+
+static void conclude(job *self, const Result *result, result_sink sink)
+{
+    JobState *state = &self->state;
+    if (result_is_success(result))
+        state->succeeded++;
+    else if (result->outcome == OUTCOME__CANCELLED)
+        state->cancelled++;
+    else
+        state->failed++;
+    state->run_us = MIN(state->run_us + result->run_us, INT64_MAX / 16);
+    state->ended_at_us =
+        MAX(state->ended_at_us, MIN(result->started_at_us + result->run_us, INT64_MAX / 16));
+    sink.keep(sink.owner, self, result);
+    if (!state->halt && state->plan->halt_failures && state->failed >= state->plan->halt_failures)
+        halt(self, state->plan->halt_now ? HALT__NOW : HALT__SOON, "halted by --halt");
+}
+
+/* `task` has run, or may have, and left no result. */
+static void lose(job *self, span task, const Result *witness, bool strike, result_sink sink)
+{
+    bool last_strike = strike && span_strikes(task) == MAX_STRIKES - 1;
+    if (self->state.halt || (!self->state.plan->once && !last_strike)) {
+        task.losses =
+            (task.losses | SPAN_WARY) + SPAN_LOSS + (strike && !last_strike ? SPAN_STRIKE : 0);
+        requeue(self, task);
+        return;
+    }
+    Result result = *witness;
+    result.task = task.first;
+    result.attempt = span_attempt(task);
+    result.outcome = OUTCOME__LOST;
+    result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
+                                : "it may have run, and --once forbids another start";
+    conclude(self, &result, sink);
+}
+
+static void settle(job *self, Tally *tally, span task, const Result *result, result_sink sink)
+{
+    if (result->outcome == OUTCOME__LOST) {
+        lose(self, task, result, false, sink);
+    } else if (result->outcome == OUTCOME__UNFIT) {
+        g_free(tally->unfit);
+        tally->unfit = g_strdup(result->reason[0] ? result->reason : "unfit");
+        requeue(self, task);
+    } else if (result_is_success(result) || result->outcome == OUTCOME__CANCELLED) {
+        tally->succeeded += result_is_success(result);
+        conclude(self, result, sink);
+    } else {
+        tally->failed++;
+        /* A remainder, since `retry` grants the attempts anew and the count carries on. */
+        if (++task.failures % MAX(self->state.plan->attempts, 1) && !self->state.halt)
+            requeue(self, task);
+        else
+            conclude(self, result, sink);
+    }
+}
+
+static void take_result(grant *from, const Result *result, result_sink sink)
+{
+    const span *open = spans_find(&from->open, result->task);
+    if (!open)
+        return;
+    span task = {result->task, 1, open->failures, open->losses};
+    from->job->out -= spans_move(&from->open, task, NULL);
+    settle(from->job, job_ensure_tally(from->job, from->runner), task, result, sink);
+}
+
+void rules_progress(job *self, uint64_t index, const Progress *record, result_sink sink)
+{
+    grant *reported = job_grant(self, record->grant);
+    if (!reported)
+        return;
+    reported->lease_ms = CLAMP(record->lease_ms, reported->lease_ms, MAX_LEASE_MS);
+    spans_clear(&reported->started);
+    reported->started = SPANS_OF(*record, started);
+    for (size_t i = 0; i < record->n_results; i++)
+        take_result(reported, record->results[i], sink);
+
+    spans_auto to_return = SPANS_OF(*record, returned);
+    spans_auto returned = take_open(reported, &to_return);
+    requeue_all(self, &returned);
+
+    spans_auto to_pass = SPANS_OF(*record, passed);
+    spans_auto passed = take_open(reported, &to_pass);
+    if (job_may_start(self) && !self->state.halt)
+        open_grant(self, index, record->ticket, &passed);
+    requeue_all(self, &passed);
+
+    if (!reported->open.tasks)
+        job_close_grant(self, reported);
+}
+
+void rules_expire(job *self, const Expiry *record, result_sink sink)
+{
+    grant *expired = job_grant(self, record->grant);
+    if (!expired)
+        return;
+    Result blank = RESULT__INIT;
+    blank.agent = record->agent;
+    wire_auto Result *witness = wire_copy(&blank);
+    /* Tasks of a --once job are never taken ahead, so any of them may have run. */
+    spans_auto started = take_open(expired, &expired->started);
+    for (uint32_t i = 0; i < expired->open.length; i++) {
+        span unknown = expired->open.at[i];
+        unknown.losses |= SPAN_WARY;
+        if (self->state.plan->once)
+            spans_add(&started, unknown);
+        else
+            requeue(self, unknown);
+    }
+    job_close_grant(self, expired);
+    for (uint32_t i = 0; i < started.length; i++)
+        for (span task = started.at[i]; task.count; task.first++, task.count--)
+            lose(self, (span){task.first, 1, task.failures, task.losses}, witness,
+                 !record->blameless, sink);
+}
+
+static void retry(job *self, const Order *record)
+{
+    JobState *state = &self->state;
+    spans_auto tasks = SPANS_OF(*record, tasks);
+    spans_move(&tasks, (span){.first = state->plan->total + 1, .count = MAX_TASKS}, NULL);
+    for (uint32_t i = 0; i < self->waiting.length; i++)
+        spans_move(&tasks, self->waiting.at[i], NULL);
+    for (guint i = 0; i < self->grants->len; i++) {
+        const spans *open = &((grant *)self->grants->pdata[i])->open;
+        for (uint32_t j = 0; j < open->length; j++)
+            spans_move(&tasks, open->at[j], NULL);
+    }
+    if (!tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
+        (state->halt && self->out))
+        return;
+    state->failed -= tasks.tasks - MIN(tasks.tasks, state->cancelled);
+    state->cancelled -= MIN(tasks.tasks, state->cancelled);
+    state->halt = HALT__NONE;
+    job_set_reason(self, "");
+    g_ptr_array_set_size(self->tallies, 0); /* the user may have mended what was wrong */
+    requeue_all(self, &tasks);
+}
+
+static void abandon(job *self, const char *reason)
+{
+    if (self->waiting.tasks)
+        job_set_reason(self, reason);
+    self->state.failed += self->waiting.tasks;
+    spans_clear(&self->waiting);
+}
+
+/* Only a stub stays, so that keepers that were away learn of the removal. */
+static void forget(job *self)
+{
+    wire_free(self->state.plan);
+    self->state.plan = wire_copy(&(Plan)PLAN__INIT);
+    self->state.removed = true;
+    job_set_reason(self, "");
+    g_ptr_array_set_size(self->tallies, 0);
+}
+
+void rules_order(job *self, const Order *record)
+{
+    bool live = job_exists(self) && !job_is_over(self);
+    if (record->action == ACTION__REMOVE && !live)
+        forget(self);
+    else if (record->action == ACTION__RETRY && job_exists(self))
+        retry(self, record);
+    else if (!live)
+        return;
+    else if (record->action == ACTION__CANCEL)
+        halt(self, HALT__NOW, "cancelled");
+    else if (record->action == ACTION__PAUSE || record->action == ACTION__RESUME)
+        self->state.paused = record->action == ACTION__PAUSE;
+    else if (record->action == ACTION__RELEASE)
+        self->state.released = true;
+    else if (record->action == ACTION__ABANDON)
+        abandon(self, record->reason);
+}

@@ -1,0 +1,34 @@
+/* What each record does to its job. Any record is safe in any state: one that has been overtaken,
+ * or is repeated, changes nothing. */
+#pragma once
+
+#include "core/keeping/ledger/job.h"
+
+/* A task is given up as lost once its runner has died under it this often. */
+#define MAX_STRIKES 3
+
+/* Told of each result that is to be kept. */
+typedef struct {
+    void (*keep)(void *owner, const job *job, const Result *result);
+    void *owner;
+} result_sink;
+
+/* False if these are not the job's next rows. */
+bool rules_add_rows(job *self, const Submit *submit);
+
+void rules_grant(job *self, uint64_t index, const Grant *record);
+void rules_progress(job *self, uint64_t index, const Progress *record, result_sink sink);
+void rules_expire(job *self, const Expiry *record, result_sink sink);
+void rules_order(job *self, const Order *record);
+
+static inline bool result_is_success(const Result *result)
+{
+    return result->outcome == OUTCOME__EXITED && result->status == 0;
+}
+
+static inline bool result_has_blob(const Result *result)
+{
+    return result->out->file_bytes || result->err->file_bytes;
+}
+
+Blob result_blob(const Result *result, log_id log, job_key job);

@@ -1,0 +1,35 @@
+/* The logs that this agent keeps. */
+#pragma once
+
+#include "core/keeping/replica.h"
+#include "core/membership/gossip.h"
+
+typedef struct logs logs;
+
+logs *logs_new(context *context, gossip *gossip, pace *pace, uint32_t keepers);
+void logs_destroy(logs *self);
+
+/* Items come in the order of their shelves, and then logs_resume. */
+void logs_restore(logs *self, const Item *item);
+void logs_resume(logs *self);
+
+/* Of replicas. */
+const GPtrArray *logs_all(const logs *self);
+
+/* NULL if this agent keeps no copy of the log; for logs_home, if it is not the home. */
+replica *logs_find(const logs *self, log_id log);
+home *logs_home(const logs *self, log_id log);
+
+copies *logs_copies(const logs *self);
+
+/* Answers the call with a log that takes new jobs here, founding one if need be. */
+void logs_open(logs *self, uint64_t call);
+
+void logs_on_raft(logs *self, member *from, const Raft *message, const Cargo *cargo);
+
+/* This agent votes in a log, and another that is staying could take its place. */
+bool logs_must_hand_over(const logs *self);
+
+/* See replica_tick. */
+void logs_tick(logs *self);
+void logs_flush(logs *self);

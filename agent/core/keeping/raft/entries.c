@@ -1,0 +1,166 @@
+/* The entries, in memory and in the store. The store holds those after the checkpoint. Memory also
+ * holds those since the checkpoint before, so that a follower just behind needs no snapshot. */
+#include "core/keeping/raft/state.h"
+
+#define CHECKPOINT_ENTRIES 256
+#define CHECKPOINT_BYTES MIB
+
+void entries_save_state(raft *self, bool lazy)
+{
+    LogState state = LOG_STATE__INIT;
+    state.term = self->term;
+    state.voted_for = self->voted_for;
+    state.commit = self->commit;
+    state.checkpoint = self->checkpoint;
+    state.floor_term = self->floor_term;
+    state.floor_index = self->floor_index;
+    context_put(self->context, (store_effect){.shelf = SHELF__LOG, .log = self->log, .lazy = lazy},
+                &state);
+}
+
+static void erase(raft *self, uint64_t first, uint64_t last, bool lazy)
+{
+    context_store(self->context, (store_effect){STORE_ERASE, SHELF__ENTRY, self->log, .key = first,
+                                                .last_key = last, .lazy = lazy});
+}
+
+/* The index of the last change of keepers up to `index`, or else the checkpoint's. */
+static uint64_t find_keepers(const raft *self, uint64_t index, const Keepers **keepers)
+{
+    while (index > self->checkpoint->index && !entry_at(self, index)->keepers->n_voters)
+        index--;
+    *keepers = index > self->checkpoint->index ? entry_at(self, index)->keepers
+                                               : self->checkpoint->keepers;
+    return index;
+}
+
+static void recall_keepers(raft *self)
+{
+    self->keepers_index = find_keepers(self, last_index(self), &self->keepers);
+}
+
+static void remember(raft *self, const Entry *entry)
+{
+    Entry *copy = wire_copy(entry);
+    g_ptr_array_add(self->entries, copy);
+    if (copy->keepers->n_voters)
+        recall_keepers(self);
+}
+
+void entries_append(raft *self, const Entry *entry)
+{
+    remember(self, entry);
+    context_put(self->context,
+                (store_effect){.shelf = SHELF__ENTRY, .log = self->log, .key = last_index(self)},
+                entry);
+}
+
+void entries_truncate(raft *self, uint64_t first_dropped)
+{
+    g_assert(first_dropped > self->commit);
+    erase(self, first_dropped, last_index(self), false);
+    g_ptr_array_set_size(self->entries, (gint)(first_dropped - self->base - 1));
+    recall_keepers(self);
+}
+
+static void forget_through(raft *self, uint64_t index, uint64_t term)
+{
+    g_ptr_array_remove_range(self->entries, 0, (guint)MIN(index - self->base, self->entries->len));
+    self->base = index;
+    self->base_term = term;
+}
+
+static void set_checkpoint(raft *self, const Checkpoint *checkpoint)
+{
+    wire_auto Checkpoint *old = self->checkpoint;
+    self->checkpoint = wire_copy(checkpoint);
+    self->unsaved_bytes = 0;
+    recall_keepers(self);
+}
+
+static void save_checkpoint(raft *self, bool lazy)
+{
+    self->machine.save(self->machine.owner);
+    entries_save_state(self, lazy);
+    erase(self, 0, self->checkpoint->index, lazy);
+}
+
+void raft_checkpoint(raft *self)
+{
+    Checkpoint checkpoint = CHECKPOINT__INIT;
+    checkpoint.index = self->commit;
+    checkpoint.term = term_at(self, self->commit);
+    find_keepers(self, self->commit, (const Keepers **)&checkpoint.keepers);
+    forget_through(self, self->checkpoint->index, self->checkpoint->term);
+    set_checkpoint(self, &checkpoint);
+    save_checkpoint(self, true);
+}
+
+void entries_commit(raft *self, uint64_t index)
+{
+    if (index <= self->commit)
+        return;
+    while (self->commit < index) {
+        ProtobufCBinaryData record = entry_at(self, ++self->commit)->record;
+        self->unsaved_bytes += record.len;
+        if (record.len)
+            self->machine.apply(self->machine.owner, self->commit, record);
+    }
+    if (self->commit - self->checkpoint->index >= CHECKPOINT_ENTRIES ||
+        self->unsaved_bytes >= CHECKPOINT_BYTES)
+        raft_checkpoint(self);
+    else
+        entries_save_state(self, true);
+}
+
+void entries_install(raft *self, const Checkpoint *checkpoint)
+{
+    if (checkpoint->index < last_index(self) &&
+        term_at(self, checkpoint->index) != checkpoint->term)
+        entries_truncate(self, checkpoint->index);
+    forget_through(self, checkpoint->index, checkpoint->term);
+    self->commit = checkpoint->index;
+    set_checkpoint(self, checkpoint);
+    self->machine.install(self->machine.owner, true);
+    save_checkpoint(self, false);
+}
+
+void entries_wipe(raft *self, uint64_t floor_term, uint64_t floor_index)
+{
+    g_ptr_array_set_size(self->entries, 0);
+    self->base = self->base_term = self->commit = self->copied = 0;
+    self->floor_term = floor_term;
+    self->floor_index = floor_index;
+    self->role = FOLLOWER;
+    set_checkpoint(self, &(Checkpoint)CHECKPOINT__INIT);
+    self->machine.wipe(self->machine.owner);
+    context_store(self->context, (store_effect){STORE_ERASE_LOG, .log = self->log});
+    entries_save_state(self, false);
+}
+
+void raft_restore_state(raft *self, const LogState *state)
+{
+    self->term = state->term;
+    self->voted_for = state->voted_for;
+    self->floor_term = state->floor_term;
+    self->floor_index = state->floor_index;
+    self->commit = state->commit;
+    self->base = state->checkpoint->index;
+    self->base_term = state->checkpoint->term;
+    set_checkpoint(self, state->checkpoint);
+}
+
+void raft_restore_entry(raft *self, uint64_t index, const Entry *entry)
+{
+    if (index == last_index(self) + 1)
+        remember(self, entry);
+}
+
+void raft_resume(raft *self)
+{
+    uint64_t committed = MIN(self->commit, last_index(self));
+    self->commit = self->checkpoint->index;
+    entries_commit(self, committed);
+    if (self->voted_for == self->context->id) /* it probably led: do not keep its runners waiting */
+        self->election_us = self->context->now_us;
+}

@@ -1,0 +1,72 @@
+#include "core/keeping/raft/state.h"
+
+static void obey(raft *self, const member *leader, bool quiet)
+{
+    self->role = FOLLOWER;
+    self->leader = leader->id;
+    self->heard_us = self->context->now_us;
+    self->quiet = quiet;
+    election_postpone(self);
+}
+
+static void answer(raft *self, const member *leader, uint64_t round, bool matched, uint64_t index)
+{
+    Appended reply = APPENDED__INIT;
+    reply.round = round;
+    reply.matched = matched;
+    reply.index = index;
+    reply.copied = MAX(self->copied, self->commit);
+    reply.lacks_output = self->machine.lacks_output(self->machine.owner);
+    raft_send(self, leader, &reply)->after_sync = true;
+}
+
+static void take_entry(raft *self, uint64_t index, const Entry *entry)
+{
+    if (index <= self->commit)
+        return;
+    if (index <= last_index(self) && term_at(self, index) != entry->term)
+        entries_truncate(self, index);
+    if (index > last_index(self))
+        entries_append(self, entry);
+}
+
+void follower_on_append(raft *self, const member *from, const Append *append)
+{
+    obey(self, from, append->quiet);
+    uint64_t index = append->previous_index;
+    if (index > last_index(self)) {
+        answer(self, from, append->round, false, last_index(self));
+    } else if (index > self->commit && term_at(self, index) != append->previous_term) {
+        answer(self, from, append->round, false, self->commit);
+    } else {
+        for (size_t i = 0; i < append->n_entries; i++)
+            take_entry(self, ++index, append->entries[i]);
+        entries_commit(self, MIN(append->commit, index));
+        answer(self, from, append->round, true, index);
+    }
+}
+
+void follower_on_snapshot(raft *self, const member *from, const Snapshot *snapshot,
+                          const Cargo *cargo)
+{
+    obey(self, from, false);
+    uint64_t goal = snapshot->checkpoint->index;
+    uint64_t copied = MAX(self->copied, self->commit);
+    if (goal > self->commit && snapshot->after <= copied) {
+        for (size_t i = 0; i < cargo->n_items; i++)
+            if (cargo->items[i]->version > copied)
+                self->machine.receive(self->machine.owner, cargo->items[i]);
+        self->copied = MAX(copied, cargo->through);
+        if (self->copied == goal)
+            entries_install(self, snapshot->checkpoint);
+    }
+    answer(self, from, snapshot->round, goal <= self->commit, MIN(goal, self->commit));
+}
+
+void follower_on_dismiss(raft *self, const Dismiss *dismiss)
+{
+    bool recruited_again =
+        term_at(self, last_index(self)) == self->term && last_index(self) > dismiss->index;
+    if (raft_has_copy(self) && !recruited_again)
+        entries_wipe(self, self->term, dismiss->index);
+}

@@ -1,0 +1,242 @@
+#include "core/keeping/raft/state.h"
+
+/* A leader that a majority ignores for this long steps down, or its heartbeats alone could keep
+ * the others from electing one that they can reach. */
+#define QUORUM_US (3 * SECOND)
+
+static follower *follower_at(const raft *self, guint position)
+{
+    return &g_array_index(self->followers, follower, position);
+}
+
+static follower *find(const raft *self, agent_id id)
+{
+    for (guint i = 0; i < self->followers->len; i++)
+        if (follower_at(self, i)->id == id)
+            return follower_at(self, i);
+    return NULL;
+}
+
+static void enlist(raft *self, GArray *followers, const agent_id *ids, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        follower fresh = {.id = ids[i], .next = last_index(self)};
+        const follower *known = find(self, ids[i]);
+        g_array_append_vals(followers, known ? known : &fresh, 1);
+    }
+}
+
+static void append(raft *self, ProtobufCBinaryData record, const Keepers *keepers)
+{
+    g_assert(self->role == LEADER);
+    Entry entry = ENTRY__INIT;
+    entry.term = self->term;
+    entry.record = record;
+    entry.keepers = (Keepers *)keepers;
+    entries_append(self, &entry);
+}
+
+void raft_change_keepers(raft *self, const Keepers *keepers)
+{
+    append(self, (ProtobufCBinaryData){0}, keepers);
+    GArray *followers = g_array_new(FALSE, FALSE, sizeof(follower));
+    enlist(self, followers, self->keepers->voters, self->keepers->n_voters);
+    enlist(self, followers, self->keepers->learners, self->keepers->n_learners);
+    g_array_unref(self->followers);
+    self->followers = followers;
+}
+
+void leader_begin(raft *self, const Keepers *keepers)
+{
+    self->role = LEADER;
+    self->leader = self->context->id;
+    self->first_index = last_index(self) + 1;
+    g_array_set_size(self->followers, 0);
+    raft_change_keepers(self, keepers);
+}
+
+void raft_propose(raft *self, const void *record)
+{
+    g_autoptr(GBytes) bytes = wire_pack(record);
+    append(self, wire_view(bytes), NULL);
+}
+
+static size_t count_voters(const raft *self, bool (*test)(const raft *, const follower *, uint64_t),
+                           uint64_t argument)
+{
+    size_t count = 0;
+    for (guint i = 0; i < self->followers->len; i++)
+        count +=
+            is_voter(self, follower_at(self, i)->id) && test(self, follower_at(self, i), argument);
+    return count;
+}
+
+static bool has_entry(const raft *self G_GNUC_UNUSED, const follower *keeper, uint64_t index)
+{
+    return keeper->match >= index;
+}
+
+static bool has_answered(const raft *self, const follower *keeper, uint64_t round)
+{
+    return keeper->id == self->context->id || keeper->answered_round >= round;
+}
+
+static bool is_in_touch(const raft *self, const follower *keeper, uint64_t patience_us)
+{
+    return !keeper->unanswered_us ||
+           self->context->now_us < keeper->unanswered_us + (int64_t)patience_us;
+}
+
+/* Only an entry of this term is committed by counting; earlier ones follow from it. */
+static void advance_commit(raft *self)
+{
+    for (guint i = 0; i < self->followers->len; i++) {
+        uint64_t match = follower_at(self, i)->match;
+        if (match >= self->first_index && count_voters(self, has_entry, match) >= majority(self))
+            entries_commit(self, match);
+    }
+}
+
+void leader_on_appended(raft *self, const member *from, const Appended *reply)
+{
+    follower *keeper = find(self, from->id);
+    if (!keeper || reply->round <= keeper->answered_round || reply->round > keeper->sent_round)
+        return;
+    uint64_t index = MIN(reply->index, last_index(self));
+    keeper->answered_round = reply->round;
+    keeper->unanswered_us = 0;
+    keeper->copied = reply->copied;
+    keeper->lacks_output = reply->lacks_output;
+    keeper->match = reply->matched ? MAX(keeper->match, index) : MIN(keeper->match, index);
+    if (from->id != self->context->id)
+        keeper->next = (reply->matched ? keeper->match : index) + 1;
+    advance_commit(self);
+}
+
+static void send_snapshot(raft *self, follower *keeper, const member *to)
+{
+    Snapshot snapshot = SNAPSHOT__INIT;
+    snapshot.round = keeper->loaded_round = keeper->sent_round;
+    snapshot.after = keeper->copied;
+    snapshot.checkpoint = self->checkpoint;
+    raft_send(self, to, &snapshot)->cargo = (cargo_order){
+        CARGO_ITEMS, self->log, .after = keeper->copied, .through = self->checkpoint->index};
+}
+
+static void send_entries(raft *self, follower *keeper, const member *to, bool loaded, bool quiet)
+{
+    Append message = APPEND__INIT;
+    message.round = keeper->sent_round;
+    message.previous_index = MAX(keeper->next - 1, self->base);
+    message.previous_term = term_at(self, message.previous_index);
+    message.commit = self->commit;
+    message.quiet = quiet;
+    uint64_t index = keeper->next;
+    for (size_t bytes = 0; loaded && index <= last_index(self) && bytes < BATCH_BYTES; index++)
+        bytes += entry_at(self, index)->record.len;
+    if (loaded) {
+        message.entries = (Entry **)&self->entries->pdata[keeper->next - self->base - 1];
+        message.n_entries = index - keeper->next;
+        keeper->loaded_round = keeper->sent_round;
+    }
+    keeper->quiet_round = quiet ? keeper->sent_round : 0;
+    raft_send(self, to, &message);
+}
+
+/* What is lost is not sent again blindly: the answer to the next heartbeat says what is missing. */
+static void serve(raft *self, follower *keeper, bool idle)
+{
+    const member *to = members_find(self->context->members, keeper->id);
+    bool settled = idle && keeper->match == last_index(self) && !keeper->lacks_output;
+    bool owed = keeper->next <= last_index(self) && keeper->answered_round >= keeper->loaded_round;
+    bool urgent = owed || keeper->sent_round < self->wanted_round;
+    bool asleep =
+        (settled && keeper->quiet_round && keeper->answered_round == keeper->quiet_round) ||
+        (idle && (!to || member_is_dead(to)));
+    if (!urgent && (asleep || !context_due(self->context, keeper->sent_us + HEARTBEAT_US)))
+        return;
+    keeper->sent_round = ++self->round;
+    keeper->sent_us = self->context->now_us;
+    if (!keeper->unanswered_us)
+        keeper->unanswered_us = keeper->sent_us;
+    if (to && owed && keeper->next <= self->base)
+        send_snapshot(self, keeper, to);
+    else if (to)
+        send_entries(self, keeper, to, owed, settled);
+    context_due(self->context, keeper->sent_us + HEARTBEAT_US);
+}
+
+/* The leader's own disk answers as a follower does, once the entries are on it. */
+static void serve_disk(raft *self, follower *disk)
+{
+    if (disk->next > last_index(self))
+        return;
+    disk->next = last_index(self) + 1;
+    Appended reply = APPENDED__INIT;
+    reply.round = disk->sent_round = ++self->round;
+    reply.matched = true;
+    reply.index = last_index(self);
+    raft_send(self, members_self(self->context->members), &reply)->after_sync = true;
+}
+
+void leader_tick(raft *self, bool busy)
+{
+    if (count_voters(self, is_in_touch, QUORUM_US) < majority(self)) {
+        self->role = FOLLOWER;
+        self->leader = 0;
+        election_postpone(self);
+        return;
+    }
+    for (guint i = 0; i < self->followers->len; i++) {
+        if (follower_at(self, i)->id == self->context->id)
+            serve_disk(self, follower_at(self, i));
+        else
+            serve(self, follower_at(self, i), !busy && self->commit == last_index(self));
+    }
+}
+
+void leader_rouse(raft *self, agent_id keeper)
+{
+    follower *restless = find(self, keeper);
+    if (restless)
+        restless->quiet_round = 0;
+}
+
+raft_barrier raft_raise_barrier(raft *self)
+{
+    self->wanted_round = self->round + 1;
+    return (raft_barrier){last_index(self), self->wanted_round};
+}
+
+bool raft_has_passed(const raft *self, raft_barrier barrier)
+{
+    return self->commit >= barrier.index &&
+           count_voters(self, has_answered, barrier.round) >= majority(self);
+}
+
+bool raft_may_change_keepers(const raft *self)
+{
+    return raft_is_ready(self) && self->commit >= self->keepers_index;
+}
+
+bool raft_is_caught_up(const raft *self, agent_id keeper)
+{
+    const follower *known = find(self, keeper);
+    return known && known->match >= MAX(self->keepers_index, self->first_index) &&
+           !known->lacks_output && is_in_touch(self, known, ELECTION_US);
+}
+
+void raft_abdicate(raft *self, const member *heir)
+{
+    const follower *known = find(self, heir->id);
+    if (known && known->match == last_index(self))
+        raft_send(self, heir, &(Abdicate)ABDICATE__INIT);
+}
+
+void raft_dismiss(raft *self, const member *former)
+{
+    Dismiss dismiss = DISMISS__INIT;
+    dismiss.index = self->commit;
+    if (raft_may_change_keepers(self) && !find(self, former->id))
+        raft_send(self, former, &dismiss);
+}

@@ -1,0 +1,156 @@
+#include "core/keeping/raft/state.h"
+
+/* The upper bits of a term count the times that the log was usurped. Histories from different
+ * reigns may disagree even on what was committed, so the older is thrown away. */
+#define REIGN (UINT64_C(1) << 32)
+
+raft *raft_new(context *context, log_id log, raft_machine machine)
+{
+    raft *self = g_new(raft, 1);
+    *self = (raft){.context = context,
+                   .log = log,
+                   .machine = machine,
+                   .checkpoint = wire_copy(&(Checkpoint)CHECKPOINT__INIT),
+                   .entries = g_ptr_array_new_with_free_func(wire_free),
+                   .votes = g_array_new(FALSE, FALSE, sizeof(agent_id)),
+                   .followers = g_array_new(FALSE, FALSE, sizeof(follower))};
+    self->keepers = self->checkpoint->keepers;
+    election_postpone(self);
+    return self;
+}
+
+void raft_destroy(raft *self)
+{
+    if (!self)
+        return;
+    wire_free(self->checkpoint);
+    g_ptr_array_unref(self->entries);
+    g_array_unref(self->votes);
+    g_array_unref(self->followers);
+    g_free(self);
+}
+
+send_effect *raft_send(raft *self, const member *to, const void *body)
+{
+    Raft message = RAFT__INIT;
+    message.log = self->log;
+    message.term = self->term;
+    wire_set_body(&message, body);
+    return context_send(self->context, to, &message);
+}
+
+void raft_enter_term(raft *self, uint64_t term)
+{
+    if (self->role == LEADER)
+        election_postpone(self);
+    self->term = term;
+    self->role = FOLLOWER;
+    self->voted_for = self->leader = 0;
+    self->quiet = false;
+    self->copied = 0;
+    self->machine.install(self->machine.owner, false);
+}
+
+void raft_found(raft *self, const Keepers *keepers)
+{
+    raft_enter_term(self, 1);
+    self->voted_for = self->context->id;
+    entries_save_state(self, false);
+    leader_begin(self, keepers);
+}
+
+void raft_usurp(raft *self)
+{
+    /* The random part keeps two usurpers of one log in different reigns. */
+    uint64_t reign = self->term / REIGN + 1 + rng_below(&self->context->random, 4096);
+    Keepers alone = KEEPERS__INIT;
+    alone.voters = &self->context->id;
+    alone.n_voters = 1;
+    raft_enter_term(self, reign * REIGN);
+    self->voted_for = self->context->id;
+    entries_save_state(self, false);
+    leader_begin(self, &alone);
+}
+
+static void catch_up_with(raft *self, uint64_t term)
+{
+    bool usurped = term / REIGN > self->term / REIGN;
+    raft_enter_term(self, term);
+    if (usurped)
+        entries_wipe(self, term / REIGN * REIGN, 0);
+    else
+        entries_save_state(self, false);
+}
+
+void raft_receive(raft *self, member *from, const Raft *message, const Cargo *cargo)
+{
+    bool is_answer =
+        message->body_case == RAFT__BODY_BALLOT || message->body_case == RAFT__BODY_APPENDED;
+    if (message->term < self->term) {
+        if (!is_answer) /* any answer tells it the term */
+            raft_send(self, from, &(Ballot)BALLOT__INIT);
+        return;
+    }
+    if (message->term > self->term)
+        catch_up_with(self, message->term);
+
+    if (message->body_case == RAFT__BODY_CANVASS)
+        election_on_canvass(self, from, message->canvass);
+    else if (message->body_case == RAFT__BODY_BALLOT)
+        election_on_ballot(self, from, message->ballot);
+    else if (self->role == LEADER && message->body_case == RAFT__BODY_APPENDED)
+        leader_on_appended(self, from, message->appended);
+    else if (self->role == LEADER)
+        return;
+    else if (message->body_case == RAFT__BODY_APPEND)
+        follower_on_append(self, from, message->append);
+    else if (message->body_case == RAFT__BODY_SNAPSHOT)
+        follower_on_snapshot(self, from, message->snapshot, cargo);
+    else if (message->body_case == RAFT__BODY_ABDICATE)
+        election_campaign(self, false);
+    else if (message->body_case == RAFT__BODY_DISMISS)
+        follower_on_dismiss(self, message->dismiss);
+}
+
+void raft_tick(raft *self, bool busy)
+{
+    if (self->role == LEADER)
+        leader_tick(self, busy);
+    if (self->role != LEADER)
+        election_tick(self);
+}
+
+uint64_t raft_term(const raft *self)
+{
+    return self->term;
+}
+
+uint64_t raft_applied(const raft *self)
+{
+    return self->commit;
+}
+
+bool raft_has_copy(const raft *self)
+{
+    return last_index(self) > 0;
+}
+
+bool raft_is_leading(const raft *self)
+{
+    return self->role == LEADER;
+}
+
+bool raft_is_campaigning(const raft *self)
+{
+    return self->role == HOPEFUL || self->role == CANDIDATE;
+}
+
+bool raft_is_ready(const raft *self)
+{
+    return self->role == LEADER && self->commit >= self->first_index;
+}
+
+const Keepers *raft_keepers(const raft *self)
+{
+    return self->keepers;
+}

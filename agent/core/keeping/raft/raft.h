@@ -1,0 +1,82 @@
+/* One keeper's part in Raft, for one log: elections with pre-vote, replication, snapshots, and
+ * changes of membership one voter at a time (Ongaro, "Consensus: Bridging Theory and Practice").
+ *
+ * It knows nothing of jobs. Heartbeats stop while the log has nothing to do, and gossip then
+ * stands in for them. */
+#pragma once
+
+#include "core/context.h"
+
+typedef struct raft raft;
+
+/* The state machine. */
+typedef struct {
+    void *owner;
+    void (*apply)(void *owner, uint64_t index, ProtobufCBinaryData record);
+    void (*save)(void *owner);                      /* store all that has been applied */
+    void (*receive)(void *owner, const Item *item); /* part of a snapshot */
+    void (*install)(void *owner, bool complete);    /* adopt the parts so far, or forget them */
+    void (*wipe)(void *owner);
+    bool (*lacks_output)(void *owner);
+} raft_machine;
+
+raft *raft_new(context *context, log_id log, raft_machine machine);
+void raft_destroy(raft *self);
+
+/* The state comes first, then the entries in order, then the machine's own items, then resume. */
+void raft_restore_state(raft *self, const LogState *state);
+void raft_restore_entry(raft *self, uint64_t index, const Entry *entry);
+void raft_resume(raft *self);
+
+/* Starts a log whose id no one has seen, as its leader. */
+void raft_found(raft *self, const Keepers *keepers);
+
+/* Becomes the only voter, by force. Other copies give way when they hear of it. */
+void raft_usurp(raft *self);
+
+void raft_receive(raft *self, member *from, const Raft *message, const Cargo *cargo);
+
+/* `busy` keeps the heartbeats going. */
+void raft_tick(raft *self, bool busy);
+
+/* Saves the machine and drops the entries that it stands in for. */
+void raft_checkpoint(raft *self);
+
+uint64_t raft_term(const raft *self);
+uint64_t raft_applied(const raft *self);
+bool raft_has_copy(const raft *self);
+bool raft_is_leading(const raft *self);
+bool raft_is_campaigning(const raft *self);
+
+/* It leads, and has applied all that earlier leaders committed. */
+bool raft_is_ready(const raft *self);
+
+/* The latest, committed or not. */
+const Keepers *raft_keepers(const raft *self);
+
+/* The rest is for a leader. */
+
+void raft_propose(raft *self, const void *record);
+
+/* Passed once all that has been proposed is applied, and a majority has shown since the barrier was
+ * raised that this agent still leads. It is void if the term ends first. */
+typedef struct {
+    uint64_t index;
+    uint64_t round;
+} raft_barrier;
+
+raft_barrier raft_raise_barrier(raft *self);
+bool raft_has_passed(const raft *self, raft_barrier barrier);
+
+/* False while a change is uncommitted. A change adds or removes one voter at most. */
+bool raft_may_change_keepers(const raft *self);
+void raft_change_keepers(raft *self, const Keepers *keepers);
+
+/* It has the latest change of keepers and all before it, output included. */
+bool raft_is_caught_up(const raft *self, agent_id keeper);
+
+/* Asks a voter to take over. Takes effect only if it has every entry. */
+void raft_abdicate(raft *self, const member *heir);
+
+/* Tells an agent that is not among the committed keepers to give up its copy. */
+void raft_dismiss(raft *self, const member *former);

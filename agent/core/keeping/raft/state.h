@@ -1,0 +1,118 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "core/keeping/raft/raft.h"
+
+#define HEARTBEAT_US (250 * MS)
+#define ELECTION_US SECOND /* and up to half as much again, at random */
+
+/* A leader's view of one keeper. It has one of itself too, for what its own disk holds. */
+typedef struct {
+    agent_id id;
+    uint64_t next;
+    uint64_t match;
+    uint64_t copied;
+    uint64_t sent_round;
+    uint64_t loaded_round; /* the last that carried entries or items: one such at a time */
+    uint64_t quiet_round;
+    uint64_t answered_round;
+    int64_t sent_us;
+    int64_t unanswered_us; /* since when it owes an answer; 0 if it does not */
+    bool lacks_output;
+} follower;
+
+struct raft {
+    context *context;
+    log_id log;
+    raft_machine machine;
+
+    enum {
+        FOLLOWER,
+        HOPEFUL,
+        CANDIDATE,
+        LEADER
+    } role; /* a hopeful is taking a pre-vote */
+    uint64_t term;
+    agent_id voted_for;
+    uint64_t floor_term;
+    uint64_t floor_index;
+
+    Checkpoint *checkpoint;
+    GPtrArray *entries; /* those after `base`, which is at or before the checkpoint */
+    uint64_t base;
+    uint64_t base_term;
+    uint64_t commit; /* and applied */
+    uint64_t unsaved_bytes;
+    const Keepers *keepers;
+    uint64_t keepers_index;
+
+    /* Following and campaigning. */
+    agent_id leader;
+    int64_t heard_us;
+    int64_t election_us;
+    bool quiet;
+    uint64_t copied; /* in a snapshot from this term's leader */
+    GArray *votes;
+
+    /* Leading. */
+    GArray *followers;
+    uint64_t first_index; /* of this term */
+    uint64_t round;
+    uint64_t wanted_round;
+};
+
+static inline uint64_t last_index(const raft *self)
+{
+    return self->base + self->entries->len;
+}
+
+static inline Entry *entry_at(const raft *self, uint64_t index)
+{
+    return self->entries->pdata[index - self->base - 1];
+}
+
+static inline uint64_t term_at(const raft *self, uint64_t index)
+{
+    return index == self->base ? self->base_term : entry_at(self, index)->term;
+}
+
+static inline bool is_voter(const raft *self, agent_id id)
+{
+    return wire_has_id(self->keepers->voters, self->keepers->n_voters, id);
+}
+
+static inline size_t majority(const raft *self)
+{
+    return self->keepers->n_voters / 2 + 1;
+}
+
+/* raft.c */
+send_effect *raft_send(raft *self, const member *to, const void *body);
+void raft_enter_term(raft *self, uint64_t term);
+
+/* entries.c */
+void entries_save_state(raft *self, bool lazy);
+void entries_append(raft *self, const Entry *entry);
+void entries_truncate(raft *self, uint64_t first_dropped);
+void entries_commit(raft *self, uint64_t index);
+void entries_install(raft *self, const Checkpoint *checkpoint);
+void entries_wipe(raft *self, uint64_t floor_term, uint64_t floor_index);
+
+/* election.c */
+void election_postpone(raft *self);
+void election_campaign(raft *self, bool trial);
+void election_on_canvass(raft *self, const member *from, const Canvass *canvass);
+void election_on_ballot(raft *self, const member *from, const Ballot *ballot);
+void election_tick(raft *self);
+
+/* leader.c */
+void leader_begin(raft *self, const Keepers *keepers);
+void leader_on_appended(raft *self, const member *from, const Appended *reply);
+void leader_rouse(raft *self, agent_id keeper);
+void leader_tick(raft *self, bool busy);
+
+/* follower.c */
+void follower_on_append(raft *self, const member *from, const Append *append);
+void follower_on_snapshot(raft *self, const member *from, const Snapshot *snapshot,
+                          const Cargo *cargo);
+void follower_on_dismiss(raft *self, const Dismiss *dismiss);

@@ -1,0 +1,75 @@
+#include "core/keeping/suitability.h"
+
+/* An agent is shunned after this many failures and no success, if another does better. */
+#define SHUN_AFTER 3
+
+static bool is_called(const member *agent, const char *name)
+{
+    for (size_t i = 0; i < agent->info->n_labels; i++)
+        if (g_str_equal(agent->info->labels[i], name))
+            return true;
+    return g_str_equal(agent->info->name, name);
+}
+
+const char *plan_refusal(const Plan *plan, const member *agent)
+{
+    const Resources *capacity = agent->info->capacity;
+    bool named = plan->n_on == 0;
+    for (size_t i = 0; i < plan->n_on && !named; i++)
+        named = is_called(agent, plan->on[i]);
+    if (!named)
+        return "is not named by --on";
+    if (MAX(plan->needs->cpus, 1) > capacity->cpus)
+        return "has too few slots";
+    if (plan->needs->mem_bytes > capacity->mem_bytes)
+        return "has too little memory";
+    return plan->needs->gpus > capacity->gpus ? "has too few GPUs" : NULL;
+}
+
+/* It mostly succeeds, or is still at work on its first tasks. */
+static bool does_better(const job *job, const member *agent)
+{
+    const Tally *tally = job_tally(job, agent->id);
+    if (!member_is_working(agent) || (tally && tally->unfit[0]))
+        return false;
+    if (tally && (tally->succeeded || tally->failed))
+        return tally->succeeded >= 4 * tally->failed;
+    return job_out_at(job, agent->id) > 0;
+}
+
+const char *job_refusal(const job *job, const member *agent, const members *all)
+{
+    const Tally *tally = job_tally(job, agent->id);
+    if (tally && tally->unfit[0])
+        return tally->unfit;
+    if (tally && tally->failed >= SHUN_AFTER && !tally->succeeded)
+        for (uint32_t i = 0; i < members_count(all); i++)
+            if (does_better(job, members_at(all, i)))
+                return "failed every task it was given, while others did not";
+    return plan_refusal(job->state.plan, agent);
+}
+
+bool job_has_unfit(const job *job)
+{
+    for (guint i = 0; i < job->tallies->len; i++)
+        if (((const Tally *)job->tallies->pdata[i])->unfit[0])
+            return true;
+    return false;
+}
+
+char *job_why_hopeless(const job *job, const members *all)
+{
+    const member *example = NULL;
+    for (uint32_t i = 0; i < members_count(all); i++) {
+        const member *agent = members_at(all, i);
+        const Tally *tally = job_tally(job, agent->id);
+        if (tally && tally->unfit[0])
+            example = example ? example : agent;
+        else if (tally || (!member_is_dead(agent) && !plan_refusal(job->state.plan, agent)))
+            return NULL; /* one that has run some is worth waiting for, even if it is down */
+    }
+    if (!example)
+        return NULL;
+    return g_strdup_printf("no agent can run it: %s %s", example->info->name,
+                           job_tally(job, example->id)->unfit);
+}

@@ -1,0 +1,17 @@
+/* Which agents a job's tasks may go to. */
+#pragma once
+
+#include "core/keeping/ledger/job.h"
+#include "core/membership/members.h"
+
+/* Why the agent could never run such a task, or NULL if it could. */
+const char *plan_refusal(const Plan *plan, const member *agent);
+
+/* The same, with what has been seen of the agent in this job. Borrowed until the job changes. */
+const char *job_refusal(const job *job, const member *agent, const members *all);
+
+/* Some agent has found that it cannot run the job. */
+bool job_has_unfit(const job *job);
+
+/* Why no agent is left that could run the job, for g_free. NULL while there is hope. */
+char *job_why_hopeless(const job *job, const members *all);

@@ -1,0 +1,297 @@
+#include "core/membership/gossip.h"
+
+#include "core/membership/neighbours.h"
+
+#define BEAT_US (500 * MS)
+#define PROBE_AFTER_US (1500 * MS)
+#define SUSPECT_AFTER_US (3 * SECOND) /* three probes go unanswered first */
+#define DEAD_AFTER_US (2500 * MS)     /* for the rumour to reach the suspect, and its answer us */
+#define REDIAL_US (2 * SECOND)
+#define FIRST_REDIAL_US (50 * MS)
+#define FIRST_DIALS 8
+
+/* News that follows other news waits a little, so that a burst travels as one message. */
+#define LINGER_US_PER_MEMBER 200
+
+/* Digests differ while news is in flight. Only a lasting difference means that some was lost. */
+#define SETTLED_US SECOND
+
+struct gossip {
+    context *context;
+    GStrv seeds;
+    neighbours watched;
+    GPtrArray *news; /* members whose change is still to be passed on */
+    GPtrArray *suspects;
+    int64_t flood_us;
+    int64_t changed_us;
+    int64_t beat_us;
+    int64_t redial_us;
+    int64_t redial_gap_us;
+    int64_t greeted_us;
+    uint32_t redial_turn;
+};
+
+gossip *gossip_new(context *context, const char *const *seeds)
+{
+    gossip *self = g_new0(gossip, 1);
+    self->context = context;
+    self->seeds = seeds ? g_strdupv((char **)seeds) : g_new0(char *, 1);
+    self->news = g_ptr_array_new();
+    self->suspects = g_ptr_array_new();
+    self->redial_gap_us = FIRST_REDIAL_US;
+    return self;
+}
+
+void gossip_destroy(gossip *self)
+{
+    if (!self)
+        return;
+    g_strfreev(self->seeds);
+    g_ptr_array_unref(self->news);
+    g_ptr_array_unref(self->suspects);
+    g_free(self);
+}
+
+static void tell(gossip *self, agent_id to, const char *address, Gossip message)
+{
+    message.digest = members_digest(self->context->members);
+    context_send_to(self->context, to, address, &message);
+}
+
+/* Asks a member that we doubt, or a seed, for all that it knows. It learns of the doubt too. */
+static void greet(gossip *self, const member *doubted, const char *address)
+{
+    Member *news[] = {members_self(self->context->members)->info, doubted ? doubted->info : NULL};
+    Gossip message = GOSSIP__INIT;
+    message.news = news;
+    message.n_news = doubted ? 2 : 1;
+    message.wants_answer = message.wants_all = true;
+    /* Addressed to no one: whoever now has the address is as good a way into the pool. */
+    tell(self, 0, address, message);
+}
+
+static void adopt(gossip *self, const Member *info)
+{
+    context *core = self->context;
+    const member *old = members_find(core->members, info->id);
+    bool moved = !old || old->info->boot != info->boot || !old->info->version;
+    member *changed = members_merge(core->members, info, core->now_us);
+    if (!changed)
+        return;
+    self->changed_us = core->now_us;
+    g_ptr_array_add(self->news, changed);
+    if (info->health == HEALTH__SUSPECT && !g_ptr_array_find(self->suspects, changed, NULL))
+        g_ptr_array_add(self->suspects, changed);
+    if (moved && info->id != core->id)
+        context_put(core, (store_effect){.shelf = SHELF__MEMBER, .key = info->id, .lazy = true},
+                    info);
+}
+
+static void declare(gossip *self, const member *subject, Health health)
+{
+    Member info = *subject->info;
+    info.health = health;
+    adopt(self, &info);
+}
+
+void gossip_announce(gossip *self, Member info)
+{
+    info.version++;
+    info.slowness = self->context->load.slowness;
+    adopt(self, &info);
+}
+
+void gossip_restore(gossip *self, const Member *stored)
+{
+    Member info = *stored;
+    info.version = 0;
+    info.health = HEALTH__DEAD;
+    info.n_roles = 0;
+    members_merge(self->context->members, &info, self->context->now_us);
+}
+
+static member *meet(gossip *self, const Message *message)
+{
+    Member stranger = MEMBER__INIT;
+    stranger.id = message->from;
+    stranger.address = stranger.name = message->address;
+    return members_merge(self->context->members, &stranger, self->context->now_us);
+}
+
+member *gossip_hear(gossip *self, const Message *message)
+{
+    context *core = self->context;
+    member *from = members_find(core->members, message->from);
+    from = from ? from : meet(self, message);
+    if (!from || message->boot < from->info->boot || (message->to && message->to != core->id))
+        return NULL;
+    if (from->id == core->id)
+        return message->to && message->boot == core->boot ? from : NULL;
+    from->heard_us = core->now_us;
+    from->load = *message->load;
+    from->load.base = core->load.base;
+    bool outdated = !member_is_alive(from) || message->boot > from->info->boot;
+    if (outdated && message->body_case != MESSAGE__BODY_GOSSIP &&
+        core->now_us >= self->greeted_us + FIRST_REDIAL_US) {
+        self->greeted_us = core->now_us;
+        greet(self, from, message->address);
+    }
+    return from;
+}
+
+static void refute(gossip *self, const Member *rumour)
+{
+    Member info = *members_self(self->context->members)->info;
+    if (rumour->boot == info.boot && rumour->version >= info.version &&
+        rumour->health != HEALTH__ALIVE) {
+        info.version = rumour->version;
+        gossip_announce(self, info);
+    }
+}
+
+static void answer(gossip *self, const member *to, bool with_all, bool wants_all)
+{
+    const members *table = self->context->members;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (uint32_t i = 0; with_all && i < members_count(table); i++)
+        if (members_at(table, i)->info->version)
+            g_ptr_array_add(all, members_at(table, i)->info);
+    Gossip message = GOSSIP__INIT;
+    message.news = (Member **)all->pdata;
+    message.n_news = all->len;
+    message.wants_all = wants_all;
+    tell(self, to->id, to->info->address, message);
+}
+
+void gossip_receive(gossip *self, member *from, const Gossip *message)
+{
+    context *core = self->context;
+    for (size_t i = 0; i < message->n_news; i++) {
+        if (message->news[i]->id == core->id)
+            refute(self, message->news[i]);
+        else if (message->news[i]->version)
+            adopt(self, message->news[i]);
+    }
+    bool differs = message->digest != members_digest(core->members);
+    bool settled = core->now_us >= self->changed_us + SETTLED_US;
+    bool swap = differs && (message->wants_all || settled || !member_is_alive(from));
+    if (message->wants_answer || (differs && message->wants_all))
+        answer(self, from, swap, swap && message->wants_answer);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    return (int)(*(member *const *)left)->position - (int)(*(member *const *)right)->position;
+}
+
+static void flood(gossip *self)
+{
+    g_ptr_array_sort(self->news, by_position);
+    g_autoptr(GPtrArray) infos = g_ptr_array_new();
+    for (guint i = 0; i < self->news->len; i++)
+        if (i == 0 || self->news->pdata[i] != self->news->pdata[i - 1])
+            g_ptr_array_add(infos, ((member *)self->news->pdata[i])->info);
+    g_ptr_array_set_size(self->news, 0);
+
+    Gossip message = GOSSIP__INIT;
+    message.news = (Member **)infos->pdata;
+    message.n_news = infos->len;
+    neighbours_choose(&self->watched, self->context);
+    for (uint32_t i = 0; i < self->watched.count; i++)
+        tell(self, self->watched.at[i].member->id, self->watched.at[i].member->info->address,
+             message);
+    self->flood_us = self->context->now_us +
+                     LINGER_US_PER_MEMBER * (int64_t)members_count(self->context->members);
+}
+
+void gossip_farewell(gossip *self)
+{
+    declare(self, members_self(self->context->members), HEALTH__DEAD);
+    flood(self);
+}
+
+static void watch(gossip *self, const neighbour *watched)
+{
+    const member *peer = watched->member;
+    int64_t silent_us = self->context->now_us - MAX(peer->heard_us, watched->since_us);
+    Gossip probe = GOSSIP__INIT;
+    probe.wants_answer = true;
+    if (silent_us >= SUSPECT_AFTER_US && member_is_alive(peer))
+        declare(self, peer, HEALTH__SUSPECT);
+    if (!member_is_alive(peer))
+        greet(self, peer, peer->info->address);
+    else if (silent_us >= PROBE_AFTER_US || rng_chance(&self->context->random, 0.05))
+        tell(self, peer->id, peer->info->address, probe); /* at times, just to compare digests */
+}
+
+static void judge_suspects(gossip *self)
+{
+    for (guint i = self->suspects->len; i-- > 0;) {
+        const member *suspect = self->suspects->pdata[i];
+        if (suspect->info->health != HEALTH__SUSPECT)
+            g_ptr_array_remove_index(self->suspects, i);
+        else if (self->context->now_us >= suspect->changed_us + DEAD_AFTER_US)
+            declare(self, suspect, HEALTH__DEAD);
+    }
+}
+
+static void beat(gossip *self)
+{
+    int64_t now_us = self->context->now_us;
+    /* If this agent was the one that stalled, its neighbours' silence proves nothing. */
+    bool stalled = now_us - self->beat_us > 2 * BEAT_US;
+    self->beat_us = now_us + BEAT_US;
+    neighbours_choose(&self->watched, self->context);
+    for (uint32_t i = 0; i < self->watched.count; i++) {
+        if (stalled)
+            self->watched.at[i].since_us = now_us - PROBE_AFTER_US;
+        watch(self, &self->watched.at[i]);
+    }
+    if (!stalled)
+        judge_suspects(self);
+}
+
+static bool is_answering(const members *table, const char *address)
+{
+    for (uint32_t i = 0; i < members_count(table); i++)
+        if (!member_is_dead(members_at(table, i)) &&
+            g_str_equal(members_at(table, i)->info->address, address))
+            return true;
+    return false;
+}
+
+/* Seeds and lost members take turns, for ever, so that a partition heals. */
+static void redial(gossip *self)
+{
+    const members *table = self->context->members;
+    uint32_t seeds = g_strv_length(self->seeds);
+    uint32_t places = seeds + members_count(table);
+    uint32_t dials = self->redial_gap_us < REDIAL_US ? FIRST_DIALS : 1;
+    for (uint32_t i = 0; i < places && dials > 0; i++) {
+        uint32_t place = self->redial_turn++ % places;
+        const member *lost = place < seeds ? NULL : members_at(table, place - seeds);
+        if (lost && !member_is_dead(lost))
+            continue;
+        const char *address = lost ? lost->info->address : self->seeds[place];
+        if (!is_answering(table, address)) {
+            greet(self, lost, address);
+            dials--;
+        }
+    }
+    self->redial_us = self->context->now_us + self->redial_gap_us;
+    self->redial_gap_us = MIN(2 * self->redial_gap_us, REDIAL_US);
+}
+
+void gossip_tick(gossip *self)
+{
+    context *core = self->context;
+    if (core->now_us >= self->beat_us)
+        beat(self);
+    if (core->now_us >= self->redial_us)
+        redial(self);
+    if (self->news->len && context_due(core, self->flood_us))
+        flood(self);
+    context_due(core, self->beat_us);
+    if (self->redial_gap_us < REDIAL_US)
+        context_due(core, self->redial_us); /* later on it shares the beat's tick */
+}

@@ -1,0 +1,29 @@
+/* Keeps the table of members the same at every agent, and notices who has gone.
+ *
+ * Each agent watches a few stable neighbours and floods news to them. Every exchange carries a
+ * digest of the table, and two agents whose digests stay different swap whole tables. */
+#pragma once
+
+#include "core/context.h"
+
+typedef struct gossip gossip;
+
+gossip *gossip_new(context *context, const char *const *seeds);
+void gossip_destroy(gossip *self);
+
+/* A member from the store: an address to try, and no more. */
+void gossip_restore(gossip *self, const Member *stored);
+
+/* Notes the arrival of any message, and returns its sender. NULL if the message is to be dropped,
+ * as one from an earlier boot is. */
+member *gossip_hear(gossip *self, const Message *message);
+
+void gossip_receive(gossip *self, member *from, const Gossip *message);
+
+/* Publishes a change to this agent's own information. */
+void gossip_announce(gossip *self, Member info);
+
+/* Tells the neighbours that this agent is about to stop. */
+void gossip_farewell(gossip *self);
+
+void gossip_tick(gossip *self);

@@ -1,0 +1,64 @@
+/* The agents that this one knows, itself first. A member, once known, stays at its address in
+ * memory and at its position. */
+#pragma once
+
+#include "core/base/ids.h"
+
+#include <model.pb-c.h>
+
+typedef struct {
+    agent_id id;
+    uint32_t position;
+    Member *info;       /* replaced when news comes: keep no pointer into it */
+    int64_t changed_us; /* when its health last changed */
+    int64_t heard_us;   /* when its last message came; 0 if none has */
+    Load load;          /* as of then */
+} member;
+
+typedef struct members members;
+
+members *members_new(const Member *self);
+void members_destroy(members *self);
+
+uint32_t members_count(const members *self);
+member *members_at(const members *self, uint32_t position);
+member *members_self(const members *self);
+
+/* NULL if unknown. */
+member *members_find(const members *self, agent_id id);
+
+/* Adopts the information if it is newer than what is known, and then returns the member. */
+member *members_merge(members *self, const Member *info, int64_t now_us);
+
+/* Equal at two agents that know the same. */
+uint64_t members_digest(const members *self);
+
+/* Grows with every change. */
+uint64_t members_revision(const members *self);
+
+/* The living agent that has claimed to be the log's home in the latest term, or NULL. */
+member *members_home_of(const members *self, log_id log);
+
+/* NULL if the member keeps no copy of the log. */
+const Role *member_role(const member *self, log_id log);
+
+static inline bool member_is_alive(const member *self)
+{
+    return self->info->health == HEALTH__ALIVE;
+}
+
+static inline bool member_is_dead(const member *self)
+{
+    return self->info->health == HEALTH__DEAD;
+}
+
+static inline uint32_t member_slots(const member *self)
+{
+    return self->info->capacity->cpus;
+}
+
+/* It can be given tasks, or a log to keep. */
+static inline bool member_is_working(const member *self)
+{
+    return member_is_alive(self) && !self->info->leaving && member_slots(self) > 0;
+}

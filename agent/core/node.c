@@ -1,0 +1,227 @@
+#include "core/node.h"
+
+struct node {
+    context context;
+    gossip *gossip;
+    pace *pace;
+    logs *logs;
+    runner *runner;
+    balancer *balancer;
+};
+
+node *node_new(const settings *settings, int64_t now_us)
+{
+    Member me = *settings->self;
+    me.version = 1;
+    me.health = HEALTH__ALIVE;
+    node *self = g_new(node, 1);
+    context *core = &self->context;
+    *core = (context){.id = me.id,
+                      .boot = me.boot,
+                      .started_us = now_us,
+                      .now_us = now_us,
+                      .random = {settings->random_seed},
+                      .members = members_new(&me),
+                      .load = LOAD__INIT,
+                      .effects = g_array_new(FALSE, FALSE, sizeof(effect))};
+    self->gossip = gossip_new(core, settings->seeds);
+    self->pace = pace_new(core);
+    self->logs = logs_new(core, self->gossip, self->pace, settings->keepers);
+    self->runner = runner_new(core, self->pace);
+    self->balancer = balancer_new(core, &settings->policy, self->pace, self->logs, self->runner);
+    return self;
+}
+
+void node_destroy(node *self)
+{
+    if (!self)
+        return;
+    balancer_destroy(self->balancer);
+    runner_destroy(self->runner);
+    logs_destroy(self->logs);
+    pace_destroy(self->pace);
+    gossip_destroy(self->gossip);
+    context_forget_effects(&self->context);
+    g_array_unref(self->context.effects);
+    members_destroy(self->context.members);
+    g_free(self);
+}
+
+static void restore(node *self, const Item *item)
+{
+    if (item->shelf != SHELF__MEMBER) {
+        logs_restore(self->logs, item);
+        return;
+    }
+    wire_auto Member *stored = wire_unpack(&member__descriptor, item->body.data, item->body.len);
+    if (stored)
+        gossip_restore(self->gossip, stored);
+}
+
+static void deliver_to_homes(node *self, const member *from, const Message *message)
+{
+    const GPtrArray *replicas = logs_all(self->logs);
+    for (guint i = 0; i < replicas->len; i++) {
+        const replica *copy = replicas->pdata[i];
+        if (!copy->home)
+            continue;
+        if (message->body_case == MESSAGE__BODY_REPORT && message->report->log == copy->log)
+            home_on_report(copy->home, from, message->boot, message->report);
+        else if (message->body_case == MESSAGE__BODY_INQUIRY &&
+                 message->inquiry->job->log == copy->log)
+            home_on_inquiry(copy->home, from, message->inquiry);
+        else if (message->body_case == MESSAGE__BODY_VERDICT)
+            home_on_verdict(copy->home, message->verdict);
+    }
+}
+
+static void deliver(node *self, const Message *message)
+{
+    member *from =
+        message->protocol == PROTOCOL_VERSION ? gossip_hear(self->gossip, message) : NULL;
+    switch (from ? message->body_case : MESSAGE__BODY__NOT_SET) {
+    case MESSAGE__BODY__NOT_SET:
+        break;
+    case MESSAGE__BODY_GOSSIP:
+        gossip_receive(self->gossip, from, message->gossip);
+        break;
+    case MESSAGE__BODY_RAFT:
+        logs_on_raft(self->logs, from, message->raft, message->cargo);
+        break;
+    case MESSAGE__BODY_KEEP:
+        copies_on_keep(logs_copies(self->logs), from, message->keep->blob);
+        break;
+    case MESSAGE__BODY_REPORT:
+    case MESSAGE__BODY_INQUIRY:
+    case MESSAGE__BODY_VERDICT:
+        deliver_to_homes(self, from, message);
+        break;
+    case MESSAGE__BODY_RECEIPT:
+        runner_on_receipt(self->runner, from, message->receipt);
+        break;
+    case MESSAGE__BODY_SUMMONS:
+        runner_on_summons(self->runner, from, message->summons);
+        break;
+    case MESSAGE__BODY_KEPT:
+        runner_on_kept(self->runner, from, message->kept);
+        break;
+    case MESSAGE__BODY_TRANSFER:
+        runner_on_transfer(self->runner, from, message->transfer, message->cargo);
+        G_GNUC_FALLTHROUGH;
+    default:
+        balancer_receive(self->balancer, from, message);
+    }
+}
+
+static void record(node *self, const event *asked)
+{
+    home *home = logs_home(self->logs, asked->log);
+    if (home)
+        home_record(home, asked->call, asked->record);
+    else
+        context_emit(&self->context,
+                     (effect){EFFECT_REPLY, .reply = {asked->call, asked->log, false}});
+}
+
+static void adopt(node *self, log_id log)
+{
+    replica *copy = logs_find(self->logs, log);
+    if (copy && !copy->home)
+        raft_usurp(copy->raft);
+}
+
+static void leave(node *self)
+{
+    Member me = *members_self(self->context.members)->info;
+    if (me.leaving)
+        return;
+    me.leaving = true;
+    gossip_announce(self->gossip, me);
+}
+
+/* Results go out before accepts, so that a home knows the one when it answers the other. */
+static void tick(node *self)
+{
+    self->context.tick_us = NEVER;
+    logs_tick(self->logs);
+    runner_tick(self->runner);
+    runner_flush(self->runner);
+    balancer_tick(self->balancer);
+    logs_flush(self->logs);
+    gossip_tick(self->gossip);
+}
+
+effects node_step(node *self, int64_t now_us, const event *event)
+{
+    context *core = &self->context;
+    g_assert(now_us >= core->now_us);
+    core->now_us = now_us;
+    context_forget_effects(core);
+    switch (event->kind) {
+    case EVENT_TICK:
+        tick(self);
+        break;
+    case EVENT_RESTORE:
+        restore(self, event->item);
+        break;
+    case EVENT_RESUME:
+        logs_resume(self->logs);
+        break;
+    case EVENT_MESSAGE:
+        deliver(self, event->message);
+        break;
+    case EVENT_ENDED:
+        runner_on_ended(self->runner, event->slot, event->result);
+        break;
+    case EVENT_FETCHED:
+        copies_on_fetched(logs_copies(self->logs), event->blob, event->fetched);
+        break;
+    case EVENT_OPEN:
+        logs_open(self->logs, event->call);
+        break;
+    case EVENT_RECORD:
+        record(self, event);
+        break;
+    case EVENT_ADOPT:
+        adopt(self, event->log);
+        break;
+    case EVENT_LEAVE:
+        leave(self);
+        break;
+    case EVENT_STOP:
+        gossip_farewell(self->gossip);
+        break;
+    }
+    return (effects){(effect *)(void *)core->effects->data, core->effects->len, core->tick_us};
+}
+
+const members *node_members(const node *self)
+{
+    return self->context.members;
+}
+
+const logs *node_logs(const node *self)
+{
+    return self->logs;
+}
+
+const runner *node_runner(const node *self)
+{
+    return self->runner;
+}
+
+const balancer *node_balancer(const node *self)
+{
+    return self->balancer;
+}
+
+const pace *node_pace(const node *self)
+{
+    return self->pace;
+}
+
+bool node_is_drained(const node *self)
+{
+    return members_self(self->context.members)->info->leaving &&
+           !runner_batches(self->runner)->len && !logs_must_hand_over(self->logs);
+}

@@ -1,0 +1,52 @@
+/* One agent's decisions, as a state machine: events in, effects out. It does no I/O and reads no
+ * clock, so the daemon and the simulator run the very same code.
+ *
+ * Events only change state, or answer at once. Work is started and batches are sent at a tick. So a
+ * host delivers all the events that it has, then one EVENT_TICK, and another when that asks. */
+#pragma once
+
+#include "core/balancing/balancer.h"
+#include "core/settings.h"
+
+typedef struct node node;
+
+typedef struct {
+    enum {
+        EVENT_TICK,
+        EVENT_RESTORE, /* `item`; each on the shelves up to JOB, in order, before anything else */
+        EVENT_RESUME,  /* after the last of them */
+        EVENT_MESSAGE, /* `message`, from wire_unpack */
+        EVENT_ENDED,   /* `slot`, `result` */
+        EVENT_FETCHED, /* `blob`, `fetched` */
+        EVENT_OPEN,    /* `call`: which log takes new jobs here? */
+        EVENT_RECORD,  /* `call`, `log`, `record`: a user's submit or order */
+        EVENT_ADOPT,   /* `log`: become its only voter */
+        EVENT_LEAVE,   /* take no more work, and hand over */
+        EVENT_STOP,    /* the last event */
+    } kind;
+    const Item *item;
+    const Message *message;
+    uint32_t slot;
+    const Result *result;
+    uint64_t blob;
+    bool fetched;
+    uint64_t call;
+    log_id log;
+    const Record *record;
+} event;
+
+node *node_new(const settings *settings, int64_t now_us);
+void node_destroy(node *self);
+
+/* The effects are valid until the next step. Their `tick_us` counts only after a tick. */
+effects node_step(node *self, int64_t now_us, const event *event);
+
+/* For looking only. */
+const members *node_members(const node *self);
+const logs *node_logs(const node *self);
+const runner *node_runner(const node *self);
+const balancer *node_balancer(const node *self);
+const pace *node_pace(const node *self);
+
+/* It has been told to leave, and could now stop without loss. */
+bool node_is_drained(const node *self);

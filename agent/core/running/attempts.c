@@ -1,0 +1,159 @@
+#include "core/running/state.h"
+
+#include "core/keeping/ledger/rules.h"
+
+/* An attempt is not started on a lease that could run out before it is renewed. */
+#define LEASE_MARGIN_US (500 * MS)
+
+/* A result waits this long for others while more of its job is about to end. */
+#define LINGER_US (AHEAD_US / 2)
+
+static bool has_earlier_tasks(const runner *self, job_key job, guint before)
+{
+    for (guint i = 0; i < before; i++) {
+        const batch *each = self->batches->pdata[i];
+        if (each->job == job && each->held.tasks)
+            return true;
+    }
+    return false;
+}
+
+/* Jobs take turns, and a job's own tasks start in order. */
+static batch *next_batch(const runner *self)
+{
+    batch *best = NULL;
+    for (guint i = 0; i < self->batches->len; i++) {
+        batch *each = self->batches->pdata[i];
+        if (!each->held.tasks || each->lease_until_us < self->context->now_us + LEASE_MARGIN_US ||
+            has_earlier_tasks(self, each->job, i))
+            continue;
+        if (!best || each->plan->priority > best->plan->priority ||
+            (each->plan->priority == best->plan->priority && each->served_us < best->served_us))
+            best = each;
+    }
+    return best;
+}
+
+static bool fits(const Resources *needs, const Resources *room)
+{
+    return needs->cpus <= room->cpus && needs->mem_bytes <= room->mem_bytes &&
+           needs->gpus <= room->gpus;
+}
+
+static uint64_t claim_gpus(runner *self, uint32_t count)
+{
+    uint64_t claimed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t taken = self->busy_gpus | claimed;
+        claimed |= ~taken & (taken + 1);
+    }
+    self->busy_gpus |= claimed;
+    return claimed;
+}
+
+static void start(runner *self, batch *from)
+{
+    const Resources *needs = from->plan->needs;
+    uint32_t slot = 0;
+    while (self->attempts[slot].batch)
+        slot++;
+    span task = from->held.at[0];
+    task.count = 1;
+    spans_move(&from->held, task, &from->running);
+    from->served_us = self->context->now_us;
+    self->free.cpus -= needs->cpus;
+    self->free.mem_bytes -= needs->mem_bytes;
+    self->free.gpus -= needs->gpus;
+    self->attempts[slot] =
+        (attempt){from, task, self->context->now_us, claim_gpus(self, needs->gpus), false};
+
+    attempt_effect started = {slot,
+                              from->lease_until_us,
+                              from->job,
+                              from->id,
+                              task.first,
+                              span_attempt(task),
+                              needs->cpus,
+                              self->attempts[slot].gpus,
+                              g_bytes_ref(from->recipe),
+                              batch_row(from, task.first)};
+    context_emit(self->context, (effect){EFFECT_START, .attempt = started});
+}
+
+/* When the next task does not fit, nothing overtakes it: so a wide one gets its room. */
+void attempts_start(runner *self)
+{
+    for (batch *next = NULL;
+         self->free.cpus && (next = next_batch(self)) && fits(next->plan->needs, &self->free);)
+        start(self, next);
+}
+
+static void release(runner *self, attempt *ended)
+{
+    const Resources *needs = ended->batch->plan->needs;
+    self->free.cpus += needs->cpus;
+    self->free.mem_bytes += needs->mem_bytes;
+    self->free.gpus += needs->gpus;
+    self->busy_gpus &= ~ended->gpus;
+    self->ended++;
+    spans_move(&ended->batch->running, ended->task, NULL);
+    ended->batch = NULL;
+}
+
+void runner_on_ended(runner *self, uint32_t slot, const Result *result)
+{
+    g_assert(slot < self->slots && self->attempts[slot].batch);
+    context *core = self->context;
+    attempt *ended = &self->attempts[slot];
+    batch *from = ended->batch;
+    release(self, ended);
+
+    Result whole = *result;
+    whole.task = ended->task.first;
+    whole.attempt = span_attempt(ended->task);
+    whole.agent = members_self(core->members)->info->name;
+    bool usable = result->outcome != OUTCOME__UNFIT;
+    bool lingers = usable && has_earlier_tasks(self, from->job, self->batches->len);
+    batch_owe_result(from, &whole, core->now_us + (lingers ? LINGER_US : 0));
+    if (!usable)
+        batch_return(from, core->now_us);
+    if (from->closed)
+        batch_keep_only(from, &(spans){0}, core);
+}
+
+void attempts_renew(runner *self, const batch *renewed)
+{
+    for (uint32_t slot = 0; slot < self->slots; slot++)
+        if (self->attempts[slot].batch == renewed)
+            context_emit(self->context,
+                         (effect){EFFECT_RENEW, .attempt = {slot, renewed->lease_until_us}});
+}
+
+void attempts_stop(runner *self, const batch *stopped)
+{
+    for (uint32_t slot = 0; slot < self->slots; slot++) {
+        if (self->attempts[slot].batch != stopped || self->attempts[slot].stopping)
+            continue;
+        self->attempts[slot].stopping = true;
+        context_emit(self->context, (effect){EFFECT_STOP, .attempt = {slot}});
+    }
+}
+
+int64_t attempts_age_us(const runner *self, const batch *of)
+{
+    int64_t age_us = 0;
+    for (uint32_t slot = 0; slot < self->slots; slot++)
+        if (self->attempts[slot].batch == of)
+            age_us = MAX(age_us, self->context->now_us - self->attempts[slot].started_us);
+    return age_us;
+}
+
+int runner_slot_of(const runner *self, job_key job, uint32_t task)
+{
+    for (uint32_t slot = 0; slot < self->slots; slot++) {
+        const attempt *each = &self->attempts[slot];
+        if (each->batch && each->batch->job == job && each->task.first == task)
+            return (int)slot;
+    }
+    return -1;
+}

@@ -1,0 +1,136 @@
+#include "core/running/batch.h"
+
+#include "core/keeping/ledger/rules.h"
+
+static void owed_result_clear(void *data)
+{
+    owed_result *self = data;
+    wire_free(self->result);
+    g_array_unref(self->kept_by);
+}
+
+/* Where each row starts, and where the last ends. */
+static uint32_t *index_rows(ProtobufCBinaryData rows, uint32_t count, uint32_t width)
+{
+    if ((uint64_t)count * MAX(width, 1) > rows.len + (width ? 0 : BATCH_BYTES))
+        return NULL;
+    g_autofree uint32_t *offsets = g_new0(uint32_t, (size_t)count + 1);
+    size_t at = 0;
+    for (uint32_t row = 0; row < count; row++) {
+        for (uint32_t column = 0; column < width; column++) {
+            const uint8_t *end = memchr(rows.data + at, '\0', rows.len - at);
+            if (!end)
+                return NULL;
+            at = (size_t)(end - rows.data) + 1;
+        }
+        offsets[row + 1] = (uint32_t)at;
+    }
+    return g_steal_pointer(&offsets);
+}
+
+batch *batch_new(const Transfer *transfer, GBytes *recipe, ProtobufCBinaryData rows, int64_t now_us)
+{
+    batch *self = g_new(batch, 1);
+    *self = (batch){.log = transfer->log,
+                    .job = transfer->job,
+                    .id = job_id_of(transfer->log, transfer->born),
+                    .grant = transfer->grant,
+                    .plan = wire_copy(transfer->plan),
+                    .recipe = g_bytes_ref(recipe),
+                    .received_us = now_us,
+                    .lease_until_us = transfer->ticket->asked_us + FIRST_LEASE_MS * MS,
+                    .lease_ms = FIRST_LEASE_MS,
+                    .held = SPANS_OF(*transfer, tasks),
+                    .results = g_array_new(FALSE, FALSE, sizeof(owed_result)),
+                    .report_us = NEVER,
+                    .tasks = SPANS_OF(*transfer, tasks),
+                    .rows = g_bytes_new(rows.data, rows.len)};
+    g_array_set_clear_func(self->results, owed_result_clear);
+    self->plan->needs->cpus = MAX(self->plan->needs->cpus, 1);
+    self->offsets = index_rows(rows, self->tasks.tasks, self->plan->width);
+    if (!self->offsets)
+        g_clear_pointer(&self, batch_destroy);
+    return self;
+}
+
+void batch_destroy(batch *self)
+{
+    if (!self)
+        return;
+    wire_free(self->plan);
+    g_bytes_unref(self->recipe);
+    g_bytes_unref(self->rows);
+    g_free(self->offsets);
+    g_array_unref(self->results);
+    spans_clear(&self->held);
+    spans_clear(&self->running);
+    spans_clear(&self->returned);
+    spans_clear(&self->passed);
+    spans_clear(&self->tasks);
+    g_free(self);
+}
+
+GBytes *batch_row(const batch *self, uint32_t task)
+{
+    const span *within = spans_find(&self->tasks, task);
+    uint32_t row = task - within->first;
+    for (const span *earlier = self->tasks.at; earlier < within; earlier++)
+        row += earlier->count;
+    return g_bytes_new_from_bytes(self->rows, self->offsets[row],
+                                  self->offsets[row + 1] - self->offsets[row]);
+}
+
+void batch_owe_result(batch *self, const Result *result, int64_t report_us)
+{
+    owed_result owed = {wire_copy(result), .kept_by = g_array_new(FALSE, FALSE, sizeof(agent_id))};
+    g_array_append_val(self->results, owed);
+    self->report_us = MIN(self->report_us, report_us);
+}
+
+void batch_return(batch *self, int64_t now_us)
+{
+    if (spans_move(&self->held, SPAN_ALL, &self->returned))
+        self->report_us = now_us;
+}
+
+void batch_pass(batch *self, uint32_t count, const Ticket *ticket, int64_t now_us)
+{
+    g_assert(!self->passed.tasks && count <= self->held.tasks);
+    while (self->passed.tasks < count) {
+        span last = self->held.at[self->held.length - 1];
+        last.first += last.count - MIN(last.count, count - self->passed.tasks);
+        spans_move(&self->held, last, &self->passed);
+    }
+    self->ticket = *ticket;
+    self->report_us = now_us;
+}
+
+static void intersect(spans *set, const spans *with)
+{
+    spans common = {0};
+    for (uint32_t i = 0; set->tasks && i < with->length; i++)
+        spans_move(set, with->at[i], &common);
+    spans_clear(set);
+    *set = common;
+}
+
+void batch_keep_only(batch *self, const spans *open, context *core)
+{
+    intersect(&self->held, open);
+    intersect(&self->returned, open);
+    intersect(&self->passed, open);
+    for (guint i = self->results->len; i-- > 0;) {
+        const Result *result = g_array_index(self->results, owed_result, i).result;
+        if (spans_find(open, result->task))
+            continue;
+        if (result_has_blob(result))
+            context_emit(core, (effect){EFFECT_DISCARD,
+                                        .copy = {result_blob(result, self->log, self->job)}});
+        g_array_remove_index(self->results, i);
+    }
+}
+
+bool batch_owes(const batch *self)
+{
+    return self->results->len || self->returned.tasks || self->passed.tasks;
+}

@@ -1,0 +1,60 @@
+/* One grant, as its runner holds it. Each task is held, or running, or owed to the home in one of
+ * three ways: as a result, as returned, or as passed on. */
+#pragma once
+
+#include "core/context.h"
+
+typedef struct {
+    Result *result;
+    int64_t sent_us; /* 0 if not yet reported */
+    int64_t keep_us; /* when the keepers were last asked to copy its output */
+    GArray *kept_by;
+} owed_result;
+
+typedef struct {
+    log_id log;
+    job_key job;
+    job_id id;
+    uint64_t grant;
+    Plan *plan;
+    GBytes *recipe;
+    int64_t received_us;
+    int64_t served_us; /* when a task of it last started */
+
+    int64_t lease_until_us;
+    uint32_t lease_ms;
+    bool closed; /* the home wants no more word of it */
+
+    spans held;
+    spans running;
+    GArray *results; /* of owed_result */
+    spans returned;
+    spans passed;
+    Ticket ticket;     /* for `passed` */
+    int64_t report_us; /* when what is owed should be reported */
+
+    /* Private. */
+    spans tasks;
+    GBytes *rows;
+    uint32_t *offsets;
+} batch;
+
+/* NULL if the rows do not match the tasks. */
+batch *batch_new(const Transfer *transfer, GBytes *recipe, ProtobufCBinaryData rows,
+                 int64_t now_us);
+void batch_destroy(batch *self);
+
+GBytes *batch_row(const batch *self, uint32_t task);
+
+void batch_owe_result(batch *self, const Result *result, int64_t report_us);
+
+/* Gives back every held task. */
+void batch_return(batch *self, int64_t now_us);
+
+/* Gives the last `count` held tasks to the ticket's holder. One such gift at a time. */
+void batch_pass(batch *self, uint32_t count, const Ticket *ticket, int64_t now_us);
+
+/* Forgets whatever the home no longer expects. */
+void batch_keep_only(batch *self, const spans *open, context *core);
+
+bool batch_owes(const batch *self);

@@ -1,0 +1,247 @@
+/* One report to a home says all that a runner has to say of that log: it delivers results, gives
+ * back tasks and asks for its leases to be renewed. The receipt says what the home still expects,
+ * and the runner repeats that until it is no longer expected. */
+#include "core/running/state.h"
+
+#include "core/keeping/ledger/rules.h"
+
+#define RESEND_US (500 * MS)
+#define MAX_VOTERS 8
+
+typedef struct {
+    log_id log;
+    const member *home;
+    agent_id voters[MAX_VOTERS];
+    size_t n_voters;
+    int64_t asked_us;    /* of the last report */
+    int64_t answered_us; /* of the last report that has a receipt */
+    bool summoned;
+} account;
+
+GPtrArray *reports_new_accounts(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+static account *find(const runner *self, log_id log)
+{
+    for (guint i = 0; i < self->accounts->len; i++)
+        if (((account *)self->accounts->pdata[i])->log == log)
+            return self->accounts->pdata[i];
+    return NULL;
+}
+
+void reports_note_home(runner *self, log_id log, const member *home)
+{
+    if (!find(self, log))
+        g_ptr_array_add(self->accounts, g_memdup2(&(account){.log = log}, sizeof(account)));
+    find(self, log)->home = home;
+}
+
+void runner_on_summons(runner *self, const member *from, const Summons *summons)
+{
+    account *books = find(self, summons->log);
+    if (books) {
+        books->home = from;
+        books->summoned = true;
+    }
+}
+
+/* A tenth of the work at stake, in steps large enough that few need a record. */
+static uint32_t wanted_lease_ms(const runner *self, const batch *leased)
+{
+    int64_t fair_ms = MIN(attempts_age_us(self, leased) / MS / 10, MAX_LEASE_MS);
+    return fair_ms > leased->lease_ms * 5 / 4 || fair_ms == MAX_LEASE_MS ? (uint32_t)fair_ms
+                                                                         : leased->lease_ms;
+}
+
+/* Asks the voters to copy a result's long output. True once a majority has. */
+static bool is_kept(runner *self, const account *books, const batch *from, owed_result *owed)
+{
+    if (!result_has_blob(owed->result))
+        return true;
+    owed->result->kept_by = (agent_id *)(void *)owed->kept_by->data;
+    owed->result->n_kept_by = owed->kept_by->len;
+    Blob blob = result_blob(owed->result, from->log, from->job);
+    Keep keep = KEEP__INIT;
+    keep.blob = &blob;
+    bool ask = !owed->keep_us || self->context->now_us >= owed->keep_us + RESEND_US;
+    size_t holders = 0;
+    for (size_t i = 0; i < books->n_voters; i++) {
+        const member *voter = members_find(self->context->members, books->voters[i]);
+        if (wire_has_id(owed->result->kept_by, owed->result->n_kept_by, books->voters[i])) {
+            holders++;
+        } else if (voter && ask) {
+            context_send(self->context, voter, &keep);
+            owed->keep_us = self->context->now_us;
+        }
+    }
+    return holders > books->n_voters / 2;
+}
+
+void runner_on_kept(runner *self, const member *from, const Kept *kept)
+{
+    for (guint i = 0; i < self->batches->len; i++) {
+        batch *each = self->batches->pdata[i];
+        for (guint j = 0; j < each->results->len; j++) {
+            owed_result *owed = &g_array_index(each->results, owed_result, j);
+            if (owed->result->trace != kept->blob ||
+                wire_has_id((agent_id *)(void *)owed->kept_by->data, owed->kept_by->len, from->id))
+                continue;
+            g_array_append_val(owed->kept_by, from->id);
+            each->report_us = self->context->now_us;
+        }
+    }
+}
+
+typedef struct {
+    Progress progress;
+    GPtrArray *results;
+} statement;
+
+static void statement_destroy(void *data)
+{
+    g_ptr_array_unref(((statement *)data)->results);
+    g_free(data);
+}
+
+static statement *state(runner *self, const account *books, batch *from, size_t *bytes)
+{
+    int64_t now_us = self->context->now_us;
+    statement *said = g_new(statement, 1);
+    *said = (statement){PROGRESS__INIT, g_ptr_array_new()};
+    from->report_us = NEVER;
+    for (guint i = 0; i < from->results->len; i++) {
+        owed_result *owed = &g_array_index(from->results, owed_result, i);
+        bool in_flight = owed->sent_us && !books->summoned && now_us < owed->sent_us + RESEND_US;
+        if (in_flight || *bytes > BATCH_BYTES || !is_kept(self, books, from, owed))
+            continue;
+        owed->sent_us = now_us;
+        *bytes += protobuf_c_message_get_packed_size(&owed->result->base);
+        g_ptr_array_add(said->results, owed->result);
+    }
+    Progress *progress = &said->progress;
+    progress->job = from->job;
+    progress->grant = from->grant;
+    progress->lease_ms = wanted_lease_ms(self, from);
+    progress->results = (Result **)said->results->pdata;
+    progress->n_results = said->results->len;
+    progress->ticket = from->passed.tasks ? &from->ticket : NULL;
+    SPANS_LEND(*progress, started, from->running);
+    SPANS_LEND(*progress, returned, from->returned);
+    SPANS_LEND(*progress, passed, from->passed);
+    return said;
+}
+
+static void report(runner *self, account *books)
+{
+    context *core = self->context;
+    g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func(statement_destroy);
+    size_t bytes = 0;
+    for (guint i = 0; i < self->batches->len; i++) {
+        batch *each = self->batches->pdata[i];
+        if (each->log == books->log && !each->closed)
+            g_ptr_array_add(statements, state(self, books, each, &bytes));
+    }
+    Report message = REPORT__INIT;
+    message.log = books->log;
+    message.asked_us = core->now_us;
+    message.doubt = pace_doubt(self->pace);
+    message.grants = (Progress **)statements->pdata;
+    message.n_grants = statements->len;
+    context_send(core, books->home, &message);
+
+    /* The home that has not answered may be gone, and its heir's summons lost. */
+    bool ignored =
+        books->answered_us < books->asked_us && core->now_us >= books->asked_us + RESEND_US;
+    const member *heir = ignored ? members_home_of(core->members, books->log) : NULL;
+    if (heir && heir != books->home)
+        context_send(core, heir, &message);
+    books->asked_us = core->now_us;
+    books->summoned = false;
+}
+
+/* NEVER if the account has no open batch left. */
+static int64_t next_report_us(const runner *self, const account *books)
+{
+    int64_t due_us = NEVER;
+    for (guint i = 0; i < self->batches->len; i++) {
+        const batch *each = self->batches->pdata[i];
+        if (each->log != books->log || each->closed)
+            continue;
+        int64_t renew_us = each->lease_until_us - each->lease_ms * MS * 3 / 4;
+        int64_t again_us = batch_owes(each) && each->report_us == NEVER ? 0 : renew_us;
+        due_us = MIN(due_us, MIN(each->report_us, MAX(again_us, books->asked_us + RESEND_US)));
+    }
+    return books->summoned && due_us != NEVER ? 0 : due_us;
+}
+
+void runner_flush(runner *self)
+{
+    for (guint i = self->accounts->len; i-- > 0;) {
+        account *books = self->accounts->pdata[i];
+        int64_t due_us = next_report_us(self, books);
+        if (due_us == NEVER) {
+            g_ptr_array_remove_index(self->accounts, i);
+        } else if (context_due(self->context, due_us)) {
+            report(self, books);
+            context_due(self->context, next_report_us(self, books));
+        }
+    }
+}
+
+/* The home has counted the results that it no longer expects, and so may this agent. */
+static void learn(runner *self, const batch *from, const spans *open, const Size *size)
+{
+    pace_hear(self->pace, size);
+    for (guint i = 0; i < from->results->len; i++) {
+        const Result *result = g_array_index(from->results, owed_result, i).result;
+        if (!spans_find(open, result->task))
+            pace_learn(self->pace, from->plan->kind, result);
+    }
+}
+
+static void obey(runner *self, const account *books, batch *leased, const Lease *lease,
+                 int64_t asked_us)
+{
+    context *core = self->context;
+    spans_auto open = SPANS_OF(*lease, open);
+    learn(self, leased, &open, lease->size);
+    batch_keep_only(leased, &open, core);
+    leased->closed = !open.tasks;
+    if (lease->halt)
+        batch_return(leased, core->now_us);
+    if (lease->halt == HALT__NOW || leased->closed)
+        attempts_stop(self, leased);
+
+    int64_t until_us = asked_us + MIN(lease->lease_ms, MAX_LEASE_MS) * MS;
+    /* Most receipts come moments after the last, and are not worth waking a warden for. */
+    if (until_us >= leased->lease_until_us + leased->lease_ms * MS / 8) {
+        leased->lease_until_us = until_us;
+        leased->lease_ms = MIN(lease->lease_ms, MAX_LEASE_MS);
+        attempts_renew(self, leased);
+    }
+    for (guint i = 0; i < leased->results->len; i++) {
+        owed_result *owed = &g_array_index(leased->results, owed_result, i);
+        if (!owed->sent_us && leased->report_us == NEVER && is_kept(self, books, leased, owed))
+            leased->report_us = core->now_us;
+    }
+}
+
+void runner_on_receipt(runner *self, const member *from, const Receipt *receipt)
+{
+    account *books = find(self, receipt->log);
+    if (!books || receipt->boot != self->context->boot || receipt->asked_us > books->asked_us)
+        return;
+    books->home = from;
+    books->answered_us = MAX(books->answered_us, receipt->asked_us);
+    books->n_voters = MIN(receipt->n_voters, MAX_VOTERS);
+    for (size_t i = 0; i < books->n_voters; i++)
+        books->voters[i] = receipt->voters[i];
+    for (guint i = 0; i < self->batches->len; i++) {
+        batch *each = self->batches->pdata[i];
+        for (size_t j = 0; each->log == books->log && !each->closed && j < receipt->n_leases; j++)
+            if (receipt->leases[j]->grant == each->grant)
+                obey(self, books, each, receipt->leases[j], receipt->asked_us);
+    }
+}

@@ -1,0 +1,173 @@
+#include "core/running/state.h"
+
+#define RECIPES_KEPT 16
+
+/* Held tasks that no one has taken by then go back to their home, which shares the pool fairly. */
+#define HOLD_US (2 * SECOND)
+
+typedef struct {
+    job_key job;
+    GBytes *bytes;
+} recipe;
+
+typedef struct {
+    log_id log;
+    uint64_t grant;
+    int64_t until_us;
+} sighting;
+
+static void recipe_destroy(void *data)
+{
+    g_bytes_unref(((recipe *)data)->bytes);
+    g_free(data);
+}
+
+runner *runner_new(context *context, pace *pace)
+{
+    const member *me = members_self(context->members);
+    runner *self = g_new(runner, 1);
+    *self = (runner){context,
+                     pace,
+                     g_ptr_array_new_with_free_func((GDestroyNotify)batch_destroy),
+                     reports_new_accounts(),
+                     .attempts = g_new0(attempt, member_slots(me)),
+                     .slots = member_slots(me),
+                     .free = *me->info->capacity};
+    return self;
+}
+
+void runner_destroy(runner *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->batches);
+    g_ptr_array_unref(self->accounts);
+    g_queue_clear_full(&self->recipes, recipe_destroy);
+    g_queue_clear_full(&self->seen, g_free);
+    g_free(self->attempts);
+    g_free(self);
+}
+
+const GPtrArray *runner_batches(const runner *self)
+{
+    return self->batches;
+}
+
+size_t runner_recipes(const runner *self, job_key *jobs, size_t most)
+{
+    size_t count = 0;
+    for (const GList *each = self->recipes.head; each && count < most; each = each->next)
+        jobs[count++] = ((const recipe *)each->data)->job;
+    return count;
+}
+
+/* NULL if the recipe has neither come nor been kept. */
+static GBytes *recall_recipe(runner *self, const Transfer *transfer, const Cargo *cargo)
+{
+    GList *known = self->recipes.head;
+    while (known && ((recipe *)known->data)->job != transfer->job)
+        known = known->next;
+    if (known) {
+        g_queue_unlink(&self->recipes, known);
+        g_queue_push_head_link(&self->recipes, known);
+    } else if (!transfer->ticket->has_recipe) {
+        recipe fresh = {transfer->job, g_bytes_new(cargo->recipe.data, cargo->recipe.len)};
+        g_queue_push_head(&self->recipes, g_memdup2(&fresh, sizeof fresh));
+    } else {
+        return NULL;
+    }
+    if (self->recipes.length > RECIPES_KEPT)
+        recipe_destroy(g_queue_pop_tail(&self->recipes));
+    return ((recipe *)self->recipes.head->data)->bytes;
+}
+
+/* A transfer is good only for its first lease, so it need be remembered no longer. */
+static bool is_fresh(runner *self, const Transfer *transfer)
+{
+    const context *core = self->context;
+    const Ticket *ticket = transfer->ticket;
+    sighting seen = {transfer->log, transfer->grant, ticket->asked_us + FIRST_LEASE_MS * MS};
+    if (ticket->runner != core->id || ticket->boot != core->boot ||
+        ticket->asked_us > core->now_us || seen.until_us <= core->now_us)
+        return false;
+    while (self->seen.length && ((sighting *)self->seen.head->data)->until_us <= core->now_us)
+        g_free(g_queue_pop_head(&self->seen));
+    for (const GList *each = self->seen.tail; each; each = each->prev) {
+        const sighting *earlier = each->data;
+        if (earlier->log == seen.log && earlier->grant == seen.grant)
+            return false;
+    }
+    g_queue_push_tail(&self->seen, g_memdup2(&seen, sizeof seen));
+    return true;
+}
+
+void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
+                        const Cargo *cargo)
+{
+    if (!is_fresh(self, transfer))
+        return;
+    g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
+    GBytes *known = recall_recipe(self, transfer, cargo);
+    batch *taken = batch_new(transfer, known ? known : nothing, cargo->rows, self->context->now_us);
+    if (!taken)
+        return;
+    g_ptr_array_add(self->batches, taken);
+    reports_note_home(self, transfer->log, from);
+    pace_hear(self->pace, transfer->size);
+    if (!known)
+        batch_return(taken, self->context->now_us);
+}
+
+static void reserve(Resources *room, const Resources *needs, uint32_t count)
+{
+    room->cpus -= (uint32_t)MIN(room->cpus, (uint64_t)needs->cpus * count);
+    room->gpus -= (uint32_t)MIN(room->gpus, (uint64_t)needs->gpus * count);
+    room->mem_bytes -= (uint64_t)MIN((double)room->mem_bytes, (double)needs->mem_bytes * count);
+}
+
+/* A task of unknown size counts as long. */
+static int64_t expected_us(const runner *self, const batch *of)
+{
+    const member *me = members_self(self->context->members);
+    return microseconds_of(pace_expected_s(self->pace, of->plan->kind, me, seconds_of(MINUTE)));
+}
+
+runner_state runner_survey(const runner *self)
+{
+    runner_state state = {.room = self->free, .ended = self->ended};
+    int64_t quick_slots = self->free.cpus;
+    for (uint32_t slot = 0; slot < self->slots; slot++) {
+        const attempt *each = &self->attempts[slot];
+        if (!each->batch)
+            continue;
+        int64_t age_us = self->context->now_us - each->started_us;
+        state.running++;
+        state.busy_us = MAX(state.busy_us, age_us);
+        quick_slots += MAX(age_us, expected_us(self, each->batch)) < AHEAD_US / 2;
+    }
+    state.ahead_us = quick_slots * AHEAD_US;
+    for (guint i = 0; i < self->batches->len; i++) {
+        const batch *each = self->batches->pdata[i];
+        state.held += each->held.tasks;
+        state.ahead_us -=
+            MIN(state.ahead_us, each->held.tasks * MIN(expected_us(self, each), MINUTE));
+        reserve(&state.room, each->plan->needs, each->held.tasks);
+    }
+    state.running_dry = 2 * state.ahead_us > quick_slots * AHEAD_US;
+    return state;
+}
+
+void runner_tick(runner *self)
+{
+    context *core = self->context;
+    if (!members_self(core->members)->info->leaving)
+        attempts_start(self);
+    for (guint i = self->batches->len; i-- > 0;) {
+        batch *each = self->batches->pdata[i];
+        if (each->held.tasks && (members_self(core->members)->info->leaving ||
+                                 context_due(core, each->received_us + HOLD_US)))
+            batch_return(each, core->now_us);
+        if (!each->held.tasks && !each->running.tasks && !batch_owes(each))
+            g_ptr_array_remove_index(self->batches, i);
+    }
+}

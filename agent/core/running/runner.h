@@ -1,0 +1,52 @@
+/* Runs the tasks that this agent has been granted, and answers to their homes for them. */
+#pragma once
+
+#include "core/balancing/pace.h"
+#include "core/running/batch.h"
+
+/* A runner takes short tasks ahead, up to this much work for each slot, so that one grant and one
+ * report serve many. Held tasks that wait much longer are offered to others. */
+#define AHEAD_US (200 * MS)
+
+typedef struct runner runner;
+
+/* What the runner is doing, and could still take. */
+typedef struct {
+    uint32_t running;
+    uint32_t held;
+    Resources room;   /* left by both */
+    int64_t ahead_us; /* more short work that it would take */
+    bool running_dry; /* enough of that to be worth asking for */
+    int64_t busy_us;  /* age of the oldest attempt */
+    uint64_t ended;   /* attempts so far */
+} runner_state;
+
+runner *runner_new(context *context, pace *pace);
+void runner_destroy(runner *self);
+
+runner_state runner_survey(const runner *self);
+
+/* Oldest first. */
+const GPtrArray *runner_batches(const runner *self);
+
+/* Some of the jobs whose recipe it has, the latest first. Returns how many. */
+size_t runner_recipes(const runner *self, job_key *jobs, size_t most);
+
+/* The attempt's slot, or -1 if the task is not running here. */
+int runner_slot_of(const runner *self, job_key job, uint32_t task);
+
+void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
+                        const Cargo *cargo);
+
+/* The host fills in all but the result's task, attempt and agent. */
+void runner_on_ended(runner *self, uint32_t slot, const Result *result);
+
+void runner_on_receipt(runner *self, const member *from, const Receipt *receipt);
+void runner_on_summons(runner *self, const member *from, const Summons *summons);
+void runner_on_kept(runner *self, const member *from, const Kept *kept);
+
+/* Starts what can start. */
+void runner_tick(runner *self);
+
+/* Sends the reports that are due. */
+void runner_flush(runner *self);

@@ -1,0 +1,36 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "core/running/runner.h"
+
+typedef struct {
+    batch *batch; /* NULL if the slot is free */
+    span task;
+    int64_t started_us;
+    uint64_t gpus;
+    bool stopping;
+} attempt;
+
+struct runner {
+    context *context;
+    pace *pace;
+    GPtrArray *batches;
+    GPtrArray *accounts; /* one for each log with batches; see reports.c */
+    GQueue recipes;      /* the latest first */
+    GQueue seen;         /* transfers that could still be repeated, the oldest first */
+    attempt *attempts;
+    uint32_t slots;
+    Resources free;
+    uint64_t busy_gpus;
+    uint64_t ended;
+};
+
+/* attempts.c */
+void attempts_start(runner *self);
+void attempts_renew(runner *self, const batch *renewed);
+void attempts_stop(runner *self, const batch *stopped);
+int64_t attempts_age_us(const runner *self, const batch *of);
+
+/* reports.c */
+GPtrArray *reports_new_accounts(void);
+void reports_note_home(runner *self, log_id log, const member *home);
