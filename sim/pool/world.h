@@ -1,0 +1,116 @@
+/* A pool of machines that run the real core in virtual time. The world plays the part of the
+ * daemon: it carries messages, keeps stores, runs attempts and enforces their leases. Its owner
+ * says how long things take, and what goes wrong. */
+#pragma once
+
+#include "core/node.h"
+#include "sim/base/agenda.h"
+#include "sim/pool/disk.h"
+
+typedef struct world world;
+
+typedef struct {
+    uint64_t serial; /* 0 if the slot is free */
+    job_key job;
+    uint32_t task;
+    uint32_t attempt;
+    int64_t started_us;
+    int64_t ends_us;
+    int64_t lease_until_us; /* on the machine's clock */
+    Outcome outcome;        /* if it runs to its end */
+    uint32_t status;
+    bool long_output;
+} sim_attempt;
+
+typedef struct {
+    uint32_t index;
+    Member *identity;
+    node *node; /* NULL while it is down */
+    disk *disk; /* NULL in a world without disks */
+    sim_attempt *attempts;
+
+    /* The owner may set these at any time, but the clock only while the machine is down. */
+    int64_t sync_us;
+    double clock_rate;
+    int64_t clock_offset_us;
+
+    /* Private. */
+    uint32_t life; /* events of an earlier one are dropped */
+    bool paused;
+    GArray *backlog;
+    GQueue held; /* messages that wait for a sync */
+    bool syncing;
+    int64_t tick_us;
+    GHashTable *spool;
+} machine;
+
+/* All but the first two may be NULL. */
+typedef struct {
+    /* Calls world_deliver for each copy of the message that arrives, if any does. Messages from a
+     * machine to itself do not come here. */
+    void (*route)(void *owner, machine *from, machine *to, const send_effect *sent, GBytes *bytes);
+
+    /* Sets at least `ends_us`. */
+    void (*started)(void *owner, machine *at, sim_attempt *attempt);
+
+    /* With the outcome that it really had. */
+    void (*ended)(void *owner, machine *at, const sim_attempt *attempt);
+
+    /* It does not come if the machine crashes. It must not step a machine: set an alarm. */
+    void (*replied)(void *owner, machine *at, const reply_effect *reply);
+
+    void (*alarm)(void *owner, uint64_t word);
+
+    /* After each step of a node, and before its effects. */
+    void (*stepped)(void *owner, machine *at, const event *event, effects caused);
+
+    /* How long copying a blob takes; negative if it fails. */
+    int64_t (*copy_us)(void *owner, machine *from, machine *to);
+} world_hooks;
+
+typedef struct {
+    uint64_t seed;
+    uint32_t keepers;
+    policy policy;
+    bool disks; /* without them every write is durable at once, and no machine may restart */
+    guint snapshot_page_items;
+    world_hooks hooks;
+    void *owner;
+} world_settings;
+
+world *world_new(const world_settings *settings);
+void world_destroy(world *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(world, world_destroy)
+
+int64_t world_now_us(const world *self);
+uint32_t world_size(const world *self);
+machine *world_machine(const world *self, uint32_t index);
+
+/* Adds a machine, which is down. It is given its id, name and address. */
+machine *world_add(world *self, Member description);
+
+/* It joins through `seed`, which may be NULL. */
+void world_boot(world *self, machine *at, const machine *seed);
+
+/* Its attempts end with it. See disk_crash. */
+void world_crash(world *self, machine *at, double share_kept);
+
+/* While it is down: a new disk, and so a new identity at the same address. */
+void world_wipe(world *self, machine *at);
+
+/* A paused agent hears nothing until it goes on, but its attempts run and its wardens watch. */
+void world_pause(world *self, machine *at, bool paused);
+
+/* Steps a machine that is up. Its tick follows by itself. */
+void world_step(world *self, machine *at, const event *event);
+
+void world_deliver(world *self, machine *to, GBytes *bytes, int64_t delay_us);
+void world_set_alarm(world *self, int64_t at_us, uint64_t word);
+
+/* Plays the next event, unless it is due after `until_us`; then time moves there instead. */
+bool world_advance(world *self, int64_t until_us);
+
+/* Submits a job in one part, at a machine that world_step has told to open that log. */
+void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
+                  const Plan *plan);
+void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order);

@@ -1,0 +1,163 @@
+#include "tests/support/story.h"
+
+#include <check.h>
+
+static void route(void *owner, machine *from, machine *to, const send_effect *sent G_GNUC_UNUSED,
+                  GBytes *bytes)
+{
+    story *self = owner;
+    self->messages++;
+    if (!self->cut_off[from->index] && !self->cut_off[to->index])
+        world_deliver(self->world, to, bytes, MS);
+}
+
+static void started(void *owner, machine *at, sim_attempt *attempt)
+{
+    story *self = owner;
+    story_start start = {attempt->job, attempt->task, at->index, attempt->started_us};
+    g_array_append_val(self->starts, start);
+    attempt->ends_us = attempt->started_us + self->task_us[at->index];
+}
+
+static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *reply)
+{
+    story *self = owner;
+    self->last_reply = *reply;
+    self->reply = &self->last_reply;
+}
+
+story *story_new(uint64_t seed, uint32_t agents, uint32_t slots)
+{
+    story *self = g_new0(story, 1);
+    self->starts = g_array_new(FALSE, FALSE, sizeof(story_start));
+    self->world = world_new(&(world_settings){seed,
+                                              DEFAULT_KEEPERS,
+                                              POLICY_DEFAULT,
+                                              true,
+                                              16,
+                                              {route, started, .replied = replied},
+                                              self});
+    Resources capacity = RESOURCES__INIT;
+    capacity.cpus = slots;
+    Member description = MEMBER__INIT;
+    description.capacity = &capacity;
+    description.slowness = 1;
+    for (uint32_t i = 0; i < agents; i++) {
+        description.host = i;
+        self->task_us[i] = SECOND;
+        machine *added = world_add(self->world, description);
+        added->sync_us = MS / 5;
+        world_boot(self->world, added, story_agent(self, 0));
+    }
+    story_pass(self, 2 * SECOND);
+    return self;
+}
+
+void story_destroy(story *self)
+{
+    if (!self)
+        return;
+    world_destroy(self->world);
+    g_array_unref(self->starts);
+    g_free(self);
+}
+
+machine *story_agent(const story *self, uint32_t index)
+{
+    return world_machine(self->world, index);
+}
+
+int64_t story_now_us(const story *self)
+{
+    return world_now_us(self->world);
+}
+
+void story_pass(story *self, int64_t duration_us)
+{
+    for (int64_t until_us = story_now_us(self) + duration_us; world_advance(self->world, until_us);)
+        ;
+}
+
+static log_id await_reply(story *self)
+{
+    for (int64_t until_us = story_now_us(self) + MINUTE; !self->reply;)
+        ck_assert(world_advance(self->world, until_us));
+    ck_assert(self->reply->done);
+    return g_steal_pointer(&self->reply)->log;
+}
+
+job_key story_submit_plan(story *self, uint32_t agent, Plan plan)
+{
+    world_step(self->world, story_agent(self, agent), &(event){.kind = EVENT_OPEN});
+    log_id log = await_reply(self);
+    world_submit(self->world, story_agent(self, agent), 0, log, ++self->jobs, &plan);
+    await_reply(self);
+    return self->jobs;
+}
+
+job_key story_submit(story *self, uint32_t agent, uint32_t tasks)
+{
+    Plan plan = PLAN__INIT;
+    plan.total = tasks;
+    return story_submit_plan(self, agent, plan);
+}
+
+static const replica *home_of(const story *self, job_key key, machine **at)
+{
+    for (uint32_t i = 0; i < world_size(self->world); i++) {
+        *at = story_agent(self, i);
+        const GPtrArray *replicas = (*at)->node ? logs_all(node_logs((*at)->node)) : NULL;
+        for (guint j = 0; replicas && !self->cut_off[i] && j < replicas->len; j++) {
+            const replica *copy = replicas->pdata[j];
+            if (copy->home && ledger_find(copy->ledger, key))
+                return copy;
+        }
+    }
+    return NULL;
+}
+
+void story_order(story *self, job_key job, Action action)
+{
+    machine *at = NULL;
+    const replica *copy = home_of(self, job, &at);
+    ck_assert(copy);
+    Order order = ORDER__INIT;
+    order.job = job;
+    order.action = action;
+    world_order(self->world, at, 0, copy->log, &order);
+    await_reply(self);
+}
+
+const job *story_job(const story *self, job_key key)
+{
+    machine *at = NULL;
+    const replica *copy = home_of(self, key, &at);
+    return copy ? ledger_find(copy->ledger, key) : NULL;
+}
+
+const job *story_finish(story *self, job_key key)
+{
+    int64_t until_us = story_now_us(self) + 60 * MINUTE;
+    while (!story_job(self, key) || !job_is_over(story_job(self, key)))
+        if (!world_advance(self->world, until_us))
+            ck_abort_msg("the job did not finish");
+    return story_job(self, key);
+}
+
+uint32_t story_starts_on(const story *self, job_key job, uint32_t agent)
+{
+    uint32_t count = 0;
+    for (guint i = 0; i < self->starts->len; i++) {
+        const story_start *start = &g_array_index(self->starts, story_start, i);
+        count += start->job == job && start->agent == agent;
+    }
+    return count;
+}
+
+uint32_t story_starts_of(const story *self, job_key job)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < world_size(self->world); i++)
+        count += story_starts_on(self, job, i);
+    return count;
+}
