@@ -145,6 +145,7 @@ static void tick(node *self)
     self->context.tick_us = NEVER;
     logs_tick(self->logs);
     runner_tick(self->runner);
+    balancer_measure(self->balancer);
     runner_flush(self->runner);
     balancer_tick(self->balancer);
     logs_flush(self->logs);

@@ -1,131 +1,63 @@
+/* Whom to ask, and when. Requests go out in waves: one when tasks arrive, and more for as long as
+ * some wait, since peers that were thought free prove not to be, and slower ones become worth it.
+ */
 #include "core/balancing/giver_state.h"
 
 #include <math.h>
 
 /* Beyond this, messages double for a gain of about 5%. */
-#define REQUESTS_PER_TASK 8
+#define REQUESTS_PER_TASK 12
 
-/* A request that has stood this long without a word may have been lost, and is made again. */
-#define STANDS_US (5 * SECOND)
+/* Read literally, the paper's fitness is best with no bit set. */
+#define PAPER_LEAST_BITS 3
 
-#define WAVE_US (100 * MS)
-#define LEAST_GAP_US (5 * MS)
+/* Waves are this share of a task apart, and further each time that one finds no one to ask. */
+#define WAVE_TASKS 0.05
+#define PAPER_WAVE_TASKS 0.25
+#define BACK_OFF 1.3
+#define LEAST_WAVE_US (5 * MS)
+#define MOST_WAVE_US SECOND
 
-giver *giver_new(context *context, const policy *policy, const pace *pace, stock *stock,
-                 taker *taker)
-{
-    giver *self = g_new(giver, 1);
-    *self = (giver){context,
-                    pace,
-                    stock,
-                    taker,
-                    population_new(policy, &context->random),
-                    .contacts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                    .asked = g_ptr_array_new()};
-    return self;
-}
+/* Beliefs are sampled, by this much either way, or all agents would herd on the same peers. */
+#define BELIEF_SPREAD 0.25
 
-void giver_destroy(giver *self)
-{
-    if (!self)
-        return;
-    population_destroy(self->population);
-    g_ptr_array_unref(self->asked);
-    g_hash_table_unref(self->contacts);
-    g_free(self);
-}
+/* A small job moves the view on by a peer in so many waves: what was learnt of them stays useful.
+ */
+#define WAVES_PER_SWAP 8
 
-contact *giver_contact(giver *self, const member *with)
-{
-    contact *known = g_hash_table_lookup(self->contacts, with);
-    if (!known) {
-        known = g_memdup2(&(contact){.member = with}, sizeof(contact));
-        g_hash_table_insert(self->contacts, (void *)with, known);
-    }
-    return known;
-}
-
-bool giver_has_asked(const giver *self, const member *peer)
-{
-    const contact *known = g_hash_table_lookup(self->contacts, peer);
-    return known && known->asked;
-}
-
-void giver_drop_request(giver *self, contact *with)
-{
-    with->asked = false;
-    g_ptr_array_remove(self->asked, with);
-}
-
-giver_counts giver_tally(const giver *self)
-{
-    return self->counts;
-}
-
-uint64_t giver_moved(const giver *self, const member *to, bool passed_on)
-{
-    const contact *known = g_hash_table_lookup(self->contacts, to);
-    return known ? known->moved[passed_on] : 0;
-}
-
-/* The first lot that the agent would be given some of; NULL if there is none. */
-static const lot *lot_for(const giver *self, const member *agent)
+/* The first lot that the agent suits, if it should have some; the forecast is then for that. */
+static const lot *lot_for(giver *self, const contact *agent)
 {
     for (guint i = 0; i < self->stock->lots->len; i++) {
         const lot *tasks = stock_lot(self->stock, i);
-        if (stock_suits(self->stock, tasks, agent) && giver_worth(self, tasks, agent))
-            return tasks;
+        if (stock_suits(self->stock, tasks, agent->member))
+            return giver_worth(self, tasks, agent) ? tasks : NULL;
     }
     return NULL;
 }
 
-static Request request_for(const giver *self, const lot *tasks)
+static void ask_self(giver *self)
 {
-    Request request = REQUEST__INIT;
-    request.waited_us = self->context->now_us - tasks->since_us;
-    request.priority = tasks->plan->priority;
-    return request;
+    contact *own = giver_own(self);
+    const lot *tasks = own->asked ? NULL : lot_for(self, own);
+    if (tasks)
+        requests_send(self, own, tasks, forecast_task_s(&self->forecast, own));
 }
 
-void giver_ask_self(giver *self)
+static prospect sample(giver *self, const contact *peer)
 {
-    const member *me = members_self(self->context->members);
-    contact *own = giver_contact(self, me);
-    view_fill(&self->view, self->context);
-    if (!self->stock->at_home) {
-        own->asked = false;
-        taker_on_withdraw(self->taker, me);
-        return;
-    }
-    job_key first = stock_lot(self->stock, 0)->key;
-    bool stands = own->asked && first == self->own_first &&
-                  !context_due(self->context, own->asked_us + STANDS_US);
-    const lot *tasks = stands ? NULL : lot_for(self, me);
-    if (!tasks)
-        return;
-    Request request = request_for(self, tasks);
-    taker_on_request(self->taker, me, &request);
-    self->own_first = first;
-    own->asked = true;
-    own->asked_us = self->context->now_us;
+    prospect drawn = forecast_appraise(&self->forecast, peer);
+    rng *random = &self->context->random;
+    drawn.free_slots *= 1 + rng_between(random, -BELIEF_SPREAD, BELIEF_SPREAD);
+    drawn.task_s *= 1 + rng_between(random, -0.1, 0.1);
+    return drawn;
 }
 
-static prospect appraise(giver *self, const lot *tasks, const member *peer, bool asked)
+static void count_standing(giver *self, outlook *ahead, const contact *agent)
 {
-    context *core = self->context;
-    double task_s = giver_task_s(self, tasks, peer);
-    double chance = view_chance_free(core, peer, task_s);
-    double sampled = CLAMP(chance + rng_between(&core->random, -0.25, 0.25), 0, 0.95);
-    return (prospect){task_s, sampled * MAX(peer->load.free, 1),
-                      member_slots(peer) / task_s / (1 + view_rivals(core, peer, asked))};
-}
-
-static void count_standing(giver *self, outlook *ahead, const member *peer)
-{
-    const lot *tasks = lot_for(self, peer);
-    if (!tasks)
+    if (!agent->asked || !lot_for(self, agent))
         return;
-    prospect standing = appraise(self, tasks, peer, true);
+    prospect standing = forecast_appraise(&self->forecast, agent);
     ahead->standing_rate += standing.rate;
     ahead->standing_slots += standing.rate * standing.task_s;
 }
@@ -133,100 +65,114 @@ static void count_standing(giver *self, outlook *ahead, const member *peer)
 static void survey(giver *self, outlook *ahead, const lot **lots)
 {
     for (uint32_t bit = 0; bit < self->view.count; bit++) {
-        const member *peer = self->view.peers[bit];
-        lots[bit] = giver_has_asked(self, peer) ? NULL : lot_for(self, peer);
-        if (!lots[bit])
-            continue;
-        ahead->eligible |= (bit_vector)1 << bit;
-        ahead->prospects[bit] = appraise(self, lots[bit], peer, false);
+        const contact *peer = self->view.peers[bit];
+        lots[bit] = peer->asked ? NULL : lot_for(self, peer);
+        if (lots[bit]) {
+            ahead->eligible |= bit_at(bit);
+            ahead->prospects[bit] = sample(self, peer);
+        }
     }
-    count_standing(self, ahead, members_self(self->context->members));
-    for (guint i = 0; i < self->asked->len; i++)
-        count_standing(self, ahead, ((contact *)self->asked->pdata[i])->member);
+    ahead->delay_s = self->forecast.delay_s;
+    count_standing(self, ahead, giver_own(self));
+    for (guint i = 0; ahead->eligible && i < self->contacts.asked->len; i++)
+        count_standing(self, ahead, self->contacts.asked->pdata[i]);
     fitness_prepare(ahead);
 }
 
-static void ask(giver *self, const member *peer, const lot *tasks)
+/* Each peer helps less for every other that is asked: if none pays alone, no set of them does. */
+static bool is_worth_a_search(const outlook *ahead)
 {
-    Request request = request_for(self, tasks);
-    context_send(self->context, peer, &request);
-    contact *with = giver_contact(self, peer);
-    with->asked = true;
-    with->served = false;
-    with->asked_us = self->context->now_us;
-    g_ptr_array_add(self->asked, with);
-    self->counts.requests++;
-    self->unanswered++;
+    if (!ahead->most_bits || ahead->least_bits)
+        return ahead->most_bits;
+    double alone_s = fitness_cost_s(ahead, 0);
+    for (uint32_t rank = 0; rank < ahead->count; rank++)
+        if (fitness_cost_s(ahead, bit_at(ahead->fastest_first[rank])) < alone_s)
+            return true;
+    return false;
 }
 
-static void decide(giver *self)
+static bit_vector choose(giver *self, const outlook *ahead)
 {
-    uint64_t most = REQUESTS_PER_TASK * self->stock->waiting;
-    outlook ahead = {.waiting = (double)self->stock->waiting,
-                     .most_bits = (uint32_t)MIN(most - MIN(most, self->asked->len), VIEW_PEERS)};
-    const lot *lots[VIEW_PEERS];
-    view_rotate(&self->view, self->context);
-    survey(self, &ahead, lots);
-    self->unanswered = 0;
-    if (!ahead.eligible || !ahead.most_bits)
-        return;
+    const chooser *other = &self->policy->chooser;
     self->counts.decisions++;
-    bit_vector chosen = population_evolve(self->population, &ahead);
-    for (uint32_t bit = 0; bit < self->view.count; bit++)
-        if (chosen >> bit & 1)
-            ask(self, self->view.peers[bit], lots[bit]);
+    return other->choose ? other->choose(other->owner, self->population, ahead)
+                         : population_evolve(self->population, ahead);
 }
 
-static void withdraw(giver *self, bool all)
+/* A sweep needs more peers than it has, and a choosy job may have found none in view. */
+static void move_view(giver *self)
 {
-    for (guint i = self->asked->len; i-- > 0;) {
-        contact *with = self->asked->pdata[i];
-        if (all)
-            context_send(self->context, with->member, &(Withdraw)WITHDRAW__INIT);
-        if (all || self->context->now_us >= with->asked_us + STANDS_US)
-            giver_drop_request(self, with);
+    uint64_t waiting = self->stock->waiting;
+    uint32_t standing = self->contacts.asked->len;
+    uint64_t swaps = waiting > standing + VIEW_PEERS / 2 ? waiting - standing : 0;
+    if (self->idle_waves && !standing)
+        swaps = VIEW_PEERS;
+    swaps += ++self->waves % WAVES_PER_SWAP == 0;
+    view_update(&self->view, &self->contacts, (uint32_t)MIN(swaps, VIEW_PEERS));
+    self->forecast.tasks = NULL;
+}
+
+/* True if it asked anyone. */
+static bool ask_peers(giver *self)
+{
+    double waiting = (double)self->stock->waiting;
+    double most = REQUESTS_PER_TASK * waiting - self->contacts.asked->len;
+    outlook ahead = {self->policy->kind, .waiting = waiting,
+                     .most_bits = (uint32_t)CLAMP(most, 0, VIEW_PEERS)};
+    if (ahead.kind == POLICY_PAPER)
+        ahead.least_bits = (uint32_t)CLAMP(waiting, PAPER_LEAST_BITS, VIEW_PEERS);
+    const lot *lots[VIEW_PEERS];
+    survey(self, &ahead, lots);
+    bit_vector chosen = is_worth_a_search(&ahead) ? choose(self, &ahead) : 0;
+    for (bit_vector left = chosen; left; left &= left - 1) {
+        uint32_t bit = lowest_bit(left);
+        requests_send(self, self->view.peers[bit], lots[bit], ahead.prospects[bit].task_s);
     }
+    return chosen;
 }
 
-/* A peer that is busy with a sweep hears at once that another job has come to the front. */
-static void renew_requests(giver *self, const lot *first)
+static void plan_next_wave(giver *self, bool asked)
 {
-    Request request = request_for(self, first);
-    for (guint i = 0; i < self->asked->len; i++) {
-        const contact *with = self->asked->pdata[i];
-        if (with->served && stock_suits(self->stock, first, with->member))
-            context_send(self->context, with->member, &request);
+    forecast_for(&self->forecast, stock_lot(self->stock, 0));
+    self->idle_waves = asked ? 0 : MIN(self->idle_waves + 1, 100);
+    double share = self->policy->kind == POLICY_PAPER ? PAPER_WAVE_TASKS : WAVE_TASKS;
+    double gap_s = MAX(share * self->forecast.fastest_s, seconds_of(LEAST_WAVE_US));
+    double answers_s = 1.5 * self->contacts.round_trip_s;
+    gap_s =
+        asked && self->policy->kind != POLICY_PAPER ? 0 : gap_s * pow(BACK_OFF, self->idle_waves);
+    self->wave_us = self->context->now_us +
+                    CLAMP(microseconds_of(MAX(gap_s, answers_s)), LEAST_WAVE_US, MOST_WAVE_US);
+}
+
+void giver_review(giver *self)
+{
+    giver_take_stock(self);
+    if (!self->stock->waiting) {
+        requests_withdraw_all(self);
+        self->wave_us = 0;
+    } else if (self->stock->waiting > self->waiting) {
+        self->wave_us = MIN(self->wave_us, self->waved_us + LEAST_WAVE_US);
+        self->idle_waves = 0;
+    }
+    self->waiting = self->stock->waiting;
+    if (!self->waiting)
+        return;
+    const lot *first = stock_lot(self->stock, 0);
+    if (first->key != self->front)
+        requests_press(self);
+    self->front = first->key;
+    if (self->context->now_us >= self->wave_us) {
+        requests_expire(self);
+        ask_self(self);
     }
 }
 
 void giver_ask_peers(giver *self, bool heavy)
 {
-    context *core = self->context;
-    if (!self->stock->waiting) {
-        withdraw(self, true);
-        self->decided_for = 0;
+    if (!self->stock->waiting || !context_due(self->context, self->wave_us))
         return;
-    }
-    const lot *first = stock_lot(self->stock, 0);
-    if (self->stock->waiting > self->decided_for) {
-        self->decide_us = self->decided_for ? MIN(self->decide_us, core->now_us + LEAST_GAP_US) : 0;
-        if (!first->out && first->since_us == core->now_us)
-            renew_requests(self, first);
-    }
-    self->decided_for = self->stock->waiting;
-    if (!context_due(core, self->decide_us))
-        return;
-    withdraw(self, false);
-    if (heavy)
-        decide(self);
-    self->decide_us = core->now_us + WAVE_US;
-    context_due(core, self->decide_us);
-}
-
-void giver_on_busy(giver *self, const member *from, const Busy *busy)
-{
-    if (busy->refused)
-        giver_drop_request(self, giver_contact(self, from));
-    if (self->unanswered && --self->unanswered == 0)
-        self->decide_us = 0;
+    move_view(self);
+    plan_next_wave(self, heavy && ask_peers(self));
+    self->waved_us = self->context->now_us;
+    context_due(self->context, self->wave_us);
 }

@@ -1,5 +1,10 @@
 #include "core/balancing/balancer.h"
 
+/* The paper gives no thresholds. With these, an agent that needs a second for the reference task is
+ * light with one task a slot, and heavy with two. */
+#define PAPER_T_LOW_S 1.0
+#define PAPER_T_UP_S 1.5
+
 struct balancer {
     context *context;
     policy policy;
@@ -18,7 +23,11 @@ balancer *balancer_new(context *context, const policy *policy, const pace *pace,
         (balancer){context, *policy, runner,
                    .stock = {context, logs, runner, .lots = g_array_new(FALSE, FALSE, sizeof(lot))},
                    .taker = taker_new(context, runner)};
-    self->giver = giver_new(context, policy, pace, &self->stock, self->taker);
+    if (policy->kind == POLICY_PAPER) {
+        self->policy.t_low_s = policy->t_low_s < 0 ? PAPER_T_LOW_S : policy->t_low_s;
+        self->policy.t_up_s = policy->t_up_s < 0 ? PAPER_T_UP_S : policy->t_up_s;
+    }
+    self->giver = giver_new(context, &self->policy, pace, &self->stock, self->taker);
     return self;
 }
 
@@ -58,6 +67,7 @@ static void measure(balancer *self, const runner_state *state)
     load->running = state->running;
     load->free = state->room.cpus;
     load->wanted = taker_standing(self->taker);
+    load->contention = (float)taker_contention(self->taker);
     load->busy_s = (float)seconds_of(state->busy_us);
 
     gauge *now = &self->gauge;
@@ -82,12 +92,17 @@ static void accept_one(balancer *self, runner_state *state)
         context_send(core, asker, &accept);
 }
 
+void balancer_measure(balancer *self)
+{
+    runner_state state = runner_survey(self->runner);
+    measure(self, &state);
+}
+
 void balancer_tick(balancer *self)
 {
     runner_state state = runner_survey(self->runner);
-    stock_take(&self->stock);
+    giver_review(self->giver);
     measure(self, &state);
-    giver_ask_self(self->giver);
     accept_one(self, &state);
     measure(self, &state);
     taker_tick(self->taker);

@@ -25,6 +25,9 @@ void balancer_destroy(balancer *self);
 /* Takes the arms of Message that belong to the exchange, and the ticket of a transfer. */
 void balancer_receive(balancer *self, const member *from, const Message *message);
 
+/* Brings the load that goes with every message up to date. */
+void balancer_measure(balancer *self);
+
 void balancer_tick(balancer *self);
 
 /* As of the last tick. */

@@ -1,44 +1,87 @@
 #include "core/balancing/fitness.h"
 
-/* A request is priced as a share of a task's time, since every peer that it holds up is one that
- * another agent's task might have had. */
-#define PROCESSING_SHARE 0.02
-#define TRAVEL_S 0.0002
+/* Lee's weights for TMPT, TMTT and TTPT, and our guess at the time to process a request. */
+#define ALPHA 0.5
+#define BETA 0.15
+#define GAMMA 0.05
+#define PROCESSING_S 0.001
+
+/* `adaptive` prices a request as a share of a task's time, so that it asks as many peers whether
+ * tasks take a second or an hour. The share sets the number of messages: this one gives about 18.
+ */
+#define PROCESSING_SHARE 0.01
 
 void fitness_prepare(outlook *self)
 {
-    self->eligible_count = 0;
-    for (uint8_t bit = 0; bit < VIEW_PEERS; bit++) {
-        if (!(self->eligible >> bit & 1))
-            continue;
-        uint32_t place = self->eligible_count++;
+    self->count = 0;
+    for (bit_vector left = self->eligible; left; left &= left - 1) {
+        uint32_t bit = lowest_bit(left);
+        uint32_t place = self->count++;
         for (; place > 0 &&
                self->prospects[self->fastest_first[place - 1]].task_s > self->prospects[bit].task_s;
              place--)
             self->fastest_first[place] = self->fastest_first[place - 1];
-        self->fastest_first[place] = bit;
+        self->fastest_first[place] = (uint8_t)bit;
     }
+    for (uint32_t rank = 0; rank < self->count; rank++)
+        self->rank_of[self->fastest_first[rank]] = (uint8_t)rank;
+    self->most_bits = MIN(self->most_bits, self->count);
+    self->least_bits = MIN(self->least_bits, self->most_bits);
 }
 
-/* Free slots take the first tasks, and the rest queue for all the slots as they come free. */
-cost fitness_cost(const outlook *self, bit_vector asked)
+bit_vector fitness_repair(const outlook *self, bit_vector vector)
 {
-    cost terms = {0};
-    double left = self->waiting;
-    double rate = self->standing_rate;
-    double slots = self->standing_slots;
-    for (uint32_t i = 0; i < self->eligible_count; i++) {
-        if (!(asked >> self->fastest_first[i] & 1))
-            continue;
-        const prospect *peer = &self->prospects[self->fastest_first[i]];
-        double taken = MIN(left, 1) * MIN(peer->free_slots, MAX(left, 1));
+    vector &= self->eligible;
+    uint32_t bits = bits_set(vector);
+    for (; bits > self->most_bits; bits--)
+        vector &= vector - 1;
+    for (; bits < self->least_bits; bits++)
+        vector |= bit_at(lowest_bit(self->eligible & ~vector));
+    return vector;
+}
+
+static double paper_cost_s(const outlook *self, bit_vector asked)
+{
+    double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
+    for (; asked; asked &= asked - 1) {
+        tmpt_s += PROCESSING_S;
+        tmtt_s += self->prospects[lowest_bit(asked)].link_s;
+        ttpt_s += self->prospects[lowest_bit(asked)].vql_s;
+    }
+    return ALPHA * tmpt_s + BETA * tmtt_s + GAMMA * ttpt_s;
+}
+
+static bit_vector ranks_of(const outlook *self, bit_vector asked)
+{
+    bit_vector ranks = 0;
+    for (; asked; asked &= asked - 1)
+        ranks |= bit_at(self->rank_of[lowest_bit(asked)]);
+    return ranks;
+}
+
+/* TTPT is the time until each waiting task has finished, summed. Free slots take the first tasks,
+ * the fastest first, and the rest queue for all the slots as they come free. Once less than one
+ * task is left, `left` is the chance that the last has found no slot. */
+static double adaptive_cost_s(const outlook *self, bit_vector asked)
+{
+    double request_s = PROCESSING_SHARE * self->prospects[self->fastest_first[0]].task_s;
+    double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
+    double left = self->waiting, rate = self->standing_rate, slots = self->standing_slots;
+    for (bit_vector ranks = ranks_of(self, asked); ranks; ranks &= ranks - 1) {
+        const prospect *peer = &self->prospects[self->fastest_first[lowest_bit(ranks)]];
+        double taken = MIN(left, 1) * MIN(peer->free_slots, MAX(left, 1) - 0.1);
         left -= taken;
         rate += peer->rate;
         slots += peer->rate * peer->task_s;
-        terms.ttpt_s += taken * peer->task_s;
-        terms.tmpt_s += PROCESSING_SHARE * self->prospects[self->fastest_first[0]].task_s;
-        terms.tmtt_s += TRAVEL_S;
+        tmpt_s += request_s;
+        tmtt_s += peer->link_s;
+        ttpt_s += taken * peer->task_s;
     }
-    terms.ttpt_s += left * ((MAX(left, 1) + 1) / 2 + slots) / MAX(rate, 1e-9);
-    return terms;
+    ttpt_s += left * (self->delay_s + ((MAX(left, 1) + 1) / 2 + slots) / MAX(rate, 1e-12));
+    return tmpt_s + BETA * tmtt_s + ttpt_s;
+}
+
+double fitness_cost_s(const outlook *self, bit_vector asked)
+{
+    return self->kind == POLICY_PAPER ? paper_cost_s(self, asked) : adaptive_cost_s(self, asked);
 }

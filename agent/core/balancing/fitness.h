@@ -1,39 +1,58 @@
-/* What it would cost to ask exactly one set of peers. Lee's three terms, all in seconds. */
+/* What it would cost to ask exactly one set of peers. Fitness is the inverse of that. */
 #pragma once
 
+#include "core/balancing/policy.h"
 #include "core/balancing/view.h"
 
 typedef uint64_t bit_vector;
 
+/* What one agent could do for the waiting tasks. */
 typedef struct {
-    double task_s;
-    double free_slots; /* sampled from the belief, so that agents do not all herd on one peer */
+    double task_s;     /* with the trips that fetch the task */
+    double link_s;     /* one way */
+    double free_slots; /* expected, now */
     double rate;       /* tasks a second that it would take from us once busy */
+    double vql_s;      /* as last heard, with one more task */
 } prospect;
 
-typedef struct {
+struct outlook {
+    policy_kind kind;
     prospect prospects[VIEW_PEERS]; /* a bit each */
     bit_vector eligible;
-    uint8_t fastest_first[VIEW_PEERS];
-    uint32_t eligible_count;
+    uint32_t least_bits, most_bits;
+
     double waiting;
-    double standing_rate; /* of this agent, and of the peers where requests stand already */
+    double delay_s;       /* for a task that finds no free slot, on top of its queueing */
+    double standing_rate; /* of the agents where requests stand already, this one included */
     double standing_slots;
-    uint32_t most_bits;
-} outlook;
 
-typedef struct {
-    double tmpt_s; /* processing the requests */
-    double tmtt_s; /* their travel */
-    double ttpt_s; /* until the waiting tasks have finished, summed over them */
-} cost;
+    /* From fitness_prepare. */
+    uint32_t count; /* of eligible peers */
+    uint8_t fastest_first[VIEW_PEERS];
+    uint8_t rank_of[VIEW_PEERS];
+};
 
-/* Call once the prospects are filled in. */
+/* Call once the rest is filled in. */
 void fitness_prepare(outlook *self);
 
-cost fitness_cost(const outlook *self, bit_vector asked);
+/* The nearest vector that may be sent: only eligible peers, and neither too few nor too many. */
+bit_vector fitness_repair(const outlook *self, bit_vector vector);
 
-static inline double cost_total_s(cost terms)
+/* Lee's three terms, weighted and summed, for a repaired vector. Always positive. */
+double fitness_cost_s(const outlook *self, bit_vector asked);
+
+static inline bit_vector bit_at(uint32_t position)
 {
-    return terms.tmpt_s + terms.tmtt_s + terms.ttpt_s;
+    return (bit_vector)1 << position;
+}
+
+static inline uint32_t bits_set(bit_vector vector)
+{
+    return (uint32_t)__builtin_popcountll(vector);
+}
+
+/* The vector must not be empty. */
+static inline uint32_t lowest_bit(bit_vector vector)
+{
+    return (uint32_t)__builtin_ctzll(vector);
 }

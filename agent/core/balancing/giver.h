@@ -18,10 +18,11 @@ giver *giver_new(context *context, const policy *policy, const pace *pace, stock
                  taker *taker);
 void giver_destroy(giver *self);
 
-/* Keeps this agent's own request in its own line, while it should run some of its tasks. */
-void giver_ask_self(giver *self);
+/* Takes stock, and brings the requests up to date with it. This agent's own stands in its own line,
+ * while it should run some of its tasks. */
+void giver_review(giver *self);
 
-/* Asks the peers that the genetic algorithm chooses, or withdraws if there is no cause to. */
+/* Asks the peers that the genetic algorithm chooses, if a wave is due. */
 void giver_ask_peers(giver *self, bool heavy);
 
 void giver_on_busy(giver *self, const member *from, const Busy *busy);

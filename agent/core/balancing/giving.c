@@ -2,42 +2,10 @@
 
 #include <math.h>
 
-/* Agents this close in speed count as equals. */
-#define CLEARLY_FASTER 0.75
-
-/* What it costs to move a task at all. */
-#define MOVE_S 0.005
-
-double giver_task_s(const giver *self, const lot *tasks, const member *agent)
-{
-    return pace_expected_s(self->pace, tasks->plan->kind, agent, pace_slowness(self->pace, agent));
-}
-
-/* How many of the tasks `other` would finish for us within `within_s`. */
-static double output_of(const giver *self, const lot *tasks, const member *other, double within_s)
-{
-    double task_s = giver_task_s(self, tasks, other) + MOVE_S;
-    if (task_s > CLEARLY_FASTER * within_s || !stock_suits(self->stock, tasks, other))
-        return 0;
-    double each = within_s / task_s - 1 + view_chance_free(self->context, other, task_s);
-    return MIN(member_slots(other), tasks->plan->per_agent ? tasks->plan->per_agent : MAX_SLOTS) *
-           each / (1 + view_rivals(self->context, other, giver_has_asked(self, other)));
-}
-
-uint32_t giver_worth(const giver *self, const lot *tasks, const member *agent)
-{
-    double task_s = giver_task_s(self, tasks, agent);
-    double elsewhere = output_of(self, tasks, members_self(self->context->members), task_s);
-    for (uint32_t i = 0; i < self->view.count; i++)
-        elsewhere += output_of(self, tasks, self->view.peers[i], task_s);
-    /* The longer that no faster agent has taken one, the less they are to be counted on. */
-    elsewhere *= MAX(0, 1 - seconds_of(self->context->now_us - tasks->since_us) / task_s);
-    return (uint32_t)CLAMP(ceil((double)self->stock->waiting - elsewhere), 0, tasks->waiting);
-}
-
 /* One accept, as it is being answered. */
 typedef struct {
     const member *to;
+    contact *with;
     const Accept *accept;
     Resources room;
     int64_t ahead_us;
@@ -66,8 +34,8 @@ static uint32_t how_many_ahead(const giver *self, const deal *making, const lot 
         return 0;
     if (task_s >= seconds_of(AHEAD_US) / 2) /* it gets the next free slot, and no more */
         return !making->accept->room->cpus && !tasks->out;
-    double share = tasks->waiting / (2.0 * (self->asked->len + 1));
-    return (uint32_t)MIN(seconds_of(making->ahead_us) / task_s, ceil(share));
+    double share = tasks->waiting / (2.0 * (self->contacts.asked->len + 1));
+    return (uint32_t)CLAMP(seconds_of(making->ahead_us) / task_s, !tasks->out, ceil(share));
 }
 
 /* A wide task that is first in line has the room saved up for it, unless it waits for a GPU or for
@@ -81,8 +49,7 @@ static bool holds_room(const deal *making, const lot *tasks)
 
 static void consider(giver *self, deal *making, lot *tasks, uint32_t lots_left)
 {
-    uint32_t worth =
-        stock_suits(self->stock, tasks, making->to) ? giver_worth(self, tasks, making->to) : 0;
+    uint32_t worth = giver_worth(self, tasks, making->with);
     if (!worth)
         return;
     const Resources *needs = tasks->plan->needs;
@@ -102,6 +69,7 @@ static void consider(giver *self, deal *making, lot *tasks, uint32_t lots_left)
     making->gifts[making->gift_count].prompt = prompt;
     making->gifts[making->gift_count++].count = prompt + ahead;
     tasks->waiting -= prompt + ahead;
+    tasks->out += prompt + ahead;
     tasks->since_us = self->context->now_us;
     self->stock->waiting -= prompt + ahead;
 }
@@ -129,12 +97,19 @@ static void conclude(const giver *self, const deal *made, Ticket *ticket)
             next = each;
     }
     ticket->standing = !next ? STANDING__OVER : made->gift_count ? STANDING__MORE : made->refusal;
+    if (self->policy->kind == POLICY_PAPER && made->to->id != self->context->id &&
+        ticket->standing != STANDING__HOLD)
+        ticket->standing = STANDING__OVER;
     ticket->waited_us = next ? self->context->now_us - next->since_us : 0;
     ticket->priority = next ? next->plan->priority : 0;
+    ticket->starved = next && !next->out;
+    made->with->priority = ticket->priority;
+    made->with->starved = ticket->starved;
 }
 
-static void hand_over(giver *self, const deal *made, contact *with, const Ticket *last)
+static void hand_over(giver *self, const deal *made, const Ticket *last)
 {
+    contact *with = made->with;
     for (uint32_t i = 0; i < made->gift_count; i++) {
         lot *tasks = made->gifts[i].tasks;
         Ticket ticket = *last;
@@ -146,13 +121,17 @@ static void hand_over(giver *self, const deal *made, contact *with, const Ticket
     }
     self->counts.accepted += with->asked && !with->served && with->member->id != self->context->id;
     with->served = true;
+    if (!made->room.cpus)
+        with->full_us = self->context->now_us;
 }
 
 void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accept *accept)
 {
-    stock_take(self->stock);
-    deal making = {
-        .to = from, .accept = accept, .room = *accept->room, .ahead_us = accept->ahead_us};
+    giver_take_stock(self);
+    contact *with = contacts_ensure(&self->contacts, from);
+    requests_confirm(self, with, accept->stood_us);
+    uint64_t waiting = self->stock->waiting;
+    deal making = {from, with, accept, *accept->room, .ahead_us = accept->ahead_us};
     making.room.cpus = MIN(making.room.cpus, MAX_SLOTS);
     compose(self, &making);
 
@@ -163,17 +142,14 @@ void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accep
     ticket.asked_us = accept->asked_us;
     conclude(self, &making, &ticket);
 
-    contact *with = giver_contact(self, from);
     Decline decline = DECLINE__INIT;
     decline.ticket = &ticket;
     if (making.gift_count)
-        hand_over(self, &making, with, &ticket);
+        hand_over(self, &making, &ticket);
     else
         context_send(self->context, from, &decline);
-    with->asked_us = self->context->now_us;
-    if (ticket.standing == STANDING__OVER)
-        giver_drop_request(self, with);
-    if (self->unanswered && --self->unanswered == 0)
-        self->decide_us = 0;
-    stock_take(self->stock);
+    contacts_set_asked(&self->contacts, with, ticket.standing != STANDING__OVER);
+    with->boot = boot;
+    self->waiting -= MIN(self->waiting, waiting - self->stock->waiting);
+    giver_take_stock(self);
 }

@@ -1,49 +1,41 @@
 #include "core/balancing/pace.h"
 
+#include "core/balancing/sizes.h"
 #include "core/base/smoothing.h"
 #include "core/keeping/ledger/rules.h"
 
 #include <math.h>
 
-#define KINDS_KEPT 256
-#define MEMORY_SAMPLES 200.0
+/* The variance by which the logarithm of a machine's speed wanders from one task to the next: 10%
+ * in a hundred tasks. */
+#define DRIFT 0.0001
 
-/* Variances of a logarithm. */
-#define FIRST_DOUBT 0.1
-#define DRIFT 0.0005    /* of a machine's speed, from one task to the next */
-#define FIRST_NOISE 0.5 /* between tasks of a kind not yet seen twice on one agent */
-#define LEAST_NOISE 0.002
+/* Starting a process and noticing its end vary by about this much. Tasks that take less than twice
+ * as long measure the agent's other work, and not its speed. */
+#define JITTER_S 0.01
 
-/* A run time is also this uncertain in seconds, so the shortest tasks teach next to nothing. */
-#define JITTER_S 0.02
+/* No one run counts for more deviations than this: it may have been an odd task. */
+#define MOST_DEVIATIONS 2.5
 
-typedef struct {
-    uint64_t id;
-    double mean;
-    double log_typical;
-    double noise;
-    double samples;
-    double weight;
-    double pairs;
-    int64_t used_us;
-    struct {
-        agent_id runner;
-        double log_s;
-    } last[16]; /* a run on each of some agents, for the noise */
-} kind;
+/* Misses are also smoothed by themselves, in deviations. Chance alone leaves that within
+ * sqrt(0.2 / 1.8) = 0.33 of zero, so more than 3.3 times as much means that the machine has
+ * changed. It takes three runs at the least. */
+#define LEAN_GAIN 0.2
+#define CHANGED_LEAN 1.1
 
 struct pace {
     context *context;
-    GHashTable *kinds;
+    sizes *sizes;
     double log_slowness;
     double doubt;
+    double lean;
 };
 
 pace *pace_new(context *context)
 {
     pace *self = g_new(pace, 1);
     context->load.slowness = members_self(context->members)->info->slowness;
-    *self = (pace){context, id_table_new(g_free), log(context->load.slowness), FIRST_DOUBT};
+    *self = (pace){context, sizes_new(), log((double)context->load.slowness), CALIBRATION_DOUBT, 0};
     return self;
 }
 
@@ -51,39 +43,13 @@ void pace_destroy(pace *self)
 {
     if (!self)
         return;
-    g_hash_table_unref(self->kinds);
+    sizes_destroy(self->sizes);
     g_free(self);
-}
-
-static void forget_stalest(pace *self)
-{
-    const kind *stalest = NULL;
-    FOR_EACH_VALUE (kind, each, self->kinds)
-        stalest = !stalest || each->used_us < stalest->used_us ? each : stalest;
-    g_hash_table_remove(self->kinds, stalest);
-}
-
-static kind *ensure(pace *self, uint64_t id)
-{
-    kind *known = id_table_find(self->kinds, id);
-    if (!known) {
-        if (g_hash_table_size(self->kinds) == KINDS_KEPT)
-            forget_stalest(self);
-        known = g_memdup2(&(kind){.id = id, .noise = FIRST_NOISE}, sizeof(kind));
-        g_hash_table_add(self->kinds, known);
-    }
-    known->used_us = self->context->now_us;
-    return known;
 }
 
 static double run_s(const Result *result)
 {
     return seconds_of(MAX(result->run_us, 100));
-}
-
-static double jitter(double duration_s)
-{
-    return pow(JITTER_S / duration_s, 2);
 }
 
 double pace_slowness(const pace *self, const member *agent)
@@ -92,74 +58,52 @@ double pace_slowness(const pace *self, const member *agent)
     return CLAMP(slowness, 1e-3, 1e6);
 }
 
-static void measure_noise(kind *self, agent_id runner, double log_s)
+void pace_record(pace *self, uint64_t kind, job_key job, const member *runner, float doubt,
+                 const Result *result)
 {
-    size_t place = runner % G_N_ELEMENTS(self->last);
-    if (self->last[place].runner == runner) {
-        self->pairs = MIN(self->pairs + 1, MEMORY_SAMPLES);
-        double sample = pow(log_s - self->last[place].log_s, 2) / 2;
-        /* The first guess fades fast, but a few lucky pairs do not erase it. */
-        self->noise = smooth(self->noise, sample, 2 / (self->pairs + 1.5));
-    }
-    self->last[place].runner = runner;
-    self->last[place].log_s = log_s;
+    if (result_is_success(result))
+        sizes_record(self->sizes, (timing){kind, job, runner->position, run_s(result),
+                                           pace_slowness(self, runner), doubt});
 }
 
-void pace_record(pace *self, uint64_t id, const member *runner, float doubt, const Result *result)
+Size pace_size(const pace *self, uint64_t kind, job_key job, const member *runner)
 {
-    if (!result_is_success(result))
-        return;
-    kind *known = ensure(self, id);
-    measure_noise(known, runner->id, log(run_s(result)));
-    double size = run_s(result) / pace_slowness(self, runner);
-    double weight = 1 / (known->noise + doubt + LEAST_NOISE);
-    known->samples = MIN(known->samples + 1, MEMORY_SAMPLES);
-    known->weight = MIN(known->weight + weight, MEMORY_SAMPLES * weight);
-    known->mean = smooth(known->mean, size, weight / known->weight);
-    known->log_typical = smooth(known->log_typical, log(size), weight / known->weight);
-}
-
-Size pace_size(const pace *self, uint64_t id)
-{
-    const kind *known = id_table_find(self->kinds, id);
-    Size size = SIZE__INIT;
-    size.kind = id;
-    if (known) {
-        size.mean = (float)known->mean;
-        size.typical = (float)exp(known->log_typical);
-        size.variance = (float)known->noise;
-        size.samples = (float)known->samples;
-    }
-    return size;
+    return sizes_tell(self->sizes, kind, job, runner->position);
 }
 
 void pace_hear(pace *self, const Size *size)
 {
-    kind *known = size->typical > 1e-12 && size->typical < 1e12 ? ensure(self, size->kind) : NULL;
-    if (!known || size->samples < known->samples)
-        return;
-    known->mean = size->mean;
-    known->log_typical = log(size->typical);
-    known->noise = MIN(size->variance, 1e3);
-    known->samples = MIN(size->samples, MEMORY_SAMPLES);
-    known->weight = MAX(known->weight, known->samples / (known->noise + FIRST_DOUBT));
+    sizes_hear(self->sizes, size);
 }
 
-void pace_learn(pace *self, uint64_t id, const Result *result)
+static double within_reason(double miss, double variance)
 {
-    const kind *known = id_table_find(self->kinds, id);
-    if (!known || known->samples < 2 || !result_is_success(result))
+    return CLAMP(miss, -MOST_DEVIATIONS * sqrt(variance), MOST_DEVIATIONS * sqrt(variance));
+}
+
+static void watch_for_change(pace *self, double miss, double noise)
+{
+    double variance = self->doubt + noise;
+    self->lean = smooth(self->lean, within_reason(miss, variance) / sqrt(variance), LEAN_GAIN);
+    if (fabs(self->lean) < CHANGED_LEAN)
         return;
-    double sample = log(run_s(result)) - known->log_typical;
-    double expected_s = exp(known->log_typical + self->log_slowness);
-    double noise = (known->noise + LEAST_NOISE) * (1 + 1 / known->samples) + jitter(expected_s);
-    /* A run that the noise cannot explain shows that the estimate was worse than supposed. */
-    double surprise = pow(sample - self->log_slowness, 2) - 9 * noise;
-    double doubt =
-        MAX(self->doubt + DRIFT, sample > self->log_slowness || noise < FIRST_NOISE ? surprise : 0);
-    double gain = doubt / (doubt + noise);
-    self->log_slowness = CLAMP(smooth(self->log_slowness, sample, gain), -7, 14);
-    self->doubt = doubt * (1 - gain);
+    self->doubt = MAX(self->doubt, miss * miss / 4);
+    self->lean = 0;
+}
+
+void pace_learn(pace *self, const Size *size, const Result *result)
+{
+    double expected_s = size->expected * exp(self->log_slowness);
+    if (expected_s < 2 * JITTER_S || !result_is_success(result))
+        return;
+    double miss = log(run_s(result) / expected_s);
+    double noise = size->noise + pow(JITTER_S / expected_s, 2);
+    self->doubt = sizes_doubt_after(self->doubt, miss, noise) + DRIFT;
+    watch_for_change(self, miss, noise);
+    double gain = self->doubt / (self->doubt + noise);
+    self->log_slowness += gain * within_reason(miss, self->doubt + noise);
+    self->log_slowness = CLAMP(self->log_slowness, -7, 14);
+    self->doubt *= 1 - gain;
     self->context->load.slowness = (float)exp(self->log_slowness);
 }
 
@@ -168,8 +112,8 @@ float pace_doubt(const pace *self)
     return (float)self->doubt;
 }
 
-double pace_expected_s(const pace *self, uint64_t id, const member *agent, double otherwise_s)
+double pace_expected_s(const pace *self, uint64_t kind, const member *agent, double otherwise_s)
 {
-    const kind *known = id_table_find(self->kinds, id);
-    return known ? MAX(known->mean * pace_slowness(self, agent), 1e-4) : otherwise_s;
+    double size = sizes_mean(self->sizes, kind);
+    return size > 0 ? MAX(size * pace_slowness(self, agent), 1e-4) : otherwise_s;
 }

@@ -2,6 +2,8 @@
 
 #include "core/base/genetic.h"
 
+#define IMPROVING_PASSES 3
+
 struct population {
     policy policy;
     rng *random;
@@ -35,10 +37,8 @@ void population_destroy(population *self)
 
 static double evaluate(population *self, const outlook *outlook, bit_vector vector)
 {
-    vector &= outlook->eligible;
-    while ((uint32_t)__builtin_popcountll(vector) > outlook->most_bits)
-        vector &= vector - 1;
-    double cost_s = cost_total_s(fitness_cost(outlook, vector));
+    vector = fitness_repair(outlook, vector);
+    double cost_s = fitness_cost_s(outlook, vector);
     if (cost_s < self->least_s) {
         self->least_s = cost_s;
         self->fittest = vector;
@@ -76,12 +76,23 @@ static void next_generation(population *self, const outlook *outlook)
     self->children = parents;
 }
 
+/* Flips each bit in turn and keeps what helps. */
+static void improve(population *self, const outlook *outlook)
+{
+    bit_vector before = ~self->fittest;
+    for (int pass = 0; pass < IMPROVING_PASSES && self->fittest != before; pass++) {
+        before = self->fittest;
+        for (uint32_t rank = 0; rank < outlook->count; rank++)
+            evaluate(self, outlook, self->fittest ^ bit_at(outlook->fastest_first[rank]));
+    }
+}
+
 bit_vector population_evolve(population *self, const outlook *outlook)
 {
     self->least_s = G_MAXDOUBLE;
     for (uint32_t spent = 0; spent < self->policy.evaluations; spent += self->policy.population)
         next_generation(self, outlook);
-    for (uint32_t i = 0; i < outlook->eligible_count; i++)
-        evaluate(self, outlook, self->fittest ^ (bit_vector)1 << outlook->fastest_first[i]);
+    if (outlook->kind == POLICY_ADAPTIVE)
+        improve(self, outlook);
     return self->vectors[0] = self->fittest;
 }

@@ -3,12 +3,10 @@
 #pragma once
 
 #include "core/balancing/fitness.h"
-#include "core/balancing/policy.h"
-
-typedef struct population population;
 
 population *population_new(const policy *policy, rng *random);
 void population_destroy(population *self);
 
-/* Breeds within the policy's budget of evaluations, and returns the fittest vector. */
+/* Breeds within the policy's budget of evaluations, and returns the fittest vector. Under
+ * `adaptive` that is then improved a bit at a time. Some peer must be eligible. */
 bit_vector population_evolve(population *self, const outlook *outlook);

@@ -72,7 +72,11 @@ void stock_take(stock *self)
     for (guint i = 0; i < batches->len; i++)
         list_batch(self, batches->pdata[i]);
     self->waiting += self->at_home;
-    g_array_sort(self->lots, fair_order);
+    self->since_us = self->context->now_us;
+    for (guint i = 0; i < self->lots->len; i++)
+        self->since_us = MIN(self->since_us, stock_lot(self, i)->since_us);
+    if (self->lots->len > 1)
+        g_array_sort(self->lots, fair_order);
 }
 
 bool stock_suits(const stock *self, const lot *tasks, const member *agent)

@@ -27,6 +27,7 @@ typedef struct {
     GArray *lots;     /* the first in fair order, so that listing them takes bounded time */
     uint64_t at_home; /* tasks, listed or not */
     uint64_t waiting; /* the same, with the batches */
+    int64_t since_us; /* the earliest of the lots' */
 } stock;
 
 void stock_take(stock *self);

@@ -1,24 +1,19 @@
-/* What this agent believes of the peers that its bit vectors stand for. In a large pool that is a
- * bounded window on the members, which moves on a little at each decision. */
+/* The peers that this agent's bit vectors stand for. In a large pool that is a bounded window on
+ * the members, which moves on. */
 #pragma once
 
-#include "core/balancing/pace.h"
+#include "core/balancing/contacts.h"
 
 #define VIEW_PEERS 64
 
 /* Zero is empty. */
 typedef struct {
-    const member *peers[VIEW_PEERS];
+    contact *peers[VIEW_PEERS]; /* a bit each */
     uint32_t count;
-    uint32_t next_position; /* among the members */
+    uint32_t known; /* peers in the pool, when it last looked */
+    uint32_t next_position;
     uint32_t next_bit;
 } view;
 
-void view_fill(view *self, const context *core);
-void view_rotate(view *self, const context *core);
-
-/* The chance that a slot there is free now: its last report, fading with age. */
-double view_chance_free(const context *core, const member *peer, double task_s);
-
-/* How many others want it. */
-double view_rivals(const context *core, const member *peer, bool asked);
+/* Takes in the members that have joined, and swaps so many more peers for ones outside it. */
+void view_update(view *self, contacts *all, uint32_t swaps);

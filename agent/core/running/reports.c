@@ -197,7 +197,7 @@ static void learn(runner *self, const batch *from, const spans *open, const Size
     for (guint i = 0; i < from->results->len; i++) {
         const Result *result = g_array_index(from->results, owed_result, i).result;
         if (!spans_find(open, result->task))
-            pace_learn(self->pace, from->plan->kind, result);
+            pace_learn(self->pace, size, result);
     }
 }
 

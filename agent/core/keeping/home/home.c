@@ -84,7 +84,7 @@ void home_give(home *self, job *job, uint32_t count, const Ticket *ticket)
 static void transfer(home *self, const member *runner, const grant *opened, const Ticket *ticket)
 {
     const job *job = opened->job;
-    Size size = pace_size(self->pace, job->state.plan->kind);
+    Size size = pace_size(self->pace, job->state.plan->kind, job->key, runner);
     Transfer message = TRANSFER__INIT;
     message.log = self->log;
     message.job = job->key;

@@ -85,7 +85,8 @@ static void take_progress(home *self, grant *reported, const member *from, const
         if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, result))
             continue;
         g_ptr_array_add(results, result);
-        pace_record(self->pace, reported->job->state.plan->kind, from, doubt, result);
+        pace_record(self->pace, reported->job->state.plan->kind, reported->job->key, from, doubt,
+                    result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;
@@ -113,7 +114,7 @@ static Lease *describe(const home *self, const owed_receipt *owed, claim claimed
 {
     const job *job = ledger_find(self->ledger, claimed.job);
     const grant *leased = find(self, claimed, owed->runner->id, owed->boot);
-    Size size = pace_size(self->pace, job ? job->state.plan->kind : 0);
+    Size size = pace_size(self->pace, job ? job->state.plan->kind : 0, claimed.job, owed->runner);
     Lease lease = LEASE__INIT;
     lease.grant = claimed.grant;
     lease.size = &size;

@@ -1,0 +1,37 @@
+/* What the agents in view could do for one lot of tasks, and so which are too slow for it.
+ *
+ * A slow agent should leave a task alone if faster ones will finish it sooner. For one job in an
+ * idle pool that is a matter of counting, and it cuts the tail of a sweep. But when jobs contend, a
+ * task that waits for a fast slot takes that slot from another, and so on down the line: with a
+ * share c of requests finding no room, a second of waiting costs about 1 / (1 - c) in all. And the
+ * longer that tasks have waited already, the longer is the queue that this agent cannot see. */
+#pragma once
+
+#include "core/balancing/fitness.h"
+#include "core/balancing/stock.h"
+
+typedef struct {
+    const stock *stock;
+    const pace *pace;
+    contacts *contacts;
+    const view *view;
+
+    /* From forecast_for. */
+    const lot *tasks;
+    double size;       /* of a task */
+    double contention; /* over the agents in view */
+    double share;      /* of their time that this agent can count on */
+    double delay_s;
+    double fastest_s;
+    prospect agents[VIEW_PEERS + 1]; /* by bit, then this agent; all zero if it does not suit */
+} forecast;
+
+/* Does nothing if it is for that lot already. */
+void forecast_for(forecast *self, const lot *tasks);
+
+/* For both, the agent need not be in view. */
+double forecast_task_s(const forecast *self, const contact *agent);
+prospect forecast_appraise(const forecast *self, const contact *agent);
+
+/* How many of the lot's tasks would be better off there than waiting for faster agents. */
+uint32_t forecast_worth(const forecast *self, double task_s);

@@ -1,0 +1,120 @@
+/* The life of a request, at the agent that makes it.
+ *
+ * A peer that has no room keeps the request and, unless asked to answer, says nothing: that spares
+ * a third of the messages. A request may thus be lost unnoticed, so one that has had no answer
+ * lapses soon, and the next asks for one. */
+#include "core/balancing/giver_state.h"
+
+#define UNANSWERED_US (5 * SECOND)
+
+/* An answered request is lost only if a late withdraw overtakes it, so it can stand longer. */
+#define ANSWERED_TASKS 10
+#define LONGEST_US (10 * MINUTE)
+
+/* News of a peer's speed and contention is worth a message after this many of its tasks. */
+#define STALE_TASKS 20
+
+static bool is_self(const giver *self, const contact *with)
+{
+    return with->member->id == self->context->id;
+}
+
+static bool wants_answer(const giver *self, const contact *to)
+{
+    int64_t now_us = self->context->now_us;
+    return self->policy->kind == POLICY_PAPER || now_us >= self->stock->since_us + UNANSWERED_US ||
+           !to->member->heard_us ||
+           now_us >= to->member->heard_us + microseconds_of(STALE_TASKS * to->task_s);
+}
+
+void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
+{
+    context *core = self->context;
+    self->counts.requests += !to->asked && !is_self(self, to);
+    contacts_set_asked(&self->contacts, to, true);
+    to->answered = false;
+    to->task_s = task_s;
+    to->boot = to->member->info->boot;
+    to->asked_us = core->now_us;
+    to->lapses_us = core->now_us + UNANSWERED_US;
+
+    Request request = REQUEST__INIT;
+    request.waited_us = core->now_us - tasks->since_us;
+    request.priority = to->priority = tasks->plan->priority;
+    request.starved = to->starved = !tasks->out;
+    request.task_s = (float)task_s;
+    request.wants_answer = wants_answer(self, to);
+    request.at_once = self->policy->kind == POLICY_PAPER && !is_self(self, to);
+    if (is_self(self, to))
+        taker_on_request(self->taker, to->member, &request);
+    else
+        context_send(core, to->member, &request);
+}
+
+void requests_confirm(giver *self, contact *with, int64_t stood_us)
+{
+    contacts_on_answer(&self->contacts, with, stood_us);
+    int64_t stands_us = microseconds_of(ANSWERED_TASKS * with->task_s);
+    with->lapses_us = self->context->now_us + CLAMP(stands_us, UNANSWERED_US, LONGEST_US);
+}
+
+void requests_drop(giver *self, contact *with)
+{
+    contacts_set_asked(&self->contacts, with, false);
+}
+
+void requests_withdraw_all(giver *self)
+{
+    context *core = self->context;
+    taker_on_withdraw(self->taker, members_self(core->members));
+    requests_drop(self, giver_own(self));
+    for (const GPtrArray *asked = self->contacts.asked; asked->len;) {
+        contact *with = asked->pdata[asked->len - 1];
+        if (self->policy->kind != POLICY_PAPER)
+            context_send(core, with->member, &(Withdraw)WITHDRAW__INIT);
+        /* Had it had room, it would have accepted by now. */
+        if (seconds_of(core->now_us - with->asked_us) >
+            contacts_round_trip_s(&self->contacts, with))
+            with->full_us = core->now_us;
+        requests_drop(self, with);
+    }
+}
+
+static void expire(giver *self, contact *with)
+{
+    if (self->context->now_us >= with->lapses_us || with->boot != with->member->info->boot ||
+        !member_is_working(with->member))
+        requests_drop(self, with);
+}
+
+void requests_expire(giver *self)
+{
+    expire(self, giver_own(self));
+    for (guint i = self->contacts.asked->len; i-- > 0;)
+        expire(self, self->contacts.asked->pdata[i]);
+}
+
+static void press(giver *self, contact *with, const lot *first)
+{
+    int32_t priority = first->plan->priority;
+    bool better =
+        priority != with->priority ? priority > with->priority : !first->out && !with->starved;
+    if (with->asked && better && stock_suits(self->stock, first, with->member))
+        requests_send(self, with, first, with->task_s);
+}
+
+void requests_press(giver *self)
+{
+    const lot *first = stock_lot(self->stock, 0);
+    press(self, giver_own(self), first);
+    for (guint i = 0; i < self->contacts.asked->len; i++)
+        press(self, self->contacts.asked->pdata[i], first);
+}
+
+void giver_on_busy(giver *self, const member *from, const Busy *busy)
+{
+    contact *with = contacts_ensure(&self->contacts, from);
+    requests_confirm(self, with, 0);
+    if (busy->refused)
+        requests_drop(self, with);
+}
