@@ -3,6 +3,7 @@
 static const command *const commands[] = {
     &sim_run_command,
     &sim_compare_command,
+    &sim_lee_command,
     NULL,
 };
 

@@ -6,7 +6,7 @@ static const plot_axis response_axis = {"Mean response", "s", true};
 
 static study at_rate(study base, size_t step)
 {
-    base.crossover = (double)(step + 1) / LEE_RATES;
+    base.tuning.crossover_rate = (double)(step + 1) / LEE_RATES;
     return base;
 }
 
@@ -57,7 +57,7 @@ char *lee_draw_crossover(const lee_series *series, size_t count)
         plot_series(figure, each->usual.policy.name);
         for (const study *run = each->swept; run < each->swept + LEE_RATES; run++) {
             const tally *response = &run->result.values[METRIC_MEAN_RESPONSE];
-            plot_point(figure, run->crossover, response->mean, tally_margin(response));
+            plot_point(figure, run->tuning.crossover_rate, response->mean, tally_margin(response));
         }
     }
     return plot_end(figure);

@@ -78,6 +78,7 @@ metrics metrics_of(const trial *run)
     self.values[METRIC_MAKESPAN] = makespan_s(run);
     measure_use(&self, run, self.values[METRIC_MAKESPAN]);
     self.values[METRIC_MESSAGES] = (double)run->messages / run->work->task_count;
+    self.values[METRIC_OTHER_MESSAGES] = (double)run->other_messages / run->work->task_count;
     self.values[METRIC_ACCEPTED] =
         run->requests ? (double)run->accepted / (double)run->requests : NAN;
     return self;

@@ -11,6 +11,7 @@ typedef enum {
     METRIC_UTILISATION, /* the share of all slots' time spent on tasks */
     METRIC_LOAD_SPREAD, /* the standard deviation of that share among agents */
     METRIC_MESSAGES,
+    METRIC_OTHER_MESSAGES,
     METRIC_ACCEPTED, /* NAN without requests */
     METRIC_COUNT,
 } metric;

@@ -1,11 +1,12 @@
 #include "sim/balance/policies.h"
 
+#include "common/argument.h"
+#include "sim/balance/hosted/hosted.h"
 #include "sim/balance/rivals/rivals.h"
-#include "sim/base/argument.h"
 
 const sim_policy *const sim_policies[] = {
-    &rival_none,     &rival_random,  &rival_two_choices, &rival_sparrow,
-    &rival_stealing, &rival_central, &rival_oracle,      NULL,
+    &rival_none,    &rival_random, &rival_two_choices, &rival_sparrow,   &rival_stealing,
+    &rival_central, &rival_oracle, &hosted_paper,      &hosted_adaptive, NULL,
 };
 
 static const char *policy_name(size_t index)

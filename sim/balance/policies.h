@@ -9,11 +9,14 @@ typedef struct {
     /* Runs every task of the workload, and records each. */
     void (*run)(trial *run);
 
+    /* Refuses a scenario that it cannot play. NULL if it can play any. */
+    bool (*can_play)(const scenario *wanted, GError **error);
+
     /* A study tries each of these and keeps the best. There may be none. */
     const double *settings;
     size_t setting_count;
 
-    bool evolves; /* heeds trial.crossover */
+    bool evolves; /* heeds trial.tuning */
 } sim_policy;
 
 #define POLICY_SETTINGS(...)                   \

@@ -27,7 +27,7 @@ static void add_seed(const study *self, uint64_t seed, meter *progress, study_re
     g_autoptr(workload) work = workload_new(self->scenario, seed);
     /* Inverted, so that the policy's draws are unrelated to those of the workload. */
     trial run = {
-        .work = work, .seed = rng_mix(~seed), .crossover = self->crossover, .progress = progress};
+        .work = work, .seed = rng_mix(~seed), .tuning = self->tuning, .progress = progress};
     for (size_t i = 0; i < candidate_count(self); i++) {
         run.setting = self->policy.setting_count ? self->policy.settings[i] : NAN;
         add_trial(self, run, &candidates[i]);

@@ -15,7 +15,7 @@ typedef struct {
     const scenario *scenario;
     sim_policy policy; /* a copy, whose settings may be narrowed */
     uint32_t first_seed, seeds;
-    double crossover; /* as in a trial */
+    policy tuning; /* as in a trial */
 
     study_result result;
 } study;

@@ -1,6 +1,7 @@
 /* One workload under one policy: what the policy is given, and what it reports. */
 #pragma once
 
+#include "core/balancing/policy.h"
 #include "sim/balance/model/workload.h"
 #include "sim/base/meter.h"
 
@@ -11,13 +12,14 @@ typedef struct {
 
 typedef struct {
     const workload *work;
-    uint64_t seed;    /* for the policy's own draws */
-    double setting;   /* one of the policy's settings, or NAN if it has none */
-    double crossover; /* for a policy that evolves, or NAN for its usual rate */
-    meter *progress;  /* may be NULL */
+    uint64_t seed;   /* for the policy's own draws */
+    double setting;  /* one of the policy's settings, or NAN if it has none */
+    policy tuning;   /* for a policy that evolves */
+    meter *progress; /* may be NULL */
 
     trial_outcome *outcomes; /* one a task, zeroed at first and filled by trial_record */
     uint64_t messages;       /* for balancing, from one agent to another */
+    uint64_t other_messages; /* results, leases and gossip */
     uint64_t requests;       /* the messages that ask a peer to take or give work, */
     uint64_t accepted;       /* and how many of those it agreed to */
 } trial;

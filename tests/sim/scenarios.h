@@ -19,10 +19,10 @@ static inline scenario scenario_with(const char *name, const char *changes)
 }
 
 /* Not yet run. `setting` may be NULL, to search. */
-static inline study study_of(const scenario *tried, const char *policy, const double *setting,
+static inline study study_of(const scenario *tried, const char *name, const double *setting,
                              uint32_t seeds)
 {
-    study made = {tried, *sim_policy_named(policy, NULL), 1, seeds, .crossover = NAN};
+    study made = {tried, *sim_policy_named(name, NULL), 1, seeds, .tuning = POLICY_DEFAULT};
     if (setting) {
         made.policy.settings = setting;
         made.policy.setting_count = 1;

@@ -7,7 +7,7 @@
 /* Shows the rate that it was given as every task's response time. */
 static void echo_rate(trial *run)
 {
-    int64_t response_us = isnan(run->crossover) ? 5000000 : llround(run->crossover * 1e6);
+    int64_t response_us = llround(run->tuning.crossover_rate * 1e6);
     for (uint32_t task = 0; task < run->work->task_count; task++) {
         int64_t at_us = workload_burst_of(run->work, task)->at_us;
         trial_record(run, task, (trial_outcome){0, at_us, at_us + response_us});
@@ -24,6 +24,7 @@ START_TEST(the_sweep_reaches_only_policies_that_evolve)
     scenario tried = scenario_with("lee", "tasks 60");
     study studies[] = {study_of(&tried, "none", NULL, 2), study_of(&tried, "central", NULL, 2)};
     studies[0].policy = (sim_policy){.name = "echo", .run = echo_rate, .evolves = true};
+    studies[0].tuning.crossover_rate = 5;
     g_autofree lee_series *series = lee_measure(studies, 2);
     ck_assert_double_eq(series[0].usual.result.phases_s[METRICS_PHASES - 1].mean, 5);
     ck_assert_double_eq_tol(response_s(&series[0].swept[6]), 0.7, 1e-9);

@@ -1,5 +1,6 @@
 #include "sim/balance/commands/brief.h"
 
+#include "common/policy_options.h"
 #include "sim/balance/model/parameter.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 typedef struct {
     char *scenarios, *policies, *trace, *seeds, *first_seed;
     char *parameters[PARAMETER_COUNT];
+    policy_options tuning;
     gboolean json, csv;
 } typed;
 
@@ -19,6 +21,7 @@ static void typed_clear(typed *self)
     g_free(self->trace);
     g_free(self->seeds);
     g_free(self->first_seed);
+    policy_options_clear(&self->tuning);
     for (size_t i = 0; i < PARAMETER_COUNT; i++)
         g_free(self->parameters[i]);
 }
@@ -48,6 +51,7 @@ static GArray *options_for(typed *flags, const GOptionEntry *own)
                                .arg_description = parameters[i].placeholder};
         g_array_append_val(options, option);
     }
+    policy_options_add(&flags->tuning, options, false);
     return options;
 }
 
@@ -94,7 +98,7 @@ static bool add_policy(brief *self, const char *name, GError **error)
 
 static bool read_policies(brief *self, const char *list, GError **error)
 {
-    if (!list || !*list)
+    if (!*list)
         return fail(error, "name a policy, as in --policy %s", sim_policies[0]->name);
     if (g_str_equal(list, "all")) {
         for (const sim_policy *const *each = sim_policies; *each; each++)
@@ -165,6 +169,16 @@ static bool read_scenarios(brief *self, const typed *flags, const char *usual, G
     return true;
 }
 
+static bool check_playable(const brief *self, GError **error)
+{
+    for (guint i = 0; i < self->scenarios->len * self->policies->len; i++) {
+        study each = brief_study(self, i / self->policies->len, i % self->policies->len);
+        if (each.policy.can_play && !each.policy.can_play(each.scenario, error))
+            return false;
+    }
+    return true;
+}
+
 brief *brief_parse(const command *asked, char **argv, const GOptionEntry *own,
                    brief_defaults defaults, GError **error)
 {
@@ -178,7 +192,8 @@ brief *brief_parse(const command *asked, char **argv, const GOptionEntry *own,
     self->format = flags.json ? TABLE_JSON : flags.csv ? TABLE_CSV : TABLE_TEXT;
     if (!operands || !check_conflicts(&flags, error) || !read_seeds(self, &flags, error) ||
         !read_scenarios(self, &flags, defaults.scenarios, error) ||
-        !read_policies(self, flags.policies ? flags.policies : defaults.policies, error))
+        !read_policies(self, flags.policies ? flags.policies : defaults.policies, error) ||
+        !policy_options_read(&flags.tuning, &self->tuning, error) || !check_playable(self, error))
         return NULL;
     if (self->trace)
         say("%s: %u jobs make %" PRIu64 " tasks; %" PRIu64
@@ -204,6 +219,6 @@ study brief_study(const brief *self, size_t scenario_index, size_t policy_index)
         .policy = *(const sim_policy *)self->policies->pdata[policy_index],
         .first_seed = self->first_seed,
         .seeds = self->seeds,
-        .crossover = NAN,
+        .tuning = self->tuning,
     };
 }

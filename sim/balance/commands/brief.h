@@ -11,13 +11,14 @@ typedef struct {
     GArray *scenarios;   /* of scenario, with the flags applied; never empty */
     GPtrArray *policies; /* of const sim_policy; never empty */
     uint32_t first_seed, seeds;
+    policy tuning;
     table_format format;
     swf *trace; /* or NULL */
 } brief;
 
 typedef struct {
     const char *scenarios; /* as for --scenario, unless the user names some or gives a trace */
-    const char *policies;  /* as for --policy; NULL if the user must name one */
+    const char *policies;  /* as for --policy */
 } brief_defaults;
 
 /* Parses the common options, and the command's `own`. Says how much of a trace was used. */

@@ -1,6 +1,6 @@
+#include "common/argument.h"
 #include "sim/balance/commands/brief.h"
 #include "sim/balance/commands/findings.h"
-#include "sim/base/argument.h"
 #include "sim/commands.h"
 
 #include <math.h>

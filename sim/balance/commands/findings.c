@@ -13,6 +13,7 @@ static const struct {
     {"utilisation", "utilisation_ci95", "utilisation", 3},
     {"load_spread", "load_spread_ci95", "spread of load", 3},
     {"messages_per_task", "messages_per_task_ci95", "messages a task", 1},
+    {"other_messages_per_task", "other_messages_per_task_ci95", "other messages a task", 1},
     {"accepted_share", "accepted_share_ci95", "requests accepted", 3},
 };
 
@@ -59,7 +60,7 @@ static void put_row(table *rows, const study *done)
     table_text(rows, tried->name);
     table_text(rows, done->policy.name);
     table_number(rows, done->result.setting, 2);
-    table_number(rows, done->crossover, 2);
+    table_number(rows, done->policy.evolves ? done->tuning.crossover_rate : NAN, 2);
     put_count(rows, done->seeds);
     put_count(rows, tried->agents);
     put_count(rows, tried->tasks);

@@ -22,7 +22,7 @@ static void print_sweep(const lee_series *series, size_t count)
         header[i + 1] = series[i].usual.policy.name;
     table *rows = table_new(stdout, TABLE_TEXT, header);
     for (size_t step = 0; step < LEE_RATES; step++) {
-        table_number(rows, series->swept[step].crossover, 1);
+        table_number(rows, series->swept[step].tuning.crossover_rate, 1);
         for (size_t i = 0; i < count; i++)
             findings_cell(rows, METRIC_MEAN_RESPONSE,
                           series[i].swept[step].result.values[METRIC_MEAN_RESPONSE].mean);

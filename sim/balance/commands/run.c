@@ -27,7 +27,7 @@ static int run_one(const command *self, char **argv, GError **error)
         {0},
     };
     g_autoptr(brief) asked =
-        brief_parse(self, argv, options, (brief_defaults){BRIEF_USUAL_SCENARIO, NULL}, error);
+        brief_parse(self, argv, options, (brief_defaults){BRIEF_USUAL_SCENARIO, "adaptive"}, error);
     if (!asked)
         return EXIT_SHOAL_ERROR;
     if (asked->scenarios->len > 1 || asked->policies->len > 1)
@@ -49,6 +49,7 @@ const command sim_run_command = {
     .operands = "",
     .summary = "Measure one balancing policy in one scenario",
     .details = "Flags change the scenario, which is " BRIEF_USUAL_SCENARIO " unless named.\n"
+               "The policy is adaptive unless named.\n"
                "'shoal-sim compare --scenario all' shows every scenario and policy.\n\n"
                "Examples:\n"
                "  shoal-sim run --scenario hotspot --policy sparrow --json\n"

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "common/argument.h"
 #include "sim/balance/model/scenario.h"
-#include "sim/base/argument.h"
 
 enum {
     PARAMETER_COUNT = 14

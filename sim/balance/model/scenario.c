@@ -1,7 +1,7 @@
 #include "sim/balance/model/scenario.h"
 
+#include "common/argument.h"
 #include "sim/balance/model/parameter.h"
-#include "sim/base/argument.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "sim/base/argument.h"
+#include "common/argument.h"
 
 #include <math.h>
 

@@ -1,0 +1,177 @@
+#include "sim/balance/hosted/hosted.h"
+
+#include "sim/pool/world.h"
+
+#define CALIBRATION_ERROR 0.2
+
+/* Every agent holds a table of all, so memory grows with the square: this many take 3 GB. */
+#define MOST_AGENTS 2048
+
+/* An accept must be answered within a second. */
+#define LONGEST_LINK_S 0.4
+
+typedef struct {
+    trial *run;
+    world *world;
+    log_id *logs;    /* of each agent */
+    int64_t zero_us; /* the workload's time 0; NEVER until then */
+    uint32_t ended;
+} host;
+
+static bool is_balancing(Message__BodyCase body)
+{
+    return body == MESSAGE__BODY_REQUEST || body == MESSAGE__BODY_BUSY ||
+           body == MESSAGE__BODY_ACCEPT || body == MESSAGE__BODY_DECLINE ||
+           body == MESSAGE__BODY_WITHDRAW || body == MESSAGE__BODY_TRANSFER;
+}
+
+static void route(void *owner, machine *from, machine *to, const send_effect *sent, GBytes *bytes)
+{
+    host *self = owner;
+    if (is_balancing(sent->body))
+        self->run->messages++;
+    else if (self->zero_us != NEVER)
+        self->run->other_messages++;
+    world_deliver(self->world, to, bytes,
+                  pool_link_us(self->run->work->pool, from->index, to->index));
+}
+
+/* A job's key is the number of its burst, from 1. */
+static uint32_t task_of(const host *self, const sim_attempt *attempt)
+{
+    return self->run->work->bursts[attempt->job - 1].first + attempt->task - 1;
+}
+
+static void started(void *owner, machine *at, sim_attempt *attempt)
+{
+    const host *self = owner;
+    const workload *work = self->run->work;
+    attempt->ends_us =
+        self->zero_us + pool_end_us(work->pool, at->index, work->sizes[task_of(self, attempt)],
+                                    attempt->started_us - self->zero_us);
+}
+
+/* Nothing fails here, so trial_record also checks that each task runs once. */
+static void ended(void *owner, machine *at, const sim_attempt *attempt)
+{
+    host *self = owner;
+    g_assert(attempt->outcome == OUTCOME__EXITED);
+    trial_record(self->run, task_of(self, attempt),
+                 (trial_outcome){at->index, attempt->started_us - self->zero_us,
+                                 attempt->ends_us - self->zero_us});
+    self->ended++;
+}
+
+static void replied(void *owner, machine *at, const reply_effect *reply)
+{
+    g_assert(reply->done);
+    ((host *)owner)->logs[at->index] = reply->log;
+}
+
+static void arrive(void *owner, uint64_t index)
+{
+    host *self = owner;
+    const workload *work = self->run->work;
+    const burst *job = &work->bursts[index];
+    Plan plan = PLAN__INIT;
+    plan.total = job->count;
+    world_submit(self->world, world_machine(self->world, job->home), 0, self->logs[job->home],
+                 index + 1, &plan);
+    if (index + 1 < work->burst_count)
+        world_set_alarm(self->world, self->zero_us + job[1].at_us, index + 1);
+}
+
+static void add_agents(host *self)
+{
+    const pool *machines = self->run->work->pool;
+    rng random = {rng_mix(self->run->seed)};
+    for (uint32_t i = 0; i < machines->agents; i++) {
+        Resources capacity = RESOURCES__INIT;
+        capacity.cpus = machines->slots[i];
+        Member description = MEMBER__INIT;
+        description.capacity = &capacity;
+        description.host = i;
+        description.slowness =
+            (float)(machines->slowness[i] * (1 + rng_between(&random, -1, 1) * CALIBRATION_ERROR));
+        machine *added = world_add(self->world, description);
+        world_boot(self->world, added, world_machine(self->world, 0));
+        world_step(self->world, added, &(event){.kind = EVENT_OPEN});
+    }
+}
+
+static bool has_formed(const host *self)
+{
+    uint64_t digest = members_digest(node_members(world_machine(self->world, 0)->node));
+    for (uint32_t i = 0; i < world_size(self->world); i++) {
+        const members *known = node_members(world_machine(self->world, i)->node);
+        if (!self->logs[i] || members_count(known) < world_size(self->world) ||
+            members_digest(known) != digest)
+            return false;
+    }
+    return true;
+}
+
+static void form_pool(host *self)
+{
+    add_agents(self);
+    while (!has_formed(self))
+        for (int64_t until_us = world_now_us(self->world) + SECOND;
+             world_advance(self->world, until_us);)
+            ;
+    self->zero_us = world_now_us(self->world);
+}
+
+static void count_requests(const host *self)
+{
+    for (uint32_t i = 0; i < world_size(self->world); i++) {
+        giver_counts counts =
+            giver_tally(balancer_giver(node_balancer(world_machine(self->world, i)->node)));
+        self->run->requests += counts.requests;
+        self->run->accepted += counts.accepted;
+    }
+}
+
+static void play(trial *run)
+{
+    g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
+    host self = {run, .logs = logs, .zero_us = NEVER};
+    g_autoptr(world) pool = self.world = world_new(&(world_settings){.seed = run->seed,
+                                                                     .keepers = 1,
+                                                                     .policy = run->tuning,
+                                                                     .hooks = {.route = route,
+                                                                               .started = started,
+                                                                               .ended = ended,
+                                                                               .replied = replied,
+                                                                               .alarm = arrive},
+                                                                     .owner = &self});
+    form_pool(&self);
+    world_set_alarm(pool, self.zero_us + run->work->bursts[0].at_us, 0);
+    while (self.ended < run->work->task_count)
+        world_advance(pool, NEVER);
+    count_requests(&self);
+}
+
+static void play_adaptive(trial *run)
+{
+    run->tuning.kind = POLICY_ADAPTIVE;
+    play(run);
+}
+
+static void play_paper(trial *run)
+{
+    run->tuning.kind = POLICY_PAPER;
+    play(run);
+}
+
+static bool can_play(const scenario *wanted, GError **error)
+{
+    if (wanted->agents > MOST_AGENTS)
+        return fail(error, "adaptive and paper take at most %d --agents", MOST_AGENTS);
+    for (uint32_t i = 0; i < wanted->links_s.count; i++)
+        if (wanted->links_s.values[i] > LONGEST_LINK_S)
+            return fail(error, "adaptive and paper need --links of at most %g s", LONGEST_LINK_S);
+    return true;
+}
+
+const sim_policy hosted_adaptive = {"adaptive", play_adaptive, can_play, .evolves = true};
+const sim_policy hosted_paper = {"paper", play_paper, can_play, .evolves = true};
