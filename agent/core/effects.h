@@ -38,7 +38,7 @@ typedef struct {
     enum {
         STORE_PUT,
         STORE_ERASE,     /* the keys from `key` to `last_key` */
-        STORE_ERASE_JOB, /* all of its items, and its blobs */
+        STORE_ERASE_JOB, /* all of its items; and its blobs, once that is durable */
         STORE_ERASE_LOG, /* likewise */
     } kind;
     Shelf shelf;

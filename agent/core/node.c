@@ -1,5 +1,8 @@
 #include "core/node.h"
 
+/* Time for the answer to a last accept to come, and for its tasks to be given back. */
+#define LEAVE_US (100 * MS)
+
 struct node {
     context context;
     gossip *gossip;
@@ -7,6 +10,7 @@ struct node {
     logs *logs;
     runner *runner;
     balancer *balancer;
+    int64_t may_stop_us;
 };
 
 node *node_new(const settings *settings, int64_t now_us)
@@ -18,12 +22,14 @@ node *node_new(const settings *settings, int64_t now_us)
     context *core = &self->context;
     *core = (context){.id = me.id,
                       .boot = me.boot,
+                      .checkpoint_entries = settings->checkpoint_entries,
                       .started_us = now_us,
                       .now_us = now_us,
                       .random = {settings->random_seed},
                       .members = members_new(&me),
                       .load = LOAD__INIT,
                       .effects = g_array_new(FALSE, FALSE, sizeof(effect))};
+    self->may_stop_us = NEVER;
     self->gossip = gossip_new(core, settings->seeds);
     self->pace = pace_new(core);
     self->logs = logs_new(core, self->gossip, self->pace, settings->keepers);
@@ -136,6 +142,7 @@ static void leave(node *self)
     if (me.leaving)
         return;
     me.leaving = true;
+    self->may_stop_us = self->context.now_us + LEAVE_US;
     gossip_announce(self->gossip, me);
 }
 
@@ -150,6 +157,7 @@ static void tick(node *self)
     balancer_tick(self->balancer);
     logs_flush(self->logs);
     gossip_tick(self->gossip);
+    context_due(&self->context, self->may_stop_us);
 }
 
 effects node_step(node *self, int64_t now_us, const event *event)
@@ -223,6 +231,6 @@ const pace *node_pace(const node *self)
 
 bool node_is_drained(const node *self)
 {
-    return members_self(self->context.members)->info->leaving &&
-           !runner_batches(self->runner)->len && !logs_must_hand_over(self->logs);
+    return self->context.now_us >= self->may_stop_us && !runner_batches(self->runner)->len &&
+           !logs_must_hand_over(self->logs);
 }

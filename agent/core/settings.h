@@ -13,4 +13,5 @@ typedef struct {
     uint32_t keepers;         /* 1 or 3 */
     uint64_t random_seed;     /* must differ between agents and between boots */
     policy policy;
+    uint32_t checkpoint_entries; /* between checkpoints of a log; 0 for the default */
 } settings;

@@ -31,8 +31,9 @@ job_id job_id_of(log_id log, uint64_t born);
 bool job_id_names_log(const char *text, log_id log);
 
 /* Loops over the values of a hash table, which must not change meanwhile. */
-#define FOR_EACH_VALUE(type, name, table)           \
-    GHashTableIter name##_cursor;                   \
-    g_hash_table_iter_init(&name##_cursor, table);  \
-    for (type *name = NULL; g_hash_table_iter_next( \
-             &name##_cursor, NULL, (void **)&(name));) /* NOLINT(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_VALUE(type, name, table)          \
+    GHashTableIter name##_cursor;                  \
+    g_hash_table_iter_init(&name##_cursor, table); \
+    for (type *name = NULL; g_hash_table_iter_next(&name##_cursor, NULL, (void **)&name);)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -2,7 +2,10 @@
  * first. That makes unpacking quick, freeing trivial, and the total easy to cap. */
 #include "core/base/wire.h"
 
+#include "core/base/limits.h"
+
 #include <math.h>
+#include <mesh.pb-c.h>
 #include <stddef.h>
 
 /* Honest messages grow less than twentyfold; a run of empty submessages grows far more. */
@@ -22,6 +25,7 @@ typedef struct {
     size_t size;
     size_t next_size;
     size_t allowance;
+    bool trusted; /* the bytes are this program's own */
 } arena;
 
 static void *arena_alloc(void *data, size_t size)
@@ -71,6 +75,8 @@ static bool vet_submessage(const ProtobufCMessageDescriptor *type, ProtobufCMess
 
 static bool vet_value(const ProtobufCFieldDescriptor *field, void *value, arena *memory)
 {
+    if (memory->trusted && field->type != PROTOBUF_C_TYPE_MESSAGE)
+        return true;
     switch (field->type) {
     case PROTOBUF_C_TYPE_MESSAGE:
         return vet_submessage(field->descriptor, value, memory);
@@ -112,9 +118,11 @@ static bool vet_message(ProtobufCMessage *message, arena *memory)
 }
 
 static void *unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t length,
-                    size_t allowance)
+                    bool trusted)
 {
-    arena memory = {.next_size = 2 * (length + type->sizeof_message), .allowance = allowance};
+    arena memory = {.next_size = 2 * (length + type->sizeof_message),
+                    .allowance = trusted ? SIZE_MAX : SLACK_BYTES + MAX_GROWTH * length,
+                    .trusted = trusted};
     ProtobufCAllocator allocator = {arena_alloc, arena_keep, &memory};
     ProtobufCMessage *message = protobuf_c_message_unpack(type, &allocator, length, bytes);
     if (!message || !vet_message(message, &memory)) {
@@ -127,7 +135,9 @@ static void *unpack(const ProtobufCMessageDescriptor *type, const void *bytes, s
 
 void *wire_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t length)
 {
-    return unpack(type, length ? bytes : "", length, SLACK_BYTES + MAX_GROWTH * length);
+    if (type == &message__descriptor && length > MAX_MESSAGE_BYTES)
+        return NULL;
+    return unpack(type, length ? bytes : "", length, false);
 }
 
 void *wire_unpack_bytes(const ProtobufCMessageDescriptor *type, GBytes *bytes)
@@ -148,7 +158,7 @@ void *wire_copy(const void *message)
     g_autoptr(GBytes) bytes = wire_pack(message);
     ProtobufCBinaryData packed = wire_view(bytes);
     void *copy =
-        unpack(((const ProtobufCMessage *)message)->descriptor, packed.data, packed.len, SIZE_MAX);
+        unpack(((const ProtobufCMessage *)message)->descriptor, packed.data, packed.len, true);
     g_assert(copy);
     return copy;
 }

@@ -8,8 +8,9 @@
 GBytes *wire_pack(const void *message);
 
 /* NULL if the bytes are malformed, would take far more memory than their length, or hold an
- * unknown enum value, a negative or infinite float, or a number large enough to overflow a sum.
- * Every submessage outside a oneof is present in the result, if only as its default. */
+ * unknown enum value, a negative or infinite float, or a number large enough to overflow a sum; or
+ * if they are a Message of more than MAX_MESSAGE_BYTES. Every submessage outside a oneof is present
+ * in the result, if only as its default. */
 void *wire_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t length);
 void *wire_unpack_bytes(const ProtobufCMessageDescriptor *type, GBytes *bytes);
 void *wire_copy(const void *message);

@@ -19,6 +19,7 @@ struct copies {
     GHashTable *needs;
     GQueue ready;    /* to be fetched, oldest first */
     GQueue deferred; /* after a failure */
+    GQueue hopeless; /* after many */
     uint32_t fetching;
 };
 
@@ -36,6 +37,7 @@ void copies_destroy(copies *self)
         return;
     g_queue_clear(&self->ready);
     g_queue_clear(&self->deferred);
+    g_queue_clear(&self->hopeless);
     g_hash_table_unref(self->needs);
     g_free(self);
 }
@@ -97,9 +99,9 @@ void copies_on_fetched(copies *self, uint64_t blob, bool fetched)
         return;
     }
     wanted->runner = 0;
-    wanted->retry_us =
-        self->context->now_us + (++wanted->tries < HOPELESS_TRIES ? RETRY_US : HOPELESS_RETRY_US);
-    g_queue_push_tail(&self->deferred, wanted);
+    bool hopeful = ++wanted->tries < HOPELESS_TRIES;
+    wanted->retry_us = self->context->now_us + (hopeful ? RETRY_US : HOPELESS_RETRY_US);
+    g_queue_push_tail(hopeful ? &self->deferred : &self->hopeless, wanted);
 }
 
 void copies_forget(copies *self, log_id log, job_key job)
@@ -108,8 +110,8 @@ void copies_forget(copies *self, log_id log, job_key job)
         if (wanted->blob.log != log || (job && wanted->blob.job != job))
             continue;
         self->fetching -= wanted->fetching;
-        if (!g_queue_remove(&self->ready, wanted))
-            g_queue_remove(&self->deferred, wanted);
+        if (!g_queue_remove(&self->ready, wanted) && !g_queue_remove(&self->deferred, wanted))
+            g_queue_remove(&self->hopeless, wanted);
         g_hash_table_iter_remove(&wanted_cursor);
     }
 }
@@ -136,11 +138,16 @@ static agent_id choose_source(copies *self, const need *wanted)
     return wanted->runner ? wanted->runner : source;
 }
 
+static void revive(copies *self, GQueue *failed)
+{
+    while (failed->length && context_due(self->context, ((need *)failed->head->data)->retry_us))
+        g_queue_push_tail(&self->ready, g_queue_pop_head(failed));
+}
+
 void copies_tick(copies *self)
 {
-    for (need *next = NULL;
-         (next = g_queue_peek_head(&self->deferred)) && context_due(self->context, next->retry_us);)
-        g_queue_push_tail(&self->ready, g_queue_pop_head(&self->deferred));
+    revive(self, &self->deferred);
+    revive(self, &self->hopeless);
     for (; self->fetching < AT_ONCE && self->ready.length; self->fetching++) {
         need *next = g_queue_pop_head(&self->ready);
         next->fetching = true;

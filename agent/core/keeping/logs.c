@@ -172,7 +172,7 @@ static bool roles_are_current(const logs *self)
     for (guint i = 0; i < self->replicas->len; i++) {
         const replica *copy = replica_at(self, i);
         const Role *role = member_role(me, copy->log);
-        if (raft_has_copy(copy->raft) ? !role || role->term != term_as_home(copy) : role != NULL)
+        if (raft_takes_room(copy->raft) ? !role || role->term != term_as_home(copy) : role != NULL)
             return false;
     }
     return true;
@@ -185,7 +185,7 @@ static void announce_roles(logs *self)
         Role role = ROLE__INIT;
         role.log = replica_at(self, i)->log;
         role.term = term_as_home(replica_at(self, i));
-        if (raft_has_copy(replica_at(self, i)->raft))
+        if (raft_takes_room(replica_at(self, i)->raft))
             g_ptr_array_add(roles, g_memdup2(&role, sizeof role));
     }
     Member info = *members_self(self->context->members)->info;

@@ -8,17 +8,16 @@
 /* Before a new home judges the others: after a restart it has yet to hear of most. */
 #define GRACE_US SECOND
 
-static void apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
+static bool apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
 {
     replica *self = owner;
     wire_auto Record *record = wire_unpack(&record__descriptor, packed.data, packed.len);
     job *changed = record ? ledger_apply(self->ledger, index, record) : NULL;
-    if (!changed)
-        return;
-    /* The entries still hold its recipe, and so its secrets. */
-    self->must_purge |= changed->state.removed;
-    if (self->home)
+    if (changed && self->home)
         home_on_applied(self->home, index, record, changed);
+    /* Its items are gone, and its stub must be stored in the same step. The checkpoint also drops
+     * the entries that hold its recipe, and so its secrets. */
+    return changed && changed->state.removed;
 }
 
 static void save(void *owner)
@@ -108,9 +107,6 @@ static void review_keepers(replica *self)
 
 void replica_tick(replica *self)
 {
-    if (self->must_purge)
-        raft_checkpoint(self->raft);
-    self->must_purge = false;
     if (self->home) {
         home_tick(self->home);
         review_keepers(self);

@@ -14,7 +14,6 @@ typedef struct {
     copies *copies;
     pace *pace;
     uint32_t wanted_keepers;
-    bool must_purge;
     int64_t review_us;
     uint64_t reviewed_revision;
 } replica;

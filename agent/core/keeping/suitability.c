@@ -1,5 +1,7 @@
 #include "core/keeping/suitability.h"
 
+#include "core/keeping/ledger/rules.h"
+
 /* An agent is shunned after this many failures and no success, if another does better. */
 #define SHUN_AFTER 3
 
@@ -46,6 +48,8 @@ const char *job_refusal(const job *job, const member *agent, const members *all)
         for (uint32_t i = 0; i < members_count(all); i++)
             if (does_better(job, members_at(all, i)))
                 return "failed every task it was given, while others did not";
+    if (rules_withhold(job, agent->id))
+        return "is running a task under which two agents have died";
     return plan_refusal(job->state.plan, agent);
 }
 

@@ -140,8 +140,8 @@ static bool promote(draft *self, const raft *raft)
     return true;
 }
 
-/* The voter to go first: one that has asked to, then one that is gone, then one on a shared host.
- */
+/* The voter to go first is one that is gone, since the rest must still make a majority; then one
+ * that has asked to; then one on a shared host. */
 static agent_id weakest_voter(const draft *self)
 {
     roster sound = {0};
@@ -150,13 +150,21 @@ static agent_id weakest_voter(const draft *self)
         agent_id id = self->voters.at[i];
         if (is_sound(self, id))
             add(&sound, id);
-        else if (id != self->core->id && (!weakest || is_leaving(self, id)))
+        else if (id != self->core->id && (!weakest || !is_leaving(self, id)))
             weakest = id;
     }
     weakest = weakest ? weakest : crowded(self, &sound);
     for (size_t i = 0; i < sound.count && !weakest; i++)
         weakest = sound.at[i] == self->core->id ? 0 : sound.at[i];
     return weakest;
+}
+
+static bool has_leaver(const draft *self)
+{
+    for (size_t i = 0; i < self->voters.count; i++)
+        if (is_leaving(self, self->voters.at[i]))
+            return true;
+    return false;
 }
 
 static bool remove_voter(draft *self, const raft *raft)
@@ -166,7 +174,7 @@ static bool remove_voter(draft *self, const raft *raft)
     if (!weakest || !is_sound(self, self->core->id) || count_caught_up(&sound, raft) < sound.count)
         return false;
     bool pair = self->voters.count == 2 && !self->learners.count;
-    if (self->voters.count <= self->wanted && !is_leaving(self, weakest) && !pair)
+    if (self->voters.count <= self->wanted && !has_leaver(self) && !pair)
         return false;
     drop(&self->voters, weakest);
     if (pair && is_sound(self, weakest))

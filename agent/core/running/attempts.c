@@ -125,8 +125,10 @@ void attempts_renew(runner *self, const batch *renewed)
 {
     for (uint32_t slot = 0; slot < self->slots; slot++)
         if (self->attempts[slot].batch == renewed)
-            context_emit(self->context,
-                         (effect){EFFECT_RENEW, .attempt = {slot, renewed->lease_until_us}});
+            context_emit(
+                self->context,
+                (effect){EFFECT_RENEW,
+                         .attempt = {.slot = slot, .lease_until_us = renewed->lease_until_us}});
 }
 
 void attempts_stop(runner *self, const batch *stopped)
@@ -135,7 +137,7 @@ void attempts_stop(runner *self, const batch *stopped)
         if (self->attempts[slot].batch != stopped || self->attempts[slot].stopping)
             continue;
         self->attempts[slot].stopping = true;
-        context_emit(self->context, (effect){EFFECT_STOP, .attempt = {slot}});
+        context_emit(self->context, (effect){EFFECT_STOP, .attempt.slot = slot});
     }
 }
 

@@ -125,7 +125,7 @@ void batch_keep_only(batch *self, const spans *open, context *core)
             continue;
         if (result_has_blob(result))
             context_emit(core, (effect){EFFECT_DISCARD,
-                                        .copy = {result_blob(result, self->log, self->job)}});
+                                        .copy.blob = result_blob(result, self->log, self->job)});
         g_array_remove_index(self->results, i);
     }
 }

@@ -13,8 +13,8 @@ typedef struct {
     const member *home;
     agent_id voters[MAX_VOTERS];
     size_t n_voters;
-    int64_t asked_us;    /* of the last report */
-    int64_t answered_us; /* of the last report that has a receipt */
+    int64_t asked_us;   /* of the last report */
+    int64_t ignored_us; /* of the first report since the last receipt; 0 if there is none */
     bool summoned;
 } account;
 
@@ -152,8 +152,8 @@ static void report(runner *self, account *books)
     context_send(core, books->home, &message);
 
     /* The home that has not answered may be gone, and its heir's summons lost. */
-    bool ignored =
-        books->answered_us < books->asked_us && core->now_us >= books->asked_us + RESEND_US;
+    books->ignored_us = books->ignored_us ? books->ignored_us : core->now_us;
+    bool ignored = core->now_us >= books->ignored_us + RESEND_US;
     const member *heir = ignored ? members_home_of(core->members, books->log) : NULL;
     if (heir && heir != books->home)
         context_send(core, heir, &message);
@@ -234,7 +234,7 @@ void runner_on_receipt(runner *self, const member *from, const Receipt *receipt)
     if (!books || receipt->boot != self->context->boot || receipt->asked_us > books->asked_us)
         return;
     books->home = from;
-    books->answered_us = MAX(books->answered_us, receipt->asked_us);
+    books->ignored_us = 0;
     books->n_voters = MIN(receipt->n_voters, MAX_VOTERS);
     for (size_t i = 0; i < books->n_voters; i++)
         books->voters[i] = receipt->voters[i];

@@ -2,17 +2,47 @@
 
 typedef struct {
     raft_barrier barrier;
-    uint64_t id;
-} call;
+    home_answer *answer;
+    void *question;
+} owed_answer;
 
+static void transfer(home *self, const grant *opened)
+{
+    const Ticket *ticket = &opened->ticket;
+    const member *runner = members_find(self->context->members, ticket->runner);
+    if (!runner)
+        return;
+    const job *job = opened->job;
+    Size size = pace_size(self->pace, job->state.plan->kind, job->key, runner);
+    Transfer message = TRANSFER__INIT;
+    message.log = self->log;
+    message.job = job->key;
+    message.born = job->state.born;
+    message.grant = opened->id;
+    message.plan = job->state.plan;
+    message.ticket = (Ticket *)ticket;
+    message.size = &size;
+    SPANS_LEND(message, tasks, opened->open);
+    context_send(self->context, runner, &message)->cargo =
+        (cargo_order){CARGO_TASKS,
+                      self->log,
+                      job->key,
+                      SPANS_OF(message, tasks),
+                      job->state.plan->width,
+                      .recipe = !ticket->has_recipe};
+}
+
+/* The last home may have gone between committing a grant and sending its tasks. */
 static void take_up(home *self, job *job)
 {
     job->promised = job->offered = 0;
     job->place = NULL;
     job->turn = self->turns++;
     job->since_us = self->context->now_us;
-    for (guint i = 0; i < job->grants->len; i++)
+    for (guint i = 0; i < job->grants->len; i++) {
         leases_begin(self, job->grants->pdata[i]);
+        transfer(self, job->grants->pdata[i]);
+    }
     leases_summon(self, job);
     lineup_update(self, job);
     vigil_update(self, job);
@@ -35,19 +65,25 @@ home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *led
     return self;
 }
 
-static void answer_first_call(home *self, bool done)
+void home_answer_when_sure(home *self, home_answer *answer, void *question)
 {
-    g_autofree call *first = g_queue_pop_head(&self->calls);
-    context_emit(self->context, (effect){EFFECT_REPLY, .reply = {first->id, self->log, done}});
+    owed_answer owed = {raft_raise_barrier(self->raft), answer, question};
+    g_queue_push_tail(&self->answers, g_memdup2(&owed, sizeof owed));
+}
+
+static void answer_first(home *self, bool sure)
+{
+    g_autofree owed_answer *first = g_queue_pop_head(&self->answers);
+    first->answer(self, first->question, sure);
+    g_free(first->question);
 }
 
 void home_destroy(home *self)
 {
     if (!self)
         return;
-    while (self->calls.length)
-        answer_first_call(self, false);
-    leases_end(self);
+    while (self->answers.length)
+        answer_first(self, false);
     g_sequence_free(self->lineup);
     g_hash_table_unref(self->leased);
     g_hash_table_unref(self->watched);
@@ -61,11 +97,16 @@ void home_propose(home *self, const void *body)
     raft_propose(self->raft, &record);
 }
 
-void home_record(home *self, uint64_t id, const Record *record)
+static void reply(home *self, void *call, bool sure)
+{
+    context_emit(self->context,
+                 (effect){EFFECT_REPLY, .reply = {*(uint64_t *)call, self->log, sure}});
+}
+
+void home_record(home *self, uint64_t call, const Record *record)
 {
     raft_propose(self->raft, record);
-    call waiting = {raft_raise_barrier(self->raft), id};
-    g_queue_push_tail(&self->calls, g_memdup2(&waiting, sizeof waiting));
+    home_answer_when_sure(self, reply, g_memdup2(&call, sizeof call));
 }
 
 void home_give(home *self, job *job, uint32_t count, const Ticket *ticket)
@@ -81,35 +122,12 @@ void home_give(home *self, job *job, uint32_t count, const Ticket *ticket)
     lineup_update(self, job);
 }
 
-static void transfer(home *self, const member *runner, const grant *opened, const Ticket *ticket)
-{
-    const job *job = opened->job;
-    Size size = pace_size(self->pace, job->state.plan->kind, job->key, runner);
-    Transfer message = TRANSFER__INIT;
-    message.log = self->log;
-    message.job = job->key;
-    message.born = job->state.born;
-    message.grant = opened->id;
-    message.plan = job->state.plan;
-    message.ticket = (Ticket *)ticket;
-    message.size = &size;
-    SPANS_LEND(message, tasks, opened->open);
-    context_send(self->context, runner, &message)->cargo =
-        (cargo_order){CARGO_TASKS,
-                      self->log,
-                      job->key,
-                      SPANS_OF(message, tasks),
-                      job->state.plan->width,
-                      .recipe = !ticket->has_recipe};
-}
-
 static void honour(home *self, grant *opened, const Ticket *ticket)
 {
     const member *runner = members_find(self->context->members, ticket->runner);
-    if (opened)
+    if (opened) {
         leases_begin(self, opened);
-    if (runner && opened) {
-        transfer(self, runner, opened, ticket);
+        transfer(self, opened);
     } else if (runner) { /* the tasks went, or may not go there, after all */
         Ticket unused = *ticket;
         if (unused.standing == STANDING__MORE)
@@ -141,9 +159,9 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
 
 void home_tick(home *self)
 {
-    while (self->calls.length &&
-           raft_has_passed(self->raft, ((call *)self->calls.head->data)->barrier))
-        answer_first_call(self, true);
+    while (self->answers.length &&
+           raft_has_passed(self->raft, ((owed_answer *)self->answers.head->data)->barrier))
+        answer_first(self, true);
     leases_tick(self);
     vigil_tick(self);
 }

@@ -18,7 +18,6 @@ typedef struct {
 } claim;
 
 typedef struct {
-    raft_barrier barrier;
     const member *runner;
     uint32_t boot;
     int64_t asked_us;
@@ -69,10 +68,10 @@ static bool is_safely_kept(const home *self, const Result *result)
 
 static bool starts_are_news(const grant *reported, const Progress *progress)
 {
-    for (size_t i = 0; i < progress->n_started; i += 4)
-        if (!spans_find(&reported->started, progress->started[i]))
-            return true;
-    return false;
+    spans_auto news = SPANS_OF(*progress, started);
+    for (uint32_t i = 0; i < reported->started.length; i++)
+        spans_move(&news, reported->started.at[i], NULL);
+    return news.tasks;
 }
 
 static void take_progress(home *self, grant *reported, const member *from, const Progress *progress,
@@ -96,20 +95,6 @@ static void take_progress(home *self, grant *reported, const member *from, const
         home_propose(self, &record);
 }
 
-void home_on_report(home *self, const member *from, uint32_t boot, const Report *report)
-{
-    owed_receipt *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
-    for (size_t i = 0; i < report->n_grants; i++) {
-        owed->claims[i] = (claim){report->grants[i]->job, report->grants[i]->grant};
-        grant *reported = find(self, owed->claims[i], from->id, boot);
-        if (reported && !reported->expiring)
-            take_progress(self, reported, from, report->grants[i], report->doubt);
-    }
-    *owed = (owed_receipt){raft_raise_barrier(self->raft), from, boot, report->asked_us,
-                           report->n_grants};
-    g_queue_push_tail(&self->receipts, owed);
-}
-
 static Lease *describe(const home *self, const owed_receipt *owed, claim claimed)
 {
     const job *job = ledger_find(self->ledger, claimed.job);
@@ -127,8 +112,11 @@ static Lease *describe(const home *self, const owed_receipt *owed, claim claimed
     return wire_copy(&lease);
 }
 
-static void send_receipt(home *self, const owed_receipt *owed)
+static void send_receipt(home *self, void *question, bool sure)
 {
+    if (!sure)
+        return;
+    const owed_receipt *owed = question;
     g_autoptr(GPtrArray) leases = g_ptr_array_new_with_free_func(wire_free);
     for (size_t i = 0; i < owed->count; i++)
         g_ptr_array_add(leases, describe(self, owed, owed->claims[i]));
@@ -141,6 +129,19 @@ static void send_receipt(home *self, const owed_receipt *owed)
     receipt.voters = raft_keepers(self->raft)->voters;
     receipt.n_voters = raft_keepers(self->raft)->n_voters;
     context_send(self->context, owed->runner, &receipt);
+}
+
+void home_on_report(home *self, const member *from, uint32_t boot, const Report *report)
+{
+    owed_receipt *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
+    for (size_t i = 0; i < report->n_grants; i++) {
+        owed->claims[i] = (claim){report->grants[i]->job, report->grants[i]->grant};
+        grant *reported = find(self, owed->claims[i], from->id, boot);
+        if (reported && !reported->expiring)
+            take_progress(self, reported, from, report->grants[i], report->doubt);
+    }
+    *owed = (owed_receipt){from, boot, report->asked_us, report->n_grants};
+    home_answer_when_sure(self, send_receipt, owed);
 }
 
 static void check(home *self, grant *leased)
@@ -178,18 +179,8 @@ static void sweep(home *self)
 
 void leases_tick(home *self)
 {
-    while (self->receipts.length &&
-           raft_has_passed(self->raft, ((owed_receipt *)self->receipts.head->data)->barrier)) {
-        g_autofree owed_receipt *first = g_queue_pop_head(&self->receipts);
-        send_receipt(self, first);
-    }
     if (self->context->now_us >= self->sweep_us ||
         self->swept_revision != members_revision(self->context->members))
         sweep(self);
     context_due(self->context, self->sweep_us);
-}
-
-void leases_end(home *self)
-{
-    g_queue_clear_full(&self->receipts, g_free);
 }

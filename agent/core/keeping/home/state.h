@@ -10,7 +10,7 @@ struct home {
     raft *raft;
     ledger *ledger;
 
-    GQueue calls; /* that wait behind a barrier */
+    GQueue answers; /* that wait behind a barrier */
 
     /* lineup.c */
     GSequence *lineup;
@@ -18,7 +18,6 @@ struct home {
     uint64_t turns;
 
     /* leases.c */
-    GQueue receipts;    /* that wait behind a barrier */
     GHashTable *leased; /* the set of jobs that have grants */
     int64_t sweep_us;
     uint64_t swept_revision;
@@ -31,6 +30,11 @@ struct home {
 /* home.c */
 void home_propose(home *self, const void *body);
 
+/* Answers once all that has been proposed is applied, and a majority has shown that this is still
+ * the home; or with `sure` false, when it no longer is. Takes `question`, for g_free. */
+typedef void home_answer(home *self, void *question, bool sure);
+void home_answer_when_sure(home *self, home_answer *answer, void *question);
+
 /* lineup.c: after any change to a job. */
 void lineup_update(home *self, job *job);
 
@@ -38,7 +42,6 @@ void lineup_update(home *self, job *job);
 void leases_begin(home *self, grant *opened);
 void leases_summon(home *self, const job *job);
 void leases_tick(home *self);
-void leases_end(home *self);
 
 /* vigil.c */
 void vigil_update(home *self, job *job);

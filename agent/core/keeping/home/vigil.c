@@ -79,14 +79,38 @@ void vigil_tick(home *self)
     context_due(self->context, self->vigil_us);
 }
 
+typedef struct {
+    const member *asker;
+    job_key job;
+} question;
+
+/* By its counts, which are all that is left of a job that has been removed. */
+static bool ended_well(const job *job)
+{
+    return job && job->state.succeeded && !job->state.failed && !job->state.cancelled;
+}
+
+static void pronounce(home *self, void *data, bool sure)
+{
+    const question *asked = data;
+    const job *job = ledger_find(self->ledger, asked->job);
+    JobRef subject = JOB_REF__INIT;
+    subject.log = self->log;
+    subject.job = asked->job;
+    Verdict verdict = VERDICT__INIT;
+    verdict.job = &subject;
+    verdict.succeeded = ended_well(job);
+    if (sure && (!job || job_is_over(job)))
+        context_send(self->context, asked->asker, &verdict);
+}
+
+/* A home that has been deposed unawares may never have heard of the job. */
 void home_on_inquiry(home *self, const member *from, const Inquiry *inquiry)
 {
-    const job *job = ledger_find(self->ledger, inquiry->job->job);
-    Verdict verdict = VERDICT__INIT;
-    verdict.job = inquiry->job;
-    verdict.succeeded = job && job_has_succeeded(job);
+    question asked = {from, inquiry->job->job};
+    const job *job = ledger_find(self->ledger, asked.job);
     if (!job || job_is_over(job))
-        context_send(self->context, from, &verdict);
+        home_answer_when_sure(self, pronounce, g_memdup2(&asked, sizeof asked));
 }
 
 static void hear_verdict(home *self, watch *subject, const Plan *plan, const Verdict *verdict)

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t lease_ms;
     spans open;
     spans started; /* as far as is known */
+    Ticket ticket; /* not stored; its runner is 0 once the tasks are known to have arrived */
 
     /* The home's own notes. */
     int64_t heard_us;

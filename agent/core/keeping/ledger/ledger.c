@@ -145,7 +145,7 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record)
     else if (record->body_case == RECORD__BODY_EXPIRY)
         rules_expire(subject, record->expiry, sink);
     else if (record->body_case == RECORD__BODY_ORDER)
-        rules_order(subject, record->order);
+        rules_order(subject, index, record->order);
 
     if (subject->state.removed)
         erase(self, subject->key);

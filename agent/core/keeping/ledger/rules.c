@@ -53,8 +53,10 @@ static bool is_suspected(span tasks)
     return span_strikes(tasks) >= MAX_STRIKES - 1;
 }
 
-static bool holds_suspect(const job *self, agent_id runner)
+bool rules_withhold(const job *self, agent_id runner)
 {
+    if (!self->waiting.length || !is_suspected(self->waiting.at[0]))
+        return false;
     for (guint i = 0; i < self->grants->len; i++) {
         const grant *each = self->grants->pdata[i];
         for (uint32_t j = 0; each->runner == runner && j < each->open.length; j++)
@@ -65,15 +67,14 @@ static bool holds_suspect(const job *self, agent_id runner)
 }
 
 /* A task that a fault has touched is never taken ahead, so that its next start is known. One that
- * is on its last strike goes to a runner of its own, so that a killer takes no other down. */
+ * is on its last strike has a grant to itself. */
 static spans take_waiting(job *self, const Grant *record)
 {
     spans taken = {0};
     while (self->waiting.length && taken.tasks < record->count) {
         span next = self->waiting.at[0];
         uint32_t limit = next.losses ? MIN(record->count, record->ticket->prompt) : record->count;
-        if (taken.tasks >= limit ||
-            (is_suspected(next) && holds_suspect(self, record->ticket->runner)))
+        if (taken.tasks >= limit || rules_withhold(self, record->ticket->runner))
             break;
         next.count = is_suspected(next) ? 1 : MIN(next.count, limit - taken.tasks);
         spans_move(&self->waiting, next, &taken);
@@ -88,6 +89,8 @@ static void open_grant(job *self, uint64_t id, const Ticket *ticket, spans *task
     if (!tasks->tasks)
         return;
     grant *opened = job_open_grant(self, id, ticket->runner, ticket->boot, tasks);
+    opened->ticket = *ticket;
+    opened->ticket.base = ((Ticket)TICKET__INIT).base;
     for (uint32_t i = 0; i < opened->open.length; i++) {
         span prompt = opened->open.at[i];
         prompt.count = MIN(prompt.count, ticket->prompt - opened->started.tasks);
@@ -181,6 +184,7 @@ void rules_progress(job *self, uint64_t index, const Progress *record, result_si
     grant *reported = job_grant(self, record->grant);
     if (!reported)
         return;
+    reported->ticket.runner = 0;
     reported->lease_ms = CLAMP(record->lease_ms, reported->lease_ms, MAX_LEASE_MS);
     spans_clear(&reported->started);
     reported->started = SPANS_OF(*record, started);
@@ -226,7 +230,7 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
                  !record->blameless, sink);
 }
 
-static void retry(job *self, const Order *record)
+static void retry(job *self, uint64_t index, const Order *record)
 {
     JobState *state = &self->state;
     spans_auto tasks = SPANS_OF(*record, tasks);
@@ -238,12 +242,14 @@ static void retry(job *self, const Order *record)
         for (uint32_t j = 0; j < open->length; j++)
             spans_move(&tasks, open->at[j], NULL);
     }
-    if (!tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
-        (state->halt && self->out))
+    /* After another retry, some of them may have succeeded. */
+    if (record->as_of < state->retried || !tasks.tasks ||
+        tasks.tasks > state->failed + state->cancelled || (state->halt && self->out))
         return;
     state->failed -= tasks.tasks - MIN(tasks.tasks, state->cancelled);
     state->cancelled -= MIN(tasks.tasks, state->cancelled);
     state->halt = HALT__NONE;
+    state->retried = index;
     job_set_reason(self, "");
     g_ptr_array_set_size(self->tallies, 0); /* the user may have mended what was wrong */
     requeue_all(self, &tasks);
@@ -267,13 +273,13 @@ static void forget(job *self)
     g_ptr_array_set_size(self->tallies, 0);
 }
 
-void rules_order(job *self, const Order *record)
+void rules_order(job *self, uint64_t index, const Order *record)
 {
     bool live = job_exists(self) && !job_is_over(self);
     if (record->action == ACTION__REMOVE && !live)
         forget(self);
     else if (record->action == ACTION__RETRY && job_exists(self))
-        retry(self, record);
+        retry(self, index, record);
     else if (!live)
         return;
     else if (record->action == ACTION__CANCEL)

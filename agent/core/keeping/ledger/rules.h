@@ -19,7 +19,11 @@ bool rules_add_rows(job *self, const Submit *submit);
 void rules_grant(job *self, uint64_t index, const Grant *record);
 void rules_progress(job *self, uint64_t index, const Progress *record, result_sink sink);
 void rules_expire(job *self, const Expiry *record, result_sink sink);
-void rules_order(job *self, const Order *record);
+void rules_order(job *self, uint64_t index, const Order *record);
+
+/* The next task is on its last strike, and so is one that the runner holds. It has to go elsewhere,
+ * or wait, so that a killer takes no other task down. */
+bool rules_withhold(const job *self, agent_id runner);
 
 static inline bool result_is_success(const Result *result)
 {

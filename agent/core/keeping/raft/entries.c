@@ -14,6 +14,7 @@ void entries_save_state(raft *self, bool lazy)
     state.checkpoint = self->checkpoint;
     state.floor_term = self->floor_term;
     state.floor_index = self->floor_index;
+    state.has_items = self->has_items;
     context_put(self->context, (store_effect){.shelf = SHELF__LOG, .log = self->log, .lazy = lazy},
                 &state);
 }
@@ -52,7 +53,7 @@ void entries_append(raft *self, const Entry *entry)
     remember(self, entry);
     context_put(self->context,
                 (store_effect){.shelf = SHELF__ENTRY, .log = self->log, .key = last_index(self)},
-                entry);
+                entry_at(self, last_index(self)));
 }
 
 void entries_truncate(raft *self, uint64_t first_dropped)
@@ -72,8 +73,9 @@ static void forget_through(raft *self, uint64_t index, uint64_t term)
 
 static void set_checkpoint(raft *self, const Checkpoint *checkpoint)
 {
-    wire_auto Checkpoint *old = self->checkpoint;
+    Checkpoint *old = self->checkpoint;
     self->checkpoint = wire_copy(checkpoint);
+    wire_free(old);
     self->unsaved_bytes = 0;
     recall_keepers(self);
 }
@@ -96,18 +98,27 @@ void raft_checkpoint(raft *self)
     save_checkpoint(self, true);
 }
 
+static bool needs_checkpoint(const raft *self)
+{
+    uint32_t most = self->context->checkpoint_entries;
+    return self->commit - self->checkpoint->index >= (most ? most : CHECKPOINT_ENTRIES) ||
+           self->unsaved_bytes >= CHECKPOINT_BYTES;
+}
+
 void entries_commit(raft *self, uint64_t index)
 {
     if (index <= self->commit)
         return;
+    if (self->copied > self->commit) /* these entries may overwrite its later items */
+        raft_forget_snapshot(self);
+    bool must_save = false;
     while (self->commit < index) {
         ProtobufCBinaryData record = entry_at(self, ++self->commit)->record;
         self->unsaved_bytes += record.len;
         if (record.len)
-            self->machine.apply(self->machine.owner, self->commit, record);
+            must_save |= self->machine.apply(self->machine.owner, self->commit, record);
     }
-    if (self->commit - self->checkpoint->index >= CHECKPOINT_ENTRIES ||
-        self->unsaved_bytes >= CHECKPOINT_BYTES)
+    if (must_save || needs_checkpoint(self))
         raft_checkpoint(self);
     else
         entries_save_state(self, true);
@@ -131,6 +142,7 @@ void entries_wipe(raft *self, uint64_t floor_term, uint64_t floor_index)
     self->base = self->base_term = self->commit = self->copied = 0;
     self->floor_term = floor_term;
     self->floor_index = floor_index;
+    self->has_items = false;
     self->role = FOLLOWER;
     set_checkpoint(self, &(Checkpoint)CHECKPOINT__INIT);
     self->machine.wipe(self->machine.owner);
@@ -144,6 +156,7 @@ void raft_restore_state(raft *self, const LogState *state)
     self->voted_for = state->voted_for;
     self->floor_term = state->floor_term;
     self->floor_index = state->floor_index;
+    self->has_items = state->has_items;
     self->commit = state->commit;
     self->base = state->checkpoint->index;
     self->base_term = state->checkpoint->term;

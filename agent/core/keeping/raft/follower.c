@@ -46,17 +46,29 @@ void follower_on_append(raft *self, const member *from, const Append *append)
     }
 }
 
+static void take_items(raft *self, const Cargo *cargo, uint64_t copied)
+{
+    if (!self->has_items) {
+        self->has_items = true;
+        entries_save_state(self, true);
+    }
+    for (size_t i = 0; i < cargo->n_items; i++)
+        if (cargo->items[i]->version > copied)
+            self->machine.receive(self->machine.owner, cargo->items[i]);
+    self->copied = MAX(copied, cargo->through);
+}
+
+/* Items towards a later checkpoint leave out what changed after an earlier one, so the goal may
+ * move on but never back. */
 void follower_on_snapshot(raft *self, const member *from, const Snapshot *snapshot,
                           const Cargo *cargo)
 {
     obey(self, from, false);
     uint64_t goal = snapshot->checkpoint->index;
     uint64_t copied = MAX(self->copied, self->commit);
-    if (goal > self->commit && snapshot->after <= copied) {
-        for (size_t i = 0; i < cargo->n_items; i++)
-            if (cargo->items[i]->version > copied)
-                self->machine.receive(self->machine.owner, cargo->items[i]);
-        self->copied = MAX(copied, cargo->through);
+    if (goal > self->commit && goal >= self->goal && snapshot->after <= copied) {
+        self->goal = goal;
+        take_items(self, cargo, copied);
         if (self->copied == goal)
             entries_install(self, snapshot->checkpoint);
     }
@@ -67,6 +79,6 @@ void follower_on_dismiss(raft *self, const Dismiss *dismiss)
 {
     bool recruited_again =
         term_at(self, last_index(self)) == self->term && last_index(self) > dismiss->index;
-    if (raft_has_copy(self) && !recruited_again)
+    if (raft_takes_room(self) && !recruited_again)
         entries_wipe(self, self->term, dismiss->index);
 }

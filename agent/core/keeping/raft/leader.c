@@ -39,6 +39,7 @@ static void append(raft *self, ProtobufCBinaryData record, const Keepers *keeper
 void raft_change_keepers(raft *self, const Keepers *keepers)
 {
     append(self, (ProtobufCBinaryData){0}, keepers);
+    self->change_index = last_index(self);
     GArray *followers = g_array_new(FALSE, FALSE, sizeof(follower));
     enlist(self, followers, self->keepers->voters, self->keepers->n_voters);
     enlist(self, followers, self->keepers->learners, self->keepers->n_learners);
@@ -90,11 +91,14 @@ static bool is_in_touch(const raft *self, const follower *keeper, uint64_t patie
 /* Only an entry of this term is committed by counting; earlier ones follow from it. */
 static void advance_commit(raft *self)
 {
+    bool changing = self->commit < self->change_index;
     for (guint i = 0; i < self->followers->len; i++) {
         uint64_t match = follower_at(self, i)->match;
         if (match >= self->first_index && count_voters(self, has_entry, match) >= majority(self))
             entries_commit(self, match);
     }
+    if (changing && self->commit >= self->change_index) /* the next change waits for all to know */
+        raft_raise_barrier(self);
 }
 
 void leader_on_appended(raft *self, const member *from, const Appended *reply)
@@ -140,7 +144,9 @@ static void send_entries(raft *self, follower *keeper, const member *to, bool lo
         keeper->loaded_round = keeper->sent_round;
     }
     keeper->quiet_round = quiet ? keeper->sent_round : 0;
-    raft_send(self, to, &message);
+    /* A voter that took its demotion from a leader that then lost it would neither stand nor give
+     * that leader its vote. */
+    raft_send(self, to, &message)->after_sync = loaded && self->commit < self->change_index;
 }
 
 /* What is lost is not sent again blindly: the answer to the next heartbeat says what is missing. */
@@ -222,7 +228,10 @@ bool raft_may_change_keepers(const raft *self)
 bool raft_is_caught_up(const raft *self, agent_id keeper)
 {
     const follower *known = find(self, keeper);
-    return known && known->match >= MAX(self->keepers_index, self->first_index) &&
+    if (keeper == self->context->id)
+        return !self->machine.lacks_output(self->machine.owner);
+    /* It knows what output it lacks only as far as it has applied. */
+    return known && MIN(known->match, known->copied) >= self->change_index &&
            !known->lacks_output && is_in_touch(self, known, ELECTION_US);
 }
 

@@ -39,6 +39,12 @@ send_effect *raft_send(raft *self, const member *to, const void *body)
     return context_send(self->context, to, &message);
 }
 
+void raft_forget_snapshot(raft *self)
+{
+    self->copied = 0;
+    self->machine.install(self->machine.owner, false);
+}
+
 void raft_enter_term(raft *self, uint64_t term)
 {
     if (self->role == LEADER)
@@ -47,8 +53,8 @@ void raft_enter_term(raft *self, uint64_t term)
     self->role = FOLLOWER;
     self->voted_for = self->leader = 0;
     self->quiet = false;
-    self->copied = 0;
-    self->machine.install(self->machine.owner, false);
+    self->goal = 0;
+    raft_forget_snapshot(self);
 }
 
 void raft_found(raft *self, const Keepers *keepers)
@@ -133,6 +139,11 @@ uint64_t raft_applied(const raft *self)
 bool raft_has_copy(const raft *self)
 {
     return last_index(self) > 0;
+}
+
+bool raft_takes_room(const raft *self)
+{
+    return raft_has_copy(self) || self->has_items;
 }
 
 bool raft_is_leading(const raft *self)

@@ -12,7 +12,8 @@ typedef struct raft raft;
 /* The state machine. */
 typedef struct {
     void *owner;
-    void (*apply)(void *owner, uint64_t index, ProtobufCBinaryData record);
+    /* True if the stored items can no longer be replayed from, so that a checkpoint is due. */
+    bool (*apply)(void *owner, uint64_t index, ProtobufCBinaryData record);
     void (*save)(void *owner);                      /* store all that has been applied */
     void (*receive)(void *owner, const Item *item); /* part of a snapshot */
     void (*install)(void *owner, bool complete);    /* adopt the parts so far, or forget them */
@@ -48,6 +49,9 @@ bool raft_has_copy(const raft *self);
 bool raft_is_leading(const raft *self);
 bool raft_is_campaigning(const raft *self);
 
+/* It has a copy, or part of a snapshot. */
+bool raft_takes_room(const raft *self);
+
 /* It leads, and has applied all that earlier leaders committed. */
 bool raft_is_ready(const raft *self);
 
@@ -72,7 +76,7 @@ bool raft_has_passed(const raft *self, raft_barrier barrier);
 bool raft_may_change_keepers(const raft *self);
 void raft_change_keepers(raft *self, const Keepers *keepers);
 
-/* It has the latest change of keepers and all before it, output included. */
+/* It has applied the latest change of keepers and all before it, and has their output. */
 bool raft_is_caught_up(const raft *self, agent_id keeper);
 
 /* Asks a voter to take over. Takes effect only if it has every entry. */

@@ -36,6 +36,7 @@ struct raft {
     agent_id voted_for;
     uint64_t floor_term;
     uint64_t floor_index;
+    bool has_items;
 
     Checkpoint *checkpoint;
     GPtrArray *entries; /* those after `base`, which is at or before the checkpoint */
@@ -51,12 +52,14 @@ struct raft {
     int64_t heard_us;
     int64_t election_us;
     bool quiet;
-    uint64_t copied; /* in a snapshot from this term's leader */
+    uint64_t goal;   /* the latest checkpoint that this term's leader has sent items towards */
+    uint64_t copied; /* how far they have come */
     GArray *votes;
 
     /* Leading. */
     GArray *followers;
-    uint64_t first_index; /* of this term */
+    uint64_t first_index;  /* of this term */
+    uint64_t change_index; /* of its last change of keepers, or its first entry */
     uint64_t round;
     uint64_t wanted_round;
 };
@@ -89,6 +92,7 @@ static inline size_t majority(const raft *self)
 /* raft.c */
 send_effect *raft_send(raft *self, const member *to, const void *body);
 void raft_enter_term(raft *self, uint64_t term);
+void raft_forget_snapshot(raft *self);
 
 /* entries.c */
 void entries_save_state(raft *self, bool lazy);
