@@ -4,6 +4,7 @@ static const command *const commands[] = {
     &sim_run_command,
     &sim_compare_command,
     &sim_lee_command,
+    &sim_faults_command,
     NULL,
 };
 
@@ -11,6 +12,7 @@ const program sim_program = {
     .name = "shoal-sim",
     .summary = "Simulate pools of Shoal agents, and plan batches offline.",
     .examples = "  shoal-sim run --scenario hotspot --policy sparrow\n"
-                "  shoal-sim compare\n",
+                "  shoal-sim compare\n"
+                "  shoal-sim faults --runs 1000\n",
     .commands = commands,
 };

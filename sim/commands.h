@@ -8,3 +8,4 @@ extern const program sim_program;
 extern const command sim_run_command;
 extern const command sim_compare_command;
 extern const command sim_lee_command;
+extern const command sim_faults_command;

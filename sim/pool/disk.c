@@ -1,7 +1,14 @@
 #include "sim/pool/disk.h"
 
+/* One for both trees, and counted. */
+typedef struct {
+    Item item;
+    GBytes *body;
+} stored;
+
 typedef struct {
     store_effect change;
+    stored *put; /* NULL if the change erases */
     uint64_t step;
 } pending;
 
@@ -11,6 +18,7 @@ struct disk {
     GQueue unsynced;
     uint64_t synced_count;
     uint64_t needed;
+    uint64_t assured; /* changes that no crash loses, since blobs have gone on their word */
     GHashTable *blobs;
 };
 
@@ -29,14 +37,25 @@ static int by_key(const void *left, const void *right, void *data G_GNUC_UNUSED)
     return order ? order : compare(first->key, second->key);
 }
 
+static void stored_clear(void *data)
+{
+    g_bytes_unref(((stored *)data)->body);
+}
+
+static void stored_release(void *data)
+{
+    if (data)
+        g_rc_box_release_full(data, stored_clear);
+}
+
 static GTree *tree_new(void)
 {
-    return g_tree_new_full(by_key, NULL, wire_free, NULL);
+    return g_tree_new_full(by_key, NULL, stored_release, NULL);
 }
 
 static void pending_destroy(void *data)
 {
-    g_bytes_unref(((pending *)data)->change.body);
+    stored_release(((pending *)data)->put);
     g_free(data);
 }
 
@@ -68,10 +87,19 @@ static Item item_at(Shelf shelf, log_id log, job_key job, uint64_t key)
     return item;
 }
 
-static void put(GTree *tree, const Item *item)
+static stored *stored_new(const store_effect *change)
 {
-    Item *copy = wire_copy(item);
-    g_tree_replace(tree, copy, copy);
+    stored *self = g_rc_box_new(stored);
+    *self = (stored){item_at(change->shelf, change->log, change->job, change->key),
+                     g_bytes_ref(change->body)};
+    self->item.version = change->version;
+    self->item.body = wire_view(change->body);
+    return self;
+}
+
+static void put(GTree *tree, stored *item)
+{
+    g_tree_replace(tree, g_rc_box_acquire(item), item);
 }
 
 static void erase(GTree *tree, Item first, Item last)
@@ -81,13 +109,12 @@ static void erase(GTree *tree, Item first, Item last)
         g_tree_remove(tree, g_tree_node_key(next));
 }
 
-static void apply(GTree *tree, const store_effect *change)
+static void apply(GTree *tree, const pending *queued)
 {
+    const store_effect *change = &queued->change;
     Item item = item_at(change->shelf, change->log, change->job, change->key);
     if (change->kind == STORE_PUT) {
-        item.version = change->version;
-        item.body = wire_view(change->body);
-        put(tree, &item);
+        put(tree, queued->put);
     } else if (change->kind == STORE_ERASE) {
         erase(tree, item, item_at(change->shelf, change->log, change->job, change->last_key));
     } else {
@@ -107,15 +134,15 @@ static void erase_blobs(disk *self, log_id log, job_key job)
 
 void disk_change(disk *self, const store_effect *change, uint64_t step)
 {
-    apply(self->written, change);
-    if (change->kind == STORE_ERASE_JOB || change->kind == STORE_ERASE_LOG)
-        erase_blobs(self, change->log, change->job);
-    pending queued = {*change, step};
-    if (change->body)
-        g_bytes_ref(change->body);
+    pending queued = {*change, change->kind == STORE_PUT ? stored_new(change) : NULL, step};
+    apply(self->written, &queued);
     g_queue_push_tail(&self->unsynced, g_memdup2(&queued, sizeof queued));
     if (!change->lazy)
         self->needed = disk_written(self);
+    if (change->kind == STORE_ERASE_JOB || change->kind == STORE_ERASE_LOG) {
+        self->assured = disk_written(self);
+        erase_blobs(self, change->log, change->job);
+    }
 }
 
 uint64_t disk_written(const disk *self)
@@ -140,14 +167,15 @@ void disk_sync(disk *self, uint64_t through)
         if (self->synced_count >= through && next->step != step)
             return;
         step = next->step;
-        apply(self->synced, &next->change);
+        apply(self->synced, next);
         pending_destroy(g_queue_pop_head(&self->unsynced));
     }
 }
 
 void disk_crash(disk *self, double share_kept)
 {
-    disk_sync(self, self->synced_count + (uint64_t)(share_kept * self->unsynced.length));
+    uint64_t kept = self->synced_count + (uint64_t)(share_kept * self->unsynced.length);
+    disk_sync(self, MAX(kept, self->assured));
     g_queue_clear_full(&self->unsynced, pending_destroy);
     self->needed = self->synced_count;
     g_tree_remove_all(self->written);
@@ -169,6 +197,11 @@ const Item *disk_find(const disk *self, bool synced_only, Shelf shelf, log_id lo
 {
     Item wanted = item_at(shelf, log, job, key);
     return g_tree_lookup(synced_only ? self->synced : self->written, &wanted);
+}
+
+bool item_holds(const Item *item, GBytes *body)
+{
+    return item && g_bytes_equal(((const stored *)item)->body, body);
 }
 
 static int by_version(const void *left, const void *right)
@@ -194,11 +227,37 @@ static GPtrArray *page(const disk *self, const cargo_order *order, guint most, u
     return items;
 }
 
-/* Simulated jobs have rows of no values, so a transfer needs only the recipe. */
+static bool append_row(const disk *self, const cargo_order *order, uint32_t task, GByteArray *rows)
+{
+    const Item *part = NULL;
+    for (uint32_t first = task; first > 0 && !part; first--)
+        part = disk_find(self, false, SHELF__ROWS, order->log, order->job, first);
+    if (!part)
+        return false;
+    uint64_t value = 0;
+    for (size_t i = 0; i < part->body.len; value += !part->body.data[i++])
+        if (part->key + value / order->width == task)
+            g_byte_array_append(rows, &part->body.data[i], 1);
+    return true;
+}
+
+static bool append_rows(const disk *self, const cargo_order *order, GByteArray *rows)
+{
+    for (uint32_t i = 0; order->width && i < order->tasks.length; i++)
+        for (span left = order->tasks.at[i]; left.count; left.first++, left.count--)
+            if (!append_row(self, order, left.first, rows))
+                return false;
+    return true;
+}
+
 GBytes *disk_cargo(const disk *self, const cargo_order *order, guint page_items)
 {
     Cargo cargo = CARGO__INIT;
     g_autoptr(GPtrArray) items = NULL;
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    if (!append_rows(self, order, rows))
+        return NULL;
+    cargo.rows = (ProtobufCBinaryData){rows->len, rows->data};
     if (order->kind == CARGO_ITEMS) {
         items = page(self, order, page_items, &cargo.through);
         cargo.items = (Item **)items->pdata;

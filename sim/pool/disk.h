@@ -28,6 +28,15 @@ GPtrArray *disk_items(const disk *self, bool synced_only);
 const Item *disk_find(const disk *self, bool synced_only, Shelf shelf, log_id log, job_key job,
                       uint64_t key);
 
+/* False if the item is NULL. */
+bool item_holds(const Item *item, GBytes *body);
+
+static inline bool effect_puts(const effect *self, Shelf shelf)
+{
+    return self->kind == EFFECT_STORE && self->store.kind == STORE_PUT &&
+           self->store.shelf == shelf;
+}
+
 /* The bytes to append to a message, or NULL. Snapshots come `page_items` or so at a time. */
 GBytes *disk_cargo(const disk *self, const cargo_order *order, guint page_items);
 

@@ -142,17 +142,9 @@ static bool has_blob(const machine *at, uint64_t id)
     return disk_has_blob(at->disk, id) || g_hash_table_contains(at->spool, GSIZE_TO_POINTER(id));
 }
 
-static machine *find(const world *self, agent_id id)
-{
-    for (uint32_t i = 0; i < world_size(self); i++)
-        if (world_machine(self, i)->identity->id == id)
-            return world_machine(self, i);
-    return NULL;
-}
-
 static void fetch(world *self, machine *at, blob_effect copy)
 {
-    machine *source = has_blob(at, copy.blob.id) ? at : find(self, copy.from);
+    machine *source = has_blob(at, copy.blob.id) ? at : world_find(self, copy.from);
     int64_t copy_us = source && source != at && self->settings.hooks.copy_us
                           ? self->settings.hooks.copy_us(self->settings.owner, source, at)
                           : 0;
@@ -163,7 +155,7 @@ static void fetch(world *self, machine *at, blob_effect copy)
 
 void host_on_copy(world *self, machine *at, const blob_effect *copy)
 {
-    const machine *source = find(self, copy->from);
+    const machine *source = world_find(self, copy->from);
     bool fetched = source && source->node && has_blob(source, copy->blob.id);
     if (fetched)
         disk_add_blob(at->disk, &copy->blob);

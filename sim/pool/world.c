@@ -59,6 +59,31 @@ machine *world_machine(const world *self, uint32_t index)
     return self->machines->pdata[index];
 }
 
+machine *world_find(const world *self, agent_id id)
+{
+    for (uint32_t i = 0; i < world_size(self); i++)
+        if (world_machine(self, i)->identity->id == id)
+            return world_machine(self, i);
+    return NULL;
+}
+
+machine *world_next_running(const world *self, uint32_t index)
+{
+    while (index < world_size(self) && !world_machine(self, index)->node)
+        index++;
+    return index < world_size(self) ? world_machine(self, index) : NULL;
+}
+
+void world_set_checkpoint_entries(world *self, uint32_t entries)
+{
+    self->checkpoint_entries = entries;
+}
+
+void world_expect_garbage(world *self)
+{
+    self->expects_garbage = true;
+}
+
 int64_t machine_clock_us(const machine *self, int64_t now_us)
 {
     return self->clock_offset_us + (int64_t)((double)now_us * self->clock_rate);
@@ -148,8 +173,9 @@ void world_boot(world *self, machine *at, const machine *seed)
     at->identity->boot++;
     at->tick_us = NEVER;
     const char *seeds[] = {seed ? seed->identity->address : NULL, NULL};
-    settings told = {at->identity, seeds, self->settings.keepers, rng_next(&self->random),
-                     self->settings.policy};
+    settings told = {at->identity,           seeds,
+                     self->settings.keepers, rng_next(&self->random),
+                     self->settings.policy,  self->checkpoint_entries};
     at->node = node_new(&told, machine_clock_us(at, self->now_us));
     g_autoptr(GPtrArray) items = at->disk ? disk_items(at->disk, true) : g_ptr_array_new();
     for (guint i = 0; i < items->len && ((Item *)items->pdata[i])->shelf <= SHELF__JOB; i++)
@@ -184,8 +210,9 @@ static void play(world *self, machine *at, agenda_event next)
     due kind = next.kind % DUE_KINDS;
     if (kind == DUE_MESSAGE) {
         wire_auto Message *message = wire_unpack_bytes(&message__descriptor, next.pointer);
-        g_assert(message);
-        world_step(self, at, &(event){EVENT_MESSAGE, .message = message});
+        g_assert(message || self->expects_garbage);
+        if (message)
+            world_step(self, at, &(event){EVENT_MESSAGE, .message = message});
     } else if (kind == DUE_TICK && self->now_us >= at->tick_us) {
         at->tick_us = NEVER;
         world_step(self, at, &(event){.kind = EVENT_TICK});
@@ -225,28 +252,4 @@ bool world_advance(world *self, int64_t until_us)
         play(self, at, next);
     discard(next);
     return true;
-}
-
-static void record(world *self, machine *at, uint64_t call, log_id log, const void *body)
-{
-    Record wrapped = RECORD__INIT;
-    wire_set_body(&wrapped, body);
-    world_step(self, at, &(event){EVENT_RECORD, .call = call, .log = log, .record = &wrapped});
-}
-
-void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
-                  const Plan *plan)
-{
-    Submit submit = SUBMIT__INIT;
-    submit.job = job;
-    submit.plan = (Plan *)plan;
-    submit.recipe = wire_view_text("simulated");
-    submit.first = 1;
-    submit.count = plan->total;
-    record(self, at, call, log, &submit);
-}
-
-void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order)
-{
-    record(self, at, call, log, order);
 }

@@ -86,6 +86,22 @@ int64_t world_now_us(const world *self);
 uint32_t world_size(const world *self);
 machine *world_machine(const world *self, uint32_t index);
 
+/* NULL if no machine has that identity now. */
+machine *world_find(const world *self, agent_id id);
+
+/* The first machine from that index on that is up, or NULL. */
+machine *world_next_running(const world *self, uint32_t index);
+
+#define FOR_EACH_RUNNING(name, world)                           \
+    for (machine * (name) = world_next_running(world, 0); name; \
+         (name) = world_next_running(world, (name)->index + 1))
+
+/* For the machines that boot from now on. */
+void world_set_checkpoint_entries(world *self, uint32_t entries);
+
+/* From now on a message that does not unpack is dropped. Until then it stops the program. */
+void world_expect_garbage(world *self);
+
 /* Adds a machine, which is down. It is given its id, name and address. */
 machine *world_add(world *self, Member description);
 
@@ -110,7 +126,14 @@ void world_set_alarm(world *self, int64_t at_us, uint64_t word);
 /* Plays the next event, unless it is due after `until_us`; then time moves there instead. */
 bool world_advance(world *self, int64_t until_us);
 
+/* `body` is any arm of Record. */
+void world_record(world *self, machine *at, uint64_t call, log_id log, const void *body);
+
 /* Submits a job in one part, at a machine that world_step has told to open that log. */
 void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
                   const Plan *plan);
 void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order);
+
+/* An order as the daemon would word it at that keeper, for wire_free. A retry names the tasks that
+ * are over and did not succeed. */
+Order *world_compose_order(const machine *at, log_id log, const job *job, Action action);

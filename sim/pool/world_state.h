@@ -12,6 +12,8 @@ struct world {
     GHashTable *by_address;
     uint64_t serial; /* of attempts */
     uint64_t steps;
+    uint32_t checkpoint_entries;
+    bool expects_garbage;
 };
 
 /* An agenda_event's kind is one of these, and the machine's life above them. */

@@ -1,0 +1,303 @@
+#include "sim/faults/checks/history.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t index;
+    Entry *entry;
+} change;
+
+/* What one machine has of a log, since it booted. */
+typedef struct {
+    uint32_t life;
+    GPtrArray *entries; /* packed, by index */
+    uint64_t applied;
+} holding;
+
+typedef struct {
+    log_id log;
+    GPtrArray *entries;   /* committed and packed, by index */
+    GArray *fingerprints; /* of the jobs, by index; 0 if not seen yet */
+    GArray *committed;    /* changes of keepers */
+    GArray *proposed;
+    holding holdings[MAX_MACHINES];
+} chronicle;
+
+typedef struct {
+    agent_id id;
+    disk *disk;
+} grave;
+
+struct history {
+    journal *journal;
+    history_reader *reader;
+    void *owner;
+    GHashTable *chronicles;
+    GHashTable *graves;
+};
+
+static void change_clear(void *data)
+{
+    wire_free(((change *)data)->entry);
+}
+
+static GArray *changes_new(void)
+{
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(change));
+    g_array_set_clear_func(changes, change_clear);
+    return changes;
+}
+
+static GPtrArray *entries_new(void)
+{
+    GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(entries, NULL);
+    return entries;
+}
+
+static void chronicle_destroy(void *data)
+{
+    chronicle *self = data;
+    for (int i = 0; i < MAX_MACHINES; i++)
+        g_clear_pointer(&self->holdings[i].entries, g_ptr_array_unref);
+    g_ptr_array_unref(self->entries);
+    g_array_unref(self->fingerprints);
+    g_array_unref(self->committed);
+    g_array_unref(self->proposed);
+    g_free(self);
+}
+
+static void grave_destroy(void *data)
+{
+    disk_destroy(((grave *)data)->disk);
+    g_free(data);
+}
+
+history *history_new(journal *journal, history_reader *reader, void *owner)
+{
+    history fresh = {journal, reader, owner, id_table_new(chronicle_destroy),
+                     id_table_new(grave_destroy)};
+    return g_memdup2(&fresh, sizeof fresh);
+}
+
+void history_destroy(history *self)
+{
+    if (!self)
+        return;
+    g_hash_table_unref(self->chronicles);
+    g_hash_table_unref(self->graves);
+    g_free(self);
+}
+
+static chronicle *chronicle_of(const history *self, log_id log)
+{
+    chronicle *known = id_table_find(self->chronicles, log);
+    if (known)
+        return known;
+    known = g_new(chronicle, 1);
+    *known = (chronicle){log, entries_new(), g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+                         .committed = changes_new(), .proposed = changes_new()};
+    g_hash_table_add(self->chronicles, known);
+    return known;
+}
+
+static holding *holding_of(chronicle *told, const machine *at)
+{
+    holding *held = &told->holdings[at->index];
+    if (!held->entries || held->life != at->life) {
+        g_clear_pointer(&held->entries, g_ptr_array_unref);
+        *held = (holding){at->life, entries_new(), 0};
+    }
+    return held;
+}
+
+uint64_t history_length(const history *self, log_id log)
+{
+    return chronicle_of(self, log)->entries->len - 1;
+}
+
+const Keepers *history_keepers(const history *self, log_id log, uint64_t index)
+{
+    const GArray *changes = chronicle_of(self, log)->committed;
+    guint last = changes->len - 1;
+    while (g_array_index(changes, change, last).index > index)
+        last--;
+    return g_array_index(changes, change, last).entry->keepers;
+}
+
+/* Takes the bytes. */
+static void hold(history *self, const machine *at, log_id log, uint64_t index, GBytes *bytes)
+{
+    chronicle *told = chronicle_of(self, log);
+    GPtrArray *entries = holding_of(told, at)->entries;
+    g_ptr_array_set_size(entries, (gint)index);
+    g_ptr_array_add(entries, bytes);
+    change proposed = {index, wire_unpack_bytes(&entry__descriptor, bytes)};
+    if (proposed.entry->keepers->n_voters)
+        g_array_append_val(told->proposed, proposed);
+    else
+        change_clear(&proposed);
+}
+
+bool history_majority(const history *self, const Keepers *keepers, disk_test *test,
+                      const void *subject)
+{
+    size_t passed = 0;
+    for (size_t i = 0; i < keepers->n_voters; i++) {
+        const grave *buried = id_table_find(self->graves, keepers->voters[i]);
+        passed +=
+            test(buried ? buried->disk : world_find(self->journal->world, keepers->voters[i])->disk,
+                 subject);
+    }
+    return passed > keepers->n_voters / 2;
+}
+
+static bool has_synced(const disk *disk, const void *subject)
+{
+    const store_effect *entry = subject;
+    if (item_holds(disk_find(disk, true, SHELF__ENTRY, entry->log, 0, entry->key), entry->body))
+        return true;
+    const Item *item = disk_find(disk, true, SHELF__LOG, entry->log, 0, 0);
+    wire_auto LogState *state =
+        item ? wire_unpack(&log_state__descriptor, item->body.data, item->body.len) : NULL;
+    return state && state->checkpoint->index >= entry->key;
+}
+
+static void narrate(const history *self, const machine *at, const chronicle *told, const void *what)
+{
+    if (self->journal->level == TRACE_NOTHING)
+        return;
+    g_autofree char *place =
+        g_strdup_printf("commits %x:%u", (uint16_t)told->log, told->entries->len - 1);
+    journal_note_message(self->journal, at, place, what);
+}
+
+static void commit(history *self, const machine *at, const replica *copy, GBytes *bytes)
+{
+    chronicle *told = chronicle_of(self, copy->log);
+    store_effect place = {.log = copy->log, .key = told->entries->len, .body = bytes};
+    g_ptr_array_add(told->entries, g_bytes_ref(bytes));
+    wire_auto Entry *entry = wire_unpack_bytes(&entry__descriptor, bytes);
+    wire_auto Record *record =
+        wire_unpack(&record__descriptor, entry->record.data, entry->record.len);
+    narrate(self, at, told, record->body_case ? (void *)record : entry);
+    if (!history_majority(self, raft_keepers(copy->raft), has_synced, &place))
+        journal_breach(self->journal, 1,
+                       "entry %" PRIu64 " took effect before it was on a majority of disks",
+                       place.key);
+    if (record->body_case)
+        self->reader(self->owner, copy->log, record);
+    else if (place.key > 1)
+        self->journal->counts[entry->keepers->n_voters ? COUNT_KEEPER_CHANGES : COUNT_TAKEOVERS]++;
+    if (entry->keepers->n_voters)
+        g_array_append_vals(told->committed, &(change){place.key, g_steal_pointer(&entry)}, 1);
+}
+
+static uint64_t fingerprint(const replica *copy)
+{
+    uint64_t sum = 1;
+    const GPtrArray *jobs = ledger_jobs(copy->ledger);
+    for (guint i = 0; i < jobs->len; i++) {
+        const job *each = jobs->pdata[i];
+        const uint64_t facts[] = {each->key,
+                                  each->state.changed,
+                                  each->waiting.tasks,
+                                  each->out,
+                                  each->state.succeeded,
+                                  each->state.failed,
+                                  each->state.cancelled};
+        for (size_t j = 0; j < G_N_ELEMENTS(facts); j++)
+            sum = rng_mix(sum + facts[j]);
+    }
+    return sum;
+}
+
+static void compare_jobs(history *self, const machine *at, const replica *copy, guint index)
+{
+    GArray *fingerprints = chronicle_of(self, copy->log)->fingerprints;
+    g_array_set_size(fingerprints, MAX(fingerprints->len, index + 1));
+    uint64_t *agreed = &g_array_index(fingerprints, uint64_t, index);
+    if (*agreed && *agreed != fingerprint(copy))
+        journal_breach(self->journal, 1, "after entry %u, %s has other jobs than the rest had",
+                       index, at->identity->name);
+    *agreed = fingerprint(copy);
+}
+
+static void follow(history *self, const machine *at, const replica *copy, bool by_snapshot)
+{
+    chronicle *told = chronicle_of(self, copy->log);
+    holding *held = holding_of(told, at);
+    guint applied = (guint)raft_applied(copy->raft);
+    if (applied == held->applied)
+        return;
+    self->journal->counts[COUNT_SNAPSHOTS] += by_snapshot;
+    for (guint i = (guint)held->applied + 1; !by_snapshot && i <= applied; i++) {
+        GBytes *bytes =
+            i < held->entries->len ? held->entries->pdata[i] : NULL; /* or checkpointed */
+        if (bytes && i == told->entries->len)
+            commit(self, at, copy, bytes);
+        else if (bytes && !g_bytes_equal(bytes, told->entries->pdata[i]))
+            journal_breach(self->journal, 1, "%s applied another entry %u than was committed",
+                           at->identity->name, i);
+    }
+    held->applied = applied;
+    compare_jobs(self, at, copy, applied);
+}
+
+void history_on_step(history *self, const machine *at, const event *event, effects caused)
+{
+    const Item *item = event->item;
+    if (item && item->shelf == SHELF__ENTRY)
+        hold(self, at, item->log, item->key, g_bytes_new(item->body.data, item->body.len));
+    for (const effect *each = caused.at; each != caused.at + caused.count; each++)
+        if (effect_puts(each, SHELF__ENTRY))
+            hold(self, at, each->store.log, each->store.key, g_bytes_ref(each->store.body));
+    const Message *heard = event->message;
+    bool by_snapshot = heard && heard->body_case == MESSAGE__BODY_RAFT &&
+                       heard->raft->body_case == RAFT__BODY_SNAPSHOT;
+    const GPtrArray *replicas = logs_all(node_logs(at->node));
+    for (guint i = 0; !item && i < replicas->len; i++)
+        follow(self, at, replicas->pdata[i], by_snapshot);
+}
+
+static size_t count_lost(const history *self, const agent_id *ids, size_t count, uint32_t machines)
+{
+    size_t lost = 0;
+    for (size_t i = 0; i < count; i++)
+        lost += history_has_buried(self, ids[i]) ||
+                machines >> world_find(self->journal->world, ids[i])->index & 1;
+    return lost;
+}
+
+static bool survives(const history *self, const Keepers *keepers, uint32_t machines)
+{
+    size_t lost = count_lost(self, keepers->voters, keepers->n_voters, machines) +
+                  count_lost(self, keepers->learners, keepers->n_learners, machines);
+    return lost <= (keepers->n_voters >= 3 ? 1 : 0);
+}
+
+bool history_can_spare(const history *self, uint32_t machines)
+{
+    FOR_EACH_VALUE (chronicle, told, self->chronicles) {
+        if (told->committed->len &&
+            !survives(self, history_keepers(self, told->log, UINT64_MAX), machines))
+            return false;
+        for (guint i = 0; i < told->proposed->len; i++) {
+            change open = g_array_index(told->proposed, change, i);
+            if (open.index >= told->entries->len && !survives(self, open.entry->keepers, machines))
+                return false;
+        }
+    }
+    return true;
+}
+
+void history_bury(history *self, machine *lost)
+{
+    grave dug = {lost->identity->id, g_steal_pointer(&lost->disk)};
+    g_hash_table_add(self->graves, g_memdup2(&dug, sizeof dug));
+}
+
+bool history_has_buried(const history *self, agent_id id)
+{
+    return id_table_find(self->graves, id);
+}

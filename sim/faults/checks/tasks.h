@@ -1,0 +1,53 @@
+/* What has really become of every task, against which each start, result and count is checked. */
+#pragma once
+
+#include "sim/faults/checks/history.h"
+
+typedef struct {
+    uint32_t running;
+    uint32_t starts;
+    uint32_t failures; /* attempts that ran to their end, and failed */
+    uint32_t retries;  /* that users have ordered */
+    uint32_t results;
+    uint64_t version; /* of the last result */
+    GBytes *packed;
+    Result *result;
+} task_facts;
+
+typedef struct {
+    log_id log;
+    Plan *plan; /* NULL until its first part is committed */
+    uint32_t rows;
+    task_facts *tasks; /* by number */
+    uint32_t succeeded;
+    uint32_t running;
+    int64_t born_us;
+    int64_t cancelled_us; /* 0 unless a cancel is in force */
+    bool ever_cancelled;
+    bool ever_failed;
+    bool removed;
+} job_facts;
+
+typedef struct {
+    journal *journal;
+    history *history;
+    bool calm; /* nothing goes wrong in this run */
+    job_facts jobs[MAX_JOBS + 1];
+    GArray *ended; /* of sim_attempt, by serial */
+} facts;
+
+facts *facts_new(journal *journal, bool calm);
+void facts_destroy(facts *self);
+
+/* The world's hooks. */
+void facts_on_step(facts *self, const machine *at, const event *event, effects caused);
+void facts_on_ended(facts *self, const machine *at, const sim_attempt *attempt);
+
+/* A user has been told that the job's rows are in, up to that one. */
+void facts_on_acknowledged(facts *self, job_key job, uint32_t rows);
+
+/* The one value of a task's row, for g_free. */
+char *facts_value(job_key job, uint32_t task);
+
+/* A disk_test, for a Result. */
+bool disk_has_output(const disk *disk, const void *result);

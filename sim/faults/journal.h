@@ -1,0 +1,50 @@
+/* The account of one run: what happened, and the first promise that it broke. */
+#pragma once
+
+#include "sim/pool/world.h"
+
+#define MAX_MACHINES 8
+#define MAX_JOBS 4 /* whose keys count from 1 */
+
+typedef enum {
+    COUNT_CRASHES,
+    COUNT_LOSSES,
+    COUNT_PAUSES,
+    COUNT_FULL_DISKS,
+    COUNT_PARTITIONS,
+    COUNT_LEAVES,
+    COUNT_POOL_STOPS,
+    COUNT_ADOPTIONS,
+    COUNT_JOBS,
+    COUNT_STARTS,
+    COUNT_LOST_ATTEMPTS,
+    COUNT_TAKEOVERS,
+    COUNT_KEEPER_CHANGES,
+    COUNT_SNAPSHOTS,
+    COUNT_MESSAGES,
+    COUNT_CALM_RUNS,
+    COUNTS
+} count;
+
+typedef enum {
+    TRACE_NOTHING,
+    TRACE_STORY, /* faults, orders, commits and attempts */
+    TRACE_MESSAGES,
+} trace_level;
+
+typedef struct {
+    world *world;
+    trace_level level;
+    uint64_t *counts; /* COUNTS of them, which the run adds to */
+    char *breach;     /* NULL while every promise holds */
+} journal;
+
+/* Prints a line of the trace, about a machine or about none. */
+void journal_note(const journal *self, const machine *at, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+void journal_breach(journal *self, int promise, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Notes any protobuf message, field by field, after `what`. */
+void journal_note_message(const journal *self, const machine *at, const char *what,
+                          const void *message);

@@ -1,0 +1,162 @@
+#include "sim/faults/ordeal.h"
+
+#include "sim/faults/checks/ending.h"
+#include "sim/faults/mishaps.h"
+#include "sim/faults/users.h"
+
+#define LOOK_US (250 * MS)
+
+/* How long a log without a home is given, before its user looks for the reason. */
+#define STRANDED_US (15 * SECOND)
+
+/* Far more than a sound run takes. A core that spins while time stands still is stopped by it. */
+#define MAX_EVENTS 3000000
+
+typedef struct {
+    journal journal;
+    rng random;
+    links links;
+    facts *facts;
+    users *users;
+    mishaps *mishaps;
+    uint32_t checkpoint_entries;
+    int64_t storm_us;
+    int64_t look_us;
+} ordeal;
+
+static void route(void *owner, machine *from, machine *to, const send_effect *sent G_GNUC_UNUSED,
+                  GBytes *bytes)
+{
+    ordeal *self = owner;
+    if (!mishaps_is_deaf(self->mishaps, to))
+        links_route(&self->links, from, to, bytes);
+}
+
+static void started(void *owner, machine *at G_GNUC_UNUSED, sim_attempt *attempt)
+{
+    users_on_start(((ordeal *)owner)->users, attempt);
+}
+
+static void ended(void *owner, machine *at, const sim_attempt *attempt)
+{
+    facts_on_ended(((ordeal *)owner)->facts, at, attempt);
+}
+
+static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *reply)
+{
+    users_on_reply(((ordeal *)owner)->users, reply);
+}
+
+static void stepped(void *owner, machine *at, const event *event, effects caused)
+{
+    ordeal *self = owner;
+    if (event->message && self->journal.level == TRACE_MESSAGES)
+        journal_note_message(&self->journal, at, "hears", event->message);
+    facts_on_step(self->facts, at, event, caused);
+}
+
+static int64_t copy_us(void *owner, machine *from, machine *to)
+{
+    return links_copy_us(&((ordeal *)owner)->links, from, to);
+}
+
+/* A leave can take a log down to two voters just after one of them was lost. That is a pool of
+ * two, which promise 2 does not cover: its user adopts the log. No check is waived for it. */
+static void adopt_stranded_logs(ordeal *self, machine *at)
+{
+    const GPtrArray *replicas = logs_all(node_logs(at->node));
+    for (guint i = 0; i < replicas->len; i++) {
+        const replica *copy = replicas->pdata[i];
+        const Keepers *keepers = raft_keepers(copy->raft);
+        if (keepers->n_voters != 2 || !wire_has_id(keepers->voters, 2, at->identity->id) ||
+            !history_has_buried(self->facts->history,
+                                keepers->voters[keepers->voters[0] == at->identity->id]))
+            continue;
+        journal_note(&self->journal, at, "adopts %x", (uint16_t)copy->log);
+        self->journal.counts[COUNT_ADOPTIONS]++;
+        world_step(self->journal.world, at, &(event){EVENT_ADOPT, .log = copy->log});
+    }
+}
+
+static shortfall what_is_wanting(const ordeal *self, bool out_of_time)
+{
+    bool mended = mishaps_due_us(self->mishaps) == NEVER;
+    bool answered = users_due_us(self->users) == NEVER;
+    shortfall found = {0};
+    if (out_of_time || (mended && answered))
+        found = ending_shortfall(self->facts, self->checkpoint_entries);
+    if (found.promise || (mended && answered))
+        return found;
+    return (shortfall){2, mended ? "a user has had no answer" : "an agent has not drained"};
+}
+
+/* True once the run is over. The time allowed lets one slot do every attempt of every task. */
+static bool look(ordeal *self)
+{
+    int64_t calm_us = world_now_us(self->journal.world) - self->storm_us;
+    bool out_of_time = calm_us > 3 * MINUTE + 40 * self->storm_us;
+    shortfall found = what_is_wanting(self, out_of_time);
+    if (found.promise && out_of_time)
+        journal_breach(&self->journal, found.promise, "%s, long after the storm", found.reason);
+    if (calm_us >= STRANDED_US)
+        FOR_EACH_RUNNING (each, self->journal.world)
+            adopt_stranded_logs(self, each);
+    self->look_us += LOOK_US;
+    return !found.promise;
+}
+
+static void play(ordeal *self)
+{
+    world *world = self->journal.world;
+    int64_t mishap_us = 0;
+    for (int events = 0; !self->journal.breach; events++) {
+        if (events == MAX_EVENTS)
+            journal_breach(&self->journal, 2, "the pool is for ever busy");
+        int64_t user_us = users_due_us(self->users);
+        if (world_advance(world, MIN(MIN(mishap_us, user_us), self->look_us)))
+            continue;
+        mishaps_act(self->mishaps);
+        mishap_us = mishaps_due_us(self->mishaps);
+        users_act(self->users);
+        if (world_now_us(world) >= self->look_us && look(self))
+            return;
+    }
+}
+
+/* A few storms are long enough for attempts to grow old, and their leases with them. */
+static int64_t draw_storm_us(rng *random)
+{
+    return microseconds_of(rng_chance(random, 0.005) ? rng_between(random, 150, 250)
+                                                     : rng_between(random, 2, 14));
+}
+
+char *ordeal_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS])
+{
+    ordeal self = {.random = {rng_mix(seed)}};
+    rng *random = &self.random;
+    world_settings settings = {.seed = rng_next(random),
+                               .keepers = DEFAULT_KEEPERS,
+                               .policy = POLICY_DEFAULT,
+                               .disks = true,
+                               .owner = &self};
+    settings.hooks =
+        (world_hooks){route, started, ended, replied, .stepped = stepped, .copy_us = copy_us};
+    settings.snapshot_page_items = 1 + rng_below(random, 8);
+    g_autoptr(world) world = world_new(&settings);
+    self.checkpoint_entries = 1U << rng_below(random, 7);
+    world_set_checkpoint_entries(world, self.checkpoint_entries);
+    bool calm = rng_chance(random, 0.1);
+    counts[COUNT_CALM_RUNS] += calm;
+
+    self.journal = (journal){world, level, counts, NULL};
+    self.links = (links){.journal = &self.journal, .random = random};
+    self.look_us = self.storm_us = draw_storm_us(random);
+    self.facts = facts_new(&self.journal, calm);
+    self.users = users_new(self.facts, random, self.storm_us);
+    self.mishaps = mishaps_new(self.facts->history, &self.links, calm, self.storm_us);
+    play(&self);
+    mishaps_destroy(self.mishaps);
+    users_destroy(self.users);
+    facts_destroy(self.facts);
+    return self.journal.breach;
+}

@@ -1,0 +1,232 @@
+#include "sim/faults/users.h"
+
+#define PATIENCE_US SECOND
+#define AGAIN_US (100 * MS)
+
+typedef struct {
+    size_t count;
+    Action at[3];
+} script;
+
+/* One job, and how far its user has got with it. */
+typedef struct {
+    job_key key;
+    Plan plan;
+    int64_t task_us;
+    double failing; /* the chances, for each attempt */
+    double wordy;
+    uint32_t part_rows;
+    script orders;
+
+    log_id log;
+    uint32_t rows; /* acknowledged */
+    size_t ordered;
+    Order *order; /* the one being asked for, which is repeated as it is */
+    uint64_t call;
+    int64_t due_us;
+} errand;
+
+struct users {
+    facts *facts;
+    world *world;
+    rng *random;
+    uint64_t calls;
+    errand errands[MAX_JOBS];
+    size_t count;
+};
+
+static uint32_t sometimes(rng *random, double chance, uint32_t most)
+{
+    return rng_chance(random, chance) ? 1 + rng_below(random, most) : 0;
+}
+
+static Plan draw_plan(rng *random, job_key key, uint32_t total)
+{
+    Plan plan = PLAN__INIT;
+    plan.kind = key;
+    plan.total = total;
+    plan.width = 1;
+    plan.once = rng_chance(random, 0.25);
+    plan.attempts = sometimes(random, 0.3, 3);
+    plan.max_running = sometimes(random, 0.1, 3);
+    plan.per_agent = sometimes(random, 0.1, 2);
+    plan.priority = (int32_t)sometimes(random, 0.1, 2);
+    plan.halt_failures = sometimes(random, 0.1, 2);
+    plan.halt_now = rng_chance(random, 0.5);
+    return plan;
+}
+
+static script draw_orders(rng *random)
+{
+    static const script scripts[] = {
+        {1, {ACTION__CANCEL}},
+        {1, {ACTION__RETRY}},
+        {1, {ACTION__REMOVE}},
+        {2, {ACTION__PAUSE, ACTION__RESUME}},
+        {2, {ACTION__CANCEL, ACTION__RETRY}},
+        {2, {ACTION__CANCEL, ACTION__REMOVE}},
+        {3, {ACTION__RETRY, ACTION__RETRY, ACTION__REMOVE}},
+    };
+    return rng_chance(random, 0.5) ? scripts[rng_below(random, G_N_ELEMENTS(scripts))]
+                                   : (script){0};
+}
+
+/* Many short tasks, which are taken ahead, or a few long ones, which faults catch running. */
+static errand draw_errand(rng *random, job_key key, int64_t period_us)
+{
+    bool brief = rng_chance(random, 0.4);
+    uint32_t total = 1 + rng_below(random, brief ? 24 : 5);
+    return (errand){key,
+                    draw_plan(random, key, total),
+                    brief ? (1 + rng_below(random, 60)) * MS
+                          : 1 + rng_below(random, (uint32_t)period_us / 2),
+                    rng_chance(random, 0.35) ? 0.3 : 0,
+                    rng_chance(random, 0.35) ? 0.4 : 0,
+                    rng_chance(random, 0.3) ? 1 + total / 3 : total,
+                    draw_orders(random),
+                    .due_us = rng_below(random, (uint32_t)period_us >> (key == 1 ? 3 : 0))};
+}
+
+users *users_new(facts *facts, rng *random, int64_t period_us)
+{
+    users *self = g_new(users, 1);
+    *self = (users){facts, facts->journal->world, random,
+                    .count = 1 + sometimes(random, 0.6, MAX_JOBS - 1)};
+    for (size_t i = 0; i < self->count; i++)
+        self->errands[i] = draw_errand(random, i + 1, period_us);
+    return self;
+}
+
+void users_destroy(users *self)
+{
+    for (size_t i = 0; self && i < self->count; i++)
+        wire_free(self->errands[i].order);
+    g_free(self);
+}
+
+int64_t users_due_us(const users *self)
+{
+    int64_t due_us = NEVER;
+    for (size_t i = 0; i < self->count; i++)
+        due_us = MIN(due_us, self->errands[i].due_us);
+    return due_us;
+}
+
+/* Any agent that can listen and, unless `log` is 0, believes that it is the home. */
+static machine *choose_agent(users *self, log_id log)
+{
+    machine *chosen = NULL;
+    uint32_t seen = 0;
+    FOR_EACH_RUNNING (each, self->world)
+        if (!each->paused && (!log || logs_home(node_logs(each->node), log)) &&
+            rng_below(self->random, ++seen) == 0)
+            chosen = each;
+    return chosen;
+}
+
+static uint32_t next_part_rows(const errand *job)
+{
+    return MIN(job->part_rows, job->plan.total - job->rows);
+}
+
+static void submit_part(users *self, errand *job, machine *at)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (uint32_t i = 1; i <= next_part_rows(job); i++) {
+        g_autofree char *value = facts_value(job->key, job->rows + i);
+        g_string_append_len(rows, value, (gssize)strlen(value) + 1);
+    }
+    const errand *first = &self->errands[0];
+    JobRef earlier = JOB_REF__INIT;
+    earlier.log = first->log;
+    earlier.job = first->key;
+    Plan plan = job->plan;
+    plan.after = (JobRef *[]){&earlier};
+    plan.n_after = job->key == 2 && first->rows == first->plan.total;
+    Submit part = SUBMIT__INIT;
+    part.job = job->key;
+    part.plan = job->rows ? NULL : &plan;
+    part.recipe = wire_view_text(job->rows ? "" : "simulated");
+    part.first = job->rows + 1;
+    part.count = next_part_rows(job);
+    part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
+    world_record(self->world, at, job->call, job->log, &part);
+}
+
+/* NULL if the order has to wait for the job to end. */
+static Order *compose_order(const errand *wish, const machine *at)
+{
+    const job *shown = ledger_find(logs_find(node_logs(at->node), wish->log)->ledger, wish->key);
+    Action action = wish->orders.at[wish->ordered];
+    if (!shown || ((action == ACTION__RETRY || action == ACTION__REMOVE) && !job_is_over(shown)))
+        return NULL;
+    return world_compose_order(at, wish->log, shown, action);
+}
+
+static void act(users *self, errand *job)
+{
+    machine *at = choose_agent(self, job->log);
+    bool submitted = job->rows == job->plan.total;
+    if (at && submitted && !job->order)
+        job->order = compose_order(job, at);
+    bool ready = at && (!submitted || job->order);
+    job->due_us = world_now_us(self->world) + (ready ? PATIENCE_US : AGAIN_US);
+    if (!ready)
+        return;
+    job->call = ++self->calls;
+    if (!job->log)
+        world_step(self->world, at, &(event){EVENT_OPEN, .call = job->call});
+    else if (!submitted)
+        submit_part(self, job, at);
+    else
+        world_order(self->world, at, job->call, job->log, job->order);
+}
+
+void users_act(users *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (self->errands[i].due_us <= world_now_us(self->world))
+            act(self, &self->errands[i]);
+}
+
+static void advance(users *self, errand *job, log_id log)
+{
+    if (!job->log) {
+        job->log = log;
+    } else if (job->rows < job->plan.total) {
+        job->rows += next_part_rows(job);
+        facts_on_acknowledged(self->facts, job->key, job->rows);
+    } else {
+        g_clear_pointer(&job->order, wire_free);
+        job->ordered++;
+    }
+    job->call = 0;
+    job->due_us = world_now_us(self->world);
+    if (job->rows == job->plan.total)
+        job->due_us =
+            job->ordered == job->orders.count
+                ? NEVER
+                : job->due_us + rng_below(self->random, 2 * SECOND >> rng_below(self->random, 6));
+}
+
+void users_on_reply(users *self, const reply_effect *reply)
+{
+    for (errand *job = self->errands; job < self->errands + self->count; job++) {
+        if (job->call == reply->call && reply->done)
+            advance(self, job, reply->log);
+        else if (job->call == reply->call)
+            job->due_us = world_now_us(self->world) + AGAIN_US;
+    }
+}
+
+void users_on_start(users *self, sim_attempt *attempt)
+{
+    const errand *job = &self->errands[attempt->job - 1];
+    /* Now and then a short task is slow, and those held behind it are passed on. */
+    bool straggles = job->task_us < 100 * MS && rng_chance(self->random, 0.05);
+    attempt->ends_us =
+        attempt->started_us +
+        (straggles ? SECOND : (int64_t)((double)job->task_us * rng_between(self->random, 0.5, 1)));
+    attempt->status = rng_chance(self->random, job->failing);
+    attempt->long_output = rng_chance(self->random, job->wordy);
+}
