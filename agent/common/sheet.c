@@ -1,0 +1,193 @@
+#include "common/sheet.h"
+
+#include <csv.h>
+#include <stdio.h>
+
+#define CHUNK_BYTES (64 * 1024)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Commas come last, and so lose ties: they also turn up in numbers and in prose. */
+#define SEPARATORS "\t;|,"
+
+struct sheet {
+    char *path;
+    FILE *file;
+    struct csv_parser parser;
+    char separator;
+
+    char chunk[CHUNK_BYTES + 1];
+    const char *unread; /* the rest of the chunk */
+    size_t line;
+    bool after_return; /* the last byte parsed was CR, so an LF now ends no further line */
+
+    GPtrArray *cells;
+    GStringChunk *texts;
+    size_t row_bytes;
+    bool row_has_text;
+    bool row_ended;
+};
+
+/* Whether `separator` occurs, plus how many lines hold as many of it as the line before. */
+static size_t regularity(const char *text, char separator)
+{
+    size_t score = 0;
+    size_t count = 0;
+    size_t previous = 0;
+    bool quoted = false;
+    for (const char *at = text;; at++) {
+        quoted ^= *at == '"';
+        count += !quoted && *at == separator;
+        if (count > 0 && (!*at || (!quoted && strchr("\r\n", *at)))) {
+            score += previous == 0 || count == previous;
+            previous = count;
+            count = 0;
+        }
+        if (!*at)
+            return score;
+    }
+}
+
+static char likeliest_separator(const char *text)
+{
+    char likeliest = '\0';
+    size_t highest = 0;
+    for (const char *each = SEPARATORS; *each; each++) {
+        size_t score = regularity(text, *each);
+        if (score > highest) {
+            highest = score;
+            likeliest = *each;
+        }
+    }
+    return likeliest;
+}
+
+static void read_preamble(sheet *self)
+{
+    if (g_str_has_prefix(self->unread, BYTE_ORDER_MARK))
+        self->unread += strlen(BYTE_ORDER_MARK);
+    if (g_str_has_prefix(self->unread, "sep=") && strcspn(self->unread, "\r\n") == 5) {
+        self->separator = self->unread[4];
+        self->unread += 5;
+    } else {
+        self->separator = likeliest_separator(self->unread);
+    }
+    if (self->separator)
+        csv_set_delim(&self->parser, (unsigned char)self->separator);
+}
+
+/* Leaves the chunk empty at the end of the file. */
+static bool read_chunk(sheet *self, GError **error)
+{
+    size_t length = fread(self->chunk, 1, CHUNK_BYTES, self->file);
+    self->chunk[length] = '\0';
+    self->unread = self->chunk;
+    if (ferror(self->file))
+        return fail_errno(error, "cannot read %s", self->path);
+    if (strlen(self->chunk) < length)
+        return fail(error, "%s holds NUL bytes, as UTF-16 and workbooks do; save it as UTF-8 CSV",
+                    self->path);
+    return true;
+}
+
+sheet *sheet_open(const char *path, GError **error)
+{
+    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
+    if (!file) {
+        error_set_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    g_autoptr(sheet) self = g_new0(sheet, 1);
+    self->path = g_strdup(path);
+    self->file = file;
+    self->line = 1;
+    self->cells = g_ptr_array_new();
+    self->texts = g_string_chunk_new(1024);
+    csv_init(&self->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_blk_size(&self->parser, CHUNK_BYTES); /* or a long cell grows 128 bytes at a time */
+    if (!read_chunk(self, error))
+        return NULL;
+    read_preamble(self);
+    return g_steal_pointer(&self);
+}
+
+void sheet_close(sheet *self)
+{
+    if (!self)
+        return;
+    if (self->file != stdin)
+        fclose(self->file);
+    csv_free(&self->parser);
+    g_ptr_array_unref(self->cells);
+    g_string_chunk_free(self->texts);
+    g_free(self->path);
+    g_free(self);
+}
+
+char sheet_separator(const sheet *self)
+{
+    return self->separator;
+}
+
+static void end_cell(void *text, size_t length, void *data)
+{
+    sheet *self = data;
+    g_ptr_array_add(self->cells,
+                    g_string_chunk_insert_len(self->texts, length ? text : "", (gssize)length));
+    self->row_has_text |= length > 0;
+}
+
+static void end_row(int terminator G_GNUC_UNUSED, void *data)
+{
+    ((sheet *)data)->row_ended = true;
+}
+
+/* The parser gets a line at most, so that it never runs on into the next row. */
+static bool parse_line(sheet *self)
+{
+    const char *start = self->unread;
+    size_t length = strcspn(start, "\r\n");
+    char ending = start[length];
+    self->line += ending == '\r' || (ending == '\n' && (length > 0 || !self->after_return));
+    self->after_return = ending == '\r';
+    length += ending != '\0';
+    self->unread += length;
+    self->row_bytes += length;
+    return csv_parse(&self->parser, start, length, end_cell, end_row, self) == length;
+}
+
+/* Reads a row, which may be empty. False at the end of the file too. */
+static bool read_row(sheet *self, size_t line, GError **error)
+{
+    while (!self->row_ended) {
+        if (!*self->unread && !read_chunk(self, error))
+            return false;
+        if (!*self->unread && csv_fini(&self->parser, end_cell, end_row, self) != 0)
+            return fail(error, "%s, line %zu: a quote is never closed", self->path, line);
+        if (!*self->unread)
+            return self->row_ended;
+        if (!parse_line(self))
+            return fail(error, "%s, line %zu: a stray quote; quote the cell and write \"\" for it",
+                        self->path, line);
+        if (self->row_bytes > SHEET_MAX_ROW_BYTES)
+            return fail(error, "%s, line %zu: the row is longer than %d bytes", self->path, line,
+                        SHEET_MAX_ROW_BYTES);
+    }
+    return true;
+}
+
+bool sheet_next(sheet *self, sheet_row *row, GError **error)
+{
+    do {
+        g_ptr_array_set_size(self->cells, 0);
+        g_string_chunk_clear(self->texts);
+        self->row_bytes = 0;
+        self->row_has_text = self->row_ended = false;
+        row->line = self->line;
+        if (!read_row(self, row->line, error))
+            return false;
+    } while (!self->row_has_text);
+    row->count = self->cells->len;
+    g_ptr_array_add(self->cells, NULL);
+    row->cells = (char **)self->cells->pdata;
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Reads a CSV file a row at a time, as people and spreadsheets save it.
+ *
+ * Cells are separated by tabs, semicolons, bars or commas: by whichever splits the first lines most
+ * regularly, or by the one that a first line such as "sep=;" names. Lines end in LF, CRLF or CR. A
+ * byte-order mark, rows with nothing in them, and spaces around unquoted cells are dropped. */
+#pragma once
+
+#include "common/error.h"
+
+#define SHEET_MAX_ROW_BYTES (4 * 1024 * 1024)
+
+typedef struct sheet sheet;
+
+typedef struct {
+    char **cells; /* ends with NULL; valid until the next row is read */
+    size_t count;
+    size_t line; /* where the row starts, from 1 */
+} sheet_row;
+
+/* "-" is stdin. NULL on error. */
+sheet *sheet_open(const char *path, GError **error);
+void sheet_close(sheet *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sheet, sheet_close)
+
+/* '\0' if the first lines hold none. */
+char sheet_separator(const sheet *self);
+
+/* False at the end of the file, and on an error, which names the file and the line. */
+bool sheet_next(sheet *self, sheet_row *row, GError **error);
