@@ -1,0 +1,10 @@
+/* A* over partial assignments, with a bounded frontier. */
+#pragma once
+
+#include "sim/plan/budget.h"
+#include "sim/plan/relaxation.h"
+
+/* Shortens the assignment if it can, with ever wider frontiers up to `widest`. True if it has
+ * proved that none is shorter. */
+bool astar_search(const problem *batch, const relaxation *relaxed, uint32_t widest, budget *allowed,
+                  uint32_t *assignment);

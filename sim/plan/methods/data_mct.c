@@ -1,0 +1,24 @@
+/* MCT on Doan and Vu's cost: each task goes to the site that would deliver its result first. */
+#include "sim/plan/grid/data_grid.h"
+#include "sim/plan/method.h"
+#include "sim/plan/numbers.h"
+
+void plan_data_mct(const problem *batch, method_means *means, uint32_t *assignment)
+{
+    if (!batch->grid) {
+        plan_mct(batch, means, assignment);
+        return;
+    }
+    uint32_t sites = batch->grid->sites->len;
+    g_autoptr(grid_diary) diary = grid_diary_new(batch);
+    g_autofree uint32_t *order = numbers_order(batch->arrivals, batch->tasks);
+    g_autofree double *deliveries = g_new(double, sites);
+    for (uint32_t i = 0; i < batch->tasks; i++) {
+        uint32_t task = order[i];
+        double arrival = batch->arrivals[task];
+        for (uint32_t site = 0; site < sites; site++)
+            deliveries[site] = grid_diary_book(diary, task, site, arrival, false).delivery;
+        assignment[task] = numbers_lowest(deliveries, sites);
+        grid_diary_book(diary, task, assignment[task], arrival, true);
+    }
+}

@@ -1,0 +1,29 @@
+/* What the planning commands share in handling their options. */
+#pragma once
+
+#include "common/error.h"
+
+#include <jansson.h>
+
+/* Entries for a table of options. */
+#define OPTION_SEED(variable)                                              \
+    {                                                                      \
+        "seed", 0, 0, G_OPTION_ARG_INT64, variable, "Random seed (1)", "N" \
+    }
+#define OPTION_JSON(variable)                                         \
+    {                                                                 \
+        "json", 0, 0, G_OPTION_ARG_NONE, variable, "Print JSON", NULL \
+    }
+#define OPTION_FILE(name, variable, help)                         \
+    {                                                             \
+        name, 0, 0, G_OPTION_ARG_FILENAME, variable, help, "FILE" \
+    }
+
+/* False, with an error, unless the option's value is from `least` to `most`. */
+bool option_check(const char *name, double value, double least, double most, GError **error);
+
+/* Prints an array of results, or the result alone if there is just one, and frees it. */
+void option_print_json(json_t *results);
+
+/* Writes `contents` to the file that an option named, unless `path` is NULL, and frees them. */
+bool option_save(const char *path, char *contents, GError **error);
