@@ -95,7 +95,7 @@ static void deliver(node *self, const Message *message)
         logs_on_raft(self->logs, from, message->raft, message->cargo);
         break;
     case MESSAGE__BODY_KEEP:
-        copies_on_keep(logs_copies(self->logs), from, message->keep->blob);
+        copies_on_keep(logs_copies(self->logs), from, message->keep);
         break;
     case MESSAGE__BODY_REPORT:
     case MESSAGE__BODY_INQUIRY:

@@ -8,6 +8,7 @@
 typedef struct {
     Blob blob;
     agent_id runner; /* that waits to be told; 0 if none does */
+    uint64_t epoch;
     bool committed;
     bool fetching;
     uint32_t tries;
@@ -61,9 +62,11 @@ static store_effect place_of(const Blob *blob)
                           blob->id,  blob->id,      .lazy = true};
 }
 
-void copies_on_keep(copies *self, const member *runner, const Blob *blob)
+void copies_on_keep(copies *self, const member *runner, const Keep *keep)
 {
-    ensure(self, blob)->runner = runner->id;
+    need *wanted = ensure(self, keep->blob);
+    wanted->runner = runner->id;
+    wanted->epoch = keep->epoch;
 }
 
 void copies_need(copies *self, const Blob *blob)
@@ -77,6 +80,7 @@ static void finish(copies *self, const need *met)
     const member *runner = members_find(self->context->members, met->runner);
     Kept kept = KEPT__INIT;
     kept.blob = met->blob.id;
+    kept.epoch = met->epoch;
     if (runner)
         context_send(self->context, runner, &kept);
     store_effect place = place_of(&met->blob);
@@ -124,18 +128,24 @@ bool copies_lacking(const copies *self, log_id log)
     return false;
 }
 
-/* Any other agent that keeps the log, at random. Failing that this one, which may have it. */
+/* The home first, as the likeliest to have it; then any other agent that keeps the log, at random.
+ * Failing those this one, which may have it. */
 static agent_id choose_source(copies *self, const need *wanted)
 {
     const members *table = self->context->members;
+    if (wanted->runner)
+        return wanted->runner;
+    const member *home = wanted->tries ? NULL : members_home_of(table, wanted->blob.log);
+    if (home && home != members_self(table))
+        return home->id;
     agent_id source = self->context->id;
-    for (uint32_t i = 1, seen = 0; !wanted->runner && i < members_count(table); i++) {
+    for (uint32_t i = 1, seen = 0; i < members_count(table); i++) {
         const member *peer = members_at(table, i);
         if (member_is_alive(peer) && member_role(peer, wanted->blob.log) &&
             rng_below(&self->context->random, ++seen) == 0)
             source = peer->id;
     }
-    return wanted->runner ? wanted->runner : source;
+    return source;
 }
 
 static void revive(copies *self, GQueue *failed)

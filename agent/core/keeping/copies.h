@@ -10,7 +10,7 @@ copies *copies_new(context *context);
 void copies_destroy(copies *self);
 
 /* A runner asks. It is told once the copy is durable. */
-void copies_on_keep(copies *self, const member *runner, const Blob *blob);
+void copies_on_keep(copies *self, const member *runner, const Keep *keep);
 
 /* A committed result names the blob. The need is stored, and stands until it is met. */
 void copies_need(copies *self, const Blob *blob);

@@ -194,16 +194,25 @@ static void announce_roles(logs *self)
     gossip_announce(self->gossip, info);
 }
 
+static bool has_tasks_out(const replica *copy)
+{
+    FOR_EACH_VALUE (job, active, ledger_active(copy->ledger))
+        if (active->out)
+            return true;
+    return false;
+}
+
 bool logs_must_hand_over(const logs *self)
 {
     const members *all = self->context->members;
     bool anyone_stays = false;
     for (uint32_t i = 1; i < members_count(all); i++)
         anyone_stays |= member_is_working(members_at(all, i));
-    for (guint i = 0; anyone_stays && i < self->replicas->len; i++) {
+    for (guint i = 0; i < self->replicas->len; i++) {
         const Keepers *keepers = raft_keepers(replica_at(self, i)->raft);
         if (wire_has_id(keepers->voters, keepers->n_voters, self->context->id) &&
-            voters_have_quorum(keepers, all))
+            voters_have_quorum(keepers, all) &&
+            (anyone_stays || has_tasks_out(replica_at(self, i))))
             return true;
     }
     return false;

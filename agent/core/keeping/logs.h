@@ -27,7 +27,8 @@ void logs_open(logs *self, uint64_t call);
 
 void logs_on_raft(logs *self, member *from, const Raft *message, const Cargo *cargo);
 
-/* This agent votes in a log, and another that is staying could take its place. */
+/* This agent votes in a log, and another that is staying could take its place, or runners need
+ * it for their leases. */
 bool logs_must_hand_over(const logs *self);
 
 /* See replica_tick. */

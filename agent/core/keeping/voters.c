@@ -33,11 +33,12 @@ static const member *find(const draft *self, agent_id id)
     return members_find(self->core->members, id);
 }
 
-/* A suspect keeps its place until there is a verdict. */
+/* A suspect is replaced without a verdict, so that the log is whole again before a task that killed
+ * one keeper is given to the next. */
 static bool is_sound(const draft *self, agent_id id)
 {
     const member *keeper = find(self, id);
-    return keeper && !member_is_dead(keeper) && !keeper->info->leaving && member_slots(keeper);
+    return keeper && member_is_working(keeper);
 }
 
 static bool is_leaving(const draft *self, agent_id id)
@@ -171,7 +172,8 @@ static bool remove_voter(draft *self, const raft *raft)
 {
     agent_id weakest = weakest_voter(self);
     roster sound = sound_keepers(self);
-    if (!weakest || !is_sound(self, self->core->id) || count_caught_up(&sound, raft) < sound.count)
+    bool awaits_heir = !is_sound(self, self->core->id) && self->voters.count <= self->wanted;
+    if (!weakest || awaits_heir || count_caught_up(&sound, raft) < sound.count)
         return false;
     bool pair = self->voters.count == 2 && !self->learners.count;
     if (self->voters.count <= self->wanted && !has_leaver(self) && !pair)

@@ -87,6 +87,23 @@ void batch_owe_result(batch *self, const Result *result, int64_t report_us)
     self->report_us = MIN(self->report_us, report_us);
 }
 
+void batch_forget_copies(batch *self)
+{
+    for (guint i = 0; i < self->results->len; i++) {
+        owed_result *owed = &g_array_index(self->results, owed_result, i);
+        if (result_has_blob(owed->result))
+            *owed = (owed_result){owed->result, .kept_by = g_array_set_size(owed->kept_by, 0)};
+    }
+}
+
+uint32_t batch_count_halting(const batch *self)
+{
+    uint32_t count = 0;
+    for (guint i = 0; self->plan->halt_failures && i < self->results->len; i++)
+        count += !result_is_success(g_array_index(self->results, owed_result, i).result);
+    return count;
+}
+
 void batch_return(batch *self, int64_t now_us)
 {
     if (spans_move(&self->held, SPAN_ALL, &self->returned))

@@ -48,6 +48,12 @@ GBytes *batch_row(const batch *self, uint32_t task);
 
 void batch_owe_result(batch *self, const Result *result, int64_t report_us);
 
+/* Of long output: the keepers must be asked again. */
+void batch_forget_copies(batch *self);
+
+/* How many of the results that it owes could halt their job. */
+uint32_t batch_count_halting(const batch *self);
+
 /* Gives back every held task. */
 void batch_return(batch *self, int64_t now_us);
 

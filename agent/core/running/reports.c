@@ -13,6 +13,7 @@ typedef struct {
     const member *home;
     agent_id voters[MAX_VOTERS];
     size_t n_voters;
+    uint64_t epoch;
     int64_t asked_us;   /* of the last report */
     int64_t ignored_us; /* of the first report since the last receipt; 0 if there is none */
     bool summoned;
@@ -65,6 +66,7 @@ static bool is_kept(runner *self, const account *books, const batch *from, owed_
     Blob blob = result_blob(owed->result, from->log, from->job);
     Keep keep = KEEP__INIT;
     keep.blob = &blob;
+    keep.epoch = books->epoch;
     bool ask = !owed->keep_us || self->context->now_us >= owed->keep_us + RESEND_US;
     size_t holders = 0;
     for (size_t i = 0; i < books->n_voters; i++) {
@@ -83,7 +85,8 @@ void runner_on_kept(runner *self, const member *from, const Kept *kept)
 {
     for (guint i = 0; i < self->batches->len; i++) {
         batch *each = self->batches->pdata[i];
-        for (guint j = 0; j < each->results->len; j++) {
+        const account *books = find(self, each->log);
+        for (guint j = 0; books && books->epoch == kept->epoch && j < each->results->len; j++) {
             owed_result *owed = &g_array_index(each->results, owed_result, j);
             if (owed->result->trace != kept->blob ||
                 wire_has_id((agent_id *)(void *)owed->kept_by->data, owed->kept_by->len, from->id))
@@ -145,6 +148,7 @@ static void report(runner *self, account *books)
     }
     Report message = REPORT__INIT;
     message.log = books->log;
+    message.epoch = books->epoch;
     message.asked_us = core->now_us;
     message.doubt = pace_doubt(self->pace);
     message.grants = (Progress **)statements->pdata;
@@ -228,6 +232,17 @@ static void obey(runner *self, const account *books, batch *leased, const Lease 
     }
 }
 
+static void note_voters(runner *self, account *books, const Receipt *receipt)
+{
+    books->epoch = receipt->epoch;
+    books->n_voters = MIN(receipt->n_voters, MAX_VOTERS);
+    for (size_t i = 0; i < books->n_voters; i++)
+        books->voters[i] = receipt->voters[i];
+    for (guint i = 0; i < self->batches->len; i++)
+        if (((batch *)self->batches->pdata[i])->log == books->log)
+            batch_forget_copies(self->batches->pdata[i]);
+}
+
 void runner_on_receipt(runner *self, const member *from, const Receipt *receipt)
 {
     account *books = find(self, receipt->log);
@@ -235,9 +250,8 @@ void runner_on_receipt(runner *self, const member *from, const Receipt *receipt)
         return;
     books->home = from;
     books->ignored_us = 0;
-    books->n_voters = MIN(receipt->n_voters, MAX_VOTERS);
-    for (size_t i = 0; i < books->n_voters; i++)
-        books->voters[i] = receipt->voters[i];
+    if (receipt->epoch != books->epoch)
+        note_voters(self, books, receipt);
     for (guint i = 0; i < self->batches->len; i++) {
         batch *each = self->batches->pdata[i];
         for (size_t j = 0; each->log == books->log && !each->closed && j < receipt->n_leases; j++)

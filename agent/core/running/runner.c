@@ -152,6 +152,9 @@ runner_state runner_survey(const runner *self)
         state.ahead_us -=
             MIN(state.ahead_us, each->held.tasks * MIN(expected_us(self, each), MINUTE));
         reserve(&state.room, each->plan->needs, each->held.tasks);
+        /* A failure that may halt its job keeps its room until the home has counted it. */
+        if (self->context->now_us < each->lease_until_us)
+            reserve(&state.room, each->plan->needs, batch_count_halting(each));
     }
     state.running_dry = 2 * state.ahead_us > quick_slots * AHEAD_US;
     return state;

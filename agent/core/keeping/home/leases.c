@@ -57,13 +57,14 @@ static grant *find(const home *self, claim claimed, agent_id runner, uint32_t bo
     return found && found->runner == runner && found->boot == boot ? found : NULL;
 }
 
-static bool is_safely_kept(const home *self, const Result *result)
+static bool is_safely_kept(const home *self, const Report *report, const Result *result)
 {
     const Keepers *keepers = raft_keepers(self->raft);
     size_t holders = 0;
     for (size_t i = 0; i < keepers->n_voters; i++)
         holders += wire_has_id(result->kept_by, result->n_kept_by, keepers->voters[i]);
-    return !result_has_blob(result) || holders > keepers->n_voters / 2;
+    return !result_has_blob(result) ||
+           (report->epoch == raft_epoch(self->raft) && holders > keepers->n_voters / 2);
 }
 
 static bool starts_are_news(const grant *reported, const Progress *progress)
@@ -75,17 +76,17 @@ static bool starts_are_news(const grant *reported, const Progress *progress)
 }
 
 static void take_progress(home *self, grant *reported, const member *from, const Progress *progress,
-                          float doubt)
+                          const Report *report)
 {
     reported->heard_us = self->context->now_us;
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     for (size_t i = 0; i < progress->n_results; i++) {
         Result *result = progress->results[i];
-        if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, result))
+        if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, report, result))
             continue;
         g_ptr_array_add(results, result);
-        pace_record(self->pace, reported->job->state.plan->kind, reported->job->key, from, doubt,
-                    result);
+        pace_record(self->pace, reported->job->state.plan->kind, reported->job->key, from,
+                    report->doubt, result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;
@@ -126,6 +127,7 @@ static void send_receipt(home *self, void *question, bool sure)
     receipt.boot = owed->boot;
     receipt.leases = (Lease **)leases->pdata;
     receipt.n_leases = leases->len;
+    receipt.epoch = raft_epoch(self->raft);
     receipt.voters = raft_keepers(self->raft)->voters;
     receipt.n_voters = raft_keepers(self->raft)->n_voters;
     context_send(self->context, owed->runner, &receipt);
@@ -138,7 +140,7 @@ void home_on_report(home *self, const member *from, uint32_t boot, const Report 
         owed->claims[i] = (claim){report->grants[i]->job, report->grants[i]->grant};
         grant *reported = find(self, owed->claims[i], from->id, boot);
         if (reported && !reported->expiring)
-            take_progress(self, reported, from, report->grants[i], report->doubt);
+            take_progress(self, reported, from, report->grants[i], report);
     }
     *owed = (owed_receipt){from, boot, report->asked_us, report->n_grants};
     home_answer_when_sure(self, send_receipt, owed);

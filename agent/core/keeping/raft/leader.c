@@ -111,6 +111,8 @@ void leader_on_appended(raft *self, const member *from, const Appended *reply)
     keeper->unanswered_us = 0;
     keeper->copied = reply->copied;
     keeper->lacks_output = reply->lacks_output;
+    keeper->whole =
+        reply->lacks_output || !reply->matched ? keeper->whole : MIN(reply->copied, index);
     keeper->match = reply->matched ? MAX(keeper->match, index) : MIN(keeper->match, index);
     if (from->id != self->context->id)
         keeper->next = (reply->matched ? keeper->match : index) + 1;
@@ -144,9 +146,16 @@ static void send_entries(raft *self, follower *keeper, const member *to, bool lo
         keeper->loaded_round = keeper->sent_round;
     }
     keeper->quiet_round = quiet ? keeper->sent_round : 0;
+    keeper->quiet_boot = to->info->boot;
     /* A voter that took its demotion from a leader that then lost it would neither stand nor give
      * that leader its vote. */
     raft_send(self, to, &message)->after_sync = loaded && self->commit < self->change_index;
+}
+
+static bool is_resting(const follower *keeper, const member *to)
+{
+    return keeper->quiet_round && keeper->answered_round == keeper->quiet_round &&
+           keeper->quiet_boot == to->info->boot;
 }
 
 /* What is lost is not sent again blindly: the answer to the next heartbeat says what is missing. */
@@ -156,9 +165,7 @@ static void serve(raft *self, follower *keeper, bool idle)
     bool settled = idle && keeper->match == last_index(self) && !keeper->lacks_output;
     bool owed = keeper->next <= last_index(self) && keeper->answered_round >= keeper->loaded_round;
     bool urgent = owed || keeper->sent_round < self->wanted_round;
-    bool asleep =
-        (settled && keeper->quiet_round && keeper->answered_round == keeper->quiet_round) ||
-        (idle && (!to || member_is_dead(to)));
+    bool asleep = idle && (!to || member_is_dead(to) || (settled && is_resting(keeper, to)));
     if (!urgent && (asleep || !context_due(self->context, keeper->sent_us + HEARTBEAT_US)))
         return;
     keeper->sent_round = ++self->round;
@@ -220,6 +227,11 @@ bool raft_has_passed(const raft *self, raft_barrier barrier)
            count_voters(self, has_answered, barrier.round) >= majority(self);
 }
 
+uint64_t raft_epoch(const raft *self)
+{
+    return self->change_index;
+}
+
 bool raft_may_change_keepers(const raft *self)
 {
     return raft_is_ready(self) && self->commit >= self->keepers_index;
@@ -230,9 +242,7 @@ bool raft_is_caught_up(const raft *self, agent_id keeper)
     const follower *known = find(self, keeper);
     if (keeper == self->context->id)
         return !self->machine.lacks_output(self->machine.owner);
-    /* It knows what output it lacks only as far as it has applied. */
-    return known && MIN(known->match, known->copied) >= self->change_index &&
-           !known->lacks_output && is_in_touch(self, known, ELECTION_US);
+    return known && known->whole >= self->change_index && is_in_touch(self, known, ELECTION_US);
 }
 
 void raft_abdicate(raft *self, const member *heir)

@@ -72,6 +72,9 @@ typedef struct {
 raft_barrier raft_raise_barrier(raft *self);
 bool raft_has_passed(const raft *self, raft_barrier barrier);
 
+/* Differs after each change of keepers or of leader. */
+uint64_t raft_epoch(const raft *self);
+
 /* False while a change is uncommitted. A change adds or removes one voter at most. */
 bool raft_may_change_keepers(const raft *self);
 void raft_change_keepers(raft *self, const Keepers *keepers);

@@ -12,9 +12,11 @@ typedef struct {
     uint64_t next;
     uint64_t match;
     uint64_t copied;
+    uint64_t whole; /* how far it had applied when it last lacked no output */
     uint64_t sent_round;
     uint64_t loaded_round; /* the last that carried entries or items: one such at a time */
     uint64_t quiet_round;
+    uint32_t quiet_boot; /* a restart may lose it the news of what is committed */
     uint64_t answered_round;
     int64_t sent_us;
     int64_t unanswered_us; /* since when it owes an answer; 0 if it does not */
