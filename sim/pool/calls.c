@@ -29,9 +29,7 @@ void world_order(world *self, machine *at, uint64_t call, log_id log, const Orde
 
 static bool has_succeeded(const machine *at, log_id log, job_key job, uint32_t task)
 {
-    const Item *item = disk_find(at->disk, false, SHELF__RESULT, log, job, task);
-    wire_auto Result *result =
-        item ? wire_unpack(&result__descriptor, item->body.data, item->body.len) : NULL;
+    wire_auto Result *result = disk_result(at->disk, log, job, task);
     return result && result_is_success(result);
 }
 

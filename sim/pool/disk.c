@@ -199,6 +199,12 @@ const Item *disk_find(const disk *self, bool synced_only, Shelf shelf, log_id lo
     return g_tree_lookup(synced_only ? self->synced : self->written, &wanted);
 }
 
+Result *disk_result(const disk *self, log_id log, job_key job, uint32_t task)
+{
+    const Item *item = disk_find(self, false, SHELF__RESULT, log, job, task);
+    return item ? wire_unpack(&result__descriptor, item->body.data, item->body.len) : NULL;
+}
+
 bool item_holds(const Item *item, GBytes *body)
 {
     return item && g_bytes_equal(((const stored *)item)->body, body);
@@ -229,16 +235,18 @@ static GPtrArray *page(const disk *self, const cargo_order *order, guint most, u
 
 static bool append_row(const disk *self, const cargo_order *order, uint32_t task, GByteArray *rows)
 {
-    const Item *part = NULL;
-    for (uint32_t first = task; first > 0 && !part; first--)
-        part = disk_find(self, false, SHELF__ROWS, order->log, order->job, first);
-    if (!part)
+    Item wanted = item_at(SHELF__ROWS, order->log, order->job, task);
+    GTreeNode *after = g_tree_upper_bound(self->written, &wanted);
+    GTreeNode *last = after ? g_tree_node_previous(after) : g_tree_node_last(self->written);
+    const Item *part = last ? g_tree_node_key(last) : NULL;
+    if (!part || part->shelf != SHELF__ROWS || part->log != order->log || part->job != order->job)
         return false;
+    guint before = rows->len;
     uint64_t value = 0;
     for (size_t i = 0; i < part->body.len; value += !part->body.data[i++])
         if (part->key + value / order->width == task)
             g_byte_array_append(rows, &part->body.data[i], 1);
-    return true;
+    return rows->len > before;
 }
 
 static bool append_rows(const disk *self, const cargo_order *order, GByteArray *rows)

@@ -28,6 +28,9 @@ GPtrArray *disk_items(const disk *self, bool synced_only);
 const Item *disk_find(const disk *self, bool synced_only, Shelf shelf, log_id log, job_key job,
                       uint64_t key);
 
+/* As written, for wire_free; NULL if there is none. */
+Result *disk_result(const disk *self, log_id log, job_key job, uint32_t task);
+
 /* False if the item is NULL. */
 bool item_holds(const Item *item, GBytes *body);
 

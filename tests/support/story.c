@@ -2,21 +2,39 @@
 
 #include <check.h>
 
-static void route(void *owner, machine *from, machine *to, const send_effect *sent G_GNUC_UNUSED,
-                  GBytes *bytes)
+static void route(void *owner, machine *from, machine *to, const send_effect *sent, GBytes *bytes)
 {
     story *self = owner;
     self->messages++;
-    if (!self->cut_off[from->index] && !self->cut_off[to->index])
-        world_deliver(self->world, to, bytes, MS);
+    self->raft_messages += sent->body == MESSAGE__BODY_RAFT;
+    if (self->cut_off[from->index] || self->cut_off[to->index])
+        return;
+    world_deliver(self->world, to, bytes, MS + self->lag_us);
+    if (self->echo_us)
+        world_deliver(self->world, to, bytes, MS + self->lag_us + self->echo_us);
+}
+
+static void refuse_overlap(const story *self, const sim_attempt *fresh)
+{
+    FOR_EACH_RUNNING (each, self->world) {
+        for (uint32_t slot = 0; slot < each->identity->capacity->cpus; slot++) {
+            const sim_attempt *other = &each->attempts[slot];
+            if (other != fresh && other->serial && other->job == fresh->job &&
+                other->task == fresh->task)
+                ck_abort_msg("task %u runs twice at once", fresh->task);
+        }
+    }
 }
 
 static void started(void *owner, machine *at, sim_attempt *attempt)
 {
     story *self = owner;
+    refuse_overlap(self, attempt);
     story_start start = {attempt->job, attempt->task, at->index, attempt->started_us};
     g_array_append_val(self->starts, start);
     attempt->ends_us = attempt->started_us + self->task_us[at->index];
+    if (self->on_start)
+        self->on_start(at, attempt);
 }
 
 static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *reply)
@@ -24,6 +42,31 @@ static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *
     story *self = owner;
     self->last_reply = *reply;
     self->reply = &self->last_reply;
+}
+
+void story_boot(story *self, uint32_t agent)
+{
+    world_boot(self->world, story_agent(self, agent), story_agent(self, 0));
+}
+
+void story_crash(story *self, uint32_t agent)
+{
+    world_crash(self->world, story_agent(self, agent), 0);
+}
+
+machine *story_add(story *self, uint32_t slots, uint64_t host)
+{
+    Resources capacity = RESOURCES__INIT;
+    capacity.cpus = slots;
+    Member description = MEMBER__INIT;
+    description.capacity = &capacity;
+    description.slowness = 1;
+    description.host = host;
+    machine *added = world_add(self->world, description);
+    added->sync_us = MS / 5;
+    self->task_us[added->index] = SECOND;
+    story_boot(self, added->index);
+    return added;
 }
 
 story *story_new(uint64_t seed, uint32_t agents, uint32_t slots)
@@ -37,18 +80,8 @@ story *story_new(uint64_t seed, uint32_t agents, uint32_t slots)
                                               16,
                                               {route, started, .replied = replied},
                                               self});
-    Resources capacity = RESOURCES__INIT;
-    capacity.cpus = slots;
-    Member description = MEMBER__INIT;
-    description.capacity = &capacity;
-    description.slowness = 1;
-    for (uint32_t i = 0; i < agents; i++) {
-        description.host = i;
-        self->task_us[i] = SECOND;
-        machine *added = world_add(self->world, description);
-        added->sync_us = MS / 5;
-        world_boot(self->world, added, story_agent(self, 0));
-    }
+    for (uint32_t i = 0; i < agents; i++)
+        story_add(self, slots, i);
     story_pass(self, 2 * SECOND);
     return self;
 }
@@ -78,12 +111,18 @@ void story_pass(story *self, int64_t duration_us)
         ;
 }
 
+void story_step(story *self, int64_t until_us, const char *awaited)
+{
+    if (!world_advance(self->world, until_us))
+        ck_abort_msg("at %.3f s it is still not so that %s", seconds_of(until_us), awaited);
+}
+
 static log_id await_reply(story *self)
 {
-    for (int64_t until_us = story_now_us(self) + MINUTE; !self->reply;)
-        ck_assert(world_advance(self->world, until_us));
+    self->reply = NULL;
+    STORY_AWAIT(self, MINUTE, self->reply);
     ck_assert(self->reply->done);
-    return g_steal_pointer(&self->reply)->log;
+    return self->reply->log;
 }
 
 job_key story_submit_plan(story *self, uint32_t agent, Plan plan)
@@ -107,7 +146,8 @@ static const replica *home_of(const story *self, job_key key, machine **at)
     for (uint32_t i = 0; i < world_size(self->world); i++) {
         *at = story_agent(self, i);
         const GPtrArray *replicas = (*at)->node ? logs_all(node_logs((*at)->node)) : NULL;
-        for (guint j = 0; replicas && !self->cut_off[i] && j < replicas->len; j++) {
+        for (guint j = 0; replicas && !self->cut_off[i] && !(*at)->paused && j < replicas->len;
+             j++) {
             const replica *copy = replicas->pdata[j];
             if (copy->home && ledger_find(copy->ledger, key))
                 return copy;
@@ -116,15 +156,31 @@ static const replica *home_of(const story *self, job_key key, machine **at)
     return NULL;
 }
 
-void story_order(story *self, job_key job, Action action)
+uint32_t story_home(const story *self, job_key key)
 {
     machine *at = NULL;
-    const replica *copy = home_of(self, job, &at);
-    ck_assert(copy);
-    Order order = ORDER__INIT;
-    order.job = job;
-    order.action = action;
-    world_order(self->world, at, 0, copy->log, &order);
+    if (!home_of(self, key, &at))
+        ck_abort_msg("the job has no home");
+    return at->index;
+}
+
+const replica *story_log(const story *self, job_key key)
+{
+    machine *at = NULL;
+    return home_of(self, key, &at);
+}
+
+Result *story_result(const story *self, uint32_t agent, job_key key, uint32_t task)
+{
+    return disk_result(story_agent(self, agent)->disk, story_log(self, key)->log, key, task);
+}
+
+void story_order(story *self, job_key job, Action action)
+{
+    machine *at = story_agent(self, story_home(self, job));
+    log_id log = story_log(self, job)->log;
+    wire_auto Order *order = world_compose_order(at, log, story_job(self, job), action);
+    world_order(self->world, at, 0, log, order);
     await_reply(self);
 }
 
@@ -137,11 +193,13 @@ const job *story_job(const story *self, job_key key)
 
 const job *story_finish(story *self, job_key key)
 {
-    int64_t until_us = story_now_us(self) + 60 * MINUTE;
-    while (!story_job(self, key) || !job_is_over(story_job(self, key)))
-        if (!world_advance(self->world, until_us))
-            ck_abort_msg("the job did not finish");
+    STORY_AWAIT(self, 60 * MINUTE, story_job(self, key) && job_is_over(story_job(self, key)));
     return story_job(self, key);
+}
+
+const story_start *story_last_start(const story *self)
+{
+    return &g_array_index(self->starts, story_start, self->starts->len - 1);
 }
 
 uint32_t story_starts_on(const story *self, job_key job, uint32_t agent)

@@ -1,4 +1,5 @@
-/* A small simulated pool, for tests that read as timed stories. Links take 1 ms. */
+/* A small simulated pool, for tests that read as timed stories. Links take 1 ms. A test fails if
+ * two attempts of a task ever run at once. */
 #pragma once
 
 #include "core/keeping/ledger/job.h"
@@ -11,12 +12,18 @@ typedef struct {
     int64_t at_us;
 } story_start;
 
+#define STORY_AGENTS 128
+
 typedef struct {
     world *world;
-    int64_t task_us[64]; /* how long a task takes on each agent */
-    bool cut_off[64];    /* no message reaches or leaves such an agent */
-    GArray *starts;      /* of story_start, in order */
+    int64_t task_us[STORY_AGENTS]; /* how long a task takes on each agent */
+    bool cut_off[STORY_AGENTS];    /* no message reaches or leaves such an agent */
+    GArray *starts;                /* of story_start, in order */
     uint64_t messages;
+    uint64_t raft_messages;
+    int64_t lag_us;  /* added to every link */
+    int64_t echo_us; /* unless it is 0, every message comes again this much later */
+    void (*on_start)(const machine *at, sim_attempt *attempt); /* may change how it ends */
 
     /* Private. */
     const reply_effect *reply;
@@ -33,6 +40,19 @@ machine *story_agent(const story *self, uint32_t index);
 int64_t story_now_us(const story *self);
 void story_pass(story *self, int64_t duration_us);
 
+/* Lets time pass until the condition holds, and fails the test if that takes too long. */
+#define STORY_AWAIT(self, within_us, condition)                              \
+    for (int64_t until_us = story_now_us(self) + (within_us); !(condition);) \
+    story_step(self, until_us, #condition)
+void story_step(story *self, int64_t until_us, const char *awaited);
+
+/* Starts one more agent, which has yet to find the others. */
+machine *story_add(story *self, uint32_t slots, uint64_t host);
+
+/* As by a power cut. */
+void story_crash(story *self, uint32_t agent);
+void story_boot(story *self, uint32_t agent);
+
 /* Each returns once it is committed. All of a story's jobs are of one kind. */
 job_key story_submit(story *self, uint32_t agent, uint32_t tasks);
 job_key story_submit_plan(story *self, uint32_t agent, Plan plan);
@@ -40,9 +60,17 @@ void story_order(story *self, job_key job, Action action);
 
 /* As its home has it, or NULL while it has none. */
 const job *story_job(const story *self, job_key key);
+const replica *story_log(const story *self, job_key key);
+
+/* Fails the test if the job has none. */
+uint32_t story_home(const story *self, job_key key);
+
+/* From that agent's disk, for wire_free; NULL if it has none. */
+Result *story_result(const story *self, uint32_t agent, job_key key, uint32_t task);
 
 /* Fails the test unless the job is over within an hour. */
 const job *story_finish(story *self, job_key key);
 
+const story_start *story_last_start(const story *self);
 uint32_t story_starts_on(const story *self, job_key job, uint32_t agent);
 uint32_t story_starts_of(const story *self, job_key job);

@@ -1,0 +1,93 @@
+#include "core/base/limits.h"
+#include "core/base/rng.h"
+#include "core/base/spans.h"
+#include "tests/support/suite.h"
+
+#include <log.pb-c.h>
+
+#define TASKS 60
+
+static span run(uint32_t first, uint32_t count)
+{
+    return (span){.first = first, .count = count};
+}
+
+START_TEST(neighbours_join_unless_their_histories_differ)
+{
+    spans_auto set = {0};
+    spans_add(&set, run(1, 499999));
+    spans_add(&set, run(500001, 500000));
+    spans_add_task(&set, 500000);
+    ck_assert(set.length == 1 && set.tasks == 1000000);
+    spans_add(&set, (span){1000001, 1, 1, 0});
+    spans_add(&set, (span){1000002, 1, 1, SPAN_LOSS | SPAN_STRIKE});
+    ck_assert_uint_eq(set.length, 3);
+    ck_assert(span_attempt(set.at[2]) == 3 && span_strikes(set.at[2]) == 1);
+}
+END_TEST
+
+START_TEST(bad_spans_are_ignored)
+{
+    spans_auto set = {0};
+    spans_add(&set, run(10, 5));
+    const span bad[] = {run(0, 1),  run(1, 0),         run(8, 3),
+                        run(14, 2), run(MAX_TASKS, 2), run(UINT32_MAX, 2)};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        spans_add(&set, bad[i]);
+    ck_assert(set.length == 1 && set.tasks == 5);
+    ck_assert_uint_eq(spans_move(&set, run(UINT32_MAX, UINT32_MAX), NULL), 0);
+    ck_assert_uint_eq(spans_move(&set, SPAN_ALL, NULL), 5);
+}
+END_TEST
+
+START_TEST(a_set_survives_a_message_and_disorder_is_dropped)
+{
+    spans_auto set = spans_from_words((uint32_t[]){5, 2, 1, 8, 3, 1, 0, 0, 9, 1, 0, 0, 20, 1}, 14);
+    Order message = ORDER__INIT;
+    SPANS_LEND(message, tasks, set);
+    spans_auto copy = SPANS_OF(message, tasks);
+    ck_assert_uint_eq(copy.length, 2);
+    ck_assert_mem_eq(copy.at, ((span[]){{5, 2, 1, 8}, {9, 1, 0, 0}}), 2 * sizeof(span));
+}
+END_TEST
+
+static bool agrees(const spans *set, const int *sides, int side)
+{
+    uint32_t count = 0;
+    for (uint32_t task = 1; task <= TASKS; task++) {
+        const span *found = spans_find(set, task);
+        if (!found != (sides[task] != side) || (found && found->failures != (task - 1) / 20))
+            return false;
+        count += found != NULL;
+    }
+    return count == set->tasks;
+}
+
+START_TEST(random_moves_agree_with_an_array)
+{
+    rng random = {(uint64_t)_i};
+    spans sets[2] = {{0}};
+    int sides[TASKS + 1] = {0};
+    for (uint32_t i = 0; i < TASKS / 20; i++)
+        spans_add(&sets[0], (span){1 + 20 * i, 20, i, 0});
+    for (int turn = 0; turn < 500; turn++) {
+        int from = turn % 2;
+        span range = run(1 + rng_below(&random, TASKS), 1);
+        range.count = rng_below(&random, 12);
+        spans_move(&sets[from], range, &sets[!from]);
+        for (uint32_t task = range.first; task < range.first + range.count && task <= TASKS; task++)
+            sides[task] = !from;
+        ck_assert(agrees(&sets[0], sides, 0) && agrees(&sets[1], sides, 1));
+    }
+    spans_clear(&sets[0]);
+    spans_clear(&sets[1]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, neighbours_join_unless_their_histories_differ);
+    tcase_add_test(tests, bad_spans_are_ignored);
+    tcase_add_test(tests, a_set_survives_a_message_and_disorder_is_dropped);
+    tcase_add_loop_test(tests, random_moves_agree_with_an_array, 0, 3);
+}
