@@ -1,5 +1,7 @@
 #include "sim/faults/journal.h"
 
+#include "sim/base/fields.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -42,22 +44,6 @@ static void spell_id(const journal *self, GString *text, uint64_t id)
 
 static void spell_message(const journal *self, GString *text, const ProtobufCMessage *message);
 
-static size_t size_of(ProtobufCType type)
-{
-    switch (type) {
-    case PROTOBUF_C_TYPE_MESSAGE:
-    case PROTOBUF_C_TYPE_STRING:
-        return sizeof(void *);
-    case PROTOBUF_C_TYPE_FIXED64:
-    case PROTOBUF_C_TYPE_UINT64:
-    case PROTOBUF_C_TYPE_INT64:
-    case PROTOBUF_C_TYPE_BYTES: /* its length */
-        return sizeof(uint64_t);
-    default:
-        return sizeof(uint32_t);
-    }
-}
-
 static void spell_value(const journal *self, GString *text, const ProtobufCFieldDescriptor *field,
                         const void *value)
 {
@@ -73,40 +59,36 @@ static void spell_value(const journal *self, GString *text, const ProtobufCField
         spell_id(self, text, *(const uint64_t *)value);
     else if (field->type == PROTOBUF_C_TYPE_FLOAT)
         g_string_append_printf(text, "%.3g", *(const float *)value);
-    else if (size_of(field->type) == sizeof(uint64_t))
+    else if (field->type == PROTOBUF_C_TYPE_BYTES)
+        g_string_append_printf(text, "%zuB", ((const ProtobufCBinaryData *)value)->len);
+    else if (field->type == PROTOBUF_C_TYPE_UINT64 || field->type == PROTOBUF_C_TYPE_INT64)
         g_string_append_printf(text, "%" PRIu64, *(const uint64_t *)value);
     else
         g_string_append_printf(text, "%d", *(const int32_t *)value);
 }
 
-static bool is_blank(const ProtobufCFieldDescriptor *field, const void *value)
+static bool is_blank(const ProtobufCFieldDescriptor *field, field_values values)
 {
+    if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF || field->label == PROTOBUF_C_LABEL_REPEATED)
+        return !values.count;
+    const void *value = values.at;
     if (field->type == PROTOBUF_C_TYPE_MESSAGE)
         return !protobuf_c_message_get_packed_size(*(ProtobufCMessage *const *)value);
     if (field->type == PROTOBUF_C_TYPE_STRING)
         return !**(char *const *)value;
-    return memcmp(value, &(uint64_t){0}, size_of(field->type)) == 0;
+    return memcmp(value, &(uint64_t){0}, MIN(values.size, sizeof(uint64_t))) == 0;
 }
 
 static void spell_field(const journal *self, GString *text, const ProtobufCMessage *message,
                         const ProtobufCFieldDescriptor *field)
 {
-    const char *value = G_STRUCT_MEMBER_P(message, field->offset);
-    size_t values = 0;
-    if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
-        values = G_STRUCT_MEMBER(uint32_t, message, field->quantifier_offset) == field->id;
-    } else if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-        values = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
-        value = G_STRUCT_MEMBER(const char *, message, field->offset);
-    } else {
-        values = !is_blank(field, value);
-    }
-    if (values)
-        g_string_append_printf(text, "%s%s=", text->str[text->len - 1] == '{' ? "" : " ",
-                               field->name);
-    for (size_t i = 0; i < values; i++) {
+    field_values values = field_values_of(message, field);
+    if (is_blank(field, values))
+        return;
+    g_string_append_printf(text, "%s%s=", text->str[text->len - 1] == '{' ? "" : " ", field->name);
+    for (size_t i = 0; i < values.count; i++) {
         g_string_append(text, i ? "," : "");
-        spell_value(self, text, field, value + i * size_of(field->type));
+        spell_value(self, text, field, values.at + i * values.size);
     }
 }
 
