@@ -2,7 +2,7 @@
  * and know no better than to ask any agent that takes itself for the home. */
 #pragma once
 
-#include "sim/faults/checks/tasks.h"
+#include "sim/faults/checks/facts.h"
 
 typedef struct users users;
 

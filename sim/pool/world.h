@@ -86,6 +86,9 @@ int64_t world_now_us(const world *self);
 uint32_t world_size(const world *self);
 machine *world_machine(const world *self, uint32_t index);
 
+/* What its clock shows at that time of the world. */
+int64_t machine_clock_us(const machine *self, int64_t now_us);
+
 /* NULL if no machine has that identity now. */
 machine *world_find(const world *self, agent_id id);
 

@@ -29,7 +29,6 @@ typedef enum {
 } due;
 
 void world_schedule(world *self, machine *at, due kind, int64_t at_us, agenda_event payload);
-int64_t machine_clock_us(const machine *self, int64_t now_us);
 int64_t machine_when_us(const machine *self, int64_t clock_us);
 
 void host_perform(world *self, machine *at, const effect *asked);

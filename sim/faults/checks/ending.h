@@ -1,7 +1,7 @@
 /* Where a pool must come to rest once its faults have healed. */
 #pragma once
 
-#include "sim/faults/checks/tasks.h"
+#include "sim/faults/checks/facts.h"
 
 typedef struct {
     int promise; /* 0 if nothing is wanting */

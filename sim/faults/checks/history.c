@@ -139,8 +139,8 @@ static void hold(history *self, const machine *at, log_id log, uint64_t index, G
         change_clear(&proposed);
 }
 
-bool history_majority(const history *self, const Keepers *keepers, disk_test *test,
-                      const void *subject)
+size_t history_count_voters(const history *self, const Keepers *keepers, disk_test *test,
+                            const void *subject)
 {
     size_t passed = 0;
     for (size_t i = 0; i < keepers->n_voters; i++) {
@@ -149,7 +149,7 @@ bool history_majority(const history *self, const Keepers *keepers, disk_test *te
             test(buried ? buried->disk : world_find(self->journal->world, keepers->voters[i])->disk,
                  subject);
     }
-    return passed > keepers->n_voters / 2;
+    return passed;
 }
 
 static bool has_synced(const disk *disk, const void *subject)

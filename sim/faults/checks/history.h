@@ -30,7 +30,13 @@ bool history_can_spare(const history *self, uint32_t machines);
 void history_bury(history *self, machine *lost);
 bool history_has_buried(const history *self, agent_id id);
 
-/* True if the disks of a majority of the voters, buried or not, pass the test. */
+/* How many voters' disks, buried or not, pass the test. */
 typedef bool disk_test(const disk *disk, const void *subject);
-bool history_majority(const history *self, const Keepers *keepers, disk_test *test,
-                      const void *subject);
+size_t history_count_voters(const history *self, const Keepers *keepers, disk_test *test,
+                            const void *subject);
+
+static inline bool history_majority(const history *self, const Keepers *keepers, disk_test *test,
+                                    const void *subject)
+{
+    return history_count_voters(self, keepers, test, subject) > keepers->n_voters / 2;
+}

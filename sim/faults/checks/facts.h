@@ -18,6 +18,7 @@ typedef struct {
     log_id log;
     Plan *plan; /* NULL until its first part is committed */
     uint32_t rows;
+    size_t voters;
     task_facts *tasks; /* by number */
     uint32_t succeeded;
     uint32_t running;

@@ -1,0 +1,95 @@
+/* Whether results are true, recorded once, counted rightly and kept. */
+#include "sim/faults/checks/watch.h"
+
+bool disk_has_output(const disk *disk, const void *result)
+{
+    return !((const Result *)result)->out->file_bytes ||
+           disk_has_blob(disk, ((const Result *)result)->trace);
+}
+
+static bool is_genuine(const facts *self, job_key job, const Result *result)
+{
+    if (result->outcome == OUTCOME__LOST)
+        return !self->calm;
+    if (result->trace >= self->ended->len)
+        return false;
+    const sim_attempt *real = &g_array_index(self->ended, sim_attempt, result->trace);
+    return real->job == job && real->task == result->task && real->outcome == result->outcome &&
+           real->status == result->status;
+}
+
+static void check_new_result(facts *self, const store_effect *put, const task_facts *task,
+                             const Result *result)
+{
+    journal *journal = self->journal;
+    if (put->version > history_length(self->history, put->log))
+        journal_breach(journal, 1, TASK "has a result that is not committed", put->job,
+                       result->task);
+    else if (!history_majority(self->history,
+                               history_keepers(self->history, put->log, put->version),
+                               disk_has_output, result))
+        journal_breach(journal, 1, TASK "has a result whose output is on no majority", put->job,
+                       result->task);
+    if (has_succeeded(task) || task->results > task->retries)
+        journal_breach(journal, 3, TASK "has a second result", put->job, result->task);
+    if (!is_genuine(self, put->job, result))
+        journal_breach(journal, 5, TASK "has a result that no attempt had", put->job, result->task);
+    if (task->running)
+        journal_breach(journal, 7, TASK "has a result, and still runs", put->job, result->task);
+}
+
+void results_check(facts *self, const store_effect *put)
+{
+    job_facts *job = &self->jobs[put->job];
+    task_facts *task = &job->tasks[put->key];
+    if (put->version == task->version && !g_bytes_equal(put->body, task->packed))
+        journal_breach(self->journal, 3, TASK "has different results at two keepers", put->job,
+                       (uint32_t)put->key);
+    if (put->version <= task->version)
+        return;
+    Result *result = wire_unpack_bytes(&result__descriptor, put->body);
+    check_new_result(self, put, task, result);
+    wire_free(task->result);
+    g_bytes_unref(task->packed);
+    task->result = result;
+    task->packed = g_bytes_ref(put->body);
+    task->version = put->version;
+    task->results++;
+    job->succeeded += has_succeeded(task);
+    job->ever_failed |= !has_succeeded(task);
+}
+
+/* A keeper may be behind the facts, but never ahead. */
+void results_check_counts(facts *self, const replica *copy)
+{
+    const GPtrArray *jobs = ledger_jobs(copy->ledger);
+    for (guint i = 0; i < jobs->len; i++) {
+        const job *shown = jobs->pdata[i];
+        const JobState *state = &shown->state;
+        uint64_t sum = (uint64_t)shown->waiting.tasks + shown->out + state->succeeded +
+                       state->failed + state->cancelled;
+        if (state->succeeded > self->jobs[shown->key].succeeded)
+            journal_breach(self->journal, 5, "job %" PRIu64 " shows more successes than it had",
+                           shown->key);
+        if (job_exists(shown) && sum != state->plan->total)
+            journal_breach(self->journal, 5, "the counts of job %" PRIu64 " do not add up",
+                           shown->key);
+    }
+}
+
+/* When a voter goes, at least half of those that stay must have each output. */
+void results_check_keepers(facts *self, job_key key)
+{
+    job_facts *job = &self->jobs[key];
+    if (!job->plan || job->removed)
+        return;
+    const Keepers *keepers = history_keepers(self->history, job->log, UINT64_MAX);
+    for (uint32_t task = 1; keepers->n_voters < job->voters && task <= job->plan->total; task++) {
+        const Result *result = job->tasks[task].result;
+        if (result && 2 * history_count_voters(self->history, keepers, disk_has_output, result) <
+                          keepers->n_voters)
+            journal_breach(self->journal, 1, TASK "lost a copy of its output with a voter", key,
+                           task);
+    }
+    job->voters = keepers->n_voters;
+}
