@@ -29,6 +29,7 @@ struct gossip {
     int64_t redial_gap_us;
     int64_t greeted_us;
     uint32_t redial_turn;
+    uint64_t whole_revision; /* of the members, when there last was no one to redial */
 };
 
 gossip *gossip_new(context *context, const char *const *seeds)
@@ -267,7 +268,10 @@ static void redial(gossip *self)
     uint32_t seeds = g_strv_length(self->seeds);
     uint32_t places = seeds + members_count(table);
     uint32_t dials = self->redial_gap_us < REDIAL_US ? FIRST_DIALS : 1;
-    for (uint32_t i = 0; i < places && dials > 0; i++) {
+    uint32_t dialled = 0;
+    if (self->whole_revision == members_revision(table))
+        places = 0;
+    for (uint32_t i = 0; i < places && dialled < dials; i++) {
         uint32_t place = self->redial_turn++ % places;
         const member *lost = place < seeds ? NULL : members_at(table, place - seeds);
         if (lost && !member_is_dead(lost))
@@ -275,9 +279,11 @@ static void redial(gossip *self)
         const char *address = lost ? lost->info->address : self->seeds[place];
         if (!is_answering(table, address)) {
             greet(self, lost, address);
-            dials--;
+            dialled++;
         }
     }
+    if (!dialled)
+        self->whole_revision = members_revision(table);
     self->redial_us = self->context->now_us + self->redial_gap_us;
     self->redial_gap_us = MIN(2 * self->redial_gap_us, REDIAL_US);
 }
