@@ -1,6 +1,8 @@
 #include "tests/support/story.h"
 #include "tests/support/suite.h"
 
+#include <math.h>
+
 #define SEEDS 5
 
 static const giver *giver_of(const story *pool, uint32_t agent)
@@ -98,6 +100,125 @@ START_TEST(a_wide_task_is_not_starved_by_narrow_ones)
 }
 END_TEST
 
+/* Draws each agent's next run time afresh every millisecond: exponential, about its own mean. */
+static void finish_unequal_tasks(story *pool, job_key key, const int64_t *mean_us, uint64_t seed)
+{
+    rng random = {seed};
+    while (!job_is_over(story_job(pool, key))) {
+        for (uint32_t i = 0; i < world_size(pool->world); i++)
+            pool->task_us[i] = 1 + (int64_t)rng_exponential(&random, (double)mean_us[i]);
+        story_pass(pool, MS);
+    }
+}
+
+START_TEST(the_shortest_tasks_leave_ptu_alone)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 3, 1);
+    finish_unequal_tasks(pool, story_submit(pool, 0, 2000), (int64_t[]){3 * MS, MS, MS},
+                         (uint64_t)_i);
+    for (uint32_t i = 0; i < 3; i++)
+        ck_assert_double_eq_tol(ptu_s(pool, i), 1, 0.05);
+}
+END_TEST
+
+START_TEST(unequal_tasks_show_the_slow_agent_and_slander_no_other)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
+    finish_unequal_tasks(pool, story_submit(pool, 0, 1000),
+                         (int64_t[]){100 * MS, 100 * MS, 100 * MS, 600 * MS}, (uint64_t)_i);
+    for (uint32_t i = 1; i < 3; i++)
+        ck_assert_double_eq_tol(log(ptu_s(pool, i) / ptu_s(pool, 0)), 0, log(1.5));
+    ck_assert_double_gt(ptu_s(pool, 3) / ptu_s(pool, 0), 3);
+}
+END_TEST
+
+START_TEST(one_long_task_is_forgiven_and_a_lasting_change_is_learnt)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 3, 1);
+    story_submit(pool, 0, 10000);
+    story_pass(pool, 20500 * MS);
+    pool->task_us[1] = 10 * SECOND;
+    story_pass(pool, 11500 * MS);
+    ck_assert_double_lt(ptu_s(pool, 1) / ptu_s(pool, 2), 1.2);
+    story_pass(pool, MINUTE);
+    ck_assert_double_eq_tol(ptu_s(pool, 1) / ptu_s(pool, 2), 10, 1.5);
+}
+END_TEST
+
+START_TEST(a_larger_job_of_the_same_kind_makes_no_agent_look_slow)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
+    for (int i = 0; i < 3; i++)
+        time_job(pool, 0, 20);
+    for (int i = 0; i < 4; i++)
+        pool->task_us[i] = 10 * SECOND;
+    time_job(pool, 0, 40);
+    for (uint32_t i = 0; i < 4; i++)
+        ck_assert_double_eq_tol(ptu_s(pool, i), 1, 0.25);
+}
+END_TEST
+
+START_TEST(two_sweeps_share_the_pool_evenly)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 6, 1);
+    job_key first = story_submit(pool, 0, 10000);
+    story_pass(pool, 5 * SECOND);
+    job_key second = story_submit(pool, 1, 10000);
+    uint32_t head_start = story_starts_of(pool, first);
+    story_pass(pool, MINUTE);
+    ck_assert_double_eq_tol((double)story_starts_of(pool, second) /
+                                (story_starts_of(pool, first) - head_start),
+                            1, 0.25);
+}
+END_TEST
+
+START_TEST(a_higher_priority_takes_the_whole_pool)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
+    story_submit(pool, 0, 10000);
+    story_pass(pool, 2500 * MS);
+    Plan urgent = PLAN__INIT;
+    urgent.total = 40;
+    urgent.priority = 1;
+    int64_t began_us = story_now_us(pool);
+    story_finish(pool, story_submit_plan(pool, (uint32_t)_i % 2, urgent));
+    ck_assert_int_lt(story_now_us(pool) - began_us, 12 * SECOND);
+}
+END_TEST
+
+START_TEST(a_choosy_job_runs_only_where_and_as_it_may)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 6, 4);
+    Plan choosy = PLAN__INIT;
+    choosy.total = 8;
+    choosy.on = (char *[]){"a5"};
+    choosy.n_on = 1;
+    choosy.per_agent = 2;
+    int64_t began_us = story_now_us(pool);
+    job_key key = story_submit_plan(pool, 0, choosy);
+    story_finish(pool, key);
+    ck_assert_uint_eq(story_starts_on(pool, key, 5), 8);
+    ck_assert_int_eq((story_now_us(pool) - began_us) / SECOND, 4);
+}
+END_TEST
+
+/* Too briefly for anyone to suspect it, so only the request's lapse can bring it back in. */
+START_TEST(a_lost_request_is_made_again)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 5, 1);
+    time_job(pool, 0, 5);
+    uint32_t deaf = 1;
+    while (logs_all(node_logs(story_agent(pool, deaf)->node))->len)
+        deaf++;
+    pool->cut_off[deaf] = true;
+    job_key sweep = story_submit(pool, 0, 100);
+    story_pass(pool, 200 * MS);
+    pool->cut_off[deaf] = false;
+    story_finish(pool, sweep);
+    ck_assert_uint_ge(story_starts_on(pool, sweep, deaf), 14);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_sweep_runs_on_every_agent_once_a_task, 0, SEEDS);
@@ -105,4 +226,12 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_short_job_does_not_wait_for_a_sweep, 0, 8);
     tcase_add_loop_test(tests, an_agent_that_slows_down_passes_on_what_it_took_ahead, 0, SEEDS);
     tcase_add_loop_test(tests, a_wide_task_is_not_starved_by_narrow_ones, 0, SEEDS);
+    tcase_add_loop_test(tests, the_shortest_tasks_leave_ptu_alone, 0, 2);
+    tcase_add_loop_test(tests, unequal_tasks_show_the_slow_agent_and_slander_no_other, 0, 2);
+    tcase_add_loop_test(tests, one_long_task_is_forgiven_and_a_lasting_change_is_learnt, 0, 2);
+    tcase_add_loop_test(tests, a_larger_job_of_the_same_kind_makes_no_agent_look_slow, 0, 2);
+    tcase_add_loop_test(tests, two_sweeps_share_the_pool_evenly, 0, 2);
+    tcase_add_loop_test(tests, a_higher_priority_takes_the_whole_pool, 0, 2);
+    tcase_add_loop_test(tests, a_choosy_job_runs_only_where_and_as_it_may, 0, 2);
+    tcase_add_loop_test(tests, a_lost_request_is_made_again, 0, 2);
 }

@@ -5,21 +5,33 @@
 
 #include <math.h>
 
-/* Beyond this, messages double for a gain of about 5%. */
+/* A request is priced as a share of a task's time, so that as many peers are asked whether tasks
+ * take a second or an hour. This is what trades messages for response time. */
+#define REQUEST_TASKS 0.018
+
+/* The most that may stand. Twice as many would save a large pool a few per cent. */
 #define REQUESTS_PER_TASK 12
 
 /* Read literally, the paper's fitness is best with no bit set. */
 #define PAPER_LEAST_BITS 3
 
-/* Waves are this share of a task apart, and further each time that one finds no one to ask. */
+/* A wave follows when the answers to the last are in, from far peers too. If the last found no one
+ * to ask, it follows after this share of a task, and later each time. */
+#define ANSWER_TRIPS 1.5
 #define WAVE_TASKS 0.05
-#define PAPER_WAVE_TASKS 0.25
 #define BACK_OFF 1.3
+#define MOST_BACK_OFFS 100
+
+/* Refusals teach the paper's policy nothing that would stop it, so its waves are simply spaced. */
+#define PAPER_WAVE_TASKS 0.25
+
+/* The first keeps the search to 1% of a processor; the second is how late a newcomer is asked. */
 #define LEAST_WAVE_US (5 * MS)
 #define MOST_WAVE_US SECOND
 
 /* Beliefs are sampled, by this much either way, or all agents would herd on the same peers. */
-#define BELIEF_SPREAD 0.25
+#define FREE_SPREAD 0.3
+#define SPEED_SPREAD 0.1
 
 /* A small job moves the view on by a peer in so many waves: what was learnt of them stays useful.
  */
@@ -38,18 +50,18 @@ static const lot *lot_for(giver *self, const contact *agent)
 
 static void ask_self(giver *self)
 {
-    contact *own = giver_own(self);
+    contact *own = contacts_own(&self->contacts);
     const lot *tasks = own->asked ? NULL : lot_for(self, own);
     if (tasks)
         requests_send(self, own, tasks, forecast_task_s(&self->forecast, own));
 }
 
-static prospect sample(giver *self, const contact *peer)
+static prospect sample(giver *self, uint32_t bit)
 {
-    prospect drawn = forecast_appraise(&self->forecast, peer);
+    prospect drawn = self->forecast.agents[bit];
     rng *random = &self->context->random;
-    drawn.free_slots *= 1 + rng_between(random, -BELIEF_SPREAD, BELIEF_SPREAD);
-    drawn.task_s *= 1 + rng_between(random, -0.1, 0.1);
+    drawn.free_slots *= 1 + rng_between(random, -FREE_SPREAD, FREE_SPREAD);
+    drawn.task_s *= 1 + rng_between(random, -SPEED_SPREAD, SPEED_SPREAD);
     return drawn;
 }
 
@@ -69,11 +81,13 @@ static void survey(giver *self, outlook *ahead, const lot **lots)
         lots[bit] = peer->asked ? NULL : lot_for(self, peer);
         if (lots[bit]) {
             ahead->eligible |= bit_at(bit);
-            ahead->prospects[bit] = sample(self, peer);
+            ahead->prospects[bit] = sample(self, bit);
         }
     }
+    /* Contention inflates every wait in the outlook, so the price must keep step. */
+    ahead->request_s = REQUEST_TASKS * self->forecast.fastest_s / self->forecast.share;
     ahead->delay_s = self->forecast.delay_s;
-    count_standing(self, ahead, giver_own(self));
+    count_standing(self, ahead, contacts_own(&self->contacts));
     for (guint i = 0; ahead->eligible && i < self->contacts.asked->len; i++)
         count_standing(self, ahead, self->contacts.asked->pdata[i]);
     fitness_prepare(ahead);
@@ -131,36 +145,39 @@ static bool ask_peers(giver *self)
     return chosen;
 }
 
-static void plan_next_wave(giver *self, bool asked)
+static int64_t wave_gap_us(giver *self)
 {
     forecast_for(&self->forecast, stock_lot(self->stock, 0));
-    self->idle_waves = asked ? 0 : MIN(self->idle_waves + 1, 100);
-    double share = self->policy->kind == POLICY_PAPER ? PAPER_WAVE_TASKS : WAVE_TASKS;
-    double gap_s = MAX(share * self->forecast.fastest_s, seconds_of(LEAST_WAVE_US));
-    double answers_s = 1.5 * self->contacts.round_trip_s;
-    gap_s =
-        asked && self->policy->kind != POLICY_PAPER ? 0 : gap_s * pow(BACK_OFF, self->idle_waves);
-    self->wave_us = self->context->now_us +
-                    CLAMP(microseconds_of(MAX(gap_s, answers_s)), LEAST_WAVE_US, MOST_WAVE_US);
+    double tasks = self->idle_waves ? WAVE_TASKS * pow(BACK_OFF, self->idle_waves) : 0;
+    if (self->policy->kind == POLICY_PAPER)
+        tasks = PAPER_WAVE_TASKS;
+    double gap_s =
+        MAX(tasks * self->forecast.fastest_s, ANSWER_TRIPS * self->contacts.round_trip_s);
+    return CLAMP(microseconds_of(gap_s), LEAST_WAVE_US, MOST_WAVE_US);
+}
+
+static void watch_front(giver *self, const lot *first)
+{
+    if (first->key != self->front || (!first->out && !self->front_starved))
+        requests_press(self);
+    self->front = first->key;
+    self->front_starved = !first->out;
 }
 
 void giver_review(giver *self)
 {
     giver_take_stock(self);
-    if (!self->stock->waiting) {
-        requests_withdraw_all(self);
-        self->wave_us = 0;
-    } else if (self->stock->waiting > self->waiting) {
+    if (self->stock->waiting > self->waiting) {
         self->wave_us = MIN(self->wave_us, self->waved_us + LEAST_WAVE_US);
         self->idle_waves = 0;
     }
     self->waiting = self->stock->waiting;
-    if (!self->waiting)
+    if (!self->waiting) {
+        requests_withdraw_all(self);
+        self->wave_us = 0;
         return;
-    const lot *first = stock_lot(self->stock, 0);
-    if (first->key != self->front)
-        requests_press(self);
-    self->front = first->key;
+    }
+    watch_front(self, stock_lot(self->stock, 0));
     if (self->context->now_us >= self->wave_us) {
         requests_expire(self);
         ask_self(self);
@@ -172,7 +189,8 @@ void giver_ask_peers(giver *self, bool heavy)
     if (!self->stock->waiting || !context_due(self->context, self->wave_us))
         return;
     move_view(self);
-    plan_next_wave(self, heavy && ask_peers(self));
+    self->idle_waves = heavy && ask_peers(self) ? 0 : MIN(self->idle_waves + 1, MOST_BACK_OFFS);
     self->waved_us = self->context->now_us;
+    self->wave_us = self->waved_us + wave_gap_us(self);
     context_due(self->context, self->wave_us);
 }

@@ -80,7 +80,7 @@ static void measure(balancer *self, const runner_state *state)
     now->level = now->vql_s >= now->t_up_s ? HEAVY : now->vql_s <= now->t_low_s ? LIGHT : MIDDLE;
 }
 
-static void accept_one(balancer *self, runner_state *state)
+static bool accept_one(balancer *self, const runner_state *state)
 {
     context *core = self->context;
     bool light = self->policy.t_low_s < 0 || self->gauge.level == LIGHT;
@@ -90,6 +90,7 @@ static void accept_one(balancer *self, runner_state *state)
         giver_on_accept(self->giver, asker, core->boot, &accept);
     else if (asker)
         context_send(core, asker, &accept);
+    return asker;
 }
 
 void balancer_measure(balancer *self)
@@ -103,8 +104,8 @@ void balancer_tick(balancer *self)
     runner_state state = runner_survey(self->runner);
     giver_review(self->giver);
     measure(self, &state);
-    accept_one(self, &state);
-    measure(self, &state);
+    while (accept_one(self, &state))
+        measure(self, &state);
     taker_tick(self->taker);
     giver_ask_peers(self->giver, self->gauge.level == HEAVY);
 }

@@ -21,6 +21,11 @@ typedef struct {
     uint64_t moved[2];   /* tasks given to it: of jobs here, and passed on */
 } contact;
 
+static inline bool contact_is_self(const contact *self)
+{
+    return self->member->position == 0;
+}
+
 typedef struct {
     const context *context;
     GPtrArray *all;      /* by position, with gaps */
@@ -31,9 +36,10 @@ typedef struct {
 contacts contacts_new(const context *context);
 void contacts_clear(contacts *self);
 
-/* NULL if there have been no dealings. */
+/* contacts_find is NULL if there have been no dealings. */
 contact *contacts_find(const contacts *self, const member *with);
 contact *contacts_ensure(contacts *self, const member *with);
+contact *contacts_own(contacts *self);
 
 void contacts_set_asked(contacts *self, contact *with, bool asked);
 

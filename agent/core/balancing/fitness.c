@@ -6,10 +6,8 @@
 #define GAMMA 0.05
 #define PROCESSING_S 0.001
 
-/* `adaptive` prices a request as a share of a task's time, so that it asks as many peers whether
- * tasks take a second or an hour. The share sets the number of messages: this one gives about 18.
- */
-#define PROCESSING_SHARE 0.01
+/* No peer is more than this sure to take the last task, so a second is always worth something. */
+#define LEAST_MISS 0.1
 
 void fitness_prepare(outlook *self)
 {
@@ -61,19 +59,19 @@ static bit_vector ranks_of(const outlook *self, bit_vector asked)
 
 /* TTPT is the time until each waiting task has finished, summed. Free slots take the first tasks,
  * the fastest first, and the rest queue for all the slots as they come free. Once less than one
- * task is left, `left` is the chance that the last has found no slot. */
+ * task is left, `left` is the chance that the last has found no slot. Requests travel side by side,
+ * so TMTT keeps its small weight. */
 static double adaptive_cost_s(const outlook *self, bit_vector asked)
 {
-    double request_s = PROCESSING_SHARE * self->prospects[self->fastest_first[0]].task_s;
     double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
     double left = self->waiting, rate = self->standing_rate, slots = self->standing_slots;
     for (bit_vector ranks = ranks_of(self, asked); ranks; ranks &= ranks - 1) {
         const prospect *peer = &self->prospects[self->fastest_first[lowest_bit(ranks)]];
-        double taken = MIN(left, 1) * MIN(peer->free_slots, MAX(left, 1) - 0.1);
+        double taken = MIN(left, 1) * MIN(peer->free_slots, MAX(left, 1) - LEAST_MISS);
         left -= taken;
         rate += peer->rate;
         slots += peer->rate * peer->task_s;
-        tmpt_s += request_s;
+        tmpt_s += self->request_s;
         tmtt_s += peer->link_s;
         ttpt_s += taken * peer->task_s;
     }

@@ -22,6 +22,7 @@ struct outlook {
     uint32_t least_bits, most_bits;
 
     double waiting;
+    double request_s;     /* the price of one */
     double delay_s;       /* for a task that finds no free slot, on top of its queueing */
     double standing_rate; /* of the agents where requests stand already, this one included */
     double standing_slots;

@@ -4,52 +4,50 @@
 
 #include <math.h>
 
-/* Agents this close in speed count as equals. */
-#define CLEARLY_FASTER 0.75
+/* Agents closer in speed count as equals: two estimates of one speed often differ by a quarter. */
+#define CLEARLY_FASTER 0.7
 
 /* A peer's word on contention is half believed after this many of its tasks. */
 #define NEWS_TASKS 20
+
+/* However contended the pool, each agent that asks gets its turn. */
+#define LEAST_SHARE 0.08
+
+/* The wait still to come, for each second waited, where half of all requests find no room. A queue
+ * is as old as it is long, so this is near 1; the simulator gave the figure. */
+#define DELAY_PER_AGE 1.0
 
 static double run_s(const forecast *self, const contact *agent)
 {
     return self->size * pace_slowness(self->pace, agent->member);
 }
 
-static double freshness(const forecast *self, const contact *agent)
+static double freshness(const forecast *self, const contact *agent, double task_s)
 {
-    const context *core = self->stock->context;
-    if (agent->member->id == core->id)
-        return 1;
-    if (!agent->member->heard_us)
-        return 0;
-    double age =
-        seconds_of(core->now_us - agent->member->heard_us) / run_s(self, agent) / NEWS_TASKS;
-    return 1 / (1 + age * age);
+    if (contact_is_self(agent) || !agent->member->heard_us)
+        return contact_is_self(agent);
+    double age_s = seconds_of(self->stock->context->now_us - agent->member->heard_us);
+    return NEWS_TASKS * task_s / (NEWS_TASKS * task_s + age_s);
 }
 
 static contact *agent_at(const forecast *self, uint32_t place)
 {
-    return place < self->view->count
-               ? self->view->peers[place]
-               : contacts_ensure(self->contacts, members_self(self->stock->context->members));
+    return place < self->view->count ? self->view->peers[place] : contacts_own(self->contacts);
 }
 
-/* Each agent counts by its share of the work that the pool can do. */
+/* It is the fastest agents that tasks wait for, so one of half their speed counts for an eighth. */
 static double pool_contention(const forecast *self)
 {
-    double sum = 0, weights = 1e-12;
+    double sum = 0, weights = 0;
     for (uint32_t place = 0; place <= self->view->count; place++) {
         const contact *agent = agent_at(self, place);
-        double weight = freshness(self, agent) * member_slots(agent->member) / run_s(self, agent);
+        double task_s = run_s(self, agent);
+        double weight = freshness(self, agent, task_s) * member_slots(agent->member) /
+                        (task_s * task_s * task_s);
         sum += weight * MIN(contacts_load(self->contacts, agent)->contention, 1);
         weights += weight;
     }
-    return sum / weights;
-}
-
-static double share_left(const forecast *self)
-{
-    return MAX(pow(1 - self->contention, 1), 0.05);
+    return weights > 0 ? sum / weights : 0;
 }
 
 double forecast_task_s(const forecast *self, const contact *agent)
@@ -62,13 +60,28 @@ prospect forecast_appraise(const forecast *self, const contact *agent)
     const Load *load = contacts_load(self->contacts, agent);
     uint32_t limit = self->tasks->plan->per_agent;
     double slots = MIN(member_slots(agent->member), limit ? limit : MAX_SLOTS);
-    double trip_s = contacts_round_trip_s(self->contacts, agent);
-    double task_s = run_s(self, agent) + trip_s;
-    double usual = 1 - smooth(self->contention, MIN(load->contention, 1), freshness(self, agent));
-    double chance = contacts_chance_free(self->contacts, agent, task_s, usual);
+    double task_s = forecast_task_s(self, agent);
+    double contention =
+        smooth(self->contention, MIN(load->contention, 1), freshness(self, agent, task_s));
+    double chance = contacts_chance_free(self->contacts, agent, task_s, 1 - contention);
     double ptu_s = pace_slowness(self->pace, agent->member) / member_slots(agent->member);
-    return (prospect){task_s, trip_s / 2, chance * CLAMP(load->free, 1, slots),
-                      self->share * slots / task_s, (load->tno + 1.0) * ptu_s};
+    return (prospect){.task_s = task_s,
+                      .link_s = contacts_round_trip_s(self->contacts, agent) / 2,
+                      .free_slots = chance * CLAMP(load->free, 1, slots),
+                      .rate = self->share * slots / task_s,
+                      .vql_s = (load->tno + 1.0) * ptu_s};
+}
+
+static void appraise_all(forecast *self)
+{
+    self->fastest_s = G_MAXDOUBLE;
+    for (uint32_t place = 0; place <= self->view->count; place++) {
+        const contact *agent = agent_at(self, place);
+        bool suits = stock_suits(self->stock, self->tasks, agent->member);
+        self->agents[place] = suits ? forecast_appraise(self, agent) : (prospect){0};
+        if (suits)
+            self->fastest_s = MIN(self->fastest_s, self->agents[place].task_s);
+    }
 }
 
 void forecast_for(forecast *self, const lot *tasks)
@@ -81,28 +94,29 @@ void forecast_for(forecast *self, const lot *tasks)
     self->tasks = tasks;
     self->size = pace_expected_s(self->pace, tasks->plan->kind, me, slowness) / slowness;
     self->contention = pool_contention(self);
-    self->share = share_left(self);
-    self->fastest_s = G_MAXDOUBLE;
-    for (uint32_t place = 0; place <= self->view->count; place++) {
-        const contact *agent = agent_at(self, place);
-        bool suits = stock_suits(self->stock, tasks, agent->member);
-        self->agents[place] = suits ? forecast_appraise(self, agent) : (prospect){0};
-        if (suits)
-            self->fastest_s = MIN(self->fastest_s, self->agents[place].task_s);
-    }
+    self->share = MAX(1 - self->contention, LEAST_SHARE);
+    appraise_all(self);
+
+    /* Even with no contention, fast agents that should have come back by now are stuck. */
     double age_s = seconds_of(core->now_us - self->stock->since_us);
     self->delay_s =
-        MAX(1.5 * age_s * self->contention / self->share, 1 * (age_s - self->fastest_s));
+        MAX(DELAY_PER_AGE * age_s * self->contention / self->share, age_s - self->fastest_s);
 }
 
-uint32_t forecast_worth(const forecast *self, double task_s)
+uint32_t forecast_worth(const forecast *self, const contact *agent)
 {
+    double task_s = forecast_task_s(self, agent);
     double within_s = task_s - self->delay_s;
-    double elsewhere = 0;
-    for (const prospect *other = self->agents; other <= self->agents + self->view->count; other++)
-        if (other->task_s < CLEARLY_FASTER * task_s && other->task_s < within_s)
-            elsewhere += other->rate * (within_s - other->task_s) + 1 * other->free_slots;
+    double faster_s = MIN(CLEARLY_FASTER * task_s, within_s);
+    if (self->fastest_s >= faster_s)
+        return self->tasks->waiting;
     /* A sweep that has spread beyond the view has more of such agents at work. */
-    elsewhere *= MAX(1, (double)self->contacts->asked->len / VIEW_PEERS);
-    return (uint32_t)CLAMP(ceil((double)self->stock->waiting - elsewhere), 0, self->tasks->waiting);
+    double views = MAX(1, (double)self->contacts->asked->len / VIEW_PEERS);
+    double left = (double)self->stock->waiting;
+    for (uint32_t place = 0; place <= self->view->count && left > 0; place++) {
+        const prospect *other = &self->agents[place];
+        if (other->task_s < faster_s)
+            left -= views * (other->rate * (within_s - other->task_s) + other->free_slots);
+    }
+    return (uint32_t)CLAMP(ceil(left), 0, self->tasks->waiting);
 }

@@ -19,9 +19,9 @@ typedef struct {
     /* From forecast_for. */
     const lot *tasks;
     double size;       /* of a task */
-    double contention; /* over the agents in view */
+    double contention; /* at the fastest agents in view */
     double share;      /* of their time that this agent can count on */
-    double delay_s;
+    double delay_s;    /* that the tasks' age foretells, on top of queueing behind each other */
     double fastest_s;
     prospect agents[VIEW_PEERS + 1]; /* by bit, then this agent; all zero if it does not suit */
 } forecast;
@@ -34,4 +34,4 @@ double forecast_task_s(const forecast *self, const contact *agent);
 prospect forecast_appraise(const forecast *self, const contact *agent);
 
 /* How many of the lot's tasks would be better off there than waiting for faster agents. */
-uint32_t forecast_worth(const forecast *self, double task_s);
+uint32_t forecast_worth(const forecast *self, const contact *agent);

@@ -1,5 +1,13 @@
 #include "core/balancing/giver_state.h"
 
+/* Turns that went by tasks would let long ones hog the pool. With a handicap of two run times, two
+ * jobs share a slot evenly by time; this one leans further towards the short. */
+#define HANDICAP_TASKS 4
+
+/* A freed slot idles for a round trip, so near agents go first. Each line is then in an order of
+ * its own, and two peers seldom accept the same task. */
+#define HANDICAP_TRIPS 100
+
 giver *giver_new(context *context, const policy *policy, const pace *pace, stock *stock,
                  taker *taker)
 {
@@ -38,7 +46,14 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
     forecast_for(&self->forecast, tasks);
     if (self->policy->kind == POLICY_PAPER)
         return tasks->waiting;
-    return forecast_worth(&self->forecast, forecast_task_s(&self->forecast, agent));
+    return forecast_worth(&self->forecast, agent);
+}
+
+int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent)
+{
+    double task_s = pace_job_s(self->pace, tasks->plan->kind, tasks->key, agent->member);
+    return microseconds_of(HANDICAP_TASKS * task_s +
+                           HANDICAP_TRIPS * contacts_round_trip_s(&self->contacts, agent));
 }
 
 giver_counts giver_tally(const giver *self)

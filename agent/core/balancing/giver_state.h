@@ -16,20 +16,33 @@ struct giver {
     view view;
     forecast forecast;
     giver_counts counts;
+    int64_t served_us; /* when it last gave tasks to anyone */
 
     /* asking.c */
     uint64_t waiting;    /* tasks, after the last tick or transfer */
-    job_key front;       /* the first lot then */
+    job_key front;       /* the first lot then, */
+    bool front_starved;  /* and whether it had no task out */
     int64_t wave_us;     /* when to think of asking again */
     int64_t waved_us;    /* when it last did */
     uint32_t idle_waves; /* in a row, that found no one worth asking */
     uint64_t waves;
 };
 
-static inline contact *giver_own(giver *self)
+/* The paper's are accepted or refused at once. */
+static inline bool giver_requests_stand(const giver *self, const contact *at)
 {
-    return contacts_ensure(&self->contacts, members_self(self->context->members));
+    return self->policy->kind != POLICY_PAPER || contact_is_self(at);
 }
+
+/* The lot's claim on a peer's next slot. It counts from when this agent was last served, so that
+ * agents take turns, and one with a day's backlog does not make all others wait for a day. */
+static inline int64_t giver_waited_us(const giver *self, const lot *tasks)
+{
+    return self->context->now_us - MAX(tasks->since_us, self->served_us);
+}
+
+/* What counts against that claim at this agent. */
+int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent);
 
 /* Lists the stock afresh, which outdates the forecast. */
 void giver_take_stock(giver *self);

@@ -70,7 +70,7 @@ static void consider(giver *self, deal *making, lot *tasks, uint32_t lots_left)
     making->gifts[making->gift_count++].count = prompt + ahead;
     tasks->waiting -= prompt + ahead;
     tasks->out += prompt + ahead;
-    tasks->since_us = self->context->now_us;
+    tasks->since_us = self->served_us = self->context->now_us;
     self->stock->waiting -= prompt + ahead;
 }
 
@@ -85,26 +85,34 @@ static void compose(giver *self, deal *making)
     }
 }
 
-/* Says in the ticket whether the request stands, and for what. */
-static void conclude(const giver *self, const deal *made, Ticket *ticket)
+/* The lot that the agent would be given next, or NULL. */
+static const lot *next_lot(const giver *self, const member *agent)
 {
     const lot *next = NULL;
     for (guint i = 0; i < self->stock->lots->len; i++) {
         const lot *each = stock_lot(self->stock, i);
-        if (each->waiting && stock_suits(self->stock, each, made->to) &&
+        if (each->waiting && stock_suits(self->stock, each, agent) &&
             (!next ||
              (each->plan->priority == next->plan->priority && each->since_us < next->since_us)))
             next = each;
     }
-    ticket->standing = !next ? STANDING__OVER : made->gift_count ? STANDING__MORE : made->refusal;
-    if (self->policy->kind == POLICY_PAPER && made->to->id != self->context->id &&
-        ticket->standing != STANDING__HOLD)
-        ticket->standing = STANDING__OVER;
-    ticket->waited_us = next ? self->context->now_us - next->since_us : 0;
-    ticket->priority = next ? next->plan->priority : 0;
-    ticket->starved = next && !next->out;
-    made->with->priority = ticket->priority;
-    made->with->starved = ticket->starved;
+    return next;
+}
+
+/* Says in the ticket whether the request stands, and for what. */
+static void conclude(const giver *self, const deal *made, Ticket *ticket)
+{
+    const lot *next = next_lot(self, made->to);
+    Standing standing = made->gift_count ? STANDING__MORE : made->refusal;
+    bool holds = standing == STANDING__HOLD;
+    if (!next || !(holds || giver_requests_stand(self, made->with)))
+        return;
+    ticket->standing = standing;
+    ticket->priority = made->with->priority = next->plan->priority;
+    ticket->starved = made->with->starved = !next->out;
+    ticket->handicap_us = holds ? 0 : giver_handicap_us(self, next, made->with);
+    ticket->waited_us =
+        holds ? self->context->now_us - next->since_us : giver_waited_us(self, next);
 }
 
 static void hand_over(giver *self, const deal *made, const Ticket *last)

@@ -10,6 +10,11 @@
  * in a hundred tasks. */
 #define DRIFT 0.0001
 
+/* Runs show only how agents compare, so the whole pool could drift off, and a newcomer's
+ * calibration would mean nothing beside it. This pull costs 2% of a correction where tasks are
+ * alike. */
+#define TETHER 0.001
+
 /* Starting a process and noticing its end vary by about this much. Tasks that take less than twice
  * as long measure the agent's other work, and not its speed. */
 #define JITTER_S 0.01
@@ -17,25 +22,35 @@
 /* No one run counts for more deviations than this: it may have been an odd task. */
 #define MOST_DEVIATIONS 2.5
 
-/* Misses are also smoothed by themselves, in deviations. Chance alone leaves that within
- * sqrt(0.2 / 1.8) = 0.33 of zero, so more than 3.3 times as much means that the machine has
- * changed. It takes three runs at the least. */
-#define LEAN_GAIN 0.2
-#define CHANGED_LEAN 1.1
+/* A sudden change shows as a streak of misses on one side (Page's CUSUM). Each counts by what it
+ * has over the slack, in deviations. Chance reaches this sum once in 200,000 runs; a machine that
+ * has changed needs four runs if tasks are alike, and seven for a tenfold change if they are
+ * exponential. */
+#define STREAK_SLACK 0.75
+#define STREAK_PROOF 7
+
+typedef struct {
+    double evidence;
+    double runs;
+    double log_sum; /* of the slowness that each run suggests */
+} streak;
 
 struct pace {
     context *context;
     sizes *sizes;
     double log_slowness;
+    double log_calibrated;
     double doubt;
-    double lean;
+    streak slower, faster;
 };
 
 pace *pace_new(context *context)
 {
     pace *self = g_new(pace, 1);
     context->load.slowness = members_self(context->members)->info->slowness;
-    *self = (pace){context, sizes_new(), log((double)context->load.slowness), CALIBRATION_DOUBT, 0};
+    *self = (pace){context, sizes_new(), log((double)context->load.slowness),
+                   .doubt = CALIBRATION_DOUBT};
+    self->log_calibrated = self->log_slowness;
     return self;
 }
 
@@ -58,12 +73,12 @@ double pace_slowness(const pace *self, const member *agent)
     return CLAMP(slowness, 1e-3, 1e6);
 }
 
-void pace_record(pace *self, uint64_t kind, job_key job, const member *runner, float doubt,
+void pace_record(pace *self, const Plan *plan, job_key job, const member *runner, float doubt,
                  const Result *result)
 {
     if (result_is_success(result))
-        sizes_record(self->sizes, (timing){kind, job, runner->position, run_s(result),
-                                           pace_slowness(self, runner), doubt});
+        sizes_record(self->sizes, (timing){plan->kind, job, plan->total == 1, runner->position,
+                                           run_s(result), pace_slowness(self, runner), doubt});
 }
 
 Size pace_size(const pace *self, uint64_t kind, job_key job, const member *runner)
@@ -76,19 +91,28 @@ void pace_hear(pace *self, const Size *size)
     sizes_hear(self->sizes, size);
 }
 
-static double within_reason(double miss, double variance)
+static void follow(pace *self, streak *side, double deviations, double log_slowness, double noise)
 {
-    return CLAMP(miss, -MOST_DEVIATIONS * sqrt(variance), MOST_DEVIATIONS * sqrt(variance));
+    *side = (streak){side->evidence + deviations - STREAK_SLACK, side->runs + 1,
+                     side->log_sum + log_slowness};
+    if (side->evidence >= STREAK_PROOF) {
+        self->log_slowness = side->log_sum / side->runs;
+        self->doubt = noise / side->runs;
+    }
+    if (side->evidence <= 0 || side->evidence >= STREAK_PROOF)
+        *side = (streak){0};
 }
 
-static void watch_for_change(pace *self, double miss, double noise)
+/* Returns the miss in deviations, as far as it counted. */
+static double correct(pace *self, double miss, double noise)
 {
-    double variance = self->doubt + noise;
-    self->lean = smooth(self->lean, within_reason(miss, variance) / sqrt(variance), LEAN_GAIN);
-    if (fabs(self->lean) < CHANGED_LEAN)
-        return;
-    self->doubt = MAX(self->doubt, miss * miss / 4);
-    self->lean = 0;
+    self->doubt = sizes_doubt_after(self->doubt, miss, noise) + DRIFT;
+    double deviation = sqrt(self->doubt + noise);
+    double deviations = CLAMP(miss / deviation, -MOST_DEVIATIONS, MOST_DEVIATIONS);
+    double gain = self->doubt / (self->doubt + noise);
+    self->log_slowness += gain * deviations * deviation;
+    self->doubt *= 1 - gain;
+    return deviations;
 }
 
 void pace_learn(pace *self, const Size *size, const Result *result)
@@ -96,14 +120,15 @@ void pace_learn(pace *self, const Size *size, const Result *result)
     double expected_s = size->expected * exp(self->log_slowness);
     if (expected_s < 2 * JITTER_S || !result_is_success(result))
         return;
-    double miss = log(run_s(result) / expected_s);
     double noise = size->noise + pow(JITTER_S / expected_s, 2);
-    self->doubt = sizes_doubt_after(self->doubt, miss, noise) + DRIFT;
-    watch_for_change(self, miss, noise);
-    double gain = self->doubt / (self->doubt + noise);
-    self->log_slowness += gain * within_reason(miss, self->doubt + noise);
-    self->log_slowness = CLAMP(self->log_slowness, -7, 14);
-    self->doubt *= 1 - gain;
+    double suggested = log(run_s(result) / size->expected);
+    double deviations = correct(self, suggested - self->log_slowness, noise);
+    /* Tasks that find nothing to do come in streaks too, and prove no speed. */
+    if (run_s(result) >= 2 * JITTER_S) {
+        follow(self, &self->slower, deviations, suggested, noise);
+        follow(self, &self->faster, -deviations, suggested, noise);
+    }
+    self->log_slowness = CLAMP(smooth(self->log_slowness, self->log_calibrated, TETHER), -7, 14);
     self->context->load.slowness = (float)exp(self->log_slowness);
 }
 
@@ -116,4 +141,9 @@ double pace_expected_s(const pace *self, uint64_t kind, const member *agent, dou
 {
     double size = sizes_mean(self->sizes, kind);
     return size > 0 ? MAX(size * pace_slowness(self, agent), 1e-4) : otherwise_s;
+}
+
+double pace_job_s(const pace *self, uint64_t kind, job_key job, const member *agent)
+{
+    return sizes_mean_of_job(self->sizes, kind, job) * pace_slowness(self, agent);
 }

@@ -16,7 +16,7 @@ pace *pace_new(context *context);
 void pace_destroy(pace *self);
 
 /* At a home. `doubt` is the runner's own, of its slowness. Only successes count. */
-void pace_record(pace *self, uint64_t kind, job_key job, const member *runner, float doubt,
+void pace_record(pace *self, const Plan *plan, job_key job, const member *runner, float doubt,
                  const Result *result);
 
 /* What to tell that runner. It has no samples if the kind is unknown. */
@@ -29,6 +29,10 @@ float pace_doubt(const pace *self);
 
 /* The mean run time of that kind on that agent, or `otherwise_s`. */
 double pace_expected_s(const pace *self, uint64_t kind, const member *agent, double otherwise_s);
+
+/* The same for one job, as far as it, or the latest jobs here, are known to differ. 0 if unknown.
+ */
+double pace_job_s(const pace *self, uint64_t kind, job_key job, const member *agent);
 
 /* Seconds for a reference task in one of its slots, as last heard. */
 double pace_slowness(const pace *self, const member *agent);

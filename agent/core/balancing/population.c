@@ -2,6 +2,7 @@
 
 #include "core/base/genetic.h"
 
+/* A pass seldom finds anything after the second. */
 #define IMPROVING_PASSES 3
 
 struct population {
@@ -56,11 +57,7 @@ static bit_vector breed(population *self)
     bit_vector child = pick_parent(self);
     if (rng_chance(self->random, self->policy.crossover_rate))
         child = genetic_cross(self->random, child, pick_parent(self));
-    double rate = self->policy.mutation_rate;
-    for (size_t bit = genetic_mutation_gap(self->random, rate); bit < VIEW_PEERS;
-         bit += 1 + genetic_mutation_gap(self->random, rate))
-        child ^= (bit_vector)1 << bit;
-    return child;
+    return genetic_mutate(self->random, child, self->policy.mutation_rate);
 }
 
 static void next_generation(population *self, const outlook *outlook)

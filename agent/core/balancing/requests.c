@@ -12,17 +12,12 @@
 #define LONGEST_US (10 * MINUTE)
 
 /* News of a peer's speed and contention is worth a message after this many of its tasks. */
-#define STALE_TASKS 20
-
-static bool is_self(const giver *self, const contact *with)
-{
-    return with->member->id == self->context->id;
-}
+#define STALE_TASKS 60
 
 static bool wants_answer(const giver *self, const contact *to)
 {
     int64_t now_us = self->context->now_us;
-    return self->policy->kind == POLICY_PAPER || now_us >= self->stock->since_us + UNANSWERED_US ||
+    return !giver_requests_stand(self, to) || now_us >= self->stock->since_us + UNANSWERED_US ||
            !to->member->heard_us ||
            now_us >= to->member->heard_us + microseconds_of(STALE_TASKS * to->task_s);
 }
@@ -30,7 +25,7 @@ static bool wants_answer(const giver *self, const contact *to)
 void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
 {
     context *core = self->context;
-    self->counts.requests += !to->asked && !is_self(self, to);
+    self->counts.requests += !to->asked && !contact_is_self(to);
     contacts_set_asked(&self->contacts, to, true);
     to->answered = false;
     to->task_s = task_s;
@@ -39,13 +34,15 @@ void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
     to->lapses_us = core->now_us + UNANSWERED_US;
 
     Request request = REQUEST__INIT;
-    request.waited_us = core->now_us - tasks->since_us;
+    request.waited_us = giver_waited_us(self, tasks);
     request.priority = to->priority = tasks->plan->priority;
     request.starved = to->starved = !tasks->out;
+    request.slots = self->stock->choosy ? 0 : (uint32_t)MIN(self->stock->waiting, MAX_SLOTS);
     request.task_s = (float)task_s;
+    request.handicap_us = giver_handicap_us(self, tasks, to);
     request.wants_answer = wants_answer(self, to);
-    request.at_once = self->policy->kind == POLICY_PAPER && !is_self(self, to);
-    if (is_self(self, to))
+    request.at_once = !giver_requests_stand(self, to);
+    if (contact_is_self(to))
         taker_on_request(self->taker, to->member, &request);
     else
         context_send(core, to->member, &request);
@@ -67,10 +64,10 @@ void requests_withdraw_all(giver *self)
 {
     context *core = self->context;
     taker_on_withdraw(self->taker, members_self(core->members));
-    requests_drop(self, giver_own(self));
+    requests_drop(self, contacts_own(&self->contacts));
     for (const GPtrArray *asked = self->contacts.asked; asked->len;) {
         contact *with = asked->pdata[asked->len - 1];
-        if (self->policy->kind != POLICY_PAPER)
+        if (giver_requests_stand(self, with))
             context_send(core, with->member, &(Withdraw)WITHDRAW__INIT);
         /* Had it had room, it would have accepted by now. */
         if (seconds_of(core->now_us - with->asked_us) >
@@ -89,7 +86,7 @@ static void expire(giver *self, contact *with)
 
 void requests_expire(giver *self)
 {
-    expire(self, giver_own(self));
+    expire(self, contacts_own(&self->contacts));
     for (guint i = self->contacts.asked->len; i-- > 0;)
         expire(self, self->contacts.asked->pdata[i]);
 }
@@ -106,7 +103,7 @@ static void press(giver *self, contact *with, const lot *first)
 void requests_press(giver *self)
 {
     const lot *first = stock_lot(self->stock, 0);
-    press(self, giver_own(self), first);
+    press(self, contacts_own(&self->contacts), first);
     for (guint i = 0; i < self->contacts.asked->len; i++)
         press(self, self->contacts.asked->pdata[i], first);
 }

@@ -9,6 +9,19 @@
 #define RUNNERS_KEPT 64 /* likewise */
 #define MEMORY_SAMPLES 200.0
 
+/* A home is mostly heard in mid-job, when it has seen the small tasks and not yet the large. So its
+ * word on the typical size is only a start, worth this many runs. */
+#define HEARSAY_SAMPLES 20.0
+
+/* People submit like jobs in spells, which must not pass for a change in the agents. Following the
+ * latest at this gain adds 5% to the noise where there are no spells. */
+#define LATELY_GAIN 0.1
+#define SURPRISE_GAIN 0.2 /* quicker, so that a new spell is noise until it has been followed */
+
+/* The first of unlike tasks to end are the small ones, by about their variance. Until this many
+ * have ended, that bias outweighs the noise. */
+#define EARLY_SAMPLES 10
+
 /* Until shown otherwise, tasks differ as much as exponential ones do: pi^2 / 6. */
 #define UNPROVEN_NOISE 1.64
 #define LEAST_NOISE 0.001 /* 3% */
@@ -27,6 +40,7 @@ typedef struct {
 typedef struct {
     job_key key;
     double log_size;
+    double unsure; /* of that, before any result */
     double samples;
 } job_size;
 
@@ -43,9 +57,11 @@ typedef struct {
     uint64_t used;
     double mean;
     double log_typical;
+    double lately; /* how far the latest tasks here have been from it */
     double samples;
-    scatter within; /* one job */
-    scatter across; /* jobs */
+    double surprise; /* their variance about that */
+    scatter within;  /* one job */
+    scatter across;  /* jobs */
     job_size jobs[JOBS_KEPT];
     last_run runs[RUNNERS_KEPT];
 } kind;
@@ -103,16 +119,27 @@ static double scatter_noise(scatter self)
     return self.variance + self.unproven + LEAST_NOISE;
 }
 
-/* Two estimates of the same noise often differ by half, and that shows no difference of jobs. */
+/* Two estimates of the same noise can differ twofold, and that shows no difference of jobs. */
 static double between_jobs(const kind *self)
 {
-    return MAX(scatter_noise(self->across) - 1.5 * scatter_noise(self->within), LEAST_NOISE);
+    return MAX(scatter_noise(self->across) - 2 * scatter_noise(self->within), LEAST_NOISE);
 }
 
 double sizes_doubt_after(double doubt, double miss, double noise)
 {
     bool untried = doubt > CALIBRATION_DOUBT / 2;
     return untried && noise < ALIKE_NOISE ? MAX(doubt, miss * miss) : doubt;
+}
+
+/* A first result that is three deviations out, where tasks are alike, shows a new sort of job. */
+static job_size begin_job(const kind *self, job_key key, double log_size, double doubt)
+{
+    double usual = self->samples > 0 ? self->log_typical + self->lately : log_size;
+    double noise = scatter_noise(self->within),
+           unsure = between_jobs(self) + noise / MAX(self->samples, 1e-3);
+    double miss = log_size - usual;
+    bool novel = noise < ALIKE_NOISE && miss * miss > 9 * (noise + unsure + doubt);
+    return (job_size){key, usual, novel ? miss * miss : unsure, 0};
 }
 
 /* Shares out what the run missed by: to the job, to the runner and to chance, each by its variance.
@@ -122,18 +149,25 @@ static double apportion(kind *self, timing run, last_run *last)
     double log_size = log(run.run_s / run.slowness);
     job_size *job = &self->jobs[run.job % JOBS_KEPT];
     if (job->key != run.job)
-        *job = (job_size){run.job, self->samples > 0 ? self->log_typical : log_size, 0};
-    double noise = scatter_noise(self->within);
-    double unsure = 1 / (1 / between_jobs(self) + job->samples / noise);
-    double miss = log_size - job->log_size;
-    *last = (last_run){run.runner, run.job, log(run.run_s), job->log_size, noise + unsure};
+        *job = begin_job(self, run.job, log_size, run.doubt);
+    double within = scatter_noise(self->within);
+    double unsure = 1 / (1 / job->unsure + job->samples / within);
+    double noise = job->samples++ > 0
+                       ? within + unsure
+                       : MAX(MAX(within, scatter_noise(self->across)), self->surprise);
+    *last = (last_run){run.runner, run.job, log(run.run_s), job->log_size, noise};
 
-    /* A job's first result, if it is three deviations out, shows a job unlike those before. */
-    if (job->samples++ == 0 && miss * miss > 9 * (last->noise + run.doubt))
-        unsure = miss * miss;
-    double doubt = sizes_doubt_after(run.doubt, miss, noise + unsure);
-    job->log_size += miss * unsure / (unsure + doubt + noise);
-    return log_size - miss * doubt / (unsure + doubt + noise);
+    double miss = log_size - job->log_size;
+    double doubt = sizes_doubt_after(run.doubt, miss, within + unsure);
+    job->log_size += miss * unsure / (unsure + doubt + within);
+    return log_size - miss * doubt / (unsure + doubt + within);
+}
+
+static void follow_spell(kind *self, double log_size)
+{
+    double miss = log_size - self->log_typical - self->lately;
+    self->lately += LATELY_GAIN * miss;
+    self->surprise = smooth(self->surprise, miss * miss, SURPRISE_GAIN);
 }
 
 void sizes_record(sizes *self, timing run)
@@ -147,6 +181,10 @@ void sizes_record(sizes *self, timing run)
     known->samples = MIN(known->samples + 1, MEMORY_SAMPLES);
     known->mean = smooth(known->mean, exp(log_size), 1 / known->samples);
     known->log_typical = smooth(known->log_typical, log_size, 1 / known->samples);
+    /* Of unlike tasks that start together the small end first, which is no spell. */
+    bool first = known->jobs[run.job % JOBS_KEPT].samples == 1;
+    if (run.alone || (first && scatter_noise(known->within) < ALIKE_NOISE))
+        follow_spell(known, log_size);
 }
 
 Size sizes_tell(const sizes *self, uint64_t id, job_key job, uint32_t runner)
@@ -166,25 +204,18 @@ Size sizes_tell(const sizes *self, uint64_t id, job_key job, uint32_t runner)
     const last_run *last = &known->runs[runner % RUNNERS_KEPT];
     if (last->job == job && last->runner == runner) {
         size.expected = (float)exp(last->log_expected);
-        size.noise = (float)last->noise;
+        size.noise = (float)(last->noise + EARLY_SAMPLES * pow(size.within, 2) / known->samples);
     }
     return size;
 }
 
 /* What two agents know mostly overlaps, so it is averaged and its samples are not added up. */
-static double merge(double *samples, double heard)
-{
-    heard = MIN(heard, MEMORY_SAMPLES);
-    double gain = heard / (heard + *samples);
-    *samples = MAX(*samples, heard);
-    return gain;
-}
-
 static void scatter_hear(scatter *self, double noise, double pairs)
 {
     if (pairs < 2) /* it would pass for proven, and may be luck */
         return;
-    double gain = merge(&self->pairs, pairs);
+    double gain = pairs / (pairs + self->pairs);
+    self->pairs = CLAMP(pairs, self->pairs, MEMORY_SAMPLES);
     self->variance = smooth(self->variance, CLAMP(noise - LEAST_NOISE, 0, 1e3), gain);
     self->unproven = smooth(self->unproven, 0, gain);
 }
@@ -194,9 +225,12 @@ void sizes_hear(sizes *self, const Size *size)
     if (size->samples < 1 || size->typical < 1e-12 || size->typical > 1e12)
         return;
     kind *known = ensure(self, size->kind);
-    double gain = merge(&known->samples, size->samples);
+    double gain = size->samples / (size->samples + known->samples);
     known->mean = smooth(known->mean, MIN(size->mean, 1e12), gain);
-    known->log_typical = smooth(known->log_typical, log((double)size->typical), gain);
+    if (known->samples <= HEARSAY_SAMPLES) {
+        known->log_typical = smooth(known->log_typical, log((double)size->typical), gain);
+        known->samples = CLAMP(size->samples, known->samples, HEARSAY_SAMPLES);
+    }
     scatter_hear(&known->within, size->within, size->within_pairs);
     scatter_hear(&known->across, size->across, size->across_pairs);
 }
@@ -205,4 +239,13 @@ double sizes_mean(const sizes *self, uint64_t id)
 {
     const kind *known = id_table_find(self->kinds, id);
     return known ? known->mean : 0;
+}
+
+double sizes_mean_of_job(const sizes *self, uint64_t id, job_key key)
+{
+    const kind *known = id_table_find(self->kinds, id);
+    if (!known)
+        return 0;
+    const job_size *job = &known->jobs[key % JOBS_KEPT];
+    return known->mean * exp(job->key == key ? job->log_size - known->log_typical : known->lately);
 }

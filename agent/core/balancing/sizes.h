@@ -15,13 +15,14 @@ typedef struct sizes sizes;
 typedef struct {
     uint64_t kind;
     job_key job;
+    bool alone;      /* in its job */
     uint32_t runner; /* its position among the members */
     double run_s;
     double slowness; /* of the runner, as believed before this run */
     double doubt;    /* the variance of that */
 } timing;
 
-/* Of a calibration. Most are within 30%. */
+/* Of a calibration. Two in three are within 25%. */
 #define CALIBRATION_DOUBT 0.05
 
 sizes *sizes_new(void);
@@ -36,6 +37,7 @@ void sizes_hear(sizes *self, const Size *size);
 
 /* In reference tasks. 0 if the kind is unknown. */
 double sizes_mean(const sizes *self, uint64_t kind);
+double sizes_mean_of_job(const sizes *self, uint64_t kind, job_key job);
 
 /* The doubt about a slowness, given a run that missed it by `miss`. Where tasks are alike, one run
  * overrules a calibration, which may have measured the wrong thing altogether. */

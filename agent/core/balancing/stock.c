@@ -33,7 +33,9 @@ static void list_jobs(stock *self, home *home)
                      job->since_us, may_go_ahead(job->state.plan, &job->waiting),
                      .home = home,  .job = job};
         g_array_append_val(self->lots, tasks);
-        plain += !is_choosy(job);
+        bool choosy = is_choosy(job);
+        self->choosy |= choosy;
+        plain += !choosy;
     }
 }
 
@@ -64,6 +66,7 @@ void stock_take(stock *self)
 {
     g_array_set_size(self->lots, 0);
     self->at_home = self->waiting = 0;
+    self->choosy = false;
     const GPtrArray *replicas = logs_all(self->logs);
     for (guint i = 0; i < replicas->len; i++)
         if (((replica *)replicas->pdata[i])->home)

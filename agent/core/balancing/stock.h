@@ -28,6 +28,7 @@ typedef struct {
     uint64_t at_home; /* tasks, listed or not */
     uint64_t waiting; /* the same, with the batches */
     int64_t since_us; /* the earliest of the lots' */
+    bool choosy;      /* some lot needs more than any one slot */
 } stock;
 
 void stock_take(stock *self);

@@ -1,37 +1,35 @@
 #include "core/balancing/taker.h"
 
+#include "core/balancing/line.h"
+
 #include <math.h>
 
-/* The room stays reserved for an accept no longer than this. */
+/* Room stays reserved for an accept no longer than this. A parked request is tried again as often,
+ * since what it waits for may also come about at its sender. */
 #define ANSWER_US SECOND
 
 #define RECIPES_LISTED 4
 
-/* Contention is measured over the time of this many tasks. */
-#define MEMORY_TASKS 20
+/* Contention is measured over the time of this many tasks: a hundred requests or so, under load. */
+#define MEMORY_TASKS 15
 
+/* An accept that awaits its answer. */
 typedef struct {
-    const member *from;
-    int64_t since_us;
-    int32_t priority;
-    bool starved;
-    bool wants_answer;
-    bool at_once;
-    bool first; /* it did not replace another */
-    int64_t came_us;
-    bool answered;     /* with an accept, a busy, or silence */
-    Standing standing; /* LATER and HOLD last until `ended` has moved on */
-    uint64_t ended;
-    int64_t parked_us;
-} standing_request;
+    const member *to;
+    int64_t made_us;
+    uint64_t ended; /* attempts, by then */
+    uint32_t slots; /* 0 for all the room that there was */
+} offer;
 
 struct taker {
     context *context;
     const runner *runner;
-    GArray *requests;
-    const member *accepted; /* NULL unless an answer is awaited */
-    int64_t accepted_us;
-    uint64_t ended; /* attempts, when it was accepted */
+    line line;
+    GArray *offers;
+    bool light;
+
+    /* Lent to the latest accept. */
+    Resources room;
     job_key recipes[RECIPES_LISTED];
 
     /* New requests, and those that found no room, both fading since `counted_us`. */
@@ -44,8 +42,8 @@ struct taker {
 taker *taker_new(context *context, const runner *runner)
 {
     taker *self = g_new(taker, 1);
-    *self = (taker){context, runner,
-                    .requests = g_array_new(FALSE, FALSE, sizeof(standing_request)), .memory_s = 1};
+    *self = (taker){context, runner, line_new(context), g_array_new(FALSE, FALSE, sizeof(offer)),
+                    .memory_s = 1};
     return self;
 }
 
@@ -53,45 +51,25 @@ void taker_destroy(taker *self)
 {
     if (!self)
         return;
-    g_array_unref(self->requests);
+    line_clear(&self->line);
+    g_array_unref(self->offers);
     g_free(self);
-}
-
-static standing_request *request_at(const taker *self, guint position)
-{
-    return &g_array_index(self->requests, standing_request, position);
-}
-
-static standing_request *find(const taker *self, const member *from)
-{
-    for (guint i = 0; i < self->requests->len; i++)
-        if (request_at(self, i)->from == from)
-            return request_at(self, i);
-    return NULL;
-}
-
-void taker_on_withdraw(taker *self, const member *from)
-{
-    const standing_request *known = find(self, from);
-    if (known)
-        g_array_remove_index(self->requests, (guint)(known - request_at(self, 0)));
 }
 
 void taker_on_request(taker *self, const member *from, const Request *request)
 {
-    int64_t now_us = self->context->now_us;
-    standing_request fresh = {from,
-                              now_us - request->waited_us,
-                              request->priority,
-                              request->starved,
-                              .wants_answer = request->wants_answer,
-                              .at_once = request->at_once,
-                              .first = !find(self, from),
-                              .came_us = now_us,
-                              .standing = STANDING__MORE};
-    taker_on_withdraw(self, from);
-    g_array_append_val(self->requests, fresh);
-    self->memory_s = MAX(MEMORY_TASKS * request->task_s, 1e-3);
+    line_put(&self->line, from, request);
+    self->memory_s = MAX(MEMORY_TASKS * (double)request->task_s, 1e-3);
+}
+
+void taker_on_withdraw(taker *self, const member *from)
+{
+    line_remove(&self->line, from);
+}
+
+uint32_t taker_standing(const taker *self)
+{
+    return self->line.requests->len;
 }
 
 static double remembered(const taker *self)
@@ -101,7 +79,7 @@ static double remembered(const taker *self)
 
 static void mark_answered(taker *self, standing_request *request, bool had_room)
 {
-    if (!request->answered && request->first) {
+    if (!request->answered && !request->renewal) {
         double kept = remembered(self);
         self->arrivals = self->arrivals * kept + 1;
         self->blocked = self->blocked * kept + !had_room;
@@ -117,107 +95,116 @@ double taker_contention(const taker *self)
     return self->blocked * kept / (self->arrivals * kept + 1);
 }
 
-void taker_on_answer(taker *self, const Ticket *ticket)
+static offer offer_at(const taker *self, guint position)
 {
-    const member *giver = self->accepted;
-    if (!giver || ticket->giver != giver->id || ticket->asked_us != self->accepted_us ||
-        ticket->standing == STANDING__OPEN)
-        return;
-    self->accepted = NULL;
-    standing_request *known = find(self, giver);
-    if (!known || !known->answered) /* it has been withdrawn or renewed meanwhile */
-        return;
-    if (ticket->standing == STANDING__OVER) {
-        taker_on_withdraw(self, giver);
-        return;
-    }
-    known->since_us = self->context->now_us - ticket->waited_us;
+    return g_array_index(self->offers, offer, position);
+}
+
+static void settle(taker *self, guint position, const Ticket *ticket)
+{
+    offer made = offer_at(self, position);
+    g_array_remove_index_fast(self->offers, position);
+    standing_request *known = line_find(&self->line, made.to);
+    if (!known || !known->answered || known->came_us > made.made_us)
+        return; /* it has been withdrawn or renewed meanwhile */
+    int64_t now_us = self->context->now_us;
+    known->slots = 0;
     known->priority = ticket->priority;
     known->starved = ticket->starved;
+    known->since_us = now_us - ticket->waited_us + ticket->handicap_us;
     known->standing = ticket->standing;
-    known->ended = self->ended;
-    known->parked_us = self->context->now_us;
+    known->ended = made.ended;
+    known->parked_until_us = now_us + ANSWER_US;
+    if (ticket->standing == STANDING__OVER)
+        line_remove(&self->line, made.to);
 }
 
-uint32_t taker_standing(const taker *self)
+void taker_on_answer(taker *self, const Ticket *ticket)
 {
-    return self->requests->len;
+    for (guint i = self->offers->len; ticket->standing != STANDING__OPEN && i-- > 0;)
+        if (offer_at(self, i).to->id == ticket->giver &&
+            offer_at(self, i).made_us == ticket->asked_us)
+            settle(self, i, ticket);
 }
 
-/* What it waits for may also come about at its sender, so it is tried again now and then. */
-static bool is_parked(taker *self, const standing_request *request, const runner_state *state)
+/* The accept or its answer was lost, or the asker is gone. If it seems to live it keeps a place,
+ * but behind everyone else, so that it wastes no room that another could use. */
+static void give_up(taker *self, guint position)
 {
-    return request->standing != STANDING__MORE && request->ended == state->ended &&
-           !context_due(self->context, request->parked_us + ANSWER_US);
+    Ticket instead = TICKET__INIT;
+    instead.standing =
+        member_is_alive(offer_at(self, position).to) ? STANDING__LATER : STANDING__OVER;
+    instead.handicap_us = FIRST_LEASE_MS * MS;
+    settle(self, position, &instead);
 }
 
-static bool goes_before(const standing_request *first, const standing_request *second)
+/* Sets self->room to what is not reserved. False if an offer has it all. */
+static bool find_room(taker *self, const runner_state *state)
 {
-    if (first->priority != second->priority)
-        return first->priority > second->priority;
-    if (first->starved != second->starved)
-        return first->starved;
-    return first->since_us < second->since_us;
-}
-
-static standing_request *first_in_line(taker *self, const runner_state *state, bool light)
-{
-    standing_request *first = NULL;
-    for (guint i = 0; i < self->requests->len; i++) {
-        standing_request *each = request_at(self, i);
-        bool eligible =
-            each->from->id == self->context->id || (light && !member_is_dead(each->from));
-        if (eligible && (each->standing == STANDING__HOLD || !is_parked(self, each, state)) &&
-            (!first || goes_before(each, first)))
-            first = each;
+    bool all_reserved = false;
+    self->room = state->room;
+    for (guint i = self->offers->len; i-- > 0;) {
+        offer made = offer_at(self, i);
+        if (context_due(self->context, made.made_us + ANSWER_US)) {
+            give_up(self, i);
+        } else {
+            all_reserved |= !made.slots;
+            self->room.cpus -= MIN(self->room.cpus, made.slots);
+        }
     }
-    return first && is_parked(self, first, state) ? NULL : first;
+    return !all_reserved && (self->room.cpus || (state->ahead_us && !self->offers->len));
 }
 
-/* The accept or its answer was lost, or its addressee is gone. Others have their turn first. */
-static void give_up(taker *self)
+static bool may_accept(const void *owner, const member *from)
 {
-    standing_request *known = find(self, g_steal_pointer(&self->accepted));
-    if (known && (known->at_once || !member_is_alive(known->from))) {
-        taker_on_withdraw(self, known->from);
-    } else if (known) {
-        known->standing = STANDING__LATER;
-        known->ended = self->ended;
-        known->since_us = self->context->now_us;
-        known->parked_us = self->context->now_us + ANSWER_US;
-        known->starved = false;
+    const taker *self = owner;
+    for (guint i = 0; i < self->offers->len; i++)
+        if (offer_at(self, i).to == from)
+            return false;
+    return from->id == self->context->id || (self->light && !member_is_dead(from));
+}
+
+/* A request for a few slots gets only those, so that others need not wait for its answer. */
+static void make_offer(taker *self, const standing_request *first, const runner_state *state,
+                       Accept *accept)
+{
+    int64_t now_us = self->context->now_us;
+    offer made = {first->from, now_us, state->ended,
+                  first->slots < self->room.cpus ? first->slots : 0};
+    g_array_append_val(self->offers, made);
+    if (made.slots) {
+        self->room = (Resources)RESOURCES__INIT;
+        self->room.cpus = made.slots;
     }
-}
-
-const member *taker_choose(taker *self, runner_state *state, bool light, Accept *accept)
-{
-    context *core = self->context;
-    if (self->accepted && context_due(core, self->accepted_us + ANSWER_US))
-        give_up(self);
-    if (self->accepted || !member_is_working(members_self(core->members)) ||
-        (!state->room.cpus && !state->ahead_us))
-        return NULL;
-    standing_request *first = first_in_line(self, state, light);
-    /* A newcomer is not kept waiting behind what has been taken ahead. */
-    if (!first || (!state->room.cpus && !state->running_dry && first->answered && !first->starved))
-        return NULL;
-    mark_answered(self, first, state->room.cpus);
-    accept->stood_us = core->now_us - first->came_us;
-    self->accepted = first->from;
-    self->accepted_us = accept->asked_us = core->now_us;
-    self->ended = state->ended;
-    accept->room = &state->room;
-    accept->ahead_us = state->ahead_us;
+    accept->asked_us = now_us;
+    accept->stood_us = now_us - first->came_us;
+    accept->room = &self->room;
+    accept->ahead_us = made.slots ? 0 : state->ahead_us;
     accept->recipes = self->recipes;
     accept->n_recipes = runner_recipes(self->runner, self->recipes, RECIPES_LISTED);
-    context_due(core, self->accepted_us + ANSWER_US);
+    context_due(self->context, now_us + ANSWER_US);
+}
+
+const member *taker_choose(taker *self, const runner_state *state, bool light, Accept *accept)
+{
+    self->light = light;
+    if (!find_room(self, state) || !taker_standing(self) ||
+        !member_is_working(members_self(self->context->members)))
+        return NULL;
+    standing_request *first = line_first(&self->line, state->ended, may_accept, self);
+    /* A newcomer is not kept waiting behind what has been taken ahead. */
+    if (!first || (!self->room.cpus && !state->running_dry && first->answered && !first->starved))
+        return NULL;
+    mark_answered(self, first, self->room.cpus);
+    make_offer(self, first, state, accept);
     return first->from;
 }
 
 void taker_tick(taker *self)
 {
-    for (guint i = self->requests->len; i-- > 0;) {
-        standing_request *each = request_at(self, i);
+    line_remove_dead(&self->line);
+    for (guint i = self->line.requests->len; i-- > 0;) {
+        standing_request *each = line_at(&self->line, i);
         if (each->answered)
             continue;
         mark_answered(self, each, false);
@@ -226,6 +213,6 @@ void taker_tick(taker *self)
         if (each->wants_answer && each->from->id != self->context->id)
             context_send(self->context, each->from, &busy);
         if (busy.refused)
-            g_array_remove_index(self->requests, i);
+            line_remove(&self->line, each->from);
     }
 }

@@ -1,6 +1,6 @@
 #include "core/base/genetic.h"
 
-#include <math.h>
+#define RATE_DIGITS 14
 
 size_t genetic_roulette(rng *random, const double *wheel, size_t count)
 {
@@ -17,9 +17,13 @@ uint64_t genetic_cross(rng *random, uint64_t mother, uint64_t father)
     return (mother & mask) | (father & ~mask);
 }
 
-size_t genetic_mutation_gap(rng *random, double rate)
+/* A random word halves each bit's chance of being set if it is anded in, and halves its chance of
+ * being clear if it is ored in. So the rate's binary digits, last first, make the mask. */
+uint64_t genetic_mutate(rng *random, uint64_t genes, double rate)
 {
-    if (rate <= 0)
-        return UINT32_MAX;
-    return (size_t)fmin(rng_exponential(random, -1 / log1p(-rate)), UINT32_MAX);
+    uint32_t digits = (uint32_t)(rate * (1 << RATE_DIGITS));
+    uint64_t flips = 0;
+    for (int i = 0; i < RATE_DIGITS; i++)
+        flips = digits >> i & 1 ? flips | rng_next(random) : flips & rng_next(random);
+    return genes ^ flips;
 }

@@ -11,5 +11,5 @@ size_t genetic_roulette(rng *random, const double *wheel, size_t count);
 /* Mask crossover of 64 genes: each comes from either parent with equal chance. */
 uint64_t genetic_cross(rng *random, uint64_t mother, uint64_t father);
 
-/* How many genes to pass over before the next one that mutates, at `rate` a gene. */
-size_t genetic_mutation_gap(rng *random, double rate);
+/* Flips each of 64 genes with a chance of `rate`, which is below 1 and counts to four places. */
+uint64_t genetic_mutate(rng *random, uint64_t genes, double rate);

@@ -85,8 +85,8 @@ static void take_progress(home *self, grant *reported, const member *from, const
         if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, report, result))
             continue;
         g_ptr_array_add(results, result);
-        pace_record(self->pace, reported->job->state.plan->kind, reported->job->key, from,
-                    report->doubt, result);
+        pace_record(self->pace, reported->job->state.plan, reported->job->key, from, report->doubt,
+                    result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;
