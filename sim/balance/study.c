@@ -55,3 +55,15 @@ void study_run(study *studies, size_t count)
     for (study *each = studies; each < studies + count; each++)
         each->result = best_result(each, progress);
 }
+
+study_result study_geometric_mean(const study *studies, size_t count, size_t stride)
+{
+    study_result overall = {.setting = NAN};
+    for (metric which = 0; which < METRIC_COUNT; which++) {
+        double logs = 0;
+        for (size_t i = 0; i < count; i++)
+            logs += log(studies[i * stride].result.values[which].mean);
+        tally_add(&overall.values[which], exp(logs / (double)count));
+    }
+    return overall;
+}

@@ -23,3 +23,6 @@ typedef struct {
 /* Fills in each result, and shows progress over them all. The best setting is the one with the
  * lowest mean response on these very seeds, which can only flatter a policy that has several. */
 void study_run(study *studies, size_t count);
+
+/* Of the means of `count` studies that have run, which lie `stride` apart. */
+study_result study_geometric_mean(const study *studies, size_t count, size_t stride);

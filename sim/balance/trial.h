@@ -17,6 +17,9 @@ typedef struct {
     policy tuning;   /* for a policy that evolves */
     meter *progress; /* may be NULL */
 
+    /* A policy that evolves calls this after each event, with its chooser's owner. May be NULL. */
+    void (*after_event)(void *owner);
+
     trial_outcome *outcomes; /* one a task, zeroed at first and filled by trial_record */
     uint64_t messages;       /* for balancing, from one agent to another */
     uint64_t other_messages; /* results, leases and gossip */

@@ -33,6 +33,26 @@ START_TEST(a_seed_decides_the_result)
 }
 END_TEST
 
+START_TEST(run_is_adaptive_unless_told_and_takes_its_options)
+{
+    g_autoptr(json_t) usual = simulate("run --tasks 100 --seeds 1");
+    g_autoptr(json_t) tuned = simulate("run --tasks 100 --seeds 1 --crossover 0.2");
+    ck_assert_str_eq(json_string_value(json_object_get(usual, "policy")), "adaptive");
+    ck_assert_double_eq(number_in(tuned, "crossover"), 0.2);
+    ck_assert(number_in(usual, "mean_response_s") != number_in(tuned, "mean_response_s"));
+}
+END_TEST
+
+START_TEST(search_has_a_row_for_each_way_to_choose)
+{
+    g_autoptr(json_t) rows = simulate("search --scenario even-0.5 --tasks 40 --seeds 1");
+    ck_assert_uint_eq(json_array_size(rows), 3);
+    ck_assert(number_in(json_array_get(rows, 0), "decision_us") > 0);
+    ck_assert(number_in(json_array_get(rows, 0), "mean_excess") <
+              number_in(json_array_get(rows, 2), "mean_excess"));
+}
+END_TEST
+
 START_TEST(compare_ends_with_geometric_means)
 {
     g_autoptr(json_t) rows = simulate("compare --policy central --tasks 100 --seeds 1");
@@ -80,6 +100,11 @@ static const struct {
     {"", "--scenario evens", "even-0.5, even-0.8"},
     {"", "--scenario all", "use compare"},
     {"", "--setting 7", "it has: 2, 3, 4"},
+    {"", "--crossover 1.5", "--crossover takes a number from 0 to 1"},
+    {"", "--population 1", "--population takes a whole number from 2"},
+    {"", "--t-low 2 --t-up 2", "--t-low must be less than --t-up"},
+    {"", "--policy adaptive --agents 5000", "at most 2048 --agents"},
+    {"", "--policy paper --links 2", "--links of at most"},
 };
 
 START_TEST(bad_input_is_refused_with_its_cause)
@@ -96,6 +121,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, shell_enter, shell_leave);
     tcase_add_test(tests, a_seed_decides_the_result);
+    tcase_add_test(tests, run_is_adaptive_unless_told_and_takes_its_options);
+    tcase_add_test(tests, search_has_a_row_for_each_way_to_choose);
     tcase_add_test(tests, compare_ends_with_geometric_means);
     tcase_add_test(tests, an_untidy_trace_is_replayed_to_scale);
     tcase_add_loop_test(tests, bad_input_is_refused_with_its_cause, 0, G_N_ELEMENTS(refusals));

@@ -3,8 +3,6 @@
 #include "sim/balance/commands/findings.h"
 #include "sim/commands.h"
 
-#include <math.h>
-
 /* Studies lie in a grid, with a row a scenario and a column a policy. */
 typedef struct {
     study *cells;
@@ -16,13 +14,7 @@ static study geometric_mean(const grid *self, size_t column)
     static const scenario overall = {.name = "geometric-mean"};
     study mean = self->cells[column];
     mean.scenario = &overall;
-    mean.result = (study_result){.setting = NAN};
-    for (metric which = 0; which < METRIC_COUNT; which++) {
-        double logs = 0;
-        for (size_t row = 0; row < self->rows; row++)
-            logs += log(self->cells[row * self->columns + column].result.values[which].mean);
-        tally_add(&mean.result.values[which], exp(logs / (double)self->rows));
-    }
+    mean.result = study_geometric_mean(&self->cells[column], self->rows, self->columns);
     return mean;
 }
 

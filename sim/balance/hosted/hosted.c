@@ -146,8 +146,11 @@ static void play(trial *run)
                                                                      .owner = &self});
     form_pool(&self);
     world_set_alarm(pool, self.zero_us + run->work->bursts[0].at_us, 0);
-    while (self.ended < run->work->task_count)
+    while (self.ended < run->work->task_count) {
         world_advance(pool, NEVER);
+        if (run->after_event)
+            run->after_event(run->tuning.chooser.owner);
+    }
     count_requests(&self);
 }
 

@@ -1,0 +1,91 @@
+#include "sim/balance/commands/brief.h"
+#include "sim/balance/commands/findings.h"
+#include "sim/balance/hosted/hosted.h"
+#include "sim/balance/search/audit.h"
+#include "sim/commands.h"
+
+#include <math.h>
+
+/* Enough for several hundred decisions in each scenario. */
+#define AUDITED_TASKS 600
+
+/* A full view, and the agent that has it. */
+#define TIMED_AGENTS 65
+
+/* The scenario's first tasks, with one seed, in a pool of another size. */
+static void audit_in_pool(audit *watching, study base, uint32_t agents, uint32_t most_tasks)
+{
+    scenario resized = *base.scenario;
+    resized.agents = agents;
+    resized.tasks = MIN(resized.tasks, most_tasks);
+    base.scenario = &resized;
+    base.seeds = 1;
+    study run = audit_study(watching, base);
+    study_run(&run, 1);
+}
+
+static double mean_or_none(const tally *samples)
+{
+    return samples->count ? samples->mean : NAN;
+}
+
+static void put_audits(table *rows, const brief *asked, search_method method)
+{
+    audit judged = {method, .exhaustive = true}, timed = {method, .timed = true};
+    for (size_t i = 0; i < asked->scenarios->len; i++) {
+        audit_in_pool(&judged, brief_study(asked, i, 0), AUDIT_MOST_AGENTS, AUDITED_TASKS);
+        if (method != SEARCH_RANDOM) /* which runs the genetic algorithm, to know how many */
+            audit_in_pool(&timed, brief_study(asked, i, 0), TIMED_AGENTS, 3000);
+    }
+    table_integer(rows, (gint64)judged.near.count);
+    table_number(rows, mean_or_none(&judged.near), 3);
+    table_number(rows, mean_or_none(&judged.excess), 4);
+    table_number(rows, mean_or_none(&timed.cost_us), 0);
+}
+
+static void put_outcome(table *rows, const brief *asked, search_method method)
+{
+    size_t count = asked->scenarios->len;
+    audit unwatched = {.method = method};
+    g_autofree study *studies = g_new(study, count);
+    for (size_t i = 0; i < count; i++)
+        studies[i] = audit_study(&unwatched, brief_study(asked, i, 0));
+    study_run(studies, count);
+    study_result overall = study_geometric_mean(studies, count, 1);
+    findings_cell(rows, METRIC_MEAN_RESPONSE, overall.values[METRIC_MEAN_RESPONSE].mean);
+    findings_cell(rows, METRIC_MESSAGES, overall.values[METRIC_MESSAGES].mean);
+}
+
+static int compare_searches(const command *self, char **argv, GError **error)
+{
+    g_autoptr(brief) asked = brief_parse(self, argv, (const GOptionEntry[]){{0}},
+                                         (brief_defaults){"standard", "adaptive"}, error);
+    if (!asked)
+        return EXIT_SHOAL_ERROR;
+    if (asked->policies->len > 1 || asked->policies->pdata[0] != &hosted_adaptive)
+        return fail(error, "search takes no --policy but adaptive");
+    table *rows =
+        table_new(stdout, asked->format,
+                  (const char *[]){"search", "decisions", "within_2_percent", "mean_excess",
+                                   "decision_us", "mean_response_s", "messages_per_task", NULL});
+    for (search_method method = 0; method < SEARCH_COUNT; method++) {
+        table_text(rows, search_name(method));
+        put_audits(rows, asked, method);
+        put_outcome(rows, asked, method);
+    }
+    table_end(rows);
+    return 0;
+}
+
+const command sim_search_command = {
+    .name = "search",
+    .operands = "",
+    .summary = "Compare the genetic choice of peers with greedy, random and exhaustive ones",
+    .details = "Each search makes the decisions of the adaptive policy. In a pool of 17 they are\n"
+               "held against the best of all sets of peers, and in a pool of 65 they are timed.\n"
+               "The last two columns are geometric means over the scenarios as they are.\n\n"
+               "Examples:\n"
+               "  shoal-sim search --seeds 2\n"
+               "  shoal-sim search --scenario uniform --population 20 --json\n",
+    .run = compare_searches,
+};

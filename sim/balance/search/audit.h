@@ -1,0 +1,35 @@
+/* Runs `adaptive` with a given way of choosing peers, and watches the choices that it makes. */
+#pragma once
+
+#include "core/base/rng.h"
+#include "sim/balance/study.h"
+
+/* The largest pool in which every set of peers can be tried at every decision. */
+#define AUDIT_MOST_AGENTS 17
+
+typedef enum {
+    SEARCH_GENETIC,
+    SEARCH_GREEDY,
+    SEARCH_RANDOM, /* as many peers as the genetic algorithm would ask */
+    SEARCH_COUNT,
+} search_method;
+
+typedef struct {
+    search_method method;
+    bool exhaustive; /* compare each choice with the optimum */
+    bool timed;
+
+    tally near;    /* 1 for a choice within 2% of the optimum, else 0 */
+    tally excess;  /* of its cost over the optimum, as a share */
+    tally cost_us; /* processor time for the agent's whole step, with the sending of requests */
+
+    /* Private. */
+    rng random;
+    bool decided;
+    double stepped_us;
+} audit;
+
+const char *search_name(search_method method);
+
+/* The study, with its policy replaced. Running it adds to the audit, which must outlive that. */
+study audit_study(audit *self, study base);

@@ -1,0 +1,83 @@
+#include "sim/balance/search/audit.h"
+#include "sim/balance/search/searches.h"
+#include "tests/sim/scenarios.h"
+
+static study_result result_of(study wanted)
+{
+    study_run(&wanted, 1);
+    return wanted.result;
+}
+
+static const struct {
+    const char *scenario, *changes;
+} pools[] = {
+    {"even-0.8", "tasks 600"},
+    {"hotspot", "tasks 400"},
+    {"slots", "agents 8 tasks 1000"},
+    {"slowdown", "tasks 1000"},
+};
+
+START_TEST(adaptive_is_ahead_of_sparrow_and_near_the_oracle)
+{
+    scenario tried = scenario_with(pools[_i].scenario, pools[_i].changes);
+    study_result adaptive = result_of(study_of(&tried, "adaptive", NULL, 3));
+    double response_s = adaptive.values[METRIC_MEAN_RESPONSE].mean;
+    ck_assert_double_lt(response_s, mean_response_s(study_of(&tried, "sparrow", NULL, 3)));
+    ck_assert_double_lt(response_s, 1.25 * mean_response_s(study_of(&tried, "oracle", NULL, 3)));
+    ck_assert_double_le(adaptive.values[METRIC_MESSAGES].mean, 20);
+    ck_assert_double_gt(adaptive.values[METRIC_OTHER_MESSAGES].mean, 0);
+}
+END_TEST
+
+START_TEST(the_paper_shares_work_unless_no_agent_is_ever_heavy)
+{
+    scenario tried = scenario_with("hotspot", "agents 8 tasks 100");
+    study paper = study_of(&tried, "paper", NULL, 1);
+    double shared_s = mean_response_s(paper);
+    ck_assert_double_eq(mean_response_s(paper), shared_s);
+
+    paper.tuning.t_up_s = 1e9;
+    study_result alone = result_of(paper);
+    ck_assert_double_eq(alone.values[METRIC_MESSAGES].mean, 0);
+    ck_assert_double_gt(alone.values[METRIC_MEAN_RESPONSE].mean, 10 * shared_s);
+}
+END_TEST
+
+static audit audited(search_method method, const char *name)
+{
+    scenario tried = scenario_with(name, "agents 17 tasks 150");
+    audit judged = {method, .exhaustive = true};
+    result_of(audit_study(&judged, study_of(&tried, "adaptive", NULL, 1)));
+    ck_assert_uint_gt(judged.near.count, 100);
+    return judged;
+}
+
+START_TEST(the_genetic_choice_is_near_the_exhaustive_one)
+{
+    const char *name = _i ? "uniform" : "even-0.8";
+    ck_assert_double_ge(audited(SEARCH_GENETIC, name).near.mean, 0.95);
+    if (!_i)
+        ck_assert_double_lt(audited(SEARCH_RANDOM, name).near.mean, 0.8);
+}
+END_TEST
+
+/* The paper's cost is a sum over the chosen, so the best set is the cheapest few. */
+START_TEST(the_searches_agree_where_the_answer_is_plain)
+{
+    outlook ahead = {POLICY_PAPER, .eligible = 0xF6, .least_bits = 2, .most_bits = 5};
+    for (uint32_t bit = 0; bit < 8; bit++)
+        ahead.prospects[bit].vql_s = 1 + bit;
+    fitness_prepare(&ahead);
+    ck_assert_uint_eq(search_greedy(&ahead), 0x06);
+    ck_assert_double_eq(search_optimum_s(&ahead), fitness_cost_s(&ahead, 0x06));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, adaptive_is_ahead_of_sparrow_and_near_the_oracle, 0,
+                        G_N_ELEMENTS(pools));
+    tcase_add_test(tests, the_paper_shares_work_unless_no_agent_is_ever_heavy);
+    tcase_add_loop_test(tests, the_genetic_choice_is_near_the_exhaustive_one, 0, 2);
+    tcase_add_test(tests, the_searches_agree_where_the_answer_is_plain);
+}
