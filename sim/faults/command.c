@@ -69,8 +69,8 @@ static int run_many(uint64_t seed, uint64_t runs, double limit_s, trace_level le
     do {
         if (!holds(seed + done, level, counts))
             return 1;
-        meter_step(limit_s ? NULL : progress);
-    } while (++done < runs && (!limit_s || g_timer_elapsed(timer, NULL) < limit_s));
+        meter_step(limit_s > 0 ? NULL : progress);
+    } while (++done < runs && (limit_s == 0 || g_timer_elapsed(timer, NULL) < limit_s));
     g_clear_pointer(&progress, meter_free);
     printf("every promise held in %" PRIu64 " %s from seed %" PRIu64 "\n", done,
            done == 1 ? "run" : "runs", seed);

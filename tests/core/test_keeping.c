@@ -82,6 +82,16 @@ START_TEST(a_lost_homes_job_moves_again_within_8_s)
 }
 END_TEST
 
+START_TEST(slow_disks_still_elect_a_home)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 3, 1);
+    job_key sweep = story_submit(pool, 0, 100);
+    story_crash(pool, 0);
+    story_agent(pool, 1)->sync_us = story_agent(pool, 2)->sync_us = 800 * MS;
+    STORY_AWAIT(pool, 30 * SECOND, story_job(pool, sweep));
+}
+END_TEST
+
 START_TEST(a_job_gains_keepers_when_peers_join)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 1, 1);
@@ -279,6 +289,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_job_and_its_output_outlive_two_homes, 0, SEEDS);
     tcase_add_loop_test(tests, a_lost_homes_job_moves_again_within_8_s, 0, 2 * SEEDS);
+    tcase_add_loop_test(tests, slow_disks_still_elect_a_home, 0, SEEDS);
     tcase_add_loop_test(tests, a_job_gains_keepers_when_peers_join, 0, 2);
     tcase_add_test(tests, keepers_spread_to_new_hosts);
     tcase_add_loop_test(tests, a_pool_stopped_whole_reruns_nothing, 0, 4);

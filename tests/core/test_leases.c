@@ -25,6 +25,7 @@ START_TEST(a_young_task_of_a_killed_or_frozen_agent_starts_elsewhere_within_6_s)
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
     job_key three = 0;
     uint32_t victim = occupy(pool, (Plan)PLAN__INIT, &three);
+    victim = _i % 4 < 2 ? victim : 0;
     story_pass(pool, 330 * MS * _i);
     if (_i % 2)
         story_crash(pool, victim);

@@ -243,8 +243,9 @@ static void retry(job *self, uint64_t index, const Order *record)
             spans_move(&tasks, open->at[j], NULL);
     }
     /* After another retry, some of them may have succeeded. */
-    if (record->as_of < state->retried || !tasks.tasks ||
-        tasks.tasks > state->failed + state->cancelled || (state->halt && self->out))
+    bool overtaken = record->as_of && record->as_of < state->retried;
+    if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
+        (state->halt && self->out))
         return;
     state->failed -= tasks.tasks - MIN(tasks.tasks, state->cancelled);
     state->cancelled -= MIN(tasks.tasks, state->cancelled);

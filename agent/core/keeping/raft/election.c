@@ -3,8 +3,9 @@
 /* A follower that has heard its leader this lately helps no one to unseat it. */
 #define LOYALTY_US (ELECTION_US - HEARTBEAT_US)
 
-/* A split vote is tried again quickly, so that a second round still ends within a lease. */
-#define RETRY_US (300 * MS)
+#define RETRY_US (300 * MS) /* a pre-vote */
+#define FIRST_BALLOT_US (100 * MS)
+#define MOST_DOUBLINGS 6U
 
 static int64_t after_about(raft *self, int64_t delay_us, int64_t spread_us)
 {
@@ -12,9 +13,16 @@ static int64_t after_about(raft *self, int64_t delay_us, int64_t spread_us)
            rng_below(&self->context->random, (uint32_t)spread_us);
 }
 
+/* A split vote is tried again quickly, so that a second round still ends within a lease. But votes
+ * wait for disks, which may be slow, so each term without a leader doubles the time allowed. */
+static int64_t ballot_us(const raft *self)
+{
+    return FIRST_BALLOT_US << (self->leader ? 0 : MIN(self->fruitless, MOST_DOUBLINGS));
+}
+
 void election_postpone(raft *self)
 {
-    self->election_us = after_about(self, ELECTION_US, ELECTION_US / 2);
+    self->election_us = after_about(self, MAX(ELECTION_US, 2 * ballot_us(self)), ELECTION_US / 3);
 }
 
 /* While the log is quiet, gossip vouches for the leader. */
@@ -35,7 +43,8 @@ void election_campaign(raft *self, bool trial)
         entries_save_state(self, false);
     }
     self->role = trial ? HOPEFUL : CANDIDATE;
-    self->election_us = after_about(self, RETRY_US, RETRY_US);
+    int64_t allowed_us = trial ? RETRY_US : ballot_us(self);
+    self->election_us = after_about(self, allowed_us, allowed_us);
     g_array_set_size(self->votes, 0);
 
     Canvass canvass = CANVASS__INIT;

@@ -4,7 +4,7 @@
 #include "core/keeping/raft/raft.h"
 
 #define HEARTBEAT_US (250 * MS)
-#define ELECTION_US SECOND /* and up to half as much again, at random */
+#define ELECTION_US SECOND /* and up to a third as much again, at random */
 
 /* A leader's view of one keeper. It has one of itself too, for what its own disk holds. */
 typedef struct {
@@ -53,6 +53,7 @@ struct raft {
     agent_id leader;
     int64_t heard_us;
     int64_t election_us;
+    uint32_t fruitless; /* terms since the last that it knew a leader of */
     bool quiet;
     uint64_t goal;   /* the latest checkpoint that this term's leader has sent items towards */
     uint64_t copied; /* how far they have come */
