@@ -253,15 +253,18 @@ START_TEST(a_home_that_leaves_hands_over)
 }
 END_TEST
 
+/* Of a busy log and a quiet one, before the loss is known and after. */
 START_TEST(a_leave_after_a_loss_does_not_strand_the_log)
 {
     g_autoptr(story) pool = story_new(1, 3, 1);
-    job_key sweep = story_submit(pool, 0, 30);
+    job_key sweep = story_submit(pool, 0, _i % 2 ? 30 : 1);
+    story_pass(pool, 3 * SECOND);
     story_crash(pool, 1);
-    story_pass(pool, 10 * SECOND);
+    story_pass(pool, _i < 2 ? 200 * MS : 10 * SECOND);
     tell(pool, 2, (event){.kind = EVENT_LEAVE});
-    STORY_AWAIT(pool, 3 * SECOND, is_drained(pool, 2));
+    STORY_AWAIT(pool, 7 * SECOND, is_drained(pool, 2));
     stop(pool, 2);
+    story_pass(pool, 10 * SECOND);
     ck_assert(job_has_succeeded(story_finish(pool, sweep)));
 }
 END_TEST
@@ -297,6 +300,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, in_a_pool_of_two_the_home_carries_on_alone);
     tcase_add_loop_test(tests, without_a_majority_a_job_waits_until_it_is_adopted, 2, 4);
     tcase_add_loop_test(tests, a_home_that_leaves_hands_over, 2, 6);
-    tcase_add_test(tests, a_leave_after_a_loss_does_not_strand_the_log);
+    tcase_add_loop_test(tests, a_leave_after_a_loss_does_not_strand_the_log, 0, 4);
     tcase_add_loop_test(tests, a_quiet_log_is_silent_and_still_finds_a_new_home, 0, 3);
 }

@@ -2,6 +2,9 @@
 
 #define MAX_KEEPERS 8
 
+/* Longer than the gap between two steps. */
+#define FRESH_US (100 * MS)
+
 typedef struct {
     agent_id at[MAX_KEEPERS];
     size_t count;
@@ -232,6 +235,13 @@ static bool dismiss_former_keepers(const draft *self, raft *raft)
     return any;
 }
 
+/* Two voters need each other even to become one again, so neither may have died unnoticed. */
+static bool is_risky(const draft *next, raft *raft)
+{
+    return next->voters.count == 2 && !(raft_has_just_heard(raft, next->voters.at[0], FRESH_US) &&
+                                        raft_has_just_heard(raft, next->voters.at[1], FRESH_US));
+}
+
 bool voters_improve(context *core, log_id log, raft *raft, uint32_t wanted)
 {
     if (!raft_may_change_keepers(raft))
@@ -248,7 +258,8 @@ bool voters_improve(context *core, log_id log, raft *raft, uint32_t wanted)
     if (drop_learner(&next) || recruit(&next) || promote(&next, raft) ||
         remove_voter(&next, raft)) {
         Keepers keepers = keepers_of(&next);
-        raft_change_keepers(raft, &keepers);
+        if (!is_risky(&next, raft))
+            raft_change_keepers(raft, &keepers);
         return true;
     }
     roster sound = sound_keepers(&next);

@@ -108,6 +108,7 @@ void leader_on_appended(raft *self, const member *from, const Appended *reply)
         return;
     uint64_t index = MIN(reply->index, last_index(self));
     keeper->answered_round = reply->round;
+    keeper->answered_us = self->context->now_us;
     keeper->unanswered_us = 0;
     keeper->copied = reply->copied;
     keeper->lacks_output = reply->lacks_output;
@@ -243,6 +244,16 @@ bool raft_is_caught_up(const raft *self, agent_id keeper)
     if (keeper == self->context->id)
         return !self->machine.lacks_output(self->machine.owner);
     return known && known->whole >= self->change_index && is_in_touch(self, known, ELECTION_US);
+}
+
+bool raft_has_just_heard(raft *self, agent_id keeper, int64_t within_us)
+{
+    const follower *known = find(self, keeper);
+    if (keeper == self->context->id || self->context->now_us < known->answered_us + within_us)
+        return true;
+    if (!known->unanswered_us)
+        raft_raise_barrier(self);
+    return false;
 }
 
 void raft_abdicate(raft *self, const member *heir)

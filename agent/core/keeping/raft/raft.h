@@ -82,6 +82,9 @@ void raft_change_keepers(raft *self, const Keepers *keepers);
 /* It has applied the latest change of keepers and all before it, and has their output. */
 bool raft_is_caught_up(const raft *self, agent_id keeper);
 
+/* The keeper has answered that lately. If not, it is asked. */
+bool raft_has_just_heard(raft *self, agent_id keeper, int64_t within_us);
+
 /* Asks a voter to take over. Takes effect only if it has every entry. */
 void raft_abdicate(raft *self, const member *heir);
 

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t quiet_boot; /* a restart may lose it the news of what is committed */
     uint64_t answered_round;
     int64_t sent_us;
+    int64_t answered_us;
     int64_t unanswered_us; /* since when it owes an answer; 0 if it does not */
     bool lacks_output;
 } follower;
