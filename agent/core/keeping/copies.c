@@ -2,7 +2,7 @@
 
 #define AT_ONCE 4
 #define RETRY_US (500 * MS)
-#define HOPELESS_TRIES 12
+#define HOPELESS_TRIES 40
 #define HOPELESS_RETRY_US MINUTE
 
 typedef struct {
@@ -103,7 +103,9 @@ void copies_on_fetched(copies *self, uint64_t blob, bool fetched)
         return;
     }
     wanted->runner = 0;
-    bool hopeful = ++wanted->tries < HOPELESS_TRIES;
+    /* Until gossip names the home, this agent does not know whom to ask. */
+    wanted->tries += members_home_of(self->context->members, wanted->blob.log) != NULL;
+    bool hopeful = wanted->tries < HOPELESS_TRIES;
     wanted->retry_us = self->context->now_us + (hopeful ? RETRY_US : HOPELESS_RETRY_US);
     g_queue_push_tail(hopeful ? &self->deferred : &self->hopeless, wanted);
 }
@@ -128,14 +130,14 @@ bool copies_lacking(const copies *self, log_id log)
     return false;
 }
 
-/* The home first, as the likeliest to have it; then any other agent that keeps the log, at random.
+/* By turns the home, as the likeliest to have it, and any other agent that keeps the log.
  * Failing those this one, which may have it. */
 static agent_id choose_source(copies *self, const need *wanted)
 {
     const members *table = self->context->members;
     if (wanted->runner)
         return wanted->runner;
-    const member *home = wanted->tries ? NULL : members_home_of(table, wanted->blob.log);
+    const member *home = wanted->tries % 2 ? NULL : members_home_of(table, wanted->blob.log);
     if (home && home != members_self(table))
         return home->id;
     agent_id source = self->context->id;

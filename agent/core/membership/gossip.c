@@ -29,6 +29,7 @@ struct gossip {
     int64_t redial_gap_us;
     int64_t greeted_us;
     uint32_t redial_turn;
+    bool differs;            /* the last digest that came was not this agent's */
     uint64_t whole_revision; /* of the members, when there last was no one to redial */
 };
 
@@ -173,7 +174,7 @@ void gossip_receive(gossip *self, member *from, const Gossip *message)
         else if (message->news[i]->version)
             adopt(self, message->news[i]);
     }
-    bool differs = message->digest != members_digest(core->members);
+    bool differs = self->differs = message->digest != members_digest(core->members);
     bool settled = core->now_us >= self->changed_us + SETTLED_US;
     bool swap = differs && (message->wants_all || settled || !member_is_alive(from));
     if (message->wants_answer || (differs && message->wants_all))
@@ -221,7 +222,8 @@ static void watch(gossip *self, const neighbour *watched)
         declare(self, peer, HEALTH__SUSPECT);
     if (!member_is_alive(peer))
         greet(self, peer, peer->info->address);
-    else if (silent_us >= PROBE_AFTER_US || rng_chance(&self->context->random, 0.05))
+    else if (silent_us >= PROBE_AFTER_US || self->differs ||
+             rng_chance(&self->context->random, 0.05))
         tell(self, peer->id, peer->info->address, probe); /* at times, just to compare digests */
 }
 
