@@ -119,6 +119,17 @@ bool job_owes(const job *self, uint32_t task)
     return spans_find(&self->waiting, task);
 }
 
+void job_drop_owed(const job *self, spans *tasks)
+{
+    for (uint32_t i = 0; i < self->waiting.length; i++)
+        spans_move(tasks, self->waiting.at[i], NULL);
+    for (guint i = 0; i < self->grants->len; i++) {
+        const spans *open = &((grant *)self->grants->pdata[i])->open;
+        for (uint32_t j = 0; j < open->length; j++)
+            spans_move(tasks, open->at[j], NULL);
+    }
+}
+
 uint32_t job_first_owed(const job *self)
 {
     uint32_t first = self->waiting.length ? self->waiting.at[0].first : self->state.plan->total + 1;

@@ -58,6 +58,7 @@ bool job_may_start(const job *self);
 
 /* The task is waiting, or out with a runner. */
 bool job_owes(const job *self, uint32_t task);
+void job_drop_owed(const job *self, spans *tasks);
 
 /* The lowest such task; one past the last if there is none. */
 uint32_t job_first_owed(const job *self);

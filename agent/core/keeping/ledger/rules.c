@@ -151,7 +151,7 @@ static void lose(job *self, span task, const Result *witness, bool strike, resul
 static void settle(job *self, Tally *tally, span task, const Result *result, result_sink sink)
 {
     if (result->outcome == OUTCOME__LOST) {
-        lose(self, task, result, false, sink);
+        lose(self, task, result, result->status != 0, sink);
     } else if (result->outcome == OUTCOME__UNFIT) {
         g_free(tally->unfit);
         tally->unfit = g_strdup(result->reason[0] ? result->reason : "unfit");
@@ -235,13 +235,7 @@ static void retry(job *self, uint64_t index, const Order *record)
     JobState *state = &self->state;
     spans_auto tasks = SPANS_OF(*record, tasks);
     spans_move(&tasks, (span){.first = state->plan->total + 1, .count = MAX_TASKS}, NULL);
-    for (uint32_t i = 0; i < self->waiting.length; i++)
-        spans_move(&tasks, self->waiting.at[i], NULL);
-    for (guint i = 0; i < self->grants->len; i++) {
-        const spans *open = &((grant *)self->grants->pdata[i])->open;
-        for (uint32_t j = 0; j < open->length; j++)
-            spans_move(&tasks, open->at[j], NULL);
-    }
+    job_drop_owed(self, &tasks);
     /* After another retry, some of them may have succeeded. */
     bool overtaken = record->as_of && record->as_of < state->retried;
     if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||

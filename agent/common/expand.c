@@ -1,0 +1,86 @@
+#include "common/expand.h"
+
+const char **row_values(ProtobufCBinaryData row)
+{
+    GPtrArray *values = g_ptr_array_new();
+    for (size_t at = 0; at < row.len && memchr(row.data + at, '\0', row.len - at);
+         at += strlen((char *)row.data + at) + 1)
+        g_ptr_array_add(values, row.data + at);
+    g_ptr_array_add(values, NULL);
+    return (const char **)g_ptr_array_free(values, FALSE);
+}
+
+/* As GNU parallel has it: "a/b/" is in "a", and "a" in ".". */
+static char *directory_of(const char *value)
+{
+    g_autofree char *trimmed = g_strdup(value);
+    for (size_t end = strlen(trimmed); end > 1 && trimmed[end - 1] == '/'; end--)
+        trimmed[end - 1] = '\0';
+    return g_path_get_dirname(trimmed);
+}
+
+static char *in_form(Form form, const char *value, uint32_t task)
+{
+    if (form == FORM__NUMBER)
+        return g_strdup_printf("%u", task);
+    if (form == FORM__DIRECTORY)
+        return directory_of(value);
+    const char *slash = strrchr(value, '/');
+    const char *base = slash ? slash + 1 : value;
+    const char *dot = strrchr(base, '.');
+    const char *start = form == FORM__BASE || form == FORM__BASE_STEM ? base : value;
+    bool cut = dot && (form == FORM__STEM || form == FORM__BASE_STEM);
+    return g_strndup(start, cut ? (size_t)(dot - start) : strlen(start));
+}
+
+static void append_escaped(GString *line, const char *text, Quoting quoting)
+{
+    for (; *text; text++) {
+        if (quoting == QUOTING__IN_SINGLE && *text == '\'')
+            g_string_append(line, "'\"'\"");
+        else if (quoting == QUOTING__IN_DOUBLE && strchr("\"\\$`", *text))
+            g_string_append_c(line, '\\');
+        g_string_append_c(line, *text);
+    }
+}
+
+void append_quoted(GString *line, const char *text)
+{
+    static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.+/,:=@%";
+    const char *quote = text[0] && !text[strspn(text, plain)] ? "" : "'";
+    g_string_append(line, quote);
+    append_escaped(line, text, QUOTING__IN_SINGLE);
+    g_string_append(line, quote);
+}
+
+char *expand_word(const Word *word, const char *const *values, uint32_t task)
+{
+    GString *text = g_string_new(NULL);
+    uint32_t width = g_strv_length((char **)values);
+    for (size_t i = 0; i < word->n_pieces; i++) {
+        const Piece *piece = word->pieces[i];
+        g_autofree char *part =
+            piece->form == FORM__TEXT
+                ? wire_text(piece->text)
+                : in_form(piece->form, piece->column < width ? values[piece->column] : "", task);
+        if (piece->quoting == QUOTING__BARE)
+            append_quoted(text, part);
+        else
+            append_escaped(text, part, piece->quoting);
+    }
+    return g_string_free(text, FALSE);
+}
+
+char *expand_shown(const Recipe *recipe, const char *const *values, uint32_t task)
+{
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < recipe->n_shown; i++) {
+        g_autofree char *word = expand_word(recipe->shown[i], values, task);
+        g_string_append(line, i ? " " : "");
+        if (recipe->is_script)
+            g_string_append(line, word);
+        else
+            append_quoted(line, word);
+    }
+    return g_string_free(line, FALSE);
+}

@@ -1,0 +1,15 @@
+/* What this machine offers an agent. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* These two respect the process's affinity and the limits of its control groups. */
+uint32_t machine_cores(void);
+uint64_t machine_memory_bytes(void);
+
+/* The NVIDIA GPUs that this process may use, by their names for CUDA. For g_strfreev. */
+char **machine_gpus(void);
+
+/* Seconds that one core takes for the reference task, from a millisecond's sample of it. */
+float machine_slowness(void);

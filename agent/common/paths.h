@@ -1,0 +1,41 @@
+/* Where things are: an agent's state directory, and the programs that shoal starts. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdint.h>
+
+/* Names in a state directory. */
+#define LOCK_FILE "lock"
+#define KEY_FILE "key"
+#define OPTIONS_FILE "options" /* of the last start, each ended by a NUL */
+#define SPOOL_FOLDER "spool"   /* long output of attempts that ran here */
+
+/* The --dir option, for a command's table. */
+#define DIR_OPTION(variable)                                                                      \
+    {                                                                                             \
+        "dir", 0, 0, G_OPTION_ARG_FILENAME, variable, "The agent's state directory ($SHOAL_DIR)", \
+            "DIR"                                                                                 \
+    }
+
+/* Absolute, for g_free: `option` unless that is NULL, else $SHOAL_DIR, else one for this host. */
+char *state_path(const char *option);
+
+/* Creates it if need be, and refuses one that belongs to someone else. */
+bool state_prepare(const char *directory, GError **error);
+
+/* The control socket, listening or connected. -1, with errno set, on failure. */
+int state_listen(const char *directory);
+int state_connect(const char *directory);
+
+/* The process at the other end is this user's. */
+bool socket_is_own(int fd);
+
+/* The file of one stream of an attempt, in any folder. For g_free. */
+char *output_path(const char *folder, uint64_t trace, bool err);
+
+/* Of shoal-agent or shoal-warden, for g_free. */
+char *helper_path(const char *name);
+
+/* Searches `path` as a shell would, from `directory`. For g_free; NULL if it is not found. */
+char *program_find(const char *name, const char *path, const char *directory);

@@ -1,0 +1,209 @@
+#include "daemon/agent.h"
+
+#include "daemon/calls/calls.h"
+#include "daemon/fetch.h"
+
+/* For the farewell and the last answers to leave. */
+#define LINGER_US (15 * MS)
+
+typedef struct {
+    event event;
+    void *owned; /* what it points to, for wire_free */
+} queued_event;
+
+typedef struct {
+    agent_id to;
+    char *address;
+    GBytes *bytes;
+    uint64_t mark;
+} held_message;
+
+static void enqueue(agent *self, event event, void *owned)
+{
+    g_queue_push_tail(&self->inbox, g_memdup2(&(queued_event){event, owned}, sizeof(queued_event)));
+}
+
+static void queued_event_destroy(void *data)
+{
+    wire_free(((queued_event *)data)->owned);
+    g_free(data);
+}
+
+static void held_message_destroy(void *data)
+{
+    held_message *self = data;
+    g_free(self->address);
+    g_bytes_unref(self->bytes);
+    g_free(self);
+}
+
+void agent_clear_queues(agent *self)
+{
+    g_queue_clear_full(&self->inbox, queued_event_destroy);
+    g_queue_clear_full(&self->held, held_message_destroy);
+}
+
+static void on_message(agent *self, ProtobufCBinaryData packed)
+{
+    static bool warned;
+    Message *message = wire_unpack(&message__descriptor, packed.data, packed.len);
+    if (message && message->protocol != PROTOCOL_VERSION && !warned) {
+        say("an agent with this pool's key speaks protocol %u, and this one %d; it is ignored "
+            "until "
+            "both run the same Shoal",
+            message->protocol, PROTOCOL_VERSION);
+        warned = true;
+    }
+    if (message)
+        enqueue(self, (event){EVENT_MESSAGE, .message = message}, message);
+}
+
+void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed)
+{
+    agent *self = owner;
+    if (lane == LANE_CORE) {
+        if (!store_failure(self->store)) /* else peers take it for frozen, and go on without it */
+            on_message(self, packed);
+        return;
+    }
+    wire_auto Relay *relayed = wire_unpack(&relay__descriptor, packed.data, packed.len);
+    if (relayed && relayed->reply_address[0])
+        calls_on_relayed(self, lane, relayed);
+    else if (relayed)
+        relay_on_answer(self->relay, relayed);
+}
+
+void agent_on_ended(void *owner, uint32_t slot, const Result *result)
+{
+    Result *copy = wire_copy(result);
+    enqueue(owner, (event){EVENT_ENDED, .slot = slot, .result = copy}, copy);
+}
+
+void agent_on_fetched(void *owner, uint64_t blob, bool fetched)
+{
+    enqueue(owner, (event){EVENT_FETCHED, .blob = blob, .fetched = fetched}, NULL);
+}
+
+static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)
+{
+    if (to == self->identity->id)
+        on_message(self, wire_view(bytes));
+    else
+        mesh_send(self->mesh, address, LANE_CORE, wire_view(bytes), to == 0);
+}
+
+static GBytes *with_cargo(agent *self, const send_effect *sent)
+{
+    if (sent->cargo.kind == CARGO_NONE)
+        return g_bytes_ref(sent->bytes);
+    g_autoptr(GBytes) cargo =
+        store_failure(self->store) ? NULL : archive_cargo(self->archive, &sent->cargo);
+    if (!cargo)
+        return NULL;
+    GByteArray *whole = g_bytes_unref_to_array(g_bytes_ref(sent->bytes));
+    g_byte_array_append(whole, wire_view(cargo).data, (guint)wire_view(cargo).len);
+    return g_byte_array_free_to_bytes(whole);
+}
+
+static void send_or_hold(agent *self, const send_effect *sent)
+{
+    g_autoptr(GBytes) bytes = with_cargo(self, sent);
+    uint64_t mark = sent->after_sync ? store_needed(self->store) : 0;
+    if (bytes && mark <= store_synced(self->store)) {
+        dispatch(self, sent->to, sent->address, bytes);
+    } else if (bytes) {
+        held_message held = {sent->to, g_strdup(sent->address), g_steal_pointer(&bytes), mark};
+        g_queue_push_tail(&self->held, g_memdup2(&held, sizeof held));
+    }
+}
+
+static void release_synced(agent *self)
+{
+    while (self->held.length &&
+           ((held_message *)self->held.head->data)->mark <= store_synced(self->store)) {
+        held_message *first = g_queue_pop_head(&self->held);
+        dispatch(self, first->to, first->address, first->bytes);
+        held_message_destroy(first);
+    }
+}
+
+static void perform(agent *self, const effect *asked)
+{
+    switch (asked->kind) {
+    case EFFECT_SEND:
+        send_or_hold(self, &asked->send);
+        break;
+    case EFFECT_STORE:
+        store_change(self->store, &asked->store);
+        if (asked->store.kind == STORE_ERASE_JOB || asked->store.kind == STORE_ERASE_LOG)
+            blobs_erase(self->blobs, asked->store.log, asked->store.job);
+        break;
+    case EFFECT_START:
+    case EFFECT_RENEW:
+    case EFFECT_STOP:
+        wardens_perform(self->wardens, asked);
+        break;
+    case EFFECT_FETCH:
+        fetch_start(self, &asked->copy);
+        break;
+    case EFFECT_DISCARD:
+        blobs_discard(self->blobs, &asked->copy.blob);
+        break;
+    case EFFECT_REPLY:
+        calls_on_reply(self, &asked->reply);
+        break;
+    }
+}
+
+void agent_step(agent *self, const event *event)
+{
+    effects caused = node_step(self->node, clock_now_us(), event);
+    for (size_t i = 0; i < caused.count; i++)
+        perform(self, &caused.at[i]);
+    self->stirred = event->kind != EVENT_TICK;
+    if (!self->stirred)
+        self->tick_us = caused.tick_us;
+}
+
+/* Returns when the node next has something to do. */
+static int64_t run_node(agent *self)
+{
+    release_synced(self);
+    while (self->inbox.length && !store_failure(self->store)) {
+        queued_event *next = g_queue_pop_head(&self->inbox);
+        agent_step(self, &next->event);
+        queued_event_destroy(next);
+    }
+    if (store_failure(self->store))
+        return NEVER;
+    if (self->stirred || clock_now_us() >= self->tick_us)
+        agent_step(self, &(event){.kind = EVENT_TICK});
+    return self->tick_us;
+}
+
+static int64_t sooner(int64_t first_us, int64_t second_us)
+{
+    return MIN(first_us, second_us);
+}
+
+static void turn(agent *self)
+{
+    int64_t until_us = wardens_tick(self->wardens);
+    until_us = sooner(until_us, run_node(self));
+    until_us = sooner(until_us, calls_tick(self));
+    until_us = sooner(until_us, mesh_tick(self->mesh));
+    until_us = sooner(until_us, relay_tick(self->relay));
+    until_us = sooner(until_us, store_tick(self->store));
+    bool has_work = (self->inbox.length || self->stirred) && !store_failure(self->store);
+    loop_turn(self->loop, has_work || self->stopping ? 0 : until_us);
+}
+
+void agent_serve(agent *self)
+{
+    while (!self->stopping)
+        turn(self);
+    g_clear_pointer(&self->wardens, wardens_destroy);
+    agent_step(self, &(event){.kind = EVENT_STOP});
+    if (members_count(node_members(self->node)) > 1)
+        g_usleep(LINGER_US);
+}

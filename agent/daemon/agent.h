@@ -1,0 +1,49 @@
+/* The host of one node: it turns what happens into events, and effects into deeds. */
+#pragma once
+
+#include "core/node.h"
+#include "daemon/calls/control.h"
+#include "daemon/mesh/relay.h"
+#include "daemon/options.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/blobs.h"
+#include "daemon/store/store.h"
+#include "daemon/wardens.h"
+
+typedef struct calls calls;
+
+typedef struct {
+    const agent_options *options;
+    Member *identity;
+    int64_t started_us;
+    node *node;
+
+    loop *loop;
+    store *store;
+    archive *archive;
+    blobs *blobs;
+    mesh *mesh;
+    relay *relay;
+    wardens *wardens;
+    control *control;
+    calls *calls;
+
+    GQueue inbox; /* events that wait their turn, since one effect may cause the next event */
+    GQueue held;  /* messages that wait for a sync */
+    bool stirred; /* the node has had an event since its last tick */
+    int64_t tick_us;
+    bool stopping;
+} agent;
+
+/* Serves until it is told to stop. */
+void agent_serve(agent *self);
+
+/* Not from within an effect, and not while the store is failing. */
+void agent_step(agent *self, const event *event);
+
+/* These three take the agent as `owner`. They are for the parts that cause events. */
+void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed);
+void agent_on_ended(void *owner, uint32_t slot, const Result *result);
+void agent_on_fetched(void *owner, uint64_t blob, bool fetched);
+
+void agent_clear_queues(agent *self);

@@ -1,0 +1,14 @@
+/* A thread for calls that may wait on the disk. Chores run one at a time, in order. */
+#pragma once
+
+#include "daemon/base/loop.h"
+
+typedef struct helper helper;
+
+helper *helper_new(loop *loop);
+
+/* Finishes the chores first. */
+void helper_destroy(helper *self);
+
+/* `work` runs on the thread, and then `done` on the loop. */
+void helper_do(helper *self, void (*work)(void *data), void (*done)(void *data), void *data);

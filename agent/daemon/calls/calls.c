@@ -1,0 +1,191 @@
+#include "daemon/calls/pending.h"
+
+/* An agent whose `shoal down` has gone quiet stops by itself once it is drained. */
+#define LEAVE_PATIENCE_US (5 * SECOND)
+
+#define RETENTION_US (5 * SECOND)
+
+calls *calls_new(void)
+{
+    calls *self = g_new0(calls, 1);
+    self->stepped = id_table_new((GDestroyNotify)pending_destroy);
+    return self;
+}
+
+void calls_destroy(calls *self)
+{
+    if (!self)
+        return;
+    g_hash_table_unref(self->stepped);
+    g_queue_clear_full(&self->parked, (GDestroyNotify)pending_destroy);
+    g_free(self);
+}
+
+static bool changes_log(const Call *call)
+{
+    return call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CONTROL;
+}
+
+static void defer_for_keepers(pending *self)
+{
+    const members *all = node_members(self->host->node);
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (uint32_t i = 0; i < members_count(all); i++)
+        if (member_role(members_at(all, i), self->call->log) &&
+            !member_is_alive(members_at(all, i)))
+            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "",
+                                   members_at(all, i)->info->name);
+    if (missing->len)
+        pending_defer(self,
+                      "too few of the job's keepers are up (missing: %s); start them, or see "
+                      "'shoal adopt --help'",
+                      missing->str);
+    else
+        pending_defer(self, "the job has no home at the moment");
+}
+
+static void serve_log(pending *self)
+{
+    agent *host = self->host;
+    const replica *copy = logs_find(node_logs(host->node), self->call->log);
+    if (!copy || (changes_log(self->call) && !copy->home))
+        defer_for_keepers(self);
+    else if (self->call->body_case == CALL__BODY_SUBMIT)
+        serve_submit(self, copy);
+    else if (store_failure(host->store) && self->call->body_case != CALL__BODY_LISTING)
+        pending_defer(self, "%s %s", host->identity->name, store_failure(host->store));
+    else if (self->call->body_case == CALL__BODY_CONTROL)
+        serve_control(self, copy);
+    else if (self->call->body_case == CALL__BODY_LISTING)
+        serve_listing(self, copy);
+    else
+        serve_watch(self, copy);
+}
+
+static void serve_stop(pending *self)
+{
+    self->host->stopping = true;
+    serve_gauge(self);
+}
+
+static void serve(pending *self)
+{
+    static void (*const handlers[])(pending *) = {
+        [CALL__BODY_OPEN] = serve_open,   [CALL__BODY_SUBMIT] = serve_log,
+        [CALL__BODY_CONTROL] = serve_log, [CALL__BODY_LISTING] = serve_log,
+        [CALL__BODY_WATCH] = serve_log,   [CALL__BODY_READ] = serve_read,
+        [CALL__BODY_PEEK] = serve_peek,   [CALL__BODY_ROLL] = serve_roll,
+        [CALL__BODY_GAUGE] = serve_gauge, [CALL__BODY_LEAVE] = serve_leave,
+        [CALL__BODY_STOP] = serve_stop,   [CALL__BODY_ADOPT] = serve_adopt,
+        [CALL__BODY_FAULT] = serve_fault,
+    };
+    handlers[self->call->body_case](self);
+}
+
+/* The home. Failing that, any copy will do for reading, since a copy holds only what is committed.
+ */
+static const member *answerer_for(const agent *host, const Call *call)
+{
+    const members *all = node_members(host->node);
+    const logs *kept = node_logs(host->node);
+    bool stalled = store_failure(host->store);
+    if ((logs_home(kept, call->log) && !stalled) ||
+        (call->body_case == CALL__BODY_READ && blobs_has(host->blobs, call->read->blob)))
+        return members_self(all);
+    const member *home = members_home_of(all, call->log);
+    if (home || logs_find(kept, call->log))
+        return home ? home : members_self(all);
+    for (uint32_t i = 1; i < members_count(all); i++)
+        if (member_is_alive(members_at(all, i)) && member_role(members_at(all, i), call->log))
+            return members_at(all, i);
+    return members_self(all);
+}
+
+static void route(pending *self)
+{
+    const Call *call = self->call;
+    const members *all = node_members(self->host->node);
+    const member *to = call->agent           ? members_find(all, call->agent)
+                       : self->reply_address ? members_self(all)
+                       : call->log           ? answerer_for(self->host, call)
+                                             : members_self(all);
+    if (to == members_self(all))
+        serve(self);
+    else if (to && !self->reply_address)
+        pending_forward(self, to);
+    else
+        pending_defer(self, "the agent that was asked has gone");
+}
+
+static void take(agent *host, pending origin, ProtobufCBinaryData packed)
+{
+    pending *self = g_memdup2(&origin, sizeof origin);
+    self->serial = ++host->calls->last_serial;
+    self->host = host;
+    self->call = wire_unpack(&call__descriptor, packed.data, packed.len);
+    answer__init(&self->answer);
+    if (self->call && self->call->protocol == PROTOCOL_VERSION && self->call->body_case)
+        route(self);
+    else
+        pending_refuse(
+            self, "%s runs another version of Shoal (" SHOAL_VERSION "); restart it with this one",
+            host->identity->name);
+}
+
+void calls_on_local(void *owner, uint64_t client, ProtobufCBinaryData packed)
+{
+    take(owner, (pending){.client = client}, packed);
+}
+
+void calls_on_relayed(agent *host, lane lane, const Relay *relayed)
+{
+    take(host,
+         (pending){.client = relayed->id,
+                   .reply_address = g_strdup(relayed->reply_address),
+                   .lane = lane},
+         relayed->packed);
+}
+
+void calls_on_reply(agent *host, const reply_effect *reply)
+{
+    pending *waiting = id_table_find(host->calls->stepped, reply->call);
+    if (!waiting)
+        return;
+    g_hash_table_steal(host->calls->stepped, waiting);
+    finish_change(waiting, reply);
+}
+
+/* A watch that is still parked goes to the back, so each is looked at once. */
+static int64_t wake_watches(agent *host, int64_t now_us)
+{
+    GQueue *parked = &host->calls->parked;
+    int64_t until_us = NEVER;
+    for (guint left = parked->length; left > 0; left--) {
+        GList *place = g_queue_pop_head_link(parked);
+        pending *watch = place->data;
+        const replica *copy = logs_find(node_logs(host->node), watch->call->log);
+        until_us = MIN(until_us, MAX(watch->until_us, now_us + MS));
+        if (copy && now_us < watch->until_us && !watch_has_news(watch, copy)) {
+            g_queue_push_tail_link(parked, place);
+        } else {
+            g_list_free(place);
+            serve_log(watch);
+        }
+    }
+    return until_us;
+}
+
+int64_t calls_tick(agent *host)
+{
+    calls *self = host->calls;
+    int64_t now_us = clock_now_us();
+    if (self->leave_us && now_us >= self->leave_us + LEAVE_PATIENCE_US &&
+        node_is_drained(host->node))
+        host->stopping = true;
+    if (host->options->retention_us && now_us >= self->retention_us &&
+        !store_failure(host->store)) {
+        self->retention_us = now_us + RETENTION_US;
+        enforce_retention(host);
+    }
+    return wake_watches(host, now_us);
+}

@@ -1,0 +1,192 @@
+#include "daemon/calls/describe.h"
+
+#include "core/keeping/suitability.h"
+#include "core/keeping/voters.h"
+
+int64_t job_ended_at_us(const job *job)
+{
+    return MAX(job->state.ended_at_us, job->state.plan->submitted_at_us);
+}
+
+static const char *name_of(const members *all, agent_id id)
+{
+    const member *known = members_find(all, id);
+    return known ? known->info->name : "?";
+}
+
+/* A home is not told of every start. A runner starts its tasks in order, as far as its slots go. */
+static GArray *running_at(const job *job, const member *runner)
+{
+    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    uint32_t most = member_slots(runner) / MAX(job->state.plan->needs->cpus, 1);
+    for (guint i = 0; i < job->grants->len; i++) {
+        const grant *each = job->grants->pdata[i];
+        for (uint32_t j = 0; each->runner == runner->id && j < each->open.length; j++)
+            for (span left = each->open.at[j]; left.count && tasks->len < most;
+                 left.first++, left.count--)
+                g_array_append_val(tasks, left.first);
+    }
+    return tasks;
+}
+
+/* NULL if there is nothing to say of that agent. */
+static Share *share_of(const job *job, const member *runner, const members *all)
+{
+    g_autoptr(GArray) running = running_at(job, runner);
+    const Tally *tally = job_tally(job, runner->id);
+    const char *unused = tally || member_is_working(runner) ? job_refusal(job, runner, all) : NULL;
+    if (!tally && !unused && !running->len)
+        return NULL;
+    Share share = SHARE__INIT;
+    share.agent = runner->info->name;
+    share.id = runner->id;
+    share.succeeded = tally ? tally->succeeded : 0;
+    share.failed = tally ? tally->failed : 0;
+    share.running = (uint32_t *)(void *)running->data;
+    share.n_running = running->len;
+    share.unused = (char *)unused;
+    share.as_asked = plan_refusal(job->state.plan, runner) != NULL;
+    return wire_copy(&share);
+}
+
+static Phase phase_of(const job *job)
+{
+    if (!job_is_over(job))
+        return job->state.paused ? PHASE__PAUSED : job->out ? PHASE__RUNNING : PHASE__WAITING;
+    if (job_has_succeeded(job))
+        return PHASE__SUCCEEDED;
+    bool by_user = job->state.cancelled && g_str_equal(job->state.reason, "cancelled");
+    return by_user ? PHASE__STOPPED : PHASE__FAILED;
+}
+
+static char *missing_voters(const Keepers *keepers, const members *all)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < keepers->n_voters; i++) {
+        const member *voter = members_find(all, keepers->voters[i]);
+        if (!voter || !member_is_alive(voter))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   name_of(all, keepers->voters[i]));
+    }
+    return g_string_free(names, FALSE);
+}
+
+static bool has_taker(const job *job, const members *all)
+{
+    for (uint32_t i = 0; i < members_count(all); i++)
+        if (member_is_working(members_at(all, i)) && !job_refusal(job, members_at(all, i), all))
+            return true;
+    return false;
+}
+
+static char *why_queued(const job *job)
+{
+    const Plan *plan = job->state.plan;
+    if (plan->max_running && job->out >= plan->max_running)
+        return g_strdup_printf("--max-running allows %u at once", plan->max_running);
+    const char *lacked = plan->needs->gpus        ? "a free GPU"
+                         : plan->needs->mem_bytes ? "free memory, or a free slot"
+                         : plan->needs->cpus > 1  ? "enough free slots on one agent"
+                         : plan->per_agent        ? "a free slot, within -j"
+                                                  : "a free slot";
+    return g_strconcat("waiting for ", lacked, NULL);
+}
+
+static char *explain(const job *job, const Keepers *keepers, const members *all, JobStatus *status)
+{
+    if (job_is_over(job))
+        return g_strdup(job->state.reason);
+    g_autofree char *missing = missing_voters(keepers, all);
+    status->stuck = !voters_have_quorum(keepers, all);
+    if (status->stuck)
+        return g_strdup_printf(
+            "waiting for its keepers %s; if they are gone for good: shoal adopt %s", missing,
+            job->id.text);
+    if (job->state.halt || !status->waiting)
+        return g_strdup(job->state.reason);
+    if (job->state.paused)
+        return g_strdup_printf("paused; to go on: shoal resume %s", job->id.text);
+    if (!job_may_start(job))
+        return g_strdup_printf("waiting for job %s%s", job->state.plan->after[0]->id,
+                               job->state.plan->n_after > 1 ? " and others" : "");
+    status->stuck = !has_taker(job, all) && !job_has_unfit(job);
+    return has_taker(job, all) ? why_queued(job)
+                               : g_strdup("waiting for an agent that can run it to come up");
+}
+
+static char *risk_to(const Keepers *keepers, const members *all)
+{
+    size_t majority = keepers->n_voters / 2 + 1;
+    const member *alive[8];
+    size_t count = 0;
+    for (size_t i = 0; i < keepers->n_voters && count < G_N_ELEMENTS(alive); i++)
+        if ((alive[count] = members_find(all, keepers->voters[i])) && member_is_alive(alive[count]))
+            count++;
+    if (count == 1 && majority == 1)
+        return g_strdup_printf("the loss of %s", alive[0]->info->name);
+    if (count <= majority)
+        return g_strdup("the loss of another keeper");
+    for (size_t i = 0; i < count; i++) {
+        size_t elsewhere = 0;
+        for (size_t j = 0; j < count; j++)
+            elsewhere += alive[j]->info->host != alive[i]->info->host;
+        if (elsewhere < majority)
+            return g_strdup_printf("the loss of the machine that %s is on", alive[i]->info->name);
+    }
+    return NULL;
+}
+
+static void count(const job *job, JobStatus *status)
+{
+    const JobState *state = &job->state;
+    status->succeeded = state->succeeded;
+    status->failed = state->failed;
+    status->cancelled = state->cancelled;
+    status->waiting = job->waiting.tasks + job->out - status->running;
+    status->run_us = state->run_us;
+    status->ended_at_us = job_is_over(job) ? job_ended_at_us(job) : 0;
+    if (status->running && state->succeeded) /* those that run are half done, on average */
+        status->eta_us =
+            microseconds_of(seconds_of(state->run_us) / (state->succeeded + state->failed) *
+                            (status->waiting + status->running / 2.0) / status->running);
+}
+
+JobStatus *describe_job(const node *node, const replica *copy, const job *job)
+{
+    const members *all = node_members(node);
+    const Keepers *keepers = raft_keepers(copy->raft);
+    JobRef ref = JOB_REF__INIT;
+    ref.log = copy->log;
+    ref.job = job->key;
+    ref.id = (char *)job->id.text;
+    JobStatus status = JOB_STATUS__INIT;
+    status.ref = &ref;
+    status.plan = job->state.plan;
+    status.phase = phase_of(job);
+    status.home = copy->home ? members_self(all)->info->name : "";
+
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < keepers->n_voters + keepers->n_learners; i++)
+        g_ptr_array_add(names,
+                        (char *)name_of(all, i < keepers->n_voters
+                                                 ? keepers->voters[i]
+                                                 : keepers->learners[i - keepers->n_voters]));
+    status.keepers = (char **)names->pdata;
+    status.n_keepers = names->len;
+
+    g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func(wire_free);
+    for (uint32_t i = 0; i < members_count(all); i++) {
+        Share *share = share_of(job, members_at(all, i), all);
+        if (share)
+            g_ptr_array_add(shares, share);
+        status.running += share ? (uint32_t)share->n_running : 0;
+        status.idle_gpus |= members_at(all, i)->info->capacity->gpus && !status.plan->needs->gpus;
+    }
+    status.shares = (Share **)shares->pdata;
+    status.n_shares = shares->len;
+    count(job, &status);
+
+    g_autofree char *why = status.why = explain(job, keepers, all, &status);
+    g_autofree char *risk = status.risk = risk_to(keepers, all);
+    return wire_copy(&status);
+}

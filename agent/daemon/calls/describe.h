@@ -1,0 +1,12 @@
+/* A job as users see it: how far it is, why it waits, and what it would not survive. */
+#pragma once
+
+#include "core/node.h"
+
+#include <control.pb-c.h>
+
+/* For wire_free. */
+JobStatus *describe_job(const node *node, const replica *copy, const job *job);
+
+/* On the wall clock: when its last task ended, or else when it was submitted. */
+int64_t job_ended_at_us(const job *job);

@@ -1,0 +1,60 @@
+/* A call that awaits its answer. Each handler in this folder ends by answering or parking it. */
+#pragma once
+
+#include "daemon/calls/calls.h"
+
+typedef struct {
+    uint64_t serial;
+    agent *host;
+    Call *call;
+    Answer answer; /* filled in as the call proceeds */
+
+    uint64_t client;     /* a local one, or the id of a relayed call */
+    char *reply_address; /* NULL if local */
+    lane lane;
+
+    int64_t until_us; /* for a parked watch */
+    uint64_t seen;
+} pending;
+
+struct calls {
+    GHashTable *stepped; /* that the core is to reply to, by serial */
+    GQueue parked;
+    uint64_t last_serial;
+    int64_t leave_us; /* of the last call to leave; 0 if there was none */
+    int64_t retention_us;
+};
+
+void pending_destroy(pending *self);
+
+/* These three answer the call and destroy it. */
+void pending_answer(pending *self);
+void pending_refuse(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Lets another agent answer it. */
+void pending_forward(pending *self, const member *to);
+
+/* Gives the core an event that it replies to. */
+void pending_step(pending *self, event asked);
+
+/* changes.c */
+void serve_open(pending *self);
+void serve_submit(pending *self, const replica *copy);
+void serve_control(pending *self, const replica *copy);
+void serve_adopt(pending *self);
+void finish_change(pending *self, const reply_effect *reply);
+void enforce_retention(agent *host);
+
+/* queries.c */
+void serve_listing(pending *self, const replica *copy);
+void serve_watch(pending *self, const replica *copy);
+bool watch_has_news(const pending *self, const replica *copy);
+void serve_read(pending *self);
+void serve_peek(pending *self);
+
+/* pool.c */
+void serve_roll(pending *self);
+void serve_gauge(pending *self);
+void serve_leave(pending *self);
+void serve_fault(pending *self);

@@ -1,0 +1,152 @@
+/* Calls about the agents themselves. */
+#include "daemon/calls/pending.h"
+
+#include <unistd.h>
+
+#define GAUGE_PATIENCE_US SECOND
+
+static AgentStatus hearsay(const member *known)
+{
+    AgentStatus status = AGENT_STATUS__INIT;
+    status.member = known->info;
+    status.load = (Load *)&known->load;
+    return status;
+}
+
+static GPtrArray *list_moves(const agent *host)
+{
+    const members *all = node_members(host->node);
+    const giver *giver = balancer_giver(node_balancer(host->node));
+    GPtrArray *moves = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = 1; i < members_count(all); i++) {
+        Move move = MOVE__INIT;
+        move.to = members_at(all, i)->info->name;
+        move.tasks = giver_moved(giver, members_at(all, i), false);
+        move.passed_on = giver_moved(giver, members_at(all, i), true);
+        if (move.tasks || move.passed_on)
+            g_ptr_array_add(moves, g_memdup2(&move, sizeof move));
+    }
+    return moves;
+}
+
+static AgentStatus *own_status(const agent *host)
+{
+    static char *const levels[] = {[LIGHT] = "light", [MIDDLE] = "middle", [HEAVY] = "heavy"};
+    const balancer *balancer = node_balancer(host->node);
+    gauge now = balancer_gauge(balancer);
+    g_autoptr(GPtrArray) moves = list_moves(host);
+    Load load = LOAD__INIT;
+    load.tno = now.tno;
+    load.running = runner_survey(node_runner(host->node)).running;
+
+    AgentStatus status = hearsay(members_self(node_members(host->node)));
+    status.load = &load;
+    status.gauged = true;
+    status.ptu_s = (float)now.ptu_s;
+    status.vql_s = (float)now.vql_s;
+    status.t_low_s = (float)now.t_low_s;
+    status.t_up_s = (float)now.t_up_s;
+    status.level = levels[now.level];
+    status.decisions = giver_tally(balancer_giver(balancer)).decisions;
+    status.moves = (Move **)moves->pdata;
+    status.n_moves = moves->len;
+    status.drained = node_is_drained(host->node) || store_failure(host->store);
+    status.pid = (uint32_t)getpid();
+    return wire_copy(&status);
+}
+
+void serve_gauge(pending *self)
+{
+    wire_auto AgentStatus *status = own_status(self->host);
+    self->answer.agents = &status;
+    self->answer.n_agents = 1;
+    pending_answer(self);
+}
+
+void serve_leave(pending *self)
+{
+    self->host->calls->leave_us = clock_now_us();
+    if (!store_failure(self->host->store))
+        agent_step(self->host, &(event){.kind = EVENT_LEAVE});
+    serve_gauge(self);
+}
+
+typedef struct {
+    pending *call;
+    GPtrArray *statuses; /* by position among the members */
+    uint32_t awaited;
+} roll;
+
+static void roll_count_down(roll *self)
+{
+    if (--self->awaited)
+        return;
+    const agent *host = self->call->host;
+    g_autoptr(GPtrArray) troubles =
+        mesh_troubles(host->mesh, (const char *const *)host->options->seeds);
+    if (store_failure(host->store))
+        g_ptr_array_add(troubles, g_strdup(store_failure(host->store)));
+    Answer *answer = &self->call->answer;
+    answer->agents = (AgentStatus **)self->statuses->pdata;
+    answer->n_agents = self->statuses->len;
+    answer->troubles = (char **)troubles->pdata;
+    answer->n_troubles = troubles->len;
+    pending_answer(self->call);
+    g_ptr_array_unref(self->statuses);
+    g_free(self);
+}
+
+static void on_gauge(void *data, const ProtobufCBinaryData *packed)
+{
+    roll *self = data;
+    wire_auto Answer *answer =
+        packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
+    const member *from =
+        answer && answer->n_agents
+            ? members_find(node_members(self->call->host->node), answer->agents[0]->member->id)
+            : NULL;
+    if (from && from->position < self->statuses->len) {
+        wire_free(self->statuses->pdata[from->position]);
+        self->statuses->pdata[from->position] = wire_copy(answer->agents[0]);
+    }
+    roll_count_down(self);
+}
+
+void serve_roll(pending *call)
+{
+    const agent *host = call->host;
+    const members *all = node_members(host->node);
+    roll *self = g_new(roll, 1);
+    *self = (roll){call, g_ptr_array_new_with_free_func(wire_free), 1};
+    g_ptr_array_add(self->statuses, own_status(host));
+    for (uint32_t i = 1; i < members_count(all); i++) {
+        const member *peer = members_at(all, i);
+        AgentStatus status = hearsay(peer);
+        g_ptr_array_add(self->statuses, wire_copy(&status));
+        if (!call->call->roll->gauged || !member_is_alive(peer))
+            continue;
+        Call asked = CALL__INIT;
+        asked.protocol = PROTOCOL_VERSION;
+        asked.agent = peer->id;
+        Gauge gauge = GAUGE__INIT;
+        wire_set_body(&asked, &gauge);
+        relay_ask(host->relay, peer->info->address, &asked, GAUGE_PATIENCE_US, on_gauge, self);
+        self->awaited++;
+    }
+    roll_count_down(self);
+}
+
+void serve_fault(pending *self)
+{
+    const agent *host = self->host;
+    const Fault *fault = self->call->fault;
+    if (!host->options->allow_faults) {
+        pending_refuse(self, "%s was not started with --allow-faults", host->identity->name);
+        return;
+    }
+    if (!fault->n_to)
+        faults_set(mesh_faults(host->mesh), NULL, fault->loss, fault->delay_us);
+    for (size_t i = 0; i < fault->n_to; i++)
+        faults_set(mesh_faults(host->mesh), fault->to[i], fault->loss, fault->delay_us);
+    pending_answer(self);
+}

@@ -1,0 +1,238 @@
+/* Calls that read jobs, results and output. */
+#include "core/keeping/ledger/rules.h"
+#include "daemon/calls/describe.h"
+#include "daemon/calls/pending.h"
+
+/* One answer holds the loop up for a few milliseconds at most. */
+#define PAGE_JOBS 200
+#define PAGE_TASKS 4000
+#define MAX_WAIT_MS 5000
+#define TAIL_BYTES 400
+
+static bool matches(const job *job, const char *text)
+{
+    return job_exists(job) &&
+           (g_str_has_prefix(job->id.text, text) || g_str_equal(job->state.plan->name, text));
+}
+
+void serve_listing(pending *self, const replica *copy)
+{
+    const Listing *listing = self->call->listing;
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(wire_free);
+    const job *exact = ledger_find_id(copy->ledger, listing->match);
+    const GPtrArray *jobs = exact ? NULL : ledger_jobs(copy->ledger);
+    if (exact && job_exists(exact))
+        g_ptr_array_add(found, describe_job(self->host->node, copy, exact));
+    for (guint i = jobs ? jobs->len : 0; i-- > 0 && !self->answer.more;) {
+        const job *each = jobs->pdata[i];
+        if ((listing->before && each->state.born >= listing->before) ||
+            !matches(each, listing->match))
+            continue;
+        self->answer.more = found->len == MIN(listing->most, PAGE_JOBS);
+        if (!self->answer.more) {
+            g_ptr_array_add(found, describe_job(self->host->node, copy, each));
+            self->answer.cursor = each->state.born;
+        }
+    }
+    if (!exact && !copy->home && job_id_names_log(listing->match, copy->log)) {
+        pending_defer(self, "the job has no home at the moment"); /* this copy may be behind */
+        return;
+    }
+    self->answer.jobs = (JobStatus **)found->pdata;
+    self->answer.n_jobs = found->len;
+    pending_answer(self);
+}
+
+typedef struct {
+    const agent *host;
+    const Watch *watch;
+    log_id log;
+    const job *job;
+    GPtrArray *results;
+    GByteArray *rows;
+    GArray *row_views;
+    size_t bytes;
+    uint32_t seen;
+} page;
+
+static bool is_full(const page *self)
+{
+    return self->bytes > BATCH_BYTES || self->seen >= PAGE_TASKS;
+}
+
+static void abridge(Result *result)
+{
+    ProtobufCBinaryData *err = &result->err->data;
+    result->out->data.len = 0;
+    if (err->len > TAIL_BYTES)
+        *err = (ProtobufCBinaryData){TAIL_BYTES, err->data + err->len - TAIL_BYTES};
+}
+
+/* Takes the result. */
+static void add(page *self, Result *result)
+{
+    ProtobufCBinaryData row = {0};
+    if (self->watch->brief)
+        abridge(result);
+    if (self->watch->with_rows)
+        archive_row(self->host->archive, self->log, self->job->key, self->job->state.plan->width,
+                    result->task, &row);
+    g_ptr_array_add(self->results, result);
+    g_byte_array_append(self->rows, row.data, (guint)row.len);
+    g_array_append_val(self->row_views, row);
+    self->bytes += row.len + result->out->data.len + result->err->data.len;
+}
+
+/* False if the item is not a current result: one that is being retried has none. */
+static bool consider(page *self, const Item *item)
+{
+    self->seen++;
+    wire_auto Result *result =
+        job_owes(self->job, (uint32_t)item->key)
+            ? NULL
+            : wire_unpack(&result__descriptor, item->body.data, item->body.len);
+    if (!result)
+        return false;
+    if (!self->watch->only_failed || !result_is_success(result))
+        add(self, g_steal_pointer(&result));
+    return true;
+}
+
+static void add_gap(page *self, uint32_t task)
+{
+    Result none = RESULT__INIT;
+    none.task = task;
+    none.outcome = job_owes(self->job, task) ? OUTCOME__EXITED : OUTCOME__CANCELLED;
+    self->seen++;
+    if (!self->watch->only_failed || none.outcome == OUTCOME__CANCELLED)
+        add(self, wire_copy(&none));
+}
+
+static void gather_by_task(page *self, Answer *answer)
+{
+    const Watch *watch = self->watch;
+    uint64_t last = watch->sequence == SEQUENCE__BY_TASK ? job_first_owed(self->job) - 1
+                                                         : self->job->state.plan->total;
+    last = watch->last_task ? MIN(last, watch->last_task) : last;
+    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
+                                       SHELF__RESULT, self->log, self->job->key, watch->cursor + 1);
+    Item item;
+    uint64_t stored = watch->cursor; /* the task of `item` */
+    for (answer->cursor = watch->cursor; answer->cursor < last && !is_full(self);) {
+        if (stored <= answer->cursor)
+            stored = database_next(read, &item) ? item.key : UINT64_MAX;
+        answer->cursor = watch->with_gaps ? answer->cursor + 1 : MIN(stored, last);
+        if ((answer->cursor != stored || !consider(self, &item)) && watch->with_gaps)
+            add_gap(self, (uint32_t)answer->cursor);
+    }
+    sqlite3_reset(read);
+    answer->more = answer->cursor < last;
+}
+
+/* A page ends only between versions. */
+static void gather_by_time(page *self, uint64_t applied, Answer *answer)
+{
+    uint64_t after = MAX(self->watch->cursor, self->job->state.born);
+    answer->cursor = MAX(after, applied);
+    if (self->job->state.changed <= after)
+        return;
+    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_NEW_RESULTS,
+                                       self->log, after, self->job->key, self->job->state.changed);
+    for (Item item; database_next(read, &item) && item.version <= answer->cursor;) {
+        consider(self, &item);
+        answer->cursor = is_full(self) ? item.version : answer->cursor;
+    }
+    sqlite3_reset(read);
+    answer->more = is_full(self);
+}
+
+static Recipe *public_recipe(const agent *host, log_id log, job_key job)
+{
+    g_autoptr(GBytes) packed = archive_recipe(host->archive, log, job);
+    Recipe *recipe = packed ? wire_unpack_bytes(&recipe__descriptor, packed) : NULL;
+    if (recipe)
+        recipe->environment.len = 0;
+    return recipe;
+}
+
+static void answer_watch(pending *self, const replica *copy, const page *found)
+{
+    wire_auto JobStatus *status = describe_job(self->host->node, copy, found->job);
+    wire_auto Recipe *recipe =
+        found->watch->with_recipe ? public_recipe(self->host, copy->log, found->job->key) : NULL;
+    Answer *answer = &self->answer;
+    answer->jobs = &status;
+    answer->n_jobs = 1;
+    answer->recipe = recipe;
+    answer->results = (Result **)found->results->pdata;
+    answer->n_results = found->results->len;
+    answer->rows = (ProtobufCBinaryData *)(void *)found->row_views->data;
+    answer->n_rows = found->watch->with_rows ? found->row_views->len : 0;
+    for (size_t i = 0, at = 0; i < answer->n_rows && found->rows->len; at += answer->rows[i++].len)
+        answer->rows[i].data = found->rows->data + at;
+    pending_answer(self);
+}
+
+void serve_watch(pending *self, const replica *copy)
+{
+    Watch *watch = self->call->watch;
+    const job *job = ledger_find(copy->ledger, watch->job);
+    if (!job || !job_exists(job)) {
+        bool certain = copy->home || (job && job->state.removed);
+        (certain ? pending_refuse : pending_defer)(
+            self, certain ? "the job has been removed" : "the job has no home at the moment");
+        return;
+    }
+    g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(wire_free);
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    g_autoptr(GArray) row_views = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
+    page found = {self->host, watch, copy->log, job, results, rows, row_views, 0, 0};
+    if (watch->sequence == SEQUENCE__BY_TIME)
+        gather_by_time(&found, raft_applied(copy->raft), &self->answer);
+    else if (watch->sequence != SEQUENCE__NO_RESULTS)
+        gather_by_task(&found, &self->answer);
+
+    int64_t now_us = clock_now_us();
+    self->until_us =
+        self->until_us ? self->until_us : now_us + MIN(watch->wait_ms, MAX_WAIT_MS) * MS;
+    if (results->len || self->answer.more || job_is_over(job) || now_us >= self->until_us) {
+        answer_watch(self, copy, &found);
+        return;
+    }
+    watch->cursor = self->answer.cursor;
+    self->seen = job->state.changed;
+    g_queue_push_tail(&self->host->calls->parked, self);
+}
+
+bool watch_has_news(const pending *self, const replica *copy)
+{
+    const job *job = ledger_find(copy->ledger, self->call->watch->job);
+    return !job || job_is_over(job) ||
+           (job->state.changed != self->seen &&
+            self->call->watch->sequence != SEQUENCE__NO_RESULTS);
+}
+
+void serve_read(pending *self)
+{
+    const Read *read = self->call->read;
+    g_autoptr(GBytes) chunk = blobs_read(self->host->blobs, read->blob, read->err, read->offset);
+    if (!chunk) {
+        pending_defer(self, "%s has no copy of a task's output", self->host->identity->name);
+        return;
+    }
+    self->answer.data = wire_view(chunk);
+    pending_answer(self);
+}
+
+void serve_peek(pending *self)
+{
+    const Peek *peek = self->call->peek;
+    const agent *host = self->host;
+    int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
+    Blob spooled = BLOB__INIT;
+    self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
+    g_autoptr(GBytes) chunk = blobs_read(host->blobs, &spooled, peek->err, peek->offset);
+    if (chunk)
+        self->answer.data = wire_view(chunk);
+    pending_answer(self);
+}

@@ -1,0 +1,16 @@
+/* Loss and delay on purpose, for testing a pool. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct faults faults;
+
+faults *faults_new(void);
+void faults_destroy(faults *self);
+
+/* For frames to that address. With NULL, for every address, in place of all earlier rules. */
+void faults_set(faults *self, const char *address, double loss, int64_t delay_us);
+
+/* How long to hold a frame to that address; negative to drop it. */
+int64_t faults_judge(faults *self, const char *address);

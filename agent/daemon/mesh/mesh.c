@@ -1,0 +1,230 @@
+#include "daemon/mesh/mesh.h"
+
+#include "core/base/limits.h"
+#include "daemon/mesh/address.h"
+#include "daemon/mesh/link.h"
+
+#include <sys/resource.h>
+
+#define REVIEW_US (400 * MS)
+#define FRAMES_PER_TURN 256
+#define RECEIVE_QUEUE_FRAMES 128 /* from each peer; past it, TCP pushes back */
+
+/* A link takes up to four descriptors, and its peer's link to us one. */
+#define FILES_PER_LINK 8
+
+#define WRONG_KEY                                                                               \
+    "%s refuses the handshake: it most likely has another key. Give every agent of a pool the " \
+    "same --key file."
+
+typedef struct {
+    int64_t due_us;
+    char *address;
+    GBytes *frame;
+} delayed_frame;
+
+struct mesh {
+    loop *loop;
+    mesh_handler handler;
+    void *owner;
+    gate *gate;
+    zsock_t *inbox;
+    loop_watch *watch;
+    bool behind; /* the inbox has more */
+    char *address;
+    GHashTable *links[2]; /* by address: the core's, and the others */
+    size_t most_links;
+    GHashTable *states; /* by address, of those that are not up */
+    int64_t review_us;
+    faults *faults;
+    GQueue delayed;
+};
+
+static void take_frame(mesh *self)
+{
+    void *inbox = zsock_resolve(self->inbox);
+    zmq_msg_t part;
+    zmq_msg_init(&part);
+    int parts = 0; /* the sender's identity, and then the frame */
+    while (zmq_msg_recv(&part, inbox, ZMQ_DONTWAIT) >= 0 && ++parts && zmq_msg_more(&part))
+        ;
+    uint8_t *frame = zmq_msg_data(&part);
+    if (parts == 2 && zmq_msg_size(&part) > 0)
+        self->handler(self->owner, frame[0],
+                      (ProtobufCBinaryData){zmq_msg_size(&part) - 1, frame + 1});
+    zmq_msg_close(&part);
+}
+
+/* ZeroMQ's descriptor is edge-triggered: it signals again only after the socket was found empty. */
+static void on_inbox(void *data)
+{
+    mesh *self = data;
+    for (int i = 0; (self->behind = zsock_events(self->inbox) & ZMQ_POLLIN) && i < FRAMES_PER_TURN;
+         i++)
+        take_frame(self);
+}
+
+static bool listen_at(mesh *self, const char *address, GError **error)
+{
+    self->inbox = zsock_new(ZMQ_ROUTER);
+    gate_guard_server(self->gate, self->inbox);
+    zsock_set_maxmsgsize(self->inbox, MAX_MESSAGE_BYTES);
+    zsock_set_rcvhwm(self->inbox, RECEIVE_QUEUE_FRAMES);
+    zsock_set_backlog(self->inbox, SOMAXCONN);
+    zsock_set_ipv6(self->inbox, address[0] == '[');
+    zsock_set_tcp_keepalive(self->inbox, 1);
+    zsock_set_tcp_keepalive_idle(self->inbox, 120);
+    g_autofree char *endpoint = g_strconcat("tcp://", address, NULL);
+    if (zmq_bind(zsock_resolve(self->inbox), endpoint) != 0)
+        return fail(error, "cannot listen on %s: %s; choose another with --listen", address,
+                    zmq_strerror(errno));
+    g_autofree char *bound = zsock_last_endpoint(self->inbox);
+    self->address = g_strdup(bound + strlen("tcp://"));
+    self->watch = loop_add(self->loop, zsock_fd(self->inbox), on_inbox, self);
+    self->behind = true;
+    return true;
+}
+
+mesh *mesh_new(loop *loop, const pool_key *key, const char *listen, mesh_handler handler,
+               void *owner, GError **error)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    mesh *self = g_new(mesh, 1);
+    *self = (mesh){loop, handler, owner,
+                   .most_links = MIN(files.rlim_cur / FILES_PER_LINK, 2 * MAX_MEMBERS),
+                   .states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    for (size_t i = 0; i < G_N_ELEMENTS(self->links); i++)
+        self->links[i] =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)link_destroy);
+    zsys_handler_set(NULL);
+    zsys_init();
+    zsys_set_max_sockets(4 * self->most_links);
+    self->gate = gate_new(loop, key);
+    if (!listen_at(self, listen, error))
+        g_clear_pointer(&self, mesh_destroy);
+    return self;
+}
+
+static void delayed_frame_destroy(void *data)
+{
+    delayed_frame *self = data;
+    g_free(self->address);
+    g_bytes_unref(self->frame);
+    g_free(self);
+}
+
+void mesh_destroy(mesh *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(self->links); i++)
+        g_hash_table_unref(self->links[i]);
+    g_queue_clear_full(&self->delayed, delayed_frame_destroy);
+    faults_destroy(self->faults);
+    g_hash_table_unref(self->states);
+    loop_remove(self->watch);
+    zsock_destroy(&self->inbox);
+    gate_destroy(self->gate);
+    g_free(self->address);
+    g_free(self);
+}
+
+const char *mesh_address(const mesh *self)
+{
+    return self->address;
+}
+
+faults *mesh_faults(mesh *self)
+{
+    return self->faults = self->faults ? self->faults : faults_new();
+}
+
+static void transmit(mesh *self, const char *address, GBytes *frame, bool probing)
+{
+    GHashTable *links = self->links[*(const uint8_t *)g_bytes_get_data(frame, NULL) != LANE_CORE];
+    mesh_link *link = g_hash_table_lookup(links, address);
+    if (!link && address_is_numeric(address) &&
+        g_hash_table_size(self->links[0]) + g_hash_table_size(self->links[1]) < self->most_links) {
+        link = link_new(self->loop, self->gate, address, probing);
+        g_hash_table_insert(links, g_strdup(address), link);
+    }
+    if (link)
+        link_send(link, g_bytes_ref(frame));
+}
+
+static int by_due(const void *left, const void *right, void *data G_GNUC_UNUSED)
+{
+    return ((const delayed_frame *)left)->due_us > ((const delayed_frame *)right)->due_us ? 1 : -1;
+}
+
+void mesh_send(mesh *self, const char *address, lane lane, ProtobufCBinaryData packed, bool probing)
+{
+    uint8_t *bytes = g_malloc(packed.len + 1);
+    bytes[0] = (uint8_t)lane;
+    memcpy(bytes + 1, packed.data, packed.len);
+    g_autoptr(GBytes) frame = g_bytes_new_take(bytes, packed.len + 1);
+    int64_t delay_us =
+        self->faults && lane != LANE_FAULTS ? faults_judge(self->faults, address) : 0;
+    if (delay_us == 0) {
+        transmit(self, address, frame, probing);
+    } else if (delay_us > 0) {
+        delayed_frame held = {clock_now_us() + delay_us, g_strdup(address), g_bytes_ref(frame)};
+        g_queue_insert_sorted(&self->delayed, g_memdup2(&held, sizeof held), by_due, NULL);
+    }
+}
+
+static link_state state_of(const mesh *self, const char *address)
+{
+    return (link_state)GPOINTER_TO_INT(g_hash_table_lookup(self->states, address));
+}
+
+GPtrArray *mesh_troubles(const mesh *self, const char *const *seeds)
+{
+    GPtrArray *troubles = g_ptr_array_new_with_free_func(g_free);
+    g_autofree const char **addresses =
+        (const char **)g_hash_table_get_keys_as_array(self->states, NULL);
+    for (const char **each = addresses; *each; each++) {
+        const mesh_link *link = g_hash_table_lookup(self->links[0], *each);
+        if (state_of(self, *each) == LINK_REFUSED && (link || g_strv_contains(seeds, *each)))
+            g_ptr_array_add(troubles, g_strdup_printf(WRONG_KEY, *each));
+        else if (g_strv_contains(seeds, *each))
+            g_ptr_array_add(troubles,
+                            g_strdup_printf("nothing answers at %s, which --join names", *each));
+    }
+    return troubles;
+}
+
+static gboolean review(void *address, void *link, void *data)
+{
+    mesh *self = data;
+    link_state state = link_diagnose(link, self->review_us);
+    if (state == LINK_REFUSED && state_of(self, address) != LINK_REFUSED)
+        say(WRONG_KEY, (char *)address);
+    if (state == LINK_UP)
+        g_hash_table_remove(self->states, address);
+    else if (state != LINK_UNKNOWN)
+        g_hash_table_insert(self->states, g_strdup(address), GINT_TO_POINTER(state));
+    return link_is_spent(link, self->review_us);
+}
+
+/* The review rides on the core's beat, and so costs an idle agent no wake-up. */
+int64_t mesh_tick(mesh *self)
+{
+    int64_t now_us = clock_now_us();
+    if (self->behind)
+        on_inbox(self);
+    while (self->delayed.length && ((delayed_frame *)self->delayed.head->data)->due_us <= now_us) {
+        delayed_frame *first = g_queue_pop_head(&self->delayed);
+        transmit(self, first->address, first->frame, false);
+        delayed_frame_destroy(first);
+    }
+    if (now_us >= self->review_us + REVIEW_US) {
+        self->review_us = now_us;
+        for (size_t i = 0; i < G_N_ELEMENTS(self->links); i++)
+            g_hash_table_foreach_remove(self->links[i], review, self);
+    }
+    if (self->behind)
+        return now_us;
+    return self->delayed.length ? ((delayed_frame *)self->delayed.head->data)->due_us : NEVER;
+}

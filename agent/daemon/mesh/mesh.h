@@ -1,0 +1,37 @@
+/* The connections between agents: one ROUTER that only receives, and a DEALER that only sends for
+ * each address and lane in use. A frame is one byte for its lane, and then a packed message. */
+#pragma once
+
+#include "common/key.h"
+#include "core/base/wire.h"
+#include "daemon/base/loop.h"
+#include "daemon/mesh/faults.h"
+
+typedef struct mesh mesh;
+
+typedef enum {
+    LANE_CORE = 'm',  /* a Message */
+    LANE_CALLS = 'r', /* a Relay. Bulk bytes go this way, so that they never delay a lease. */
+    LANE_FAULTS = 'f' /* a Relay that injected faults spare, since it may be the one to heal them */
+} lane;
+
+typedef void (*mesh_handler)(void *owner, lane lane, ProtobufCBinaryData packed);
+
+/* Port 0 takes any free one. */
+mesh *mesh_new(loop *loop, const pool_key *key, const char *listen, mesh_handler handler,
+               void *owner, GError **error);
+void mesh_destroy(mesh *self);
+
+const char *mesh_address(const mesh *self);
+
+/* Off until this is called. The mesh owns the result. */
+faults *mesh_faults(mesh *self);
+
+/* With `probing`, the address is one that has not answered lately, and the mesh finds out why. */
+void mesh_send(mesh *self, const char *address, lane lane, ProtobufCBinaryData packed,
+               bool probing);
+
+/* Addresses whose handshake fails, and what to do about it. For g_ptr_array_unref. */
+GPtrArray *mesh_troubles(const mesh *self, const char *const *seeds);
+
+int64_t mesh_tick(mesh *self);

@@ -1,0 +1,35 @@
+/* The options of `shoal agent`, with their defaults filled in. */
+#pragma once
+
+#include "common/command.h"
+#include "common/key.h"
+#include "core/balancing/policy.h"
+
+#include <model.pb-c.h>
+
+typedef struct {
+    char *directory;
+    char *key_path; /* NULL for the directory's own */
+    char *name;
+    char *listen;
+    char *advertise; /* NULL to work it out */
+    GStrv seeds;
+    GStrv labels;
+    GStrv gpus;
+    Resources capacity;
+    policy policy;
+    uint64_t max_disk_bytes;
+    int64_t retention_us; /* 0 for ever */
+    gboolean allow_faults;
+    GStrv typed; /* the arguments, with the key's path made absolute */
+} agent_options;
+
+bool options_parse(agent_options *self, const command *command, char **argv, GError **error);
+void options_clear(agent_options *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agent_options, options_clear)
+
+/* These two need the directory's lock. */
+bool options_load_key(const agent_options *self, pool_key *key, GError **error);
+
+/* So that `shoal up` can start this agent again the same way. */
+bool options_save(const agent_options *self, GError **error);

@@ -1,0 +1,125 @@
+#include "daemon/store/archive.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire.h"
+
+struct archive {
+    const database *database;
+
+    /* The part of a job's rows that was read last. */
+    job_key job;
+    uint32_t first;
+    GByteArray *rows;
+    GArray *offsets; /* where each row starts, and where the last ends */
+};
+
+archive *archive_new(const database *database)
+{
+    archive *self = g_new(archive, 1);
+    *self = (archive){database, .rows = g_byte_array_new(),
+                      .offsets = g_array_new(FALSE, FALSE, sizeof(guint))};
+    return self;
+}
+
+void archive_destroy(archive *self)
+{
+    if (!self)
+        return;
+    g_byte_array_unref(self->rows);
+    g_array_unref(self->offsets);
+    g_free(self);
+}
+
+GBytes *archive_recipe(const archive *self, log_id log, job_key job)
+{
+    sqlite3_stmt *read = DATABASE_BIND(self->database, SQL_READ_FROM, SHELF__RECIPE, log, job, 0);
+    Item item;
+    GBytes *recipe = database_next(read, &item) ? g_bytes_new(item.body.data, item.body.len) : NULL;
+    sqlite3_reset(read);
+    return recipe;
+}
+
+static void load_rows(archive *self, log_id log, job_key job, uint32_t width, uint32_t task)
+{
+    sqlite3_stmt *read =
+        DATABASE_BIND(self->database, SQL_READ_BEFORE, SHELF__ROWS, log, job, task);
+    Item item = ITEM__INIT;
+    database_next(read, &item);
+    self->job = job;
+    self->first = (uint32_t)item.key;
+    g_byte_array_append(g_byte_array_set_size(self->rows, 0), item.body.data, (guint)item.body.len);
+    sqlite3_reset(read);
+
+    g_array_append_val(g_array_set_size(self->offsets, 0), (guint){0});
+    for (guint end = 1, values = 0; end <= self->rows->len; end++)
+        if (!self->rows->data[end - 1] && ++values % width == 0)
+            g_array_append_val(self->offsets, end);
+}
+
+static bool has_row(const archive *self, job_key job, uint32_t task)
+{
+    return job == self->job && task >= self->first && task - self->first + 1 < self->offsets->len;
+}
+
+bool archive_row(archive *self, log_id log, job_key job, uint32_t width, uint32_t task,
+                 ProtobufCBinaryData *row)
+{
+    *row = (ProtobufCBinaryData){0};
+    if (width && !has_row(self, job, task))
+        load_rows(self, log, job, width, task);
+    if (!width || !has_row(self, job, task))
+        return !width;
+    const guint *offset = &g_array_index(self->offsets, guint, task - self->first);
+    *row = (ProtobufCBinaryData){offset[1] - offset[0], self->rows->data + offset[0]};
+    return true;
+}
+
+static GBytes *pack(Cargo *cargo)
+{
+    Message message = MESSAGE__INIT;
+    message.cargo = cargo;
+    return wire_pack(&message);
+}
+
+static GBytes *tasks_cargo(archive *self, const cargo_order *order)
+{
+    g_autoptr(GBytes) recipe = order->recipe ? archive_recipe(self, order->log, order->job) : NULL;
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    for (uint32_t i = 0; i < order->tasks.length; i++) {
+        for (uint32_t n = 0; n < order->tasks.at[i].count; n++) {
+            ProtobufCBinaryData row;
+            if (!archive_row(self, order->log, order->job, order->width,
+                             order->tasks.at[i].first + n, &row))
+                return NULL;
+            g_byte_array_append(rows, row.data, (guint)row.len);
+        }
+    }
+    Cargo cargo = CARGO__INIT;
+    cargo.recipe = recipe ? wire_view(recipe) : cargo.recipe;
+    cargo.rows = (ProtobufCBinaryData){rows->len, rows->data};
+    return recipe || !order->recipe ? pack(&cargo) : NULL;
+}
+
+/* A batch ends only between versions. */
+static GBytes *items_cargo(const archive *self, const cargo_order *order)
+{
+    sqlite3_stmt *read = DATABASE_BIND(self->database, SQL_READ_VERSIONS, order->log, order->after);
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
+    Cargo cargo = CARGO__INIT;
+    cargo.through = order->through;
+    size_t bytes = 0;
+    for (Item item; database_next(read, &item) && item.version <= cargo.through;) {
+        g_ptr_array_add(items, wire_copy(&item));
+        bytes += sizeof item + item.body.len;
+        cargo.through = bytes > BATCH_BYTES ? item.version : cargo.through;
+    }
+    sqlite3_reset(read);
+    cargo.items = (Item **)items->pdata;
+    cargo.n_items = items->len;
+    return pack(&cargo);
+}
+
+GBytes *archive_cargo(archive *self, const cargo_order *order)
+{
+    return order->kind == CARGO_TASKS ? tasks_cargo(self, order) : items_cargo(self, order);
+}

@@ -1,0 +1,236 @@
+#include "daemon/store/blobs.h"
+
+#include "common/key.h"
+#include "common/paths.h"
+#include "common/place.h"
+#include "daemon/base/helper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+struct blobs {
+    helper *helper;
+    char *spool;
+    char *arrivals;
+    char *output;
+    _Atomic uint64_t size_bytes;
+};
+
+/* For the helper's thread, which does all that may be slow, in order. */
+typedef struct {
+    blobs *blobs;
+    char *path;
+    Blob blob;
+    bool arrived;
+    bool kept;
+    void (*done)(void *owner, uint64_t id, bool kept);
+    void *owner;
+} chore;
+
+/* Returns the bytes of all that is below the path, which it may also remove. */
+static uint64_t walk(const char *path, bool removing)
+{
+    GStatBuf file = {0};
+    g_lstat(path, &file);
+    uint64_t bytes = S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0;
+    g_autoptr(GDir) folder = S_ISDIR(file.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        bytes += walk(inner, removing);
+    }
+    if (removing)
+        g_remove(path);
+    return bytes;
+}
+
+static void finish(void *data)
+{
+    chore *task = data;
+    if (task->done)
+        task->done(task->owner, task->blob.id, task->kept);
+    g_free(task->path);
+    g_free(task);
+}
+
+static void offload(blobs *self, void (*work)(void *data), chore task)
+{
+    task.blobs = self;
+    helper_do(self->helper, work, finish, g_memdup2(&task, sizeof task));
+}
+
+static void measure(void *data)
+{
+    blobs *self = ((chore *)data)->blobs;
+    self->size_bytes = walk(self->output, false);
+}
+
+blobs *blobs_new(loop *loop, const char *directory, GError **error)
+{
+    blobs *self = g_new0(blobs, 1);
+    self->helper = helper_new(loop);
+    self->spool = g_build_filename(directory, SPOOL_FOLDER, NULL);
+    self->arrivals = g_build_filename(self->spool, "arrivals", NULL);
+    self->output = g_build_filename(directory, "output", NULL);
+    walk(self->spool, true);
+    if (g_mkdir_with_parents(self->arrivals, 0700) != 0 ||
+        g_mkdir_with_parents(self->output, 0700) != 0) {
+        error_set_errno(error, "cannot create a folder in %s", directory);
+        blobs_destroy(self);
+        return NULL;
+    }
+    offload(self, measure, (chore){0});
+    return self;
+}
+
+void blobs_destroy(blobs *self)
+{
+    if (!self)
+        return;
+    helper_destroy(self->helper);
+    g_free(self->spool);
+    g_free(self->arrivals);
+    g_free(self->output);
+    g_free(self);
+}
+
+static char *folder_of(const blobs *self, log_id log, job_key job)
+{
+    return job ? g_strdup_printf("%s/%016" PRIx64 "/%016" PRIx64, self->output, log, job)
+               : g_strdup_printf("%s/%016" PRIx64, self->output, log);
+}
+
+static char *kept_path(const blobs *self, const Blob *blob, bool err)
+{
+    g_autofree char *folder = folder_of(self, blob->log, blob->job);
+    return output_path(folder, blob->id, err);
+}
+
+static uint64_t stream_bytes(const Blob *blob, bool err)
+{
+    return err ? blob->err_bytes : blob->out_bytes;
+}
+
+static bool has_stream(const blobs *self, const Blob *blob, bool err)
+{
+    g_autofree char *path = kept_path(self, blob, err);
+    return !stream_bytes(blob, err) || access(path, F_OK) == 0;
+}
+
+bool blobs_has(const blobs *self, const Blob *blob)
+{
+    return has_stream(self, blob, false) && has_stream(self, blob, true);
+}
+
+GBytes *blobs_read(const blobs *self, const Blob *blob, bool err, uint64_t offset)
+{
+    g_autofree char *kept = kept_path(self, blob, err);
+    g_autofree char *spooled = output_path(self->spool, blob->id, err);
+    int file = open(spooled, O_RDONLY | O_CLOEXEC);
+    file = file >= 0 ? file : open(kept, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    g_autofree void *chunk = g_malloc(CHUNK_BYTES);
+    ssize_t length = pread(file, chunk, CHUNK_BYTES, (off_t)offset);
+    close(file);
+    return length < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&chunk), (size_t)length);
+}
+
+char *blobs_arrival_path(const blobs *self, const Blob *blob, bool err)
+{
+    return output_path(self->arrivals, blob->id, err);
+}
+
+/* Half of the reserve may go: a result that is not kept would wait for ever, and wardens have
+ * already stopped output at the whole of it. */
+bool blobs_fits(const blobs *self, const Blob *blob)
+{
+    uint64_t free_bytes = 0;
+    uint64_t reserve_bytes = place_reserve_bytes(self->output, &free_bytes);
+    return free_bytes > blob->out_bytes + blob->err_bytes + reserve_bytes / 2;
+}
+
+static bool sync_path(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool synced = file >= 0 && fsync(file) == 0;
+    if (file >= 0)
+        close(file);
+    return synced;
+}
+
+static bool keep_stream(const chore *task, bool err)
+{
+    blobs *self = task->blobs;
+    if (!stream_bytes(&task->blob, err))
+        return true;
+    g_autofree char *from =
+        output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, err);
+    g_autofree char *to = kept_path(self, &task->blob, err);
+    bool linked = sync_path(from) && link(from, to) == 0;
+    if (task->arrived)
+        unlink(from);
+    self->size_bytes += linked ? stream_bytes(&task->blob, err) : 0;
+    return linked || has_stream(self, &task->blob, err);
+}
+
+static void keep(void *data)
+{
+    chore *task = data;
+    g_autofree char *log_folder = folder_of(task->blobs, task->blob.log, 0);
+    bool folder_is_durable =
+        access(task->path, F_OK) == 0 || (g_mkdir_with_parents(task->path, 0700) == 0 &&
+                                          sync_path(log_folder) && sync_path(task->blobs->output));
+    bool out = keep_stream(task, false);
+    bool err = keep_stream(task, true);
+    task->kept = folder_is_durable && out && err && sync_path(task->path);
+}
+
+void blobs_keep(blobs *self, const Blob *blob, bool arrived,
+                void (*done)(void *owner, uint64_t id, bool kept), void *owner)
+{
+    offload(self, keep,
+            (chore){.path = folder_of(self, blob->log, blob->job),
+                    .blob = *blob,
+                    .arrived = arrived,
+                    .done = done,
+                    .owner = owner});
+}
+
+static void discard(void *data)
+{
+    const chore *task = data;
+    for (int err = 0; err < 2; err++) {
+        g_autofree char *path = output_path(task->blobs->spool, task->blob.id, err);
+        unlink(path);
+    }
+}
+
+void blobs_discard(blobs *self, const Blob *spooled)
+{
+    offload(self, discard, (chore){.blob = *spooled});
+}
+
+static void erase(void *data)
+{
+    const chore *task = data;
+    uint64_t freed_bytes = walk(task->path, true);
+    task->blobs->size_bytes -= MIN(freed_bytes, task->blobs->size_bytes);
+}
+
+/* Out of sight at once, so that a copy that is about to go is not taken for one that is kept. */
+void blobs_erase(blobs *self, log_id log, job_key job)
+{
+    g_autofree char *folder = folder_of(self, log, job);
+    char *trash = g_strdup_printf("%s/trash-%016" PRIx64, self->spool, random_id());
+    g_rename(folder, trash);
+    offload(self, erase, (chore){.path = trash});
+}
+
+uint64_t blobs_size_bytes(const blobs *self)
+{
+    return self->size_bytes;
+}

@@ -1,0 +1,266 @@
+#include "daemon/store/database.h"
+
+#include "common/key.h"
+#include "core/base/rng.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#define FORMAT 1
+
+/* Commits are written without a sync, and the store syncs the log itself, off the loop. Deleted
+ * bytes are zeroed, since recipes hold secrets. */
+static const char pragmas[] = "PRAGMA locking_mode = EXCLUSIVE;"
+                              "PRAGMA auto_vacuum = INCREMENTAL;"
+                              "PRAGMA journal_mode = WAL;"
+                              "PRAGMA synchronous = NORMAL;"
+                              "PRAGMA secure_delete = ON;"
+                              "PRAGMA journal_size_limit = 8000000;";
+
+static const char schema[] =
+    "BEGIN;"
+    "CREATE TABLE agent (id INTEGER, boot INTEGER, commits INTEGER);"
+    "CREATE TABLE items (shelf INTEGER, log INTEGER, job INTEGER, key INTEGER, version INTEGER,"
+    "  checksum INTEGER, body BLOB, PRIMARY KEY (shelf, log, job, key)) WITHOUT ROWID;"
+    "CREATE INDEX by_version ON items (log, version) WHERE shelf >= 4;"
+    "CREATE TABLE doomed (log INTEGER, job INTEGER);"
+    "INSERT INTO agent VALUES (%lld, 0, 0);"
+    "PRAGMA user_version = " G_STRINGIFY(FORMAT) ";"
+                                                 "COMMIT;";
+
+G_STATIC_ASSERT(SHELF__JOB == 4 && SHELF__ROWS == 6 && SHELF__RESULT == 7);
+
+#define READ "SELECT shelf, log, job, key, version, checksum, body FROM items "
+#define OF_JOB "WHERE shelf = ? AND log = ? AND job = ? "
+#define BY_VERSION "INDEXED BY by_version WHERE shelf >= 4 AND log = ? AND version > ? "
+
+static const char *const statements[SQL_STATEMENTS] = {
+    [SQL_BEGIN] = "BEGIN",
+    [SQL_COUNT_COMMIT] = "UPDATE agent SET commits = ?",
+    [SQL_COMMIT] = "COMMIT",
+    [SQL_PUT] = "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
+    [SQL_ERASE] = "DELETE FROM items " OF_JOB "AND key BETWEEN ? AND ?",
+    [SQL_ERASE_JOBS] = "DELETE FROM items WHERE shelf = ? AND log = ? AND job BETWEEN ? AND ?",
+    [SQL_DOOM] = "INSERT INTO doomed VALUES (?, ?)",
+    [SQL_DOOMED] = "SELECT log, job FROM doomed LIMIT 1",
+    [SQL_PURGE] = "DELETE FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 AND key IN"
+                  "  (SELECT key FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 LIMIT ?4)",
+    [SQL_PARDON] = "DELETE FROM doomed WHERE log = ? AND job = ?",
+    [SQL_READ_STATE] = READ "WHERE shelf <= 4 ORDER BY shelf, log, job, key",
+    [SQL_READ_FROM] = READ OF_JOB "AND key >= ? ORDER BY key",
+    [SQL_READ_BEFORE] = READ OF_JOB "AND key <= ? ORDER BY key DESC",
+    [SQL_READ_VERSIONS] = READ BY_VERSION "ORDER BY version",
+    [SQL_READ_NEW_RESULTS] =
+        READ BY_VERSION "AND shelf + 0 = 7 AND job = ? AND version <= ? ORDER BY version",
+};
+
+uint64_t database_checksum(ProtobufCBinaryData body)
+{
+    uint64_t sum = body.len;
+    for (size_t at = 0; at < body.len; at += sizeof sum) {
+        uint64_t word = 0;
+        memcpy(&word, body.data + at, MIN(sizeof word, body.len - at));
+        sum = rng_mix(sum ^ word) + 1;
+    }
+    return sum & 0x7fffffff;
+}
+
+/* Returns SQLite's code. */
+static int step(sqlite3_stmt *statement, Item *item)
+{
+    int code = sqlite3_step(statement);
+    if (code != SQLITE_ROW)
+        return code;
+    item__init(item);
+    item->shelf = (Shelf)sqlite3_column_int(statement, 0);
+    item->log = (uint64_t)sqlite3_column_int64(statement, 1);
+    item->job = (uint64_t)sqlite3_column_int64(statement, 2);
+    item->key = (uint64_t)sqlite3_column_int64(statement, 3);
+    item->version = (uint64_t)sqlite3_column_int64(statement, 4);
+    item->body.data = (uint8_t *)sqlite3_column_blob(statement, 6);
+    item->body.len = (size_t)sqlite3_column_bytes(statement, 6);
+    bool sound = database_checksum(item->body) == (uint64_t)sqlite3_column_int64(statement, 5);
+    return sound ? SQLITE_ROW : SQLITE_CORRUPT;
+}
+
+/* Nothing that is in memory can be trusted to match the disk any more. */
+static G_GNUC_NORETURN void give_up(const char *why)
+{
+    say("the store has failed (%s); start the agent again, and it will check it", why);
+    _exit(EXIT_SHOAL_ERROR);
+}
+
+bool database_next(sqlite3_stmt *statement, Item *item)
+{
+    int code = step(statement, item);
+    if (code == SQLITE_CORRUPT)
+        give_up(sqlite3_errstr(code));
+    if (code != SQLITE_ROW)
+        sqlite3_reset(statement);
+    return code == SQLITE_ROW;
+}
+
+sqlite3_stmt *database_bind(const database *self, statement_name name, const uint64_t *numbers,
+                            int count)
+{
+    sqlite3_stmt *statement = self->statements[name];
+    sqlite3_reset(statement);
+    for (int i = 0; i < count; i++)
+        sqlite3_bind_int64(statement, i + 1, (sqlite3_int64)numbers[i]);
+    return statement;
+}
+
+bool database_run(sqlite3_stmt *statement)
+{
+    int code = sqlite3_step(statement);
+    if (code == SQLITE_CORRUPT)
+        give_up(sqlite3_errstr(code));
+    sqlite3_reset(statement);
+    return code == SQLITE_DONE;
+}
+
+/* SQLite takes a damaged end of its log for a torn write, and drops it without a word. The witness
+ * tells the two apart: it is written after each sync, so it never claims too much. */
+void database_sync(const database *self, uint64_t commits)
+{
+    if (fdatasync(self->journal) != 0)
+        give_up(g_strerror(errno));
+    uint64_t claim[] = {self->id, commits};
+    G_GNUC_UNUSED ssize_t ignored = pwrite(self->witness, claim, sizeof claim, 0);
+}
+
+static bool has_lost_commits(const database *self)
+{
+    uint64_t claim[2] = {0};
+    return pread(self->witness, claim, sizeof claim, 0) == sizeof claim && claim[0] == self->id &&
+           claim[1] > self->commits;
+}
+
+/* Each of the next four returns SQLite's code. */
+
+static int query(const database *self, const char *sql, uint64_t *numbers, int count)
+{
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(self->sqlite, sql, -1, &statement, NULL);
+    code = code ? code : sqlite3_step(statement);
+    for (int i = 0; code == SQLITE_ROW && i < count; i++)
+        numbers[i] = (uint64_t)sqlite3_column_int64(statement, i);
+    sqlite3_finalize(statement);
+    return code == SQLITE_ROW ? SQLITE_OK : code == SQLITE_DONE ? SQLITE_CORRUPT : code;
+}
+
+static int verify(database *self)
+{
+    uint64_t sound = 0;
+    int code = query(self, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", &sound, 1);
+    if (code || !sound || has_lost_commits(self))
+        return code ? code : SQLITE_CORRUPT;
+    sqlite3_stmt *all = NULL;
+    code = sqlite3_prepare_v2(self->sqlite, READ, -1, &all, NULL);
+    for (Item item; code == SQLITE_OK || code == SQLITE_ROW;)
+        code = step(all, &item);
+    sqlite3_finalize(all);
+    return code == SQLITE_DONE ? SQLITE_OK : code;
+}
+
+static int attach(database *self, uint64_t *format)
+{
+    int code =
+        sqlite3_open_v2(self->path, &self->sqlite,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    code = code ? code : sqlite3_exec(self->sqlite, pragmas, NULL, NULL, NULL);
+    code = code ? code : query(self, "PRAGMA user_version", format, 1);
+    if (code || *format)
+        return code;
+    char *creation = sqlite3_mprintf(schema, (long long)random_id());
+    code = sqlite3_exec(self->sqlite, creation, NULL, NULL, NULL);
+    sqlite3_free(creation);
+    *format = FORMAT;
+    return code;
+}
+
+static int take_up(database *self, uint64_t *format)
+{
+    uint64_t agent[3] = {0};
+    int code = attach(self, format);
+    if (code || *format != FORMAT)
+        return code;
+    code = query(self, "SELECT id, boot + 1, commits FROM agent", agent, 3);
+    self->id = agent[0];
+    self->boot = (uint32_t)agent[1];
+    self->commits = agent[2];
+    code = code ? code : verify(self);
+    code = code ? code
+                : sqlite3_exec(self->sqlite, "UPDATE agent SET boot = boot + 1", NULL, NULL, NULL);
+    for (int i = 0; i < SQL_STATEMENTS && !code; i++)
+        code = sqlite3_prepare_v2(self->sqlite, statements[i], -1, &self->statements[i], NULL);
+    return code;
+}
+
+static void set_aside(database *self)
+{
+    sqlite3_db_config(self->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    g_clear_pointer(&self->sqlite, sqlite3_close);
+    g_autofree char *aside = g_strdup_printf("%s.damaged-%lld", self->path, (long long)time(NULL));
+    g_autofree char *journal = g_strconcat(self->path, "-wal", NULL);
+    g_autofree char *journal_aside = g_strconcat(aside, "-wal", NULL);
+    g_rename(journal, journal_aside);
+    g_rename(self->path, aside);
+    say("the store is damaged, and has been set aside as %s; this agent starts anew, and other "
+        "keepers, if there are any, still have its jobs",
+        aside);
+}
+
+static bool make_durable(database *self, const char *directory, GError **error)
+{
+    g_autofree char *path = g_strconcat(self->path, "-wal", NULL);
+    self->journal = open(path, O_RDONLY | O_CLOEXEC);
+    int folder = open(directory, O_RDONLY | O_CLOEXEC);
+    bool synced = self->journal >= 0 && fsync(folder) == 0;
+    if (synced)
+        database_sync(self, self->commits);
+    else
+        error_set_errno(error, "cannot sync %s", path);
+    close(folder);
+    return synced;
+}
+
+database *database_open(const char *directory, GError **error)
+{
+    g_autofree char *witness = g_build_filename(directory, "synced", NULL);
+    database *self = g_new(database, 1);
+    *self = (database){.path = g_build_filename(directory, "store.db", NULL),
+                       .journal = -1,
+                       .witness = open(witness, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
+    uint64_t format = 0;
+    int code = take_up(self, &format);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+        set_aside(self);
+        code = take_up(self, &format);
+    }
+    if (code)
+        error_set(error, "cannot open the store %s: %s", self->path, sqlite3_errstr(code));
+    else if (format != FORMAT)
+        error_set(error,
+                  "the store %s has format %d, and this Shoal reads only format %d; upgrade it",
+                  self->path, (int)format, FORMAT);
+    else if (make_durable(self, directory, error))
+        return self;
+    database_close(self);
+    return NULL;
+}
+
+void database_close(database *self)
+{
+    if (!self)
+        return;
+    for (int i = 0; i < SQL_STATEMENTS; i++)
+        sqlite3_finalize(self->statements[i]);
+    sqlite3_close(self->sqlite);
+    close(self->journal);
+    close(self->witness);
+    g_free(self->path);
+    g_free(self);
+}

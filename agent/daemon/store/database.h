@@ -1,0 +1,60 @@
+/* The SQLite file under the store: its format, its integrity, and its statements. */
+#pragma once
+
+#include "common/error.h"
+#include "core/effects.h"
+
+#include <sqlite3.h>
+
+typedef enum {
+    SQL_BEGIN,
+    SQL_COUNT_COMMIT,
+    SQL_COMMIT,
+    SQL_PUT,
+    SQL_ERASE,
+    SQL_ERASE_JOBS,
+    SQL_DOOM,
+    SQL_DOOMED,
+    SQL_PURGE,
+    SQL_PARDON,
+    SQL_READ_STATE,
+    SQL_READ_FROM,
+    SQL_READ_BEFORE,
+    SQL_READ_VERSIONS,
+    SQL_READ_NEW_RESULTS,
+    SQL_STATEMENTS
+} statement_name;
+
+typedef struct {
+    sqlite3 *sqlite;
+    char *path;
+    agent_id id;
+    uint32_t boot;
+    uint64_t commits;
+    sqlite3_stmt *statements[SQL_STATEMENTS];
+    int journal; /* the write-ahead log, to sync */
+    int witness; /* a file that says how many commits have been synced */
+} database;
+
+/* Counts a new boot. A damaged file is set aside, and the agent starts anew under another id. */
+database *database_open(const char *directory, GError **error);
+void database_close(database *self);
+
+/* Binds the numbers in order. */
+sqlite3_stmt *database_bind(const database *self, statement_name name, const uint64_t *numbers,
+                            int count);
+
+#define DATABASE_BIND(self, name, ...)                         \
+    database_bind(self, name, (const uint64_t[]){__VA_ARGS__}, \
+                  (int)(sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)))
+
+/* Runs a statement that returns no rows. */
+bool database_run(sqlite3_stmt *statement);
+
+uint64_t database_checksum(ProtobufCBinaryData body);
+
+/* The next row of a SQL_READ statement, valid until the one after. False at the end. */
+bool database_next(sqlite3_stmt *statement, Item *item);
+
+/* Makes the first `commits` durable. Safe on any thread. */
+void database_sync(const database *self, uint64_t commits);

@@ -1,0 +1,244 @@
+#include "daemon/store/store.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire.h"
+#include "daemon/base/helper.h"
+
+#include <sys/stat.h>
+
+#define LAZY_US SECOND
+#define LAZY_BYTES (2 * MIB)
+#define RETRY_US (250 * MS)
+
+/* A removed job goes a few milliseconds' worth at a time, so that the loop never stalls. */
+#define PURGE_RESULTS 500
+#define PURGE_ROWS 8
+#define PURGE_GAP_US MS
+
+struct store {
+    database *database;
+    helper *syncer;
+    GArray *uncommitted; /* of store_effect, to try again if the transaction fails */
+    size_t uncommitted_bytes;
+    int64_t commit_us;
+    char *failure;
+    uint64_t needed; /* marks are counts of commits */
+    uint64_t synced;
+    uint64_t syncing; /* 0 unless a sync is under way */
+    enum {
+        CLEAN,
+        PURGING,
+        SHRINKING
+    } chore;
+};
+
+static void change_clear(void *data)
+{
+    g_bytes_unref(((store_effect *)data)->body);
+}
+
+store *store_open(loop *loop, const char *directory, GError **error)
+{
+    database *opened = database_open(directory, error);
+    if (!opened)
+        return NULL;
+    store *self = g_new(store, 1);
+    *self = (store){opened,
+                    helper_new(loop),
+                    g_array_new(FALSE, FALSE, sizeof(store_effect)),
+                    .commit_us = NEVER,
+                    .needed = opened->commits,
+                    .synced = opened->commits,
+                    .chore = opened->boot > 1 ? PURGING : CLEAN};
+    g_array_set_clear_func(self->uncommitted, change_clear);
+    return self;
+}
+
+const database *store_database(const store *self)
+{
+    return self->database;
+}
+
+static bool put(const database *file, const store_effect *change)
+{
+    ProtobufCBinaryData body = wire_view(change->body);
+    sqlite3_stmt *statement = DATABASE_BIND(file, SQL_PUT, change->shelf, change->log, change->job,
+                                            change->key, change->version, database_checksum(body));
+    sqlite3_bind_blob(statement, 7, body.len ? (void *)body.data : "", (int)body.len,
+                      SQLITE_STATIC);
+    return database_run(statement);
+}
+
+static bool erase_jobs(const database *file, Shelf last, log_id log, job_key from, job_key to)
+{
+    for (Shelf shelf = SHELF__LOG; shelf <= last; shelf++)
+        if (!database_run(DATABASE_BIND(file, SQL_ERASE_JOBS, shelf, log, from, to)))
+            return false;
+    return true;
+}
+
+static bool execute(store *self, const store_effect *change)
+{
+    const database *file = self->database;
+    if (sqlite3_get_autocommit(file->sqlite) && !database_run(file->statements[SQL_BEGIN]))
+        return false;
+    if (change->kind == STORE_PUT)
+        return put(file, change);
+    if (change->kind == STORE_ERASE)
+        return database_run(DATABASE_BIND(file, SQL_ERASE, change->shelf, change->log, change->job,
+                                          change->key, change->last_key));
+    self->chore = PURGING;
+    if (change->kind == STORE_ERASE_LOG) /* SQLite's integers are signed */
+        return erase_jobs(file, SHELF__RESULT, change->log, (job_key)INT64_MIN, INT64_MAX);
+    return erase_jobs(file, SHELF__RECIPE, change->log, change->job, change->job) &&
+           database_run(DATABASE_BIND(file, SQL_DOOM, change->log, change->job));
+}
+
+static void note_failure(store *self, bool was_failing)
+{
+    sqlite3 *sqlite = self->database->sqlite;
+    int cause = sqlite3_errcode(sqlite) == SQLITE_IOERR ? sqlite3_system_errno(sqlite) : 0;
+    self->failure = g_strdup_printf("cannot write %s: %s", self->database->path,
+                                    cause ? g_strerror(cause) : sqlite3_errmsg(sqlite));
+    sqlite3_exec(sqlite, "ROLLBACK", NULL, NULL, NULL);
+    self->commit_us = clock_now_us() + RETRY_US;
+    if (!was_failing)
+        say("%s; this agent waits until it can", self->failure);
+}
+
+void store_change(store *self, const store_effect *change)
+{
+    if (change->body)
+        self->uncommitted_bytes += g_bytes_get_size(g_bytes_ref(change->body));
+    g_array_append_val(self->uncommitted, *change);
+    if (!change->lazy)
+        self->needed = self->database->commits + 1;
+    if (self->commit_us == NEVER)
+        self->commit_us = clock_now_us() + LAZY_US;
+    if (!self->failure && !execute(self, change))
+        note_failure(self, false);
+}
+
+static void commit(store *self)
+{
+    database *file = self->database;
+    g_autofree char *was_failing = g_steal_pointer(&self->failure);
+    bool done = true;
+    for (guint i = 0; was_failing && done && i < self->uncommitted->len; i++)
+        done = execute(self, &g_array_index(self->uncommitted, store_effect, i));
+    if (!done || !database_run(DATABASE_BIND(file, SQL_COUNT_COMMIT, file->commits + 1)) ||
+        !database_run(file->statements[SQL_COMMIT])) {
+        note_failure(self, was_failing);
+        return;
+    }
+    if (was_failing)
+        say("the store can be written again");
+    file->commits++;
+    g_array_set_size(self->uncommitted, 0);
+    self->uncommitted_bytes = 0;
+    self->commit_us = NEVER;
+}
+
+void store_close(store *self)
+{
+    if (!self)
+        return;
+    helper_destroy(self->syncer);
+    if (self->uncommitted->len)
+        commit(self);
+    database_close(self->database);
+    g_array_unref(self->uncommitted);
+    g_free(self->failure);
+    g_free(self);
+}
+
+uint64_t store_needed(const store *self)
+{
+    return self->needed;
+}
+
+uint64_t store_synced(const store *self)
+{
+    return self->synced;
+}
+
+const char *store_failure(const store *self)
+{
+    return self->failure;
+}
+
+uint64_t store_size_bytes(const store *self)
+{
+    struct stat file = {0};
+    stat(self->database->path, &file);
+    return (uint64_t)file.st_size;
+}
+
+static void sync_on_thread(void *data)
+{
+    const store *self = data;
+    database_sync(self->database, self->syncing);
+}
+
+static void on_synced(void *data)
+{
+    store *self = data;
+    self->synced = self->syncing;
+    self->syncing = 0;
+}
+
+/* False if no removed job has items left. */
+static bool purge_some(const database *file)
+{
+    sqlite3_stmt *doomed = file->statements[SQL_DOOMED];
+    bool any = sqlite3_step(doomed) == SQLITE_ROW;
+    log_id log = (log_id)sqlite3_column_int64(doomed, 0);
+    job_key job = (job_key)sqlite3_column_int64(doomed, 1);
+    sqlite3_reset(doomed);
+    int before = sqlite3_total_changes(file->sqlite);
+    if (!any ||
+        !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__RESULT, log, job, PURGE_RESULTS)) ||
+        !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__ROWS, log, job, PURGE_ROWS)))
+        return false;
+    return sqlite3_total_changes(file->sqlite) != before ||
+           database_run(DATABASE_BIND(file, SQL_PARDON, log, job));
+}
+
+static int count_row(void *count, int columns G_GNUC_UNUSED, char **values G_GNUC_UNUSED,
+                     char **names G_GNUC_UNUSED)
+{
+    ++*(int *)count;
+    return 0;
+}
+
+/* Gives the space back, and at the end empties the log, which still holds what was deleted. */
+static void do_chore(store *self)
+{
+    sqlite3 *sqlite = self->database->sqlite;
+    int freed = 0;
+    if (self->chore == PURGING) {
+        self->chore = purge_some(self->database) ? PURGING : SHRINKING;
+    } else if (sqlite3_exec(sqlite, "PRAGMA incremental_vacuum(200)", count_row, &freed, NULL) ||
+               !freed) {
+        sqlite3_wal_checkpoint_v2(sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        self->chore = CLEAN;
+    }
+}
+
+int64_t store_tick(store *self)
+{
+    database *file = self->database;
+    int64_t now_us = clock_now_us();
+    bool awaited = self->needed > file->commits && !self->syncing;
+    bool pressing = awaited || self->chore != CLEAN || self->uncommitted_bytes > LAZY_BYTES;
+    if (self->uncommitted->len && (now_us >= self->commit_us || (pressing && !self->failure)))
+        commit(self);
+    if (!self->syncing && MIN(self->needed, file->commits) > self->synced) {
+        self->syncing = file->commits;
+        helper_do(self->syncer, sync_on_thread, on_synced, self);
+    }
+    if (self->chore == CLEAN || self->failure)
+        return self->commit_us;
+    do_chore(self);
+    return clock_now_us() + PURGE_GAP_US;
+}

@@ -1,0 +1,107 @@
+#include "daemon/warden/capture.h"
+
+#include "common/paths.h"
+#include "common/place.h"
+#include "core/base/limits.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define TAIL_BYTES (2 * KIB)
+#define BUFFER_BYTES (256 * KIB)
+
+bool capture_open(capture *self, const char *spool, uint64_t trace, bool err, GError **error)
+{
+    *self =
+        (capture){{-1, -1},  .spool = spool, .trace = trace, .err = err, .kept = g_byte_array_new(),
+                  .file = -1};
+    if (pipe2(self->ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "cannot make a pipe");
+    fcntl(self->ends[0], F_SETFL, O_NONBLOCK);
+    return true;
+}
+
+static bool is_long(const capture *self)
+{
+    return self->size_bytes > INLINE_OUTPUT_BYTES;
+}
+
+static bool leaves_reserve(capture *self)
+{
+    if (self->size_bytes < self->checked_bytes + BUFFER_BYTES)
+        return true;
+    self->checked_bytes = self->size_bytes;
+    uint64_t free_bytes = 0;
+    uint64_t reserve_bytes = place_reserve_bytes(self->spool, &free_bytes);
+    return free_bytes > reserve_bytes;
+}
+
+static bool spool(capture *self, const uint8_t *bytes, size_t length, GError **error)
+{
+    if (!leaves_reserve(self))
+        return fail(error, "its output would fill the agent's disk");
+    for (ssize_t count = 0; length > 0; bytes += count, length -= (size_t)count)
+        if ((count = write(self->file, bytes, length)) < 0)
+            return fail_errno(error, "its output cannot be written to the agent's disk");
+    return true;
+}
+
+bool capture_publish(capture *self, GError **error)
+{
+    if (self->file >= 0 || !self->size_bytes)
+        return true;
+    g_autofree char *path = output_path(self->spool, self->trace, self->err);
+    self->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (self->file < 0)
+        return fail_errno(error, "its output cannot be written to the agent's disk");
+    if (is_long(self))
+        fcntl(self->ends[0], F_SETPIPE_SZ, BUFFER_BYTES);
+    return spool(self, self->kept->data, self->kept->len, error);
+}
+
+static void keep_tail(capture *self)
+{
+    if (self->kept->len > TAIL_BYTES)
+        g_byte_array_remove_range(self->kept, 0, (guint)(self->kept->len - TAIL_BYTES));
+}
+
+gssize capture_read(capture *self, GError **error)
+{
+    static uint8_t buffer[BUFFER_BYTES];
+    ssize_t count = read(self->ends[0], buffer, sizeof buffer);
+    if (count <= 0)
+        return 0;
+    self->size_bytes += (size_t)count;
+    g_byte_array_append(self->kept, buffer, (guint)count);
+    bool kept = self->file >= 0 ? spool(self, buffer, (size_t)count, error)
+                                : !is_long(self) || capture_publish(self, error);
+    if (is_long(self))
+        keep_tail(self);
+    return kept ? count : -1;
+}
+
+void capture_abandon(capture *self)
+{
+    self->size_bytes = self->kept->len;
+}
+
+Output capture_output(capture *self)
+{
+    Output output = OUTPUT__INIT;
+    output.data = (ProtobufCBinaryData){self->kept->len, self->kept->data};
+    output.file_bytes = is_long(self) ? self->size_bytes : 0;
+    return output;
+}
+
+void capture_close(capture *self)
+{
+    if (self->file >= 0 && !is_long(self)) {
+        g_autofree char *path = output_path(self->spool, self->trace, self->err);
+        unlink(path);
+    }
+    int descriptors[] = {self->ends[0], self->ends[1], self->file};
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
+    g_byte_array_unref(self->kept);
+}

@@ -1,0 +1,17 @@
+/* Ending processes for certain. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Marks every process of a task, in its environment, with the id of the agent that started it. */
+#define RUNNER_VARIABLE "SHOAL_RUNNER"
+
+/* Signals each child of this process, and its process group, unless `spare` (which may be NULL)
+ * says not to. In a subreaper, repeating this until it returns 0 leaves no descendant: whatever a
+ * dead child leaves behind becomes a child. Returns how many it found. */
+unsigned tree_signal_children(int signal, bool (*spare)(void *data, GPid child), void *data);
+
+/* Kills the processes that bear the mark, which outlived both agent and warden. Returns how many.
+ */
+unsigned tree_kill_marked(const char *mark);

@@ -1,0 +1,31 @@
+/* The agent's side of its wardens: one for each slot that has been busy lately. */
+#pragma once
+
+#include "common/error.h"
+#include "core/effects.h"
+#include "daemon/base/loop.h"
+
+typedef struct wardens wardens;
+
+typedef struct {
+    const char *directory;
+    const Member *self;
+    const char *const *gpus; /* their names for CUDA */
+    uint64_t max_files;      /* for tasks */
+    void (*ended)(void *owner, uint32_t slot, const Result *result);
+    void *owner;
+} wardens_settings;
+
+/* Returns only once every attempt of an earlier boot has gone. */
+wardens *wardens_new(loop *loop, const wardens_settings *settings, GError **error);
+
+/* Ends every attempt, and waits for that. */
+void wardens_destroy(wardens *self);
+
+/* Takes an EFFECT_START, EFFECT_RENEW or EFFECT_STOP. */
+void wardens_perform(wardens *self, const effect *asked);
+
+/* Of the attempt in that slot. */
+uint64_t wardens_trace(const wardens *self, uint32_t slot);
+
+int64_t wardens_tick(wardens *self);
