@@ -1,0 +1,124 @@
+#include "cli/client/client.h"
+
+#include "common/clock.h"
+#include "common/frames.h"
+#include "common/paths.h"
+#include "core/base/limits.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define SLICE_MS 100
+#define QUIET_US (3 * SECOND)    /* then it says what it is waiting for */
+#define SILENCE_US (15 * SECOND) /* from the agent, after which it is dialled anew */
+#define RESTART_US (2 * MINUTE)  /* for a lost agent to come back */
+
+volatile sig_atomic_t client_interrupted;
+
+struct client {
+    char *directory;
+    int socket; /* -1 while there is none */
+    frames inbox;
+};
+
+client *client_connect(const char *directory, GError **error)
+{
+    int socket = state_connect(directory);
+    if (socket < 0) {
+        if (errno == ENOENT || errno == ECONNREFUSED)
+            error_set(error, "no agent is up in %s; start one with: shoal up", directory);
+        else
+            error_set_errno(error, "cannot reach the agent in %s", directory);
+        return NULL;
+    }
+    client *self = g_new(client, 1);
+    *self = (client){g_strdup(directory), socket, {0}};
+    return self;
+}
+
+client *client_open(const char *dir_option, GError **error)
+{
+    g_autofree char *directory = state_path(dir_option);
+    return client_connect(directory, error);
+}
+
+static void hang_up(client *self)
+{
+    if (self->socket >= 0)
+        close(self->socket);
+    self->socket = -1;
+    frames_clear(&self->inbox);
+}
+
+void client_destroy(client *self)
+{
+    if (!self)
+        return;
+    hang_up(self);
+    g_free(self->directory);
+    g_free(self);
+}
+
+static Answer *receive(client *self)
+{
+    ProtobufCBinaryData frame;
+    for (int64_t until_us = clock_now_us() + SILENCE_US; !frames_take(&self->inbox, &frame);) {
+        int ready = poll(&(struct pollfd){self->socket, POLLIN, 0}, 1, SLICE_MS);
+        if (ready > 0 ? !frames_read(&self->inbox, self->socket)
+                      : ready == 0 && (client_interrupted || clock_now_us() >= until_us))
+            return NULL;
+    }
+    return wire_unpack(&answer__descriptor, frame.data, frame.len);
+}
+
+/* NULL if the agent is gone or silent. */
+static Answer *exchange(client *self, const Call *call)
+{
+    if (self->socket < 0)
+        self->socket = state_connect(self->directory);
+    Answer *answer = self->socket >= 0 && frames_send(self->socket, call) ? receive(self) : NULL;
+    if (!answer)
+        hang_up(self);
+    return answer;
+}
+
+Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error)
+{
+    Call call = CALL__INIT;
+    call.protocol = PROTOCOL_VERSION;
+    call.agent = to.agent;
+    call.log = to.log;
+    wire_set_body(&call, body);
+    int64_t began_us = clock_now_us();
+    int64_t answered_us = began_us;
+    bool said = false;
+    for (int64_t pause_us = 2 * MS;; pause_us = MIN(2 * pause_us, 200 * MS)) {
+        wire_auto Answer *answer = exchange(self, &call);
+        if (answer && !answer->error[0])
+            return g_steal_pointer(&answer);
+        int64_t now_us = clock_now_us();
+        answered_us = answer ? now_us : answered_us;
+        g_autofree char *why =
+            answer ? g_strdup(answer->error)
+                   : g_strdup_printf("the agent in %s does not answer", self->directory);
+        if (client_interrupted || (answer && !answer->again) || now_us - began_us >= patience_us ||
+            now_us - answered_us >= RESTART_US) {
+            error_set(error, "%s", client_interrupted ? "interrupted" : why);
+            return NULL;
+        }
+        if (!said && now_us - began_us >= QUIET_US) {
+            say("%s; still trying", why);
+            said = true;
+        }
+        call.agent = to.log ? 0 : to.agent;
+        g_usleep((gulong)pause_us);
+    }
+}
+
+Answer *client_roll(client *self, bool gauged, GError **error)
+{
+    Roll roll = ROLL__INIT;
+    roll.gauged = gauged;
+    return client_ask(self, (target){0}, &roll, USUAL_PATIENCE_US, error);
+}

@@ -1,0 +1,40 @@
+/* Finding the pool's jobs, and giving them orders. */
+#pragma once
+
+#include "cli/client/client.h"
+
+#define JOB_NAMING "A JOB is an id, the start of one, a --name, or 'last'.\n"
+
+/* Of JobStatus, the newest first: at most `most` from each log. An empty `match` is all. */
+GPtrArray *jobs_list(client *agent, const char *match, uint32_t most, GError **error);
+
+/* For wire_free. Of jobs with one name, the newest. */
+JobStatus *jobs_find(client *agent, const char *text, GError **error);
+
+/* The same for JOB or JOB.N. Sets *task to 0 for the former. */
+JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GError **error);
+
+/* Asks for one page. */
+Answer *jobs_watch(client *agent, const JobRef *job, Watch *watch, int64_t patience_us,
+                   GError **error);
+
+/* Calls `visit` for each result so far, with its row if the watch asks for rows. */
+typedef void (*result_visitor)(void *data, const Result *result, ProtobufCBinaryData row);
+bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor visit, void *data,
+                GError **error);
+
+/* With no environment. Both are for wire_free of the answer. */
+Answer *jobs_recipe(client *agent, const JobRef *job, GError **error);
+
+/* Returns once it is committed. Adds to *retried, which may be NULL. */
+bool jobs_order(client *agent, const JobRef *job, Action action, uint32_t *retried, GError **error);
+
+/* And returns once no process of the job is left. */
+bool jobs_cancel(client *agent, const JobRef *job, GError **error);
+
+static inline bool job_status_is_over(const JobStatus *status)
+{
+    return status->phase >= PHASE__SUCCEEDED;
+}
+
+const char *job_status_phase(const JobStatus *status);

@@ -1,0 +1,228 @@
+#include "cli/client/local_pool.h"
+
+#include "common/clock.h"
+#include "common/expand.h"
+#include "common/machine.h"
+#include "common/paths.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOG_FILE "agent.log"
+#define POLL_US MS
+#define MEETING_US (30 * SECOND)
+
+typedef struct {
+    const char *root;
+    uint32_t count;
+    const char *const *options;
+    char *seed; /* the first agent's address, once it is up */
+} launch;
+
+char *local_pool_directory(const char *root, uint32_t index)
+{
+    return index ? g_strdup_printf("%s/agents/a%u", root, index) : g_strdup(root);
+}
+
+uint32_t local_pool_size(const char *root)
+{
+    for (uint32_t count = 1;; count++) {
+        g_autofree char *directory = local_pool_directory(root, count);
+        g_autofree char *options = g_build_filename(directory, OPTIONS_FILE, NULL);
+        if (access(options, F_OK) != 0)
+            return count;
+    }
+}
+
+/* Those of its last start. NULL if it has had none. */
+static GStrv saved_options(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, OPTIONS_FILE, NULL);
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    if (!g_file_get_contents(path, &text, &length, NULL))
+        return NULL;
+    g_autofree const char **words = row_values((ProtobufCBinaryData){length, (uint8_t *)text});
+    return g_strdupv((char **)words);
+}
+
+/* In place of any earlier --NAME=VALUE. */
+static void set_option(GPtrArray *words, const char *option)
+{
+    size_t name = strcspn(option, "=") + 1;
+    for (guint i = words->len; i-- > 0;)
+        if (strncmp(words->pdata[i], option, name) == 0)
+            g_ptr_array_remove_index(words, i);
+    g_ptr_array_add(words, g_strdup(option));
+}
+
+static char *key_option(const char *root)
+{
+    g_auto(GStrv) saved = saved_options(root);
+    return saved && saved[0] && g_str_has_prefix(saved[0], "--key=")
+               ? g_strdup(saved[0])
+               : g_strdup_printf("--key=%s/" KEY_FILE, root);
+}
+
+static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory)
+{
+    g_auto(GStrv) saved = saved_options(directory);
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(words, helper_path("shoal-agent"));
+    g_ptr_array_add(words, g_strdup("shoal"));
+    g_ptr_array_add(words, g_strdup("agent"));
+    g_ptr_array_add(words, g_strconcat("--dir=", directory, NULL));
+    for (char **word = saved; word && *word; word++)
+        g_ptr_array_add(words, g_strdup(*word));
+    if (!saved) {
+        g_ptr_array_add(words, g_strdup_printf("--name=a%u", index));
+        if (self->count > 1)
+            g_ptr_array_add(words,
+                            g_strdup_printf("--slots=%u", MAX(1, machine_cores() / self->count)));
+    }
+    g_autofree char *key = index ? key_option(self->root) : NULL;
+    g_autofree char *join = index ? g_strconcat("--join=", self->seed, NULL) : NULL;
+    for (const char *const *option = (const char *[]){key, join, NULL}; *option; option++)
+        set_option(words, *option);
+    for (const char *const *option = self->options; option && *option; option++)
+        set_option(words, *option);
+    g_ptr_array_add(words, NULL);
+    return words;
+}
+
+static void detach(void *data G_GNUC_UNUSED)
+{
+    setsid();
+}
+
+/* Returns its process, or 0 on error. */
+static GPid spawn(const launch *self, uint32_t index, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_autofree char *path = g_build_filename(directory, LOG_FILE, NULL);
+    int log = g_mkdir_with_parents(directory, 0700) == 0
+                  ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600)
+                  : -1;
+    if (log < 0)
+        return fail_errno(error, "cannot write %s", path);
+    g_autoptr(GPtrArray) words = command_line(self, index, directory);
+    GPid pid = 0;
+    g_spawn_async_with_fds("/", (char **)words->pdata, NULL,
+                           G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach, NULL,
+                           &pid, -1, log, log, error);
+    close(log);
+    return pid;
+}
+
+static bool explain_exit(const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, LOG_FILE, NULL);
+    g_autofree char *log = NULL;
+    g_file_get_contents(path, &log, NULL, NULL);
+    const char *said =
+        log && g_str_has_prefix(log, "shoal: ") ? g_strchomp(log) + strlen("shoal: ") : NULL;
+    return said ? fail(error, "%s", said) : fail(error, "the agent stopped at once; see %s", path);
+}
+
+/* `pid` is 0 if it was up already. */
+static client *await(const launch *self, uint32_t index, GPid pid, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    for (;; g_usleep(POLL_US)) {
+        client *agent = client_connect(directory, pid ? NULL : error);
+        if (agent || !pid)
+            return agent;
+        if (waitpid(pid, NULL, WNOHANG) != 0) {
+            explain_exit(directory, error);
+            return NULL;
+        }
+    }
+}
+
+static bool is_up(const launch *self, uint32_t index)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_autoptr(client) agent = client_connect(directory, NULL);
+    return agent;
+}
+
+static bool meet(const launch *self, uint32_t index, GPid pid, GError **error)
+{
+    g_autoptr(client) agent = await(self, index, pid, error);
+    for (int64_t until_us = clock_now_us() + MEETING_US; agent;
+         g_usleep((gulong)POLL_US * (1 + self->count / 4))) {
+        wire_auto Answer *roll = client_roll(agent, false, error);
+        uint32_t alive = 0;
+        for (size_t i = 0; roll && i < roll->n_agents; i++)
+            alive += roll->agents[i]->member->health == HEALTH__ALIVE;
+        if (!roll || alive >= self->count)
+            return roll;
+        if (roll->n_troubles || clock_now_us() >= until_us)
+            return fail(error, "a%u has found only %u of the %u agents%s%s", index, alive,
+                        self->count, roll->n_troubles ? ": " : "",
+                        roll->n_troubles ? roll->troubles[0] : "");
+    }
+    return false;
+}
+
+static bool learn_seed(launch *self, GPid pid, GError **error)
+{
+    g_autoptr(client) first = await(self, 0, pid, error);
+    wire_auto Answer *roll = first ? client_roll(first, false, error) : NULL;
+    if (roll && roll->agents[0]->member->leaving)
+        return fail(error,
+                    "the agent in %s is going down; wait, or end that with: shoal down --now",
+                    self->root);
+    self->seed = roll ? g_strdup(roll->agents[0]->member->address) : NULL;
+    return roll;
+}
+
+static int start_all(launch *self, GError **error)
+{
+    g_autofree GPid *pids = g_new0(GPid, self->count);
+    int started = 0;
+    for (uint32_t i = 0; i < self->count; i++) {
+        if (!is_up(self, i) && !(pids[i] = spawn(self, i, error)))
+            return -1;
+        started += pids[i] != 0;
+        if (i == 0 && !learn_seed(self, pids[0], error))
+            return -1;
+    }
+    for (uint32_t i = self->count; i-- > 0;) /* the first last: the others know why they fail */
+        if (!meet(self, i, pids[i], error))
+            return -1;
+    return started;
+}
+
+int local_pool_start(const char *root, uint32_t count, const char *const *options, GError **error)
+{
+    if (!state_prepare(root, error))
+        return -1;
+    /* `make -j` may ask for the pool from many commands at once. */
+    int turn = open(root, O_RDONLY | O_CLOEXEC);
+    flock(turn, LOCK_EX);
+    launch self = {root, count, options, NULL};
+    int started = start_all(&self, error);
+    g_free(self.seed);
+    close(turn);
+    return started;
+}
+
+client *local_pool_demand(const char *dir_option, GError **error)
+{
+    g_autofree char *root = state_path(dir_option);
+    client *agent = client_connect(root, NULL);
+    if (agent)
+        return agent;
+    g_auto(GStrv) saved = saved_options(root);
+    int started = local_pool_start(root, local_pool_size(root), NULL, error);
+    if (started > 0 && saved)
+        say("no agent was up, so %d started as before; 'shoal down' stops %s", started,
+            started > 1 ? "them" : "it");
+    else if (started > 0)
+        say("no agent was up, so one started on loopback; 'shoal down' stops it");
+    return started < 0 ? NULL : client_connect(root, error);
+}

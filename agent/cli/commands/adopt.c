@@ -1,0 +1,30 @@
+#include "cli/commands/orders.h"
+
+static bool adopt(client *agent, const JobStatus *job, GError **error)
+{
+    Adopt order = ADOPT__INIT;
+    wire_auto Answer *done =
+        client_ask(agent, (target){.log = job->ref->log}, &order, USUAL_PATIENCE_US, error);
+    if (done)
+        say("job %s, and the others submitted with the same keepers, go on from the copy that is "
+            "left",
+            job->ref->id);
+    return done;
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    return run_on_jobs(self, argv, adopt, error);
+}
+
+const command adopt_command = {
+    "adopt",
+    "JOB...",
+    "Go on with a job whose keepers are mostly gone for good",
+    JOB_NAMING
+    "A keeper that is up becomes the only voter. This waives two promises: what only the lost\n"
+    "keepers had is lost, and if they still run, a task may run twice at once.\n\n"
+    "Example:\n"
+    "  shoal adopt k3f9\n",
+    .run = run,
+};

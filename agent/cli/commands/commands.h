@@ -1,0 +1,14 @@
+/* The commands of shoal. */
+#pragma once
+
+#include "common/command.h"
+
+extern const command run_command, submit_command, wait_command, status_command, logs_command,
+    results_command, cancel_command, retry_command, pause_command, resume_command, rm_command,
+    up_command, down_command, peers_command, agent_command, keygen_command, adopt_command,
+    fault_command;
+
+#define JSON_OPTION(variable)                                         \
+    {                                                                 \
+        "json", 0, 0, G_OPTION_ARG_NONE, variable, "Print JSON", NULL \
+    }

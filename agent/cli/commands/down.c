@@ -1,0 +1,162 @@
+/* All the agents are drained before any stops, so that each still has its keepers while it drains.
+ */
+#include "cli/client/local_pool.h"
+#include "cli/commands/commands.h"
+#include "common/clock.h"
+#include "common/paths.h"
+
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define POLL_US (20 * MS)
+#define HAND_OVER_US (30 * SECOND) /* with no task running */
+#define EXIT_MS 10000
+
+typedef struct {
+    client *own; /* NULL if it is reached through the first agent */
+    uint64_t id;
+    char *name;
+    int process; /* a pidfd, or -1 if it is on another machine */
+} leaver;
+
+static void leaver_clear(void *data)
+{
+    leaver *self = data;
+    client_destroy(self->own);
+    g_free(self->name);
+    if (self->process >= 0)
+        close(self->process);
+}
+
+static leaver *leaver_at(const GArray *leavers, guint position)
+{
+    return &g_array_index(leavers, leaver, position);
+}
+
+/* NULL if it does not answer. */
+static Answer *tell(const GArray *leavers, guint position, const void *body)
+{
+    const leaver *to = leaver_at(leavers, position);
+    return to->own ? client_ask(to->own, (target){0}, body, 0, NULL)
+                   : client_ask(leaver_at(leavers, 0)->own, (target){to->id, 0}, body, 0, NULL);
+}
+
+static void add(GArray *leavers, client *own, const AgentStatus *agent, bool is_here)
+{
+    int process = is_here && agent->pid ? (int)syscall(SYS_pidfd_open, agent->pid, 0) : -1;
+    g_array_append_val(leavers,
+                       ((leaver){own, agent->member->id, g_strdup(agent->member->name), process}));
+}
+
+static void find_local(GArray *leavers, const char *root)
+{
+    for (uint32_t i = 0, count = local_pool_size(root); i < count; i++) {
+        g_autofree char *directory = local_pool_directory(root, i);
+        g_autoptr(client) agent = client_connect(directory, NULL);
+        wire_auto Answer *gauge =
+            agent ? client_ask(agent, (target){0}, &(Gauge)GAUGE__INIT, 0, NULL) : NULL;
+        if (gauge)
+            add(leavers, g_steal_pointer(&agent), gauge->agents[0], true);
+        else if (agent)
+            say("the agent in %s does not answer, and is left as it is", directory);
+    }
+}
+
+static bool find_others(GArray *leavers, GError **error)
+{
+    wire_auto Answer *roll = client_roll(leaver_at(leavers, 0)->own, true, error);
+    for (size_t i = 0; roll && i < roll->n_agents; i++) {
+        const Member *member = roll->agents[i]->member;
+        bool wanted = member->health != HEALTH__DEAD;
+        for (guint j = 0; j < leavers->len; j++)
+            wanted &= leaver_at(leavers, j)->id != member->id;
+        if (wanted)
+            add(leavers, NULL, roll->agents[i], member->host == roll->agents[0]->member->host);
+    }
+    return roll;
+}
+
+static void drain(const GArray *leavers)
+{
+    bool said = false;
+    for (int64_t began_us = clock_now_us(), busy_us = began_us;; g_usleep(POLL_US)) {
+        uint32_t running = 0;
+        const char *undrained = NULL;
+        for (guint i = 0; i < leavers->len; i++) {
+            wire_auto Answer *state = tell(leavers, i, &(Leave)LEAVE__INIT);
+            running += state ? state->agents[0]->load->running : 0;
+            undrained =
+                state && !state->agents[0]->drained ? leaver_at(leavers, i)->name : undrained;
+        }
+        int64_t now_us = clock_now_us();
+        busy_us = running ? now_us : busy_us;
+        if (undrained && now_us >= busy_us + HAND_OVER_US)
+            say("%s could not hand everything over, and stops all the same", undrained);
+        if (!undrained || now_us >= busy_us + HAND_OVER_US)
+            return;
+        if (running && !said && now_us >= began_us + SECOND) {
+            say("waiting for %u running task%s; --now would end them", running,
+                running == 1 ? "" : "s");
+            said = true;
+        }
+    }
+}
+
+/* The first agent goes last, since it relays. */
+static void stop(const GArray *leavers, GError **error)
+{
+    for (guint i = leavers->len; i-- > 0;) {
+        wire_auto Answer *stopping = tell(leavers, i, &(Stop)STOP__INIT);
+        if (!stopping && leaver_at(leavers, i)->process < 0)
+            say("%s did not answer, and may still be up", leaver_at(leavers, i)->name);
+    }
+    for (guint i = 0; i < leavers->len && !*error; i++) {
+        const leaver *each = leaver_at(leavers, i);
+        if (each->process >= 0 && poll(&(struct pollfd){each->process, POLLIN, 0}, 1, EXIT_MS) == 0)
+            error_set(error, "%s has not stopped", each->name);
+    }
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    gboolean now = FALSE, all = FALSE;
+    const GOptionEntry options[] = {
+        {"now", 0, 0, G_OPTION_ARG_NONE, &now,
+         "End running tasks; they run again later, or elsewhere", NULL},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Stop the whole pool, on every machine", NULL},
+        DIR_OPTION(&dir),
+        {0}};
+    g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
+    if (!operands)
+        return 0;
+    g_autofree char *root = state_path(dir);
+    g_autoptr(GArray) leavers = g_array_new(FALSE, FALSE, sizeof(leaver));
+    g_array_set_clear_func(leavers, leaver_clear);
+    find_local(leavers, root);
+    if (!leavers->len) {
+        say("no agent is up in %s", root);
+        return 0;
+    }
+    if (all && !find_others(leavers, error))
+        return 0;
+    if (!now)
+        drain(leavers);
+    stop(leavers, error);
+    if (!*error)
+        say("stopped %u agent%s", leavers->len, leavers->len == 1 ? "" : "s");
+    return 0;
+}
+
+const command down_command = {
+    "down",
+    "",
+    "Stop the agents that run here, or the whole pool",
+    "Running tasks finish first, and agents that stay take over the jobs. A pool that is stopped\n"
+    "whole carries on when it is started again.\n\n"
+    "Examples:\n"
+    "  shoal down\n"
+    "  shoal down --all --now\n",
+    .run = run,
+};

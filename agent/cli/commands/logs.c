@@ -1,0 +1,52 @@
+#include "cli/client/jobs.h"
+#include "cli/commands/commands.h"
+#include "cli/follow/follow.h"
+#include "common/paths.h"
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    gboolean keep_order = FALSE, tag = FALSE, until_over = FALSE, only_err = FALSE,
+             only_failed = FALSE;
+    const GOptionEntry options[] = {
+        {"follow", 'f', 0, G_OPTION_ARG_NONE, &until_over, "Go on until the job is over", NULL},
+        KEEP_ORDER_OPTION(&keep_order),
+        TAG_OPTION(&tag),
+        {"stderr", 0, 0, G_OPTION_ARG_NONE, &only_err, "Print only the tasks' stderr, on stdout",
+         NULL},
+        {"failed", 0, 0, G_OPTION_ARG_NONE, &only_failed, "Only tasks that did not succeed", NULL},
+        DIR_OPTION(&dir),
+        {0}};
+    g_auto(GStrv) names = command_parse(self, argv, options, 1, 1, error);
+    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    uint32_t task = 0;
+    wire_auto JobStatus *job = agent ? jobs_find_task(agent, names[0], &task, error) : NULL;
+    if (!job)
+        return 0;
+    following watcher = {
+        {agent, job->ref, {only_err ? NULL : stdout, only_err ? stdout : stderr}, .tag = tag},
+        .until_over = until_over,
+        .keep_order = keep_order || job->plan->total == 1,
+        .only_failed = only_failed,
+        .live = !tag && !only_failed,
+        .task = task};
+    wire_auto JobStatus *last = follow(&watcher, error);
+    if (last && !task && !job_status_is_over(last))
+        say("that is the output so far: %u of %u tasks are not over; -f follows them",
+            last->waiting + last->running, last->plan->total);
+    return 0;
+}
+
+const command logs_command = {
+    "logs",
+    "JOB[.N]",
+    "Print the output of a job, or of one task",
+    JOB_NAMING "The bytes are unchanged, and in the order of the inputs. With -f they come as "
+               "tasks end; with\n"
+               "-f for one task, or -fk, they come while the task runs.\n\n"
+               "Examples:\n"
+               "  shoal logs last > all.txt\n"
+               "  shoal logs -f last.7\n"
+               "  shoal logs --failed --stderr --tag last\n",
+    .run = run,
+};

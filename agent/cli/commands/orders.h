@@ -1,0 +1,13 @@
+/* What the commands that take nothing but jobs have in common. */
+#pragma once
+
+#include "cli/client/jobs.h"
+#include "cli/commands/commands.h"
+
+typedef bool (*job_deed)(client *agent, const JobStatus *job, GError **error);
+
+/* Finds all the jobs first, so that a mistyped name changes nothing. */
+bool for_each_job(client *agent, char **names, job_deed deed, GError **error);
+
+/* The whole of such a command. */
+int run_on_jobs(const command *self, char **argv, job_deed deed, GError **error);

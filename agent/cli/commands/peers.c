@@ -1,0 +1,131 @@
+#include "cli/client/client.h"
+#include "cli/commands/commands.h"
+#include "common/paths.h"
+#include "draw/table.h"
+
+#include <math.h>
+
+static bool is_alive(const AgentStatus *agent)
+{
+    return agent->member->health == HEALTH__ALIVE;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strverscmp((*(AgentStatus *const *)left)->member->name,
+                      (*(AgentStatus *const *)right)->member->name);
+}
+
+/* A wiped agent comes back under a new id. Its old self is of no interest. */
+static bool is_replaced(const Answer *roll, const AgentStatus *agent)
+{
+    for (size_t i = 0; !is_alive(agent) && i < roll->n_agents; i++) {
+        const Member *other = roll->agents[i]->member;
+        if (is_alive(roll->agents[i]) && (g_str_equal(other->address, agent->member->address) ||
+                                          g_str_equal(other->name, agent->member->name)))
+            return true;
+    }
+    return false;
+}
+
+static const char *load_of(const AgentStatus *agent)
+{
+    if (!agent->gauged)
+        return agent->member->health == HEALTH__DEAD ? "down" : "silent";
+    return agent->level;
+}
+
+static void add_agent(table *rows, const AgentStatus *agent, bool json)
+{
+    const Member *member = agent->member;
+    table_text(rows, member->name);
+    table_text(rows, member->address);
+    table_boolean(rows, is_alive(agent));
+    table_integer(rows, member->capacity->cpus);
+    table_integer(rows, agent->gauged ? agent->load->running : 0);
+    table_integer(rows, agent->gauged ? agent->load->tno : 0);
+    table_number(
+        rows,
+        agent->gauged ? agent->ptu_s : member->slowness / (float)MAX(member->capacity->cpus, 1), 3);
+    table_number(rows, agent->vql_s, 2);
+    table_text(rows, !json && member->leaving && is_alive(agent) ? "leaving" : load_of(agent));
+    table_number(rows, (double)member->capacity->mem_bytes / GIB, 1);
+    table_integer(rows, member->capacity->gpus);
+    g_autoptr(GString) labels = g_string_new(NULL);
+    for (size_t i = 0; i < member->n_labels; i++)
+        g_string_append_printf(labels, "%s%s", i ? "," : "", member->labels[i]);
+    table_text(rows, labels->str);
+    if (json) {
+        table_number(rows, agent->gauged ? agent->t_low_s : NAN, 2);
+        table_number(rows, agent->gauged ? agent->t_up_s : NAN, 2);
+        table_integer(rows, (gint64)agent->decisions);
+        table_integer(rows, agent->pid);
+    }
+}
+
+static void print_agents(const Answer *roll, bool json)
+{
+    static const char *const keys[] = {
+        "name",    "address", "alive",  "slots",   "running", "tno",       "ptu_s", "vql_s", "load",
+        "mem_gib", "gpus",    "labels", "t_low_s", "t_up_s",  "decisions", "pid",   NULL};
+    static const char *const headings[] = {"NAME", "ADDRESS", "ALIVE", "SLOTS", "RUNNING",
+                                           "TNO",  "PTU/s",   "VQL/s", "LOAD",  "MEM/GiB",
+                                           "GPUS", "LABELS",  NULL};
+    table *rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
+    for (size_t i = 0; i < roll->n_agents; i++)
+        if (!is_replaced(roll, roll->agents[i]))
+            add_agent(rows, roll->agents[i], json);
+    table_end(rows);
+}
+
+static void print_moves(const Answer *roll, bool json)
+{
+    static const char *const keys[] = {"from", "to", "tasks", "passed_on", NULL};
+    static const char *const headings[] = {"FROM", "TO", "OWN TASKS", "PASSED ON", NULL};
+    table *rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
+    for (size_t i = 0; i < roll->n_agents; i++) {
+        for (size_t j = 0; j < roll->agents[i]->n_moves; j++) {
+            const Move *move = roll->agents[i]->moves[j];
+            table_text(rows, roll->agents[i]->member->name);
+            table_text(rows, move->to);
+            table_integer(rows, (gint64)move->tasks);
+            table_integer(rows, (gint64)move->passed_on);
+        }
+    }
+    table_end(rows);
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    gboolean json = FALSE, moves = FALSE;
+    const GOptionEntry options[] = {
+        {"moves", 0, 0, G_OPTION_ARG_NONE, &moves, "Show who has moved tasks to whom", NULL},
+        JSON_OPTION(&json),
+        DIR_OPTION(&dir),
+        {0}};
+    g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
+    g_autoptr(client) agent = operands ? client_open(dir, error) : NULL;
+    wire_auto Answer *roll = agent ? client_roll(agent, true, error) : NULL;
+    if (!roll)
+        return 0;
+    qsort(roll->agents, roll->n_agents, sizeof *roll->agents, by_name);
+    (moves ? print_moves : print_agents)(roll, json);
+    fflush(stdout);
+    for (size_t i = 0; i < roll->n_troubles; i++)
+        say("%s", roll->troubles[i]);
+    return 0;
+}
+
+const command peers_command = {
+    "peers",
+    "",
+    "List the pool's agents and their loads",
+    "TNO is the tasks that wait or run at an agent, PTU its seconds per reference task with all "
+    "slots\n"
+    "busy, and VQL their product.\n\n"
+    "Examples:\n"
+    "  shoal peers\n"
+    "  shoal peers --moves\n",
+    .run = run,
+};

@@ -1,0 +1,20 @@
+#include "cli/commands/orders.h"
+
+static bool release(client *agent, const JobStatus *job, GError **error)
+{
+    return jobs_order(agent, job->ref, ACTION__RESUME, NULL, error);
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    return run_on_jobs(self, argv, release, error);
+}
+
+const command resume_command = {
+    "resume",
+    "JOB...",
+    "Let a paused job go on",
+    JOB_NAMING "\nExample:\n"
+               "  shoal resume sweep\n",
+    .run = run,
+};

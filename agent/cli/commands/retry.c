@@ -1,0 +1,29 @@
+#include "cli/commands/orders.h"
+
+static bool retry(client *agent, const JobStatus *job, GError **error)
+{
+    uint32_t count = 0;
+    if (!jobs_order(agent, job->ref, ACTION__RETRY, &count, error))
+        return false;
+    if (count)
+        say("%u task%s will run again; to wait: shoal wait %s", count, count == 1 ? "" : "s",
+            job->ref->id);
+    else
+        say("job %s has no failed or cancelled task", job->ref->id);
+    return true;
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    return run_on_jobs(self, argv, retry, error);
+}
+
+const command retry_command = {
+    "retry",
+    "JOB...",
+    "Run again the tasks that failed or were cancelled",
+    JOB_NAMING "They keep their numbers, and their new results replace the old.\n\n"
+               "Example:\n"
+               "  shoal retry last && shoal wait last\n",
+    .run = run,
+};

@@ -1,0 +1,97 @@
+#include "cli/client/jobs.h"
+#include "cli/commands/commands.h"
+#include "cli/follow/failures.h"
+#include "cli/follow/follow.h"
+#include "cli/follow/joblog.h"
+#include "cli/request/request.h"
+
+static void on_signal(int signal)
+{
+    client_interrupted = signal;
+}
+
+/* Not SIGHUP: when the terminal goes, the job goes on. */
+static void handle_signals(void (*handler)(int))
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGPIPE};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        sigaction(signals[i], &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
+/* It ends by the signal itself, so that a shell's loop or a make stops too. */
+static void cancel_and_die(client *agent, const JobRef *job)
+{
+    int signal = client_interrupted;
+    g_autoptr(GError) error = NULL;
+    client_interrupted = 0;
+    handle_signals(SIG_DFL);
+    if (!jobs_cancel(agent, job, &error))
+        say("job %s may still be running: %s", job->id, error->message);
+    else if (signal != SIGPIPE)
+        say("cancelled job %s", job->id);
+    raise(signal);
+}
+
+static int submit_and_follow(request *asked, following *watcher, GError **error)
+{
+    handle_signals(on_signal);
+    wire_auto JobStatus *begun = request_submit(asked, error);
+    if (!begun)
+        return 0;
+    if (begun->idle_gpus)
+        say("the pool has GPUs, and a task sees none unless it asks with --gpus");
+    watcher->printer.agent = asked->agent;
+    watcher->printer.job = begun->ref;
+    watcher->printer.bar = progress_new();
+    wire_auto JobStatus *ended = follow(watcher, error);
+    progress_destroy(watcher->printer.bar);
+    if (client_interrupted)
+        cancel_and_die(asked->agent, begun->ref);
+    if (!ended)
+        g_prefix_error(error, "job %s goes on, but ", begun->ref->id);
+    int status = ended ? failures_conclude(asked->agent, ended, error) : 0;
+    /* A slow writer may have had nothing to show when the job was submitted. */
+    return *error || request_check_stdin(asked, 0, error) ? status : 0;
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    gboolean keep_order = FALSE;
+    gboolean tag = FALSE;
+    g_autofree char *joblog = NULL;
+    const GOptionEntry options[] = {
+        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&joblog), {0}};
+    g_auto(request) asked = {0};
+    if (!request_read(&asked, self, argv, options, error))
+        return 0;
+    if (asked.options.dry_run) {
+        request_print(&asked);
+        return 0;
+    }
+    if (!asked.plan->total) {
+        say("there are no rows, and so no tasks to run");
+        return 0;
+    }
+    following watcher = {
+        {.to = {stdout, stderr}, .tag = tag}, .until_over = true, .keep_order = keep_order};
+    int status = joblog_open(joblog, &watcher.joblog, error)
+                     ? submit_and_follow(&asked, &watcher, error)
+                     : 0;
+    joblog_close(watcher.joblog, error);
+    return status;
+}
+
+const command run_command = {
+    "run",
+    REQUEST_OPERANDS,
+    "Run a command for each input, and print the output",
+    REQUEST_HELP
+    "The exit status is that of the one task, or the number of tasks that did not succeed, up to\n"
+    "101. Ctrl-C cancels the job.\n\n"
+    "Examples:\n"
+    "  shoal run gzip ::: *.csv\n"
+    "  shoal run -k ./fit --rate {1} --seed {2} ::: 0.1 0.01 ::: $(seq 500)\n"
+    "  shoal run --csv sweep.csv './fit --rate {rate} > out/{#}.txt'\n"
+    "  find . -name '*.wav' -print0 | shoal run -0 flac {} -o {.}.flac\n",
+    .run = run,
+};

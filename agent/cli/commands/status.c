@@ -1,0 +1,178 @@
+#include "cli/client/jobs.h"
+#include "cli/commands/commands.h"
+#include "cli/follow/failures.h"
+#include "cli/follow/task_table.h"
+#include "common/paths.h"
+#include "draw/text.h"
+
+#include <jansson.h>
+
+#define LISTED_JOBS 30
+#define LISTED_TASKS 30
+#define LISTED_COMMAND_CHARACTERS 60
+
+static json_t *as_json(const JobStatus *job)
+{
+    json_t *keepers = json_array();
+    json_t *agents = json_array();
+    for (size_t i = 0; i < job->n_keepers; i++)
+        json_array_append_new(keepers, json_string(job->keepers[i]));
+    for (size_t i = 0; i < job->n_shares; i++) {
+        const Share *share = job->shares[i];
+        json_array_append_new(agents, json_pack("{s:s, s:i, s:i, s:i, s:s?}", "name", share->agent,
+                                                "running", (int)share->n_running, "succeeded",
+                                                share->succeeded, "failed", share->failed, "unused",
+                                                share->unused[0] ? share->unused : NULL));
+    }
+    return json_pack(
+        "{s:s, s:s?, s:s, s:s, s:s?, s:o, s:i, s:i, s:i, s:i, s:i, s:i, s:s?, s:s?, s:f, s:o?, "
+        "s:o}",
+        "id", job->ref->id, "name", job->plan->name[0] ? job->plan->name : NULL, "command",
+        job->plan->command, "state", job_status_phase(job), "home", job->home[0] ? job->home : NULL,
+        "keepers", keepers, "total", job->plan->total, "waiting", job->waiting, "running",
+        job->running, "succeeded", job->succeeded, "failed", job->failed, "cancelled",
+        job->cancelled, "why", job->why[0] ? job->why : NULL, "would_not_survive",
+        job->risk[0] ? job->risk : NULL, "submitted_at", seconds_of(job->plan->submitted_at_us),
+        "eta_s", job->eta_us ? json_real(seconds_of(job->eta_us)) : NULL, "agents", agents);
+}
+
+/* Takes the value. */
+static void print_json(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(14));
+    json_decref(value);
+    putchar('\n');
+}
+
+static void print_jobs(const GPtrArray *jobs, guint count)
+{
+    table *rows = table_new(stdout, TABLE_TEXT,
+                            (const char *[]){"JOB", "NAME", "STATE", "TASKS", "SUCCEEDED", "FAILED",
+                                             "RUNNING", "AGE", "COMMAND", NULL});
+    for (guint i = count; i-- > 0;) {
+        const JobStatus *job = jobs->pdata[i];
+        g_autofree char *age =
+            text_duration(MAX(0, seconds_of(g_get_real_time() - job->plan->submitted_at_us)));
+        table_text(rows, job->ref->id);
+        table_text(rows, job->plan->name);
+        table_text(rows, job_status_phase(job));
+        table_integer(rows, job->plan->total);
+        table_integer(rows, job->succeeded);
+        table_integer(rows, job->failed);
+        table_integer(rows, job->running);
+        table_text(rows, age);
+        table_bytes(rows, job->plan->command,
+                    strnlen(job->plan->command, LISTED_COMMAND_CHARACTERS));
+    }
+    table_end(rows);
+}
+
+static void list_jobs(client *agent, bool all, bool json, GError **error)
+{
+    g_autoptr(GPtrArray) jobs =
+        jobs_list(agent, "", all || json ? G_MAXUINT32 : LISTED_JOBS + 1, error);
+    if (jobs && json) {
+        json_t *list = json_array();
+        for (guint i = jobs->len; i-- > 0;)
+            json_array_append_new(list, as_json(jobs->pdata[i]));
+        print_json(list);
+    } else if (jobs && jobs->len) {
+        print_jobs(jobs, all ? jobs->len : MIN(jobs->len, LISTED_JOBS));
+        if (!all && jobs->len > LISTED_JOBS)
+            say("these are the latest %d jobs; --all lists the rest", LISTED_JOBS);
+    } else if (jobs) {
+        say("the pool has no jobs");
+    }
+}
+
+static void print_field(const char *label, const char *text)
+{
+    g_autofree char *safe = text_printable(text, strlen(text));
+    if (text[0])
+        printf("%-9s %s\n", label, safe);
+}
+
+static void print_summary(const JobStatus *job)
+{
+    g_autofree char *eta = text_duration(seconds_of(job->eta_us));
+    g_autoptr(GString) keepers = g_string_new(NULL);
+    for (size_t i = 0; i < job->n_keepers; i++)
+        g_string_append_printf(keepers, "%s%s%s", i ? ", " : "", job->keepers[i],
+                               g_str_equal(job->keepers[i], job->home) ? " (home)" : "");
+    if (job->risk[0])
+        g_string_append_printf(keepers, "; it would not survive %s", job->risk);
+    print_field("job", job->ref->id);
+    print_field("name", job->plan->name);
+    print_field("command", job->plan->command);
+    print_field("state", job_status_phase(job));
+    printf("%-9s %u: %u succeeded, %u failed, %u cancelled, %u running, %u waiting\n", "tasks",
+           job->plan->total, job->succeeded, job->failed, job->cancelled, job->running,
+           job->waiting);
+    print_field("why", job->phase == PHASE__STOPPED ? "" : job->why);
+    print_field("ETA", job->eta_us ? eta : "");
+    print_field("keepers", keepers->str);
+    for (size_t i = 0; i < job->n_shares; i++) {
+        const Share *share = job->shares[i];
+        g_autofree char *line =
+            share->unused[0] && !share->failed
+                ? g_strdup_printf("%s is not used: it %s", share->agent, share->unused)
+                : g_strdup_printf("%s: %u succeeded, %u failed, %zu running%s%s", share->agent,
+                                  share->succeeded, share->failed, share->n_running,
+                                  share->unused[0] ? "; no longer used: it " : "", share->unused);
+        print_field(i ? "" : "agents", line);
+    }
+}
+
+static void show_job(client *agent, const JobStatus *job, GError **error)
+{
+    print_summary(job);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    if (job->plan->total <= LISTED_TASKS) {
+        putchar('\n');
+        task_table_print(agent, job->ref, TABLE_TEXT, 0, false, error);
+    } else if (failures_describe(agent, job, lines, &(int){0}, error)) {
+        for (guint i = 0; i < lines->len; i++)
+            print_field(i ? "" : "failures", lines->pdata[i]);
+        printf("\n--tasks lists every task, and --failed those that failed.\n");
+    }
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    gboolean json = FALSE, all = FALSE, tasks = FALSE, only_failed = FALSE;
+    const GOptionEntry options[] = {
+        {"all", 'a', 0, G_OPTION_ARG_NONE, &all, "List every job, not only the latest", NULL},
+        {"tasks", 0, 0, G_OPTION_ARG_NONE, &tasks, "List the job's tasks", NULL},
+        {"failed", 0, 0, G_OPTION_ARG_NONE, &only_failed, "List those that did not succeed", NULL},
+        JSON_OPTION(&json),
+        DIR_OPTION(&dir),
+        {0}};
+    g_auto(GStrv) names = command_parse(self, argv, options, 0, 1, error);
+    if (names && !names[0] && (tasks || only_failed))
+        return fail(error, "--tasks and --failed need a job, such as: shoal status last --failed");
+    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    uint32_t task = 0;
+    wire_auto JobStatus *job =
+        agent && names[0] ? jobs_find_task(agent, names[0], &task, error) : NULL;
+    if (job && (task || tasks || only_failed))
+        task_table_print(agent, job->ref, json ? TABLE_JSON : TABLE_TEXT, task, only_failed, error);
+    else if (job && json)
+        print_json(as_json(job));
+    else if (job)
+        show_job(agent, job, error);
+    else if (!*error)
+        list_jobs(agent, all, json, error);
+    return 0;
+}
+
+const command status_command = {
+    "status",
+    "[JOB[.N]]",
+    "List the pool's jobs, or show one and why it waits",
+    JOB_NAMING "\nExamples:\n"
+               "  shoal status\n"
+               "  shoal status last --failed\n"
+               "  shoal status k3f9 --json\n",
+    .run = run,
+};

@@ -1,0 +1,30 @@
+#include "cli/commands/commands.h"
+#include "cli/request/request.h"
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_auto(request) asked = {0};
+    if (!request_read(&asked, self, argv, NULL, error))
+        return 0;
+    if (asked.options.dry_run) {
+        request_print(&asked);
+        return 0;
+    }
+    if (!asked.plan->total)
+        return fail(error, "there are no rows, and so there is no job");
+    wire_auto JobStatus *job = request_submit(&asked, error);
+    if (job)
+        puts(job->ref->id);
+    return 0;
+}
+
+const command submit_command = {
+    "submit",
+    REQUEST_OPERANDS,
+    "Hand a job to the pool, and print its id",
+    REQUEST_HELP "Once the id is printed, the job is on the disks of a majority of its keepers.\n\n"
+                 "Examples:\n"
+                 "  job=$(shoal submit --array 1-1000 ./simulate --seed {})\n"
+                 "  shoal submit --after \"$job\" ./summarise\n",
+    .run = run,
+};

@@ -1,0 +1,48 @@
+#include "cli/client/jobs.h"
+#include "cli/commands/commands.h"
+#include "cli/follow/failures.h"
+#include "cli/follow/follow.h"
+#include "cli/follow/joblog.h"
+#include "common/paths.h"
+
+static int await(client *agent, const char *name, FILE *joblog, GError **error)
+{
+    wire_auto JobStatus *job = jobs_find(agent, name, error);
+    if (!job)
+        return 0;
+    following watcher = {
+        {agent, job->ref, .bar = progress_new()}, .until_over = true, .joblog = joblog};
+    wire_auto JobStatus *ended = follow(&watcher, error);
+    progress_destroy(watcher.printer.bar);
+    return ended ? failures_conclude(agent, ended, error) : 0;
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    g_autofree char *joblog_option = NULL;
+    const GOptionEntry options[] = {JOBLOG_OPTION(&joblog_option), DIR_OPTION(&dir), {0}};
+    g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
+    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    FILE *joblog = NULL;
+    if (!agent || !joblog_open(joblog_option, &joblog, error))
+        return 0;
+    int worst = 0;
+    for (char **name = names; *name && !*error; name++) {
+        int status = await(agent, *name, joblog, error);
+        worst = MAX(worst, status);
+    }
+    joblog_close(joblog, error);
+    return worst;
+}
+
+const command wait_command = {
+    "wait",
+    "JOB...",
+    "Wait until jobs are over",
+    JOB_NAMING "The exit status is that of 'run', and the highest of several. Ctrl-C leaves the "
+               "job running.\n\n"
+               "Example:\n"
+               "  shoal wait last && ./plot\n",
+    .run = run,
+};

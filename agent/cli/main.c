@@ -1,0 +1,37 @@
+#include "cli/commands/commands.h"
+
+static const command *const commands[] = {
+    &run_command,
+    &submit_command,
+    &wait_command,
+    &status_command,
+    &logs_command,
+    &results_command,
+    &cancel_command,
+    &retry_command,
+    &pause_command,
+    &resume_command,
+    &rm_command,
+    &up_command,
+    &down_command,
+    &peers_command,
+    &agent_command,
+    &keygen_command,
+    &adopt_command,
+    &fault_command,
+    NULL,
+};
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    const program self = {
+        .name = "shoal",
+        .summary = "Run commands across a lab's machines, with no server and no root.",
+        .examples = "  shoal run gzip ::: *.csv\n"
+                    "  shoal run -k ./fit --rate {1} --seed {2} ::: 0.1 0.01 ::: $(seq 500)\n"
+                    "  shoal submit --csv sweep.csv './fit --rate {rate} > out/{#}.txt'\n"
+                    "  shoal status last\n",
+        .commands = commands,
+    };
+    return program_main(&self, argv);
+}

@@ -1,0 +1,215 @@
+#include "cli/request/options.h"
+
+#include "common/argument.h"
+#include "common/paths.h"
+#include "common/quantity.h"
+#include "core/base/limits.h"
+
+#include <math.h>
+
+#define DEFAULT_OUTPUT_LIMIT_BYTES (4 * GIB)
+#define MAX_ATTEMPTS 1000
+
+#define TEXT G_OPTION_ARG_FILENAME /* any bytes, whatever the locale */
+#define TEXTS G_OPTION_ARG_FILENAME_ARRAY
+
+static GArray *list_entries(job_options *self, const GOptionEntry *more)
+{
+    const GOptionEntry entries[] = {
+        {"array", 0, 0, TEXT, &self->array, "An input of numbers, such as 1-100 or 0-90:10,200",
+         "RANGES"},
+        {"csv", 0, 0, TEXT, &self->csv, "An input of rows, whose header names {column}s", "FILE"},
+        {"null", '0', 0, G_OPTION_ARG_NONE, &self->nul, "Values in files and on stdin end in NUL",
+         NULL},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self->dry_run, "Print the commands, and run nothing",
+         NULL},
+        {"skip-done", 0, 0, TEXTS, &self->skip_done, "Leave out rows that succeeded in that job",
+         "JOB"},
+        {"name", 0, 0, TEXT, &self->name, "A name to call the job by", "NAME"},
+        {"after", 0, 0, TEXTS, &self->after, "Start once that job has succeeded", "JOB"},
+        {"priority", 0, 0, TEXT, &self->priority, "Higher goes first (0)", "N"},
+        {"jobs", 'j', 0, TEXT, &self->jobs, "At most N tasks at once on each agent", "N"},
+        {"max-running", 0, 0, TEXT, &self->max_running, "At most N tasks at once in the pool", "N"},
+        {"cpus", 0, 0, TEXT, &self->cpus, "Slots for each task (1)", "N"},
+        {"mem", 0, 0, TEXT, &self->mem, "Memory to reserve for each task, such as 4G", "SIZE"},
+        {"gpus", 0, 0, TEXT, &self->gpus, "GPUs for each task (0)", "N"},
+        {"on", 0, 0, TEXTS, &self->on, "Only on agents with one of these names or labels",
+         "NAME,..."},
+        {"timeout", 0, 0, TEXT, &self->timeout, "End a task after this long, such as 90 or 2h",
+         "TIME"},
+        {"retries", 0, 0, TEXT, &self->retries, "Attempts in all for a task that fails (1)", "N"},
+        {"halt", 0, 0, TEXT, &self->halt, "Give up: now,fail=1 or soon,fail=10%", "WHEN"},
+        {"once", 0, 0, G_OPTION_ARG_NONE, &self->once,
+         "After a fault, fail a task rather than repeat it", NULL},
+        {"max-output", 0, 0, TEXT, &self->max_output, "Fail a task that prints more (4G)", "SIZE"},
+        {"env", 0, 0, TEXTS, &self->env, "Set a variable, or pass on one of this login's",
+         "NAME[=VALUE]"},
+        {"wd", 0, 0, TEXT, &self->wd, "Run there, on any agent that has such a directory", "DIR"},
+        DIR_OPTION(&self->dir),
+    };
+    GArray *all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (; more && more->long_name; more++)
+        g_array_append_vals(all, more, 1);
+    return g_array_append_vals(all, entries, G_N_ELEMENTS(entries));
+}
+
+void job_options_clear(job_options *self)
+{
+    g_autoptr(GArray) entries = list_entries(self, NULL);
+    for (const GOptionEntry *each = (GOptionEntry *)(void *)entries->data; each->long_name;
+         each++) {
+        if (each->arg == TEXT)
+            g_free(*(char **)each->arg_data);
+        else if (each->arg == TEXTS)
+            g_strfreev(*(char ***)each->arg_data);
+    }
+}
+
+/* Options of GNU parallel, xargs and Slurm that Shoal spells otherwise, or lacks. */
+static const char *hint_for(const char *word)
+{
+    static const char *const hints[][2] = {
+        {" -a --arg-file ", "put ':::: FILE' after the command, or use --array for numbers"},
+        {" -C --colsep --header ", "use --csv FILE"},
+        {" -S --sshlogin --sshloginfile --slf -w --nodelist -p --partition ",
+         "agents join the pool; choose among them with --on"},
+        {" -P --max-procs ", "use -j"},
+        {" -I -i --replace ", "the placeholder is always {}"},
+        {" -n -N -L -m -X --xargs --max-args --pipe --pipepart ",
+         "a task takes one row; group the values first, as with 'split'"},
+        {" --link --xapply ", "pair inputs with :::+"},
+        {" --resume --resume-failed --retry-failed ", "use --skip-done JOB, or 'shoal retry JOB'"},
+        {" --bar --eta --progress ", "progress shows by itself on a terminal"},
+        {" -u --ungroup --line-buffer --lb ", "follow a running task with 'shoal logs -f JOB.N'"},
+        {" --results --files -o --output ", "output is kept; see 'shoal logs' and 'shoal results'"},
+        {" -q --quote ", "several words are always an exact argument vector"},
+        {" --workdir -D --chdir ", "use --wd"},
+        {" -t --time ", "use --timeout"},
+        {" -c --cpus-per-task ", "use --cpus"},
+        {" --gres -G ", "use --gpus"},
+        {" -J --job-name ", "use --name"},
+        {" -d --dependency ", "use --after JOB; for another delimiter, use -0"},
+        {" -k --keep-order --tag --joblog ",
+         "'submit' prints no output; give it to 'run', 'logs' or 'wait'"},
+    };
+    g_autofree char *spaced =
+        g_strdup_printf(" %.*s ", word[1] == '-' ? (int)strcspn(word, "=") : 2, word);
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+        if (strstr(hints[i][0], spaced))
+            return hints[i][1];
+    return NULL;
+}
+
+static const GOptionEntry *entry_for(const GOptionEntry *entries, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    for (; entries->long_name; entries++)
+        if (word[1] == '-' ? length == 2 + strlen(entries->long_name) &&
+                                 g_str_has_prefix(word + 2, entries->long_name)
+                           : word[1] == entries->short_name)
+            return entries;
+    return NULL;
+}
+
+/* Splits -kj4 into -k -j 4, which GLib needs. Returns how many words the option takes, or 0. */
+static int add_option(GStrvBuilder *words, const GOptionEntry *entries, char **at, GError **error)
+{
+    const char *word = at[0];
+    const GOptionEntry *entry = entry_for(entries, word);
+    if (!entry && hint_for(word))
+        return fail(error, "there is no option %s here: %s", word, hint_for(word));
+    bool takes_value = entry && entry->arg != G_OPTION_ARG_NONE;
+    if (entry && word[1] != '-' && word[2]) {
+        g_strv_builder_add(words, (char[]){'-', word[1], '\0'});
+        g_autofree char *rest = g_strconcat(takes_value ? "" : "-", word + 2, NULL);
+        if (!takes_value)
+            return add_option(words, entries, (char *[]){rest, at[1]}, error);
+        g_strv_builder_add(words, rest);
+        return 1;
+    }
+    g_strv_builder_add(words, word);
+    if (!takes_value || strchr(word, '=') || !at[1])
+        return 1;
+    g_strv_builder_add(words, at[1]);
+    return 2;
+}
+
+char **job_options_parse(job_options *self, const command *command, char **argv,
+                         const GOptionEntry *more, GError **error)
+{
+    g_autoptr(GArray) all = list_entries(self, more);
+    const GOptionEntry *entries = (GOptionEntry *)(void *)all->data;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, *argv++);
+    while (*argv && (*argv)[0] == '-' && (*argv)[1] && !g_str_equal(*argv, "--")) {
+        int taken = add_option(builder, entries, argv, error);
+        if (!taken)
+            return NULL;
+        argv += taken;
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_auto(GStrv) stray = command_parse(command, words, entries, 0, 0, error);
+    return stray ? g_strdupv(g_strcmp0(*argv, "--") == 0 ? argv + 1 : argv) : NULL;
+}
+
+static bool apply_halt(const char *text, Plan *plan, GError **error)
+{
+    if (!text || g_str_equal(text, "never") || g_str_equal(text, "0"))
+        return true;
+    /* 1 and 2 are GNU parallel's short forms. */
+    text = g_str_equal(text, "1") ? "soon,fail=1" : g_str_equal(text, "2") ? "now,fail=1" : text;
+    plan->halt_now = g_str_has_prefix(text, "now,fail=");
+    char *end = NULL;
+    double count = plan->halt_now || g_str_has_prefix(text, "soon,fail=")
+                       ? g_ascii_strtod(strchr(text, '=') + 1, &end)
+                       : 0;
+    if (!(count > 0 && count <= MAX_TASKS) || (end[0] && !g_str_equal(end, "%")))
+        return fail(
+            error,
+            "--halt takes now,fail=N or soon,fail=N, where N may be a percentage, not \"%s\"",
+            text);
+    plan->halt_failures =
+        (uint32_t)MIN(ceil(end[0] ? count * plan->total / 100 : count), MAX_TASKS);
+    return true;
+}
+
+static bool apply_name(const char *name, Plan *plan, GError **error)
+{
+    if (!name)
+        return true;
+    plan->name = (char *)name;
+    return (g_regex_match_simple("^(?!last$)(?!.*\\.\\d+$)[^\\pC\\pZ]{1,64}\\z",
+                                 g_utf8_validate(name, -1, NULL) ? name : "", 0, 0)) ||
+           fail(error,
+                "--name takes up to 64 visible characters with no space; it cannot be \"last\", or "
+                "end in a dot and a number, which name a task");
+}
+
+bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GError **error)
+{
+    bool all_slots =
+        self->jobs && g_strv_contains((const char *[]){"100%", "+0", NULL}, self->jobs);
+    double priority = 0;
+    plan->once = self->once;
+    plan->needs->cpus = 1;
+    recipe->output_limit_bytes = DEFAULT_OUTPUT_LIMIT_BYTES;
+    if (self->jobs && !all_slots && (strpbrk(self->jobs, "+-%")))
+        return fail(
+            error,
+            "-j takes a plain number; an agent's own --slots says how much of its machine it uses");
+    if (self->priority && !argument_number("--priority", self->priority,
+                                           (argument_limits){-1e6, 1e6, true}, &priority, error))
+        return false;
+    plan->priority = (int32_t)priority;
+    return parse_count("-j", all_slots ? NULL : self->jobs, 0, MAX_TASKS, &plan->per_agent,
+                       error) &&
+           parse_count("--max-running", self->max_running, 1, MAX_TASKS, &plan->max_running,
+                       error) &&
+           parse_count("--retries", self->retries, 0, MAX_ATTEMPTS, &plan->attempts, error) &&
+           parse_count("--cpus", self->cpus, 1, MAX_SLOTS, &plan->needs->cpus, error) &&
+           parse_count("--gpus", self->gpus, 0, MAX_GPUS, &plan->needs->gpus, error) &&
+           parse_bytes("--mem", self->mem, &plan->needs->mem_bytes, error) &&
+           parse_bytes("--max-output", self->max_output, &recipe->output_limit_bytes, error) &&
+           parse_duration("--timeout", self->timeout, &recipe->timeout_us, error) &&
+           apply_halt(self->halt, plan, error) && apply_name(self->name, plan, error);
+}

@@ -1,0 +1,41 @@
+/* The options that describe a job, which `run` and `submit` share. */
+#pragma once
+
+#include "common/command.h"
+
+#include <model.pb-c.h>
+
+/* As they were typed. Zero is none. */
+typedef struct {
+    char *dir;
+    char *array;
+    char *csv;
+    gboolean nul;
+    gboolean dry_run;
+    gboolean once;
+    char *jobs;
+    char *max_running;
+    char *timeout;
+    char *retries;
+    char *halt;
+    char *max_output;
+    char *wd;
+    char *name;
+    char *priority;
+    char *cpus;
+    char *mem;
+    char *gpus;
+    GStrv env;
+    GStrv on;
+    GStrv after;
+    GStrv skip_done;
+} job_options;
+
+void job_options_clear(job_options *self);
+
+/* `more` are the command's own options. Returns the operands, for g_strfreev, or NULL. */
+char **job_options_parse(job_options *self, const command *command, char **argv,
+                         const GOptionEntry *more, GError **error);
+
+/* Sets what the options decide. `plan` has its total and its needs, and borrows from `self`. */
+bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GError **error);

@@ -1,0 +1,41 @@
+/* From the command line of `run` or `submit` to a job in the pool. */
+#pragma once
+
+#include "cli/client/client.h"
+#include "cli/request/options.h"
+#include "cli/request/rows.h"
+
+#define REQUEST_OPERANDS "[--] COMMAND [::: VALUE...] [:::: FILE...]"
+
+#define REQUEST_HELP                                                                              \
+    "Several words are an exact argument vector. One word is a bash script. In both, {} is the\n" \
+    "value, and {1} or {column} one of several; {.} {/} {//} {/.} are parts of a path, and {#} "  \
+    "is\n"                                                                                        \
+    "the task's number. With no placeholder the values are appended. With a placeholder and no\n" \
+    "input, stdin has the values. With no command, each value is a script.\n\n"
+
+/* Zero is empty. */
+typedef struct {
+    job_options options;
+    rows *rows;
+    Plan *plan;
+    Recipe *recipe;
+    client *agent; /* once one has been needed */
+    bool read_stdin;
+} request;
+
+void request_clear(request *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
+
+/* Reads and checks everything. `more` are the command's own options. There may be no rows. */
+bool request_read(request *self, const command *command, char **argv, const GOptionEntry *more,
+                  GError **error);
+
+/* For --dry-run. */
+void request_print(request *self);
+
+/* Returns once the job is durable. For wire_free; NULL on error. */
+JobStatus *request_submit(request *self, GError **error);
+
+/* Refuses data on a stdin that nothing reads. It waits that long for some, if stdin is a pipe. */
+bool request_check_stdin(const request *self, int patience_ms, GError **error);

@@ -1,0 +1,191 @@
+#include "cli/request/rows.h"
+
+#include "common/expand.h"
+#include "core/base/limits.h"
+
+typedef struct {
+    source *source;
+    GString *current;
+    uint64_t count;  /* of its rows that are used: the least in its linked group */
+    uint64_t period; /* for how many rows of the product each of its own lasts */
+} wheel;
+
+struct rows {
+    GArray *wheels;
+    GPtrArray *names;
+    bool named;
+    uint64_t count;
+    uint64_t next;
+};
+
+static void wheel_clear(void *data)
+{
+    source_destroy(((wheel *)data)->source);
+    g_string_free(((wheel *)data)->current, TRUE);
+}
+
+static wheel *wheel_at(const rows *self, guint position)
+{
+    return &g_array_index(self->wheels, wheel, position);
+}
+
+rows *rows_new(void)
+{
+    rows *self = g_new(rows, 1);
+    *self = (rows){g_array_new(FALSE, FALSE, sizeof(wheel)),
+                   .names = g_ptr_array_new_with_free_func(g_free)};
+    g_array_set_clear_func(self->wheels, wheel_clear);
+    return self;
+}
+
+void rows_destroy(rows *self)
+{
+    if (!self)
+        return;
+    g_array_unref(self->wheels);
+    g_ptr_array_unref(self->names);
+    g_free(self);
+}
+
+static void mount(rows *self, source *added)
+{
+    g_array_append_val(self->wheels, ((wheel){added, .current = g_string_new(NULL)}));
+}
+
+bool rows_add(rows *self, source *added)
+{
+    if (!added)
+        return false;
+    mount(self, added);
+    self->named |= added->names != NULL;
+    for (uint32_t i = 0; i < added->width; i++)
+        g_ptr_array_add(self->names, g_strdup(added->names ? added->names[i] : ""));
+    return true;
+}
+
+bool rows_is_separator(const char *word)
+{
+    return g_strv_contains((const char *[]){":::", ":::+", "::::", "::::+", NULL}, word);
+}
+
+static bool add_linked(rows *self, source *added, bool linked)
+{
+    if (added)
+        added->linked = linked;
+    return rows_add(self, added);
+}
+
+bool rows_add_words(rows *self, char **words, bool nul, GError **error)
+{
+    while (*words) {
+        const char *separator = *words++;
+        bool linked = g_str_has_suffix(separator, "+");
+        bool files = g_str_has_prefix(separator, "::::");
+        size_t count = 0;
+        while (words[count] && !rows_is_separator(words[count]))
+            count++;
+        if (linked && !self->wheels->len)
+            return fail(error,
+                        "%s pairs its values with those of the input before it, and there is none",
+                        separator);
+        if (!count)
+            return fail(error, "no %s follows %s", files ? "file" : "value", separator);
+        if (!files && !add_linked(self, source_of_words(words, count, error), linked))
+            return false;
+        for (size_t i = 0; files && i < count; i++)
+            if (!add_linked(self, source_of_lines(words[i], nul, error), linked))
+                return false;
+        words += count;
+    }
+    return true;
+}
+
+columns rows_columns(const rows *self)
+{
+    return (columns){self->names->len, self->named ? (char **)self->names->pdata : NULL};
+}
+
+/* Sets up the linked group that ends before `end`, and returns where it starts. */
+static guint gear_group(rows *self, guint end)
+{
+    guint first = end - 1;
+    uint64_t least = wheel_at(self, first)->source->count;
+    uint64_t most = least;
+    while (wheel_at(self, first)->source->linked) {
+        first--;
+        least = MIN(least, wheel_at(self, first)->source->count);
+        most = MAX(most, wheel_at(self, first)->source->count);
+    }
+    if (least < most && !wheel_at(self, first)->period)
+        say("linked inputs have from %u to %u values, so only the first %u of each are used",
+            (unsigned)least, (unsigned)most, (unsigned)least);
+    for (guint i = first; i < end; i++) {
+        wheel_at(self, i)->count = least;
+        wheel_at(self, i)->period = MAX(self->count, 1);
+    }
+    self->count = MIN(self->count * least, MAX_TASKS + 1);
+    return first;
+}
+
+bool rows_start(rows *self, GError **error)
+{
+    self->count = 1;
+    self->next = 0;
+    for (guint end = self->wheels->len; end > 0;)
+        end = gear_group(self, end);
+    if (self->count > MAX_TASKS)
+        return fail(error, "the inputs make more than the limit of %d tasks", MAX_TASKS);
+    if (self->names->len > MAX_COLUMNS)
+        return fail(error, "a row has more than the limit of %d values", MAX_COLUMNS);
+    if (rows_longest_bytes(self) > MAX_ROW_BYTES)
+        return fail(error, "a row is longer than the limit of %d bytes", (int)MAX_ROW_BYTES);
+    for (guint i = 0; i < self->wheels->len; i++)
+        if (!source_rewind(wheel_at(self, i)->source, error))
+            return false;
+    return true;
+}
+
+uint32_t rows_count(const rows *self)
+{
+    return (uint32_t)self->count;
+}
+
+uint32_t rows_longest_bytes(const rows *self)
+{
+    size_t bytes = 0;
+    for (guint i = 0; i < self->wheels->len; i++)
+        bytes += wheel_at(self, i)->source->longest_bytes;
+    return (uint32_t)MIN(bytes, UINT32_MAX);
+}
+
+void rows_next(rows *self, GString *row)
+{
+    for (guint i = 0; i < self->wheels->len; i++) {
+        wheel *each = wheel_at(self, i);
+        if (self->next && self->next % (each->period * each->count) == 0)
+            rewind(each->source->rows);
+        if (self->next % each->period == 0)
+            source_read(each->source, g_string_truncate(each->current, 0));
+        g_string_append_len(row, each->current->str, (gssize)each->current->len);
+    }
+    self->next++;
+}
+
+bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), void *data,
+                 GError **error)
+{
+    source *kept = source_new(self->names->len, error);
+    g_autoptr(GString) row = g_string_new(NULL);
+    while (kept && self->next < self->count) {
+        rows_next(self, g_string_truncate(row, 0));
+        ProtobufCBinaryData bytes = {row->len, (uint8_t *)row->str};
+        g_autofree const char **values = row_values(bytes);
+        if (keep(data, bytes))
+            source_add(kept, values, "", 0, NULL);
+    }
+    if (!kept)
+        return false;
+    g_array_set_size(self->wheels, 0);
+    mount(self, kept);
+    return rows_start(self, error);
+}

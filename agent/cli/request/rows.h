@@ -1,0 +1,32 @@
+/* A job's rows: the product of its sources, in which the last varies fastest. */
+#pragma once
+
+#include "cli/request/placeholder.h"
+#include "cli/request/source.h"
+
+typedef struct rows rows;
+
+rows *rows_new(void);
+void rows_destroy(rows *self);
+
+/* Takes the source. False if that is NULL, so that it can be called on a constructor's result. */
+bool rows_add(rows *self, source *added);
+
+/* Adds the sources in words that start with ":::" or one of its kin. */
+bool rows_add_words(rows *self, char **words, bool nul, GError **error);
+bool rows_is_separator(const char *word);
+
+/* Borrowed. */
+columns rows_columns(const rows *self);
+
+/* Checks the limits, and goes to the first row. With no source there is one, of no values. */
+bool rows_start(rows *self, GError **error);
+uint32_t rows_count(const rows *self);
+uint32_t rows_longest_bytes(const rows *self);
+
+/* Appends the next row's NUL-terminated values. */
+void rows_next(rows *self, GString *row);
+
+/* Keeps only the rows that `keep` accepts, and starts again. */
+bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), void *data,
+                 GError **error);

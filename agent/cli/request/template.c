@@ -1,0 +1,317 @@
+#include "cli/request/template.h"
+
+#include "cli/request/lexer.h"
+#include "common/expand.h"
+#include "common/paths.h"
+#include "draw/text.h"
+
+#define PLAIN G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./+"
+#define VARIABLE "SHOAL_VALUE_%u"
+
+/* A word in the making is an array of Piece, which owns their texts. */
+
+static void piece_destroy(void *data)
+{
+    g_free(((Piece *)data)->text.data);
+    g_free(data);
+}
+
+static GPtrArray *pieces_new(void)
+{
+    return g_ptr_array_new_with_free_func(piece_destroy);
+}
+
+static Piece *add_piece(GPtrArray *pieces, Form form, uint32_t column, Quoting quoting)
+{
+    Piece piece = PIECE__INIT;
+    piece.form = form;
+    piece.column = form == FORM__NUMBER ? 0 : column;
+    piece.quoting = quoting;
+    g_ptr_array_add(pieces, g_memdup2(&piece, sizeof piece));
+    return pieces->pdata[pieces->len - 1];
+}
+
+static void add_text(GPtrArray *pieces, const char *text, size_t length)
+{
+    Piece *last = pieces->len ? pieces->pdata[pieces->len - 1] : NULL;
+    if (!last || last->form != FORM__TEXT)
+        last = add_piece(pieces, FORM__TEXT, 0, QUOTING__VERBATIM);
+    last->text.data = g_realloc(last->text.data, last->text.len + length + 1);
+    memcpy(last->text.data + last->text.len, text, length);
+    last->text.len += length;
+}
+
+/* Moves the pieces into a new word of the list. */
+static void finish_word(GPtrArray *list, GPtrArray *pieces)
+{
+    Word word = WORD__INIT;
+    word.pieces = (Piece **)pieces->pdata;
+    word.n_pieces = pieces->len;
+    g_ptr_array_add(list, wire_copy(&word));
+    g_ptr_array_set_size(pieces, 0);
+}
+
+static void add_word(GPtrArray *list, const char *text, const placeholder *value)
+{
+    g_autoptr(GPtrArray) pieces = pieces_new();
+    if (text[0])
+        add_text(pieces, text, strlen(text));
+    if (value)
+        add_piece(pieces, value->form, value->column, QUOTING__VERBATIM);
+    finish_word(list, pieces);
+}
+
+/* One word of the command, as it is compiled. */
+typedef struct {
+    template *template;
+    const columns *known;
+    lexer *shell; /* NULL unless the word is a script */
+    GPtrArray *run;
+    GPtrArray *shown;
+} draft;
+
+static void copy_text(draft *self, const char *text, size_t length)
+{
+    add_text(self->run, text, length);
+    add_text(self->shown, text, length);
+    for (size_t i = 0; self->shell && i < length; i++)
+        lexer_feed(self->shell, text[i]);
+}
+
+/* Text that gives the variable's value as (part of) one word at this point. In a script within the
+ * script, it is text that reaches the inner shell as such a reference. NULL if there is no way. */
+static char *reference(const lexer *shell, const char *name)
+{
+    shell_state state = lexer_state(shell);
+    if (!lexer_inner(shell) || state == IN_ARITHMETIC || state == IN_PARAMETER ||
+        state >= IN_COMMENT) {
+        const char *opening = state == IN_SINGLE_QUOTES || state == IN_ANSI_QUOTES ? "'\""
+                              : state == IN_CODE || state == IN_PARAMETER          ? "\""
+                                                                                   : "";
+        const char *closing = state == IN_SINGLE_QUOTES ? "\"'"
+                              : state == IN_ANSI_QUOTES ? "\"$'"
+                                                        : opening;
+        return state == IN_LITERAL_HEREDOC ? NULL
+                                           : g_strconcat(opening, "${", name, "}", closing, NULL);
+    }
+    g_autofree char *inner = reference(lexer_inner(shell), name);
+    GString *escaped = inner ? g_string_new(NULL) : NULL;
+    for (const char *each = inner; each && *each; each++) {
+        const char *special = state == IN_SINGLE_QUOTES   ? "'"
+                              : state == IN_DOUBLE_QUOTES ? "\"\\$"
+                              : state == IN_ANSI_QUOTES   ? "'\\"
+                                                          : "\"\\$'";
+        if (strchr(special, *each))
+            g_string_append(escaped, state == IN_SINGLE_QUOTES ? "'\\'" : "\\");
+        g_string_append_c(escaped, *each);
+    }
+    return escaped ? g_string_free(escaped, FALSE) : NULL;
+}
+
+static Quoting quoting_in(shell_state state)
+{
+    return state == IN_SINGLE_QUOTES || state == IN_ANSI_QUOTES ? QUOTING__IN_SINGLE
+           : state == IN_DOUBLE_QUOTES || state == IN_HEREDOC   ? QUOTING__IN_DOUBLE
+                                                                : QUOTING__BARE;
+}
+
+static bool put_in_script(draft *self, placeholder value, const char *rest, GError **error)
+{
+    template *whole = self->template;
+    g_autofree char *name = g_strdup_printf(VARIABLE, whole->variables->len + 1);
+    g_autofree char *assignment = g_strconcat(name, "=", NULL);
+    g_autofree char *text = reference(self->shell, name);
+    if (!text)
+        return fail(
+            error,
+            "a value cannot reach a here-document whose delimiter is quoted; remove the quotes");
+    add_word(whole->variables, assignment, &value);
+    for (const lexer *shell = self->shell; shell; shell = lexer_inner(shell))
+        if (lexer_evaluates(shell, rest))
+            add_word(whole->evaluated, "", &value);
+    add_text(self->run, text, strlen(text));
+    add_piece(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)));
+    lexer_feed(self->shell, '_');
+    return true;
+}
+
+/* Several values are joined by spaces. */
+static bool put_values(draft *self, placeholder found, const char *rest, GError **error)
+{
+    bool all = found.column == ALL_COLUMNS;
+    for (uint32_t i = 0; i < (all ? self->known->width : 1); i++) {
+        placeholder value = {0, found.form, all ? i : found.column};
+        if (i > 0)
+            copy_text(self, " ", 1);
+        if (self->shell && !put_in_script(self, value, rest, error))
+            return false;
+        if (!self->shell) {
+            add_piece(self->run, value.form, value.column, QUOTING__VERBATIM);
+            add_piece(self->shown, value.form, value.column, QUOTING__VERBATIM);
+        }
+    }
+    return true;
+}
+
+static bool compile_text(draft *self, const char *text, GError **error)
+{
+    for (size_t at = 0; text[at];) {
+        placeholder found = {0};
+        bool inert = self->shell &&
+                     (lexer_is_escaping(self->shell) || lexer_state(self->shell) == IN_COMMENT);
+        if (!inert && !placeholder_read(text, at, self->known, &found, error))
+            return false;
+        if (!found.length)
+            copy_text(self, text + at, 1);
+        else if (found.form == FORM__TEXT)
+            copy_text(self, text + at + 1, found.length - 2);
+        else if (!put_values(self, found, text + at + found.length, error))
+            return false;
+        self->template->has_placeholder |= found.form != FORM__TEXT;
+        at += MAX(found.length, 1);
+    }
+    return true;
+}
+
+static void add_arguments(template *self, const columns *known, Form form)
+{
+    for (uint32_t i = 0; i < known->width; i++) {
+        add_word(self->words, "", &(placeholder){0, form, i});
+        add_word(self->shown, "", &(placeholder){0, form, i});
+    }
+}
+
+static bool compile_word(template *self, const columns *known, const char *text, bool is_script,
+                         GError **error)
+{
+    placeholder whole;
+    if (!is_script && placeholder_read(text, 0, known, &whole, NULL) && whole.length &&
+        !text[whole.length] && whole.column == ALL_COLUMNS) {
+        add_arguments(self, known, whole.form);
+        return self->has_placeholder = true;
+    }
+    g_autoptr(lexer) shell = is_script ? lexer_new() : NULL;
+    g_autoptr(GPtrArray) run = pieces_new();
+    g_autoptr(GPtrArray) shown = pieces_new();
+    draft word = {self, known, shell, run, shown};
+    if (!compile_text(&word, text, error))
+        return false;
+    if (self->is_script && !self->has_placeholder && known->width) {
+        if (lexer_state(shell) != IN_CODE)
+            return fail(error,
+                        "the script ends in a comment or a quotation, so the values cannot follow "
+                        "it; put {} where they belong");
+        compile_text(&word, " {}", NULL);
+        self->has_placeholder = false;
+    }
+    finish_word(self->words, run);
+    finish_word(self->shown, shown);
+    return true;
+}
+
+static bool is_operator(const char *word)
+{
+    return strpbrk(word, "|&<>") &&
+           g_regex_match_simple("^(\\|\\|?|&&|\\|&|<|[0-9&]?>>?(&[0-9]|/dev/null|\\{.*)?)$", word,
+                                G_REGEX_RAW, 0);
+}
+
+static bool compile_arguments(template *self, char **command, const columns *known, GError **error)
+{
+    bool after_shell = false;
+    bool next_is_script = false;
+    for (char **word = command; *word; word++) {
+        if (is_operator(*word))
+            return fail(
+                error,
+                "several words run with no shell, so \"%s\" would be a mere argument; quote "
+                "the whole command as one word: shoal run 'sort {} | uniq > {}.out'",
+                *word);
+        if (!compile_word(self, known, *word, next_is_script, error))
+            return false;
+        bool is_flag = after_shell && !next_is_script && is_script_flag(*word);
+        after_shell = (after_shell && !next_is_script) || is_shell(*word);
+        next_is_script = is_flag || (next_is_script && g_str_equal(*word, "--"));
+    }
+    if (!self->has_placeholder)
+        add_arguments(self, known, FORM__VALUE);
+    return true;
+}
+
+static void add_shell(template *self)
+{
+    g_autofree char *bash = program_find("bash", g_getenv("PATH"), ".");
+    add_word(self->words, bash ? "bash" : "sh", NULL);
+    add_word(self->words, "-c", NULL);
+    self->is_script = true;
+}
+
+/* A script that only names a program means the same without the shell, and starts in half the time.
+ * The builtins listed here are programs too, but not the same ones. */
+static bool names_program(const char *word)
+{
+    static const char *const builtins[] = {"echo", "printf", "test", "kill", "pwd", "time", NULL};
+    g_autofree char *function = g_strconcat("BASH_FUNC_", word, "%%", NULL);
+    if (!word[0] || word[strspn(word, PLAIN)] || g_strv_contains(builtins, word) ||
+        g_getenv(function))
+        return false;
+    g_autofree char *found = program_find(word, g_getenv("PATH"), ".");
+    return found || strchr(word, '/');
+}
+
+static bool compile(template *self, char **command, const columns *known, GError **error)
+{
+    if (command[0] && (command[1] || names_program(command[0])))
+        return compile_arguments(self, command, known, error);
+    add_shell(self);
+    g_autofree char *script = g_strchomp(g_strdup(command[0] ? command[0] : "{}"));
+    g_autofree char *first = g_strndup(script, strcspn(script, " \t\n;|&"));
+    if (names_program(first) && !strchr(first, '/'))
+        self->first_word = g_steal_pointer(&first);
+    g_autoptr(GPtrArray) run = pieces_new();
+    g_autoptr(GPtrArray) shown = pieces_new();
+    if (command[0])
+        return compile_word(self, known, script, true, error);
+    compile_text(&(draft){self, known, NULL, run, shown}, script, NULL);
+    finish_word(self->words, run);
+    finish_word(self->shown, shown);
+    return true;
+}
+
+template *template_new(char **command, const columns *known, GError **error)
+{
+    g_autoptr(template) self = g_new0(template, 1);
+    self->words = g_ptr_array_new_with_free_func(wire_free);
+    self->variables = g_ptr_array_new_with_free_func(wire_free);
+    self->shown = g_ptr_array_new_with_free_func(wire_free);
+    self->evaluated = g_ptr_array_new_with_free_func(wire_free);
+    return compile(self, command, known, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void template_destroy(template *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->words);
+    g_ptr_array_unref(self->variables);
+    g_ptr_array_unref(self->shown);
+    g_ptr_array_unref(self->evaluated);
+    g_free(self->first_word);
+    g_free(self);
+}
+
+bool template_check_row(const template *self, ProtobufCBinaryData row, GError **error)
+{
+    g_autofree const char **values = self->evaluated->len ? row_values(row) : NULL;
+    for (guint i = 0; i < self->evaluated->len; i++) {
+        g_autofree char *value = expand_word(self->evaluated->pdata[i], values, 1);
+        g_autofree char *shown = text_printable(value, MIN(strlen(value), 60));
+        if (!g_ascii_string_to_signed(value, 10, G_MININT64, G_MAXINT64, NULL, NULL))
+            return fail(
+                error,
+                "the script uses \"%s\" in arithmetic, where the shell would run it as code; "
+                "only whole numbers may go there",
+                shown);
+    }
+    return true;
+}
