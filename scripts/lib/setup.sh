@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Installs what is missing and builds. The other scripts source this.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+build_packages=(build-essential cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
+  libzmq3-dev libczmq-dev libsodium-dev libsqlite3-dev libglib2.0-dev libjansson-dev libcsv-dev check)
+
+# install_packages PACKAGE...: those that are not there yet, on Debian or Ubuntu.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so these must be installed by hand: $*" >&2
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ ^installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  local folder=$1 generator=()
+  shift
+  install_packages "${build_packages[@]}"
+  [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$folder" "${generator[@]}" "$@" >/dev/null
+}
+
+# build FOLDER [TARGET...]: quietly, unless it fails.
+build() {
+  local folder=$1 said
+  shift
+  echo "Building in $folder" >&2
+  said=$(cmake --build "$folder" --parallel "$(nproc)" ${1:+--target} "$@" 2>&1) || {
+    echo "$said" >&2
+    return 1
+  }
+}
+
+# use_programs [TARGET...]: builds the programs, and puts them first on PATH. With SHOAL_BIN set, it
+# takes those in that folder instead.
+use_programs() {
+  if [[ -z ${SHOAL_BIN:-} ]]; then
+    configure "$root/build"
+    build "$root/build" shoal shoal-agent shoal-warden "$@"
+  fi
+  PATH=${SHOAL_BIN:-$root/build/bin}:$PATH
+}
