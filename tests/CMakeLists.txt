@@ -1,6 +1,6 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
-shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK)
+shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK PkgConfig::ZEROMQ)
 target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 # Each FOLDER/test_NAME.c is one program and one CTest test, called FOLDER-NAME.
