@@ -52,6 +52,24 @@ START_TEST(unequal_agents_are_learnt_and_the_slow_are_kept_off_the_tail)
 }
 END_TEST
 
+START_TEST(sweeps_of_any_length_end_near_the_optimum)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 8, 1);
+    for (int i = 0; i < 8; i++)
+        pool->task_us[i] = (250 * MS << i / 2) + i % 3 * MS;
+    time_job(pool, 0, 32);
+    double ratios = 0;
+    int jobs = 0;
+    for (uint32_t tasks = 8 + (uint32_t)_i; tasks <= 400; tasks += tasks / 4, jobs++) {
+        int64_t steps = 1;
+        while (2 * (steps + steps / 2 + steps / 4 + steps / 8) < tasks)
+            steps++;
+        ratios += (double)time_job(pool, tasks % 8, tasks) / (double)(steps * 250 * MS);
+    }
+    ck_assert_double_lt(ratios / jobs, 1.1);
+}
+END_TEST
+
 START_TEST(a_short_job_does_not_wait_for_a_sweep)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 2);
@@ -124,7 +142,7 @@ END_TEST
 START_TEST(unequal_tasks_show_the_slow_agent_and_slander_no_other)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
-    finish_unequal_tasks(pool, story_submit(pool, 0, 1000),
+    finish_unequal_tasks(pool, story_submit(pool, 0, 2000),
                          (int64_t[]){100 * MS, 100 * MS, 100 * MS, 600 * MS}, (uint64_t)_i);
     for (uint32_t i = 1; i < 3; i++)
         ck_assert_double_eq_tol(log(ptu_s(pool, i) / ptu_s(pool, 0)), 0, log(1.5));
@@ -158,17 +176,17 @@ START_TEST(a_larger_job_of_the_same_kind_makes_no_agent_look_slow)
 }
 END_TEST
 
-START_TEST(two_sweeps_share_the_pool_evenly)
+START_TEST(two_sweeps_share_even_the_home_of_one)
 {
-    g_autoptr(story) pool = story_new((uint64_t)_i, 6, 1);
-    job_key first = story_submit(pool, 0, 10000);
+    g_autoptr(story) pool = story_new((uint64_t)_i, 3, 16);
+    job_key first = story_submit(pool, 0, 100000);
     story_pass(pool, 5 * SECOND);
-    job_key second = story_submit(pool, 1, 10000);
-    uint32_t head_start = story_starts_of(pool, first);
-    story_pass(pool, MINUTE);
-    ck_assert_double_eq_tol((double)story_starts_of(pool, second) /
-                                (story_starts_of(pool, first) - head_start),
-                            1, 0.25);
+    job_key second = story_submit(pool, 1, 100000);
+    uint32_t head_start = story_starts_on(pool, first, 0);
+    story_pass(pool, 30 * SECOND);
+    double ratio =
+        (double)story_starts_on(pool, second, 0) / (story_starts_on(pool, first, 0) - head_start);
+    ck_assert_double_eq_tol(log(ratio), 0, log(2));
 }
 END_TEST
 
@@ -202,6 +220,29 @@ START_TEST(a_choosy_job_runs_only_where_and_as_it_may)
 }
 END_TEST
 
+START_TEST(pinned_thresholds_strand_no_task)
+{
+    policy pinned = POLICY_DEFAULT;
+    pinned.kind = _i ? POLICY_PAPER : POLICY_ADAPTIVE;
+    pinned.t_low_s = 0;
+    pinned.t_up_s = 100;
+    g_autoptr(story) pool = story_new_with_policy(1, 2, 1, pinned);
+    job_key jobs[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        Plan elsewhere = PLAN__INIT;
+        elsewhere.total = 3;
+        elsewhere.on = (char *[]){i ? "a0" : "a1"};
+        elsewhere.n_on = 1;
+        jobs[i] = story_submit_plan(pool, i, elsewhere);
+    }
+    for (uint32_t i = 0; i < 2; i++)
+        ck_assert(job_has_succeeded(story_finish(pool, jobs[i])));
+    job_key plain = story_submit(pool, 0, 10);
+    story_finish(pool, plain);
+    ck_assert_uint_eq(story_starts_on(pool, plain, 0), 10);
+}
+END_TEST
+
 /* Too briefly for anyone to suspect it, so only the request's lapse can bring it back in. */
 START_TEST(a_lost_request_is_made_again)
 {
@@ -223,6 +264,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_sweep_runs_on_every_agent_once_a_task, 0, SEEDS);
     tcase_add_loop_test(tests, unequal_agents_are_learnt_and_the_slow_are_kept_off_the_tail, 0, 8);
+    tcase_add_loop_test(tests, sweeps_of_any_length_end_near_the_optimum, 0, 2);
     tcase_add_loop_test(tests, a_short_job_does_not_wait_for_a_sweep, 0, 8);
     tcase_add_loop_test(tests, an_agent_that_slows_down_passes_on_what_it_took_ahead, 0, SEEDS);
     tcase_add_loop_test(tests, a_wide_task_is_not_starved_by_narrow_ones, 0, SEEDS);
@@ -230,8 +272,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, unequal_tasks_show_the_slow_agent_and_slander_no_other, 0, 2);
     tcase_add_loop_test(tests, one_long_task_is_forgiven_and_a_lasting_change_is_learnt, 0, 2);
     tcase_add_loop_test(tests, a_larger_job_of_the_same_kind_makes_no_agent_look_slow, 0, 2);
-    tcase_add_loop_test(tests, two_sweeps_share_the_pool_evenly, 0, 2);
+    tcase_add_loop_test(tests, two_sweeps_share_even_the_home_of_one, 0, 2);
     tcase_add_loop_test(tests, a_higher_priority_takes_the_whole_pool, 0, 2);
     tcase_add_loop_test(tests, a_choosy_job_runs_only_where_and_as_it_may, 0, 2);
+    tcase_add_loop_test(tests, pinned_thresholds_strand_no_task, 0, 2);
     tcase_add_loop_test(tests, a_lost_request_is_made_again, 0, 2);
 }

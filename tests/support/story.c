@@ -71,15 +71,15 @@ machine *story_add(story *self, uint32_t slots, uint64_t host)
 
 story *story_new(uint64_t seed, uint32_t agents, uint32_t slots)
 {
+    return story_new_with_policy(seed, agents, slots, POLICY_DEFAULT);
+}
+
+story *story_new_with_policy(uint64_t seed, uint32_t agents, uint32_t slots, policy policy)
+{
     story *self = g_new0(story, 1);
     self->starts = g_array_new(FALSE, FALSE, sizeof(story_start));
-    self->world = world_new(&(world_settings){seed,
-                                              DEFAULT_KEEPERS,
-                                              POLICY_DEFAULT,
-                                              true,
-                                              16,
-                                              {route, started, .replied = replied},
-                                              self});
+    self->world = world_new(&(world_settings){
+        seed, DEFAULT_KEEPERS, policy, true, 16, {route, started, .replied = replied}, self});
     for (uint32_t i = 0; i < agents; i++)
         story_add(self, slots, i);
     story_pass(self, 2 * SECOND);

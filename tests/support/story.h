@@ -33,6 +33,7 @@ typedef struct {
 
 /* Starts the agents and lets them find each other. Tasks take 1 s until told otherwise. */
 story *story_new(uint64_t seed, uint32_t agents, uint32_t slots);
+story *story_new_with_policy(uint64_t seed, uint32_t agents, uint32_t slots, policy policy);
 void story_destroy(story *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(story, story_destroy)
 

@@ -7,7 +7,7 @@
 
 /* A request is priced as a share of a task's time, so that as many peers are asked whether tasks
  * take a second or an hour. This is what trades messages for response time. */
-#define REQUEST_TASKS 0.018
+#define REQUEST_TASKS 0.023
 
 /* The most that may stand. Twice as many would save a large pool a few per cent. */
 #define REQUESTS_PER_TASK 12
@@ -30,8 +30,8 @@
 #define MOST_WAVE_US SECOND
 
 /* Beliefs are sampled, by this much either way, or all agents would herd on the same peers. */
-#define FREE_SPREAD 0.3
-#define SPEED_SPREAD 0.1
+#define FREE_SPREAD 0.35
+#define SPEED_SPREAD 0.15
 
 /* A small job moves the view on by a peer in so many waves: what was learnt of them stays useful.
  */
@@ -46,14 +46,6 @@ static const lot *lot_for(giver *self, const contact *agent)
             return giver_worth(self, tasks, agent) ? tasks : NULL;
     }
     return NULL;
-}
-
-static void ask_self(giver *self)
-{
-    contact *own = contacts_own(&self->contacts);
-    const lot *tasks = own->asked ? NULL : lot_for(self, own);
-    if (tasks)
-        requests_send(self, own, tasks, forecast_task_s(&self->forecast, own));
 }
 
 static prospect sample(giver *self, uint32_t bit)
@@ -178,18 +170,36 @@ void giver_review(giver *self)
         return;
     }
     watch_front(self, stock_lot(self->stock, 0));
-    if (self->context->now_us >= self->wave_us) {
-        requests_expire(self);
-        ask_self(self);
-    }
 }
 
-void giver_ask_peers(giver *self, bool heavy)
+void giver_ask_self(giver *self, bool heavy)
+{
+    self->heavy = heavy;
+    if (!self->stock->waiting || self->context->now_us < self->wave_us)
+        return;
+    requests_expire(self);
+    contact *own = contacts_own(&self->contacts);
+    const lot *tasks = own->asked ? NULL : lot_for(self, own);
+    if (tasks)
+        requests_send(self, own, tasks, forecast_task_s(&self->forecast, own));
+}
+
+static bool needs_peers(const giver *self)
+{
+    for (guint i = 0; !self->heavy && i < self->stock->lots->len; i++)
+        if (!stock_suits(self->stock, stock_lot(self->stock, i),
+                         members_self(self->context->members)))
+            return true;
+    return self->heavy;
+}
+
+void giver_ask_peers(giver *self)
 {
     if (!self->stock->waiting || !context_due(self->context, self->wave_us))
         return;
     move_view(self);
-    self->idle_waves = heavy && ask_peers(self) ? 0 : MIN(self->idle_waves + 1, MOST_BACK_OFFS);
+    self->idle_waves =
+        needs_peers(self) && ask_peers(self) ? 0 : MIN(self->idle_waves + 1, MOST_BACK_OFFS);
     self->waved_us = self->context->now_us;
     self->wave_us = self->waved_us + wave_gap_us(self);
     context_due(self->context, self->wave_us);

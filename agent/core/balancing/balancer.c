@@ -68,7 +68,6 @@ static void measure(balancer *self, const runner_state *state)
     load->free = state->room.cpus;
     load->wanted = taker_standing(self->taker);
     load->contention = (float)taker_contention(self->taker);
-    load->busy_s = (float)seconds_of(state->busy_us);
 
     gauge *now = &self->gauge;
     uint32_t settled = load->tno - (uint32_t)MIN(self->stock.waiting, load->tno);
@@ -83,7 +82,8 @@ static void measure(balancer *self, const runner_state *state)
 static bool accept_one(balancer *self, const runner_state *state)
 {
     context *core = self->context;
-    bool light = self->policy.t_low_s < 0 || self->gauge.level == LIGHT;
+    /* An idle agent always is: else two that held only each other's tasks would wait for ever. */
+    bool light = self->policy.t_low_s < 0 || self->gauge.level == LIGHT || !state->running;
     Accept accept = ACCEPT__INIT;
     const member *asker = taker_choose(self->taker, state, light, &accept);
     if (asker && asker->id == core->id)
@@ -104,10 +104,11 @@ void balancer_tick(balancer *self)
     runner_state state = runner_survey(self->runner);
     giver_review(self->giver);
     measure(self, &state);
+    giver_ask_self(self->giver, self->gauge.level == HEAVY);
     while (accept_one(self, &state))
         measure(self, &state);
     taker_tick(self->taker);
-    giver_ask_peers(self->giver, self->gauge.level == HEAVY);
+    giver_ask_peers(self->giver);
 }
 
 gauge balancer_gauge(const balancer *self)

@@ -15,7 +15,10 @@
 
 /* The wait still to come, for each second waited, where half of all requests find no room. A queue
  * is as old as it is long, so this is near 1; the simulator gave the figure. */
-#define DELAY_PER_AGE 1.0
+#define DELAY_PER_AGE 0.8
+
+/* In a quiet pool a near tie goes to the faster agents: to be wrong costs less there. */
+#define TIE_TASKS 0.4
 
 static double run_s(const forecast *self, const contact *agent)
 {
@@ -112,7 +115,7 @@ uint32_t forecast_worth(const forecast *self, const contact *agent)
         return self->tasks->waiting;
     /* A sweep that has spread beyond the view has more of such agents at work. */
     double views = MAX(1, (double)self->contacts->asked->len / VIEW_PEERS);
-    double left = (double)self->stock->waiting;
+    double left = (double)self->stock->waiting - TIE_TASKS * self->share;
     for (uint32_t place = 0; place <= self->view->count && left > 0; place++) {
         const prospect *other = &self->agents[place];
         if (other->task_s < faster_s)

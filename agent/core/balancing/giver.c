@@ -5,8 +5,9 @@
 #define HANDICAP_TASKS 4
 
 /* A freed slot idles for a round trip, so near agents go first. Each line is then in an order of
- * its own, and two peers seldom accept the same task. */
-#define HANDICAP_TRIPS 100
+ * its own, and two peers seldom accept the same task. On a LAN this comes to a fraction of a
+ * second. */
+#define HANDICAP_TRIPS 250
 
 giver *giver_new(context *context, const policy *policy, const pace *pace, stock *stock,
                  taker *taker)
@@ -19,7 +20,7 @@ giver *giver_new(context *context, const policy *policy, const pace *pace, stock
                     taker,
                     population_new(policy, &context->random),
                     contacts_new(context),
-                    .forecast = {stock, pace, &self->contacts, &self->view}};
+                    .forecast = {stock, pace, &self->contacts, .view = &self->view}};
     return self;
 }
 
@@ -44,16 +45,18 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
     if (!stock_suits(self->stock, tasks, agent->member))
         return 0;
     forecast_for(&self->forecast, tasks);
-    if (self->policy->kind == POLICY_PAPER)
+    if (self->policy->kind == POLICY_PAPER || (!self->heavy && contact_is_self(agent)))
         return tasks->waiting;
     return forecast_worth(&self->forecast, agent);
 }
 
+/* An agent with more slots deals out turns that much faster. */
 int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent)
 {
     double task_s = pace_job_s(self->pace, tasks->plan->kind, tasks->key, agent->member);
-    return microseconds_of(HANDICAP_TASKS * task_s +
-                           HANDICAP_TRIPS * contacts_round_trip_s(&self->contacts, agent));
+    double trip_s = contacts_round_trip_s(&self->contacts, agent);
+    return microseconds_of((HANDICAP_TASKS * task_s + HANDICAP_TRIPS * trip_s) /
+                           MAX(member_slots(agent->member), 1));
 }
 
 giver_counts giver_tally(const giver *self)

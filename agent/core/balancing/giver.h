@@ -18,12 +18,16 @@ giver *giver_new(context *context, const policy *policy, const pace *pace, stock
                  taker *taker);
 void giver_destroy(giver *self);
 
-/* Takes stock, and brings the requests up to date with it. This agent's own stands in its own line,
- * while it should run some of its tasks. */
+/* Takes stock, and brings the requests up to date with it. Then, in the same tick, the next two. */
 void giver_review(giver *self);
 
-/* Asks the peers that the genetic algorithm chooses, if a wave is due. */
-void giver_ask_peers(giver *self, bool heavy);
+/* Keeps this agent's own request in its own line, while it should run some of its tasks. Unless it
+ * is heavy, that is all that it can run. */
+void giver_ask_self(giver *self, bool heavy);
+
+/* Asks the peers that the genetic algorithm chooses, if a wave is due and the agent is heavy or
+ * holds tasks that it cannot run. */
+void giver_ask_peers(giver *self);
 
 void giver_on_busy(giver *self, const member *from, const Busy *busy);
 void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accept *accept);

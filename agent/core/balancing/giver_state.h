@@ -16,6 +16,7 @@ struct giver {
     view view;
     forecast forecast;
     giver_counts counts;
+    bool heavy;
     int64_t served_us; /* when it last gave tasks to anyone */
 
     /* asking.c */

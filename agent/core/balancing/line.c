@@ -25,7 +25,7 @@ void line_remove(line *self, const member *from)
         g_array_remove_index(self->requests, (guint)(known - line_at(self, 0)));
 }
 
-void line_put(line *self, const member *from, const Request *request)
+standing_request *line_put(line *self, const member *from, const Request *request)
 {
     int64_t now_us = self->context->now_us;
     standing_request fresh = {.from = from,
@@ -40,6 +40,7 @@ void line_put(line *self, const member *from, const Request *request)
                               .standing = STANDING__MORE};
     line_remove(self, from);
     g_array_append_val(self->requests, fresh);
+    return line_at(self, self->requests->len - 1);
 }
 
 void line_remove_dead(line *self)

@@ -43,7 +43,7 @@ static inline standing_request *line_at(const line *self, guint position)
 standing_request *line_find(const line *self, const member *from);
 
 /* Replaces any earlier request from the same agent. */
-void line_put(line *self, const member *from, const Request *request);
+standing_request *line_put(line *self, const member *from, const Request *request);
 void line_remove(line *self, const member *from);
 void line_remove_dead(line *self);
 

@@ -12,7 +12,7 @@
 #define LONGEST_US (10 * MINUTE)
 
 /* News of a peer's speed and contention is worth a message after this many of its tasks. */
-#define STALE_TASKS 60
+#define STALE_TASKS 100
 
 static bool wants_answer(const giver *self, const contact *to)
 {

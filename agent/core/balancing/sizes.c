@@ -187,11 +187,11 @@ void sizes_record(sizes *self, timing run)
         follow_spell(known, log_size);
 }
 
-Size sizes_tell(const sizes *self, uint64_t id, job_key job, uint32_t runner)
+Size sizes_tell(const sizes *self, uint64_t kind_id, job_key job, uint32_t runner)
 {
-    const kind *known = id_table_find(self->kinds, id);
+    const kind *known = id_table_find(self->kinds, kind_id);
     Size size = SIZE__INIT;
-    size.kind = id;
+    size.kind = kind_id;
     if (!known)
         return size;
     size.mean = (float)known->mean;
@@ -235,15 +235,15 @@ void sizes_hear(sizes *self, const Size *size)
     scatter_hear(&known->across, size->across, size->across_pairs);
 }
 
-double sizes_mean(const sizes *self, uint64_t id)
+double sizes_mean(const sizes *self, uint64_t kind_id)
 {
-    const kind *known = id_table_find(self->kinds, id);
+    const kind *known = id_table_find(self->kinds, kind_id);
     return known ? known->mean : 0;
 }
 
-double sizes_mean_of_job(const sizes *self, uint64_t id, job_key key)
+double sizes_mean_of_job(const sizes *self, uint64_t kind_id, job_key key)
 {
-    const kind *known = id_table_find(self->kinds, id);
+    const kind *known = id_table_find(self->kinds, kind_id);
     if (!known)
         return 0;
     const job_size *job = &known->jobs[key % JOBS_KEPT];

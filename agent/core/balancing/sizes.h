@@ -32,12 +32,12 @@ void sizes_record(sizes *self, timing run);
 
 /* With no samples if the kind is unknown. It says what was expected of the runner's latest run,
  * if that was of this job. */
-Size sizes_tell(const sizes *self, uint64_t kind, job_key job, uint32_t runner);
+Size sizes_tell(const sizes *self, uint64_t kind_id, job_key job, uint32_t runner);
 void sizes_hear(sizes *self, const Size *size);
 
 /* In reference tasks. 0 if the kind is unknown. */
-double sizes_mean(const sizes *self, uint64_t kind);
-double sizes_mean_of_job(const sizes *self, uint64_t kind, job_key job);
+double sizes_mean(const sizes *self, uint64_t kind_id);
+double sizes_mean_of_job(const sizes *self, uint64_t kind_id, job_key key);
 
 /* The doubt about a slowness, given a run that missed it by `miss`. Where tasks are alike, one run
  * overrules a calibration, which may have measured the wrong thing altogether. */

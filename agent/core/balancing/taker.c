@@ -10,8 +10,8 @@
 
 #define RECIPES_LISTED 4
 
-/* Contention is measured over the time of this many tasks: a hundred requests or so, under load. */
-#define MEMORY_TASKS 15
+/* Contention is measured over the time of this many tasks: some fifty requests, under load. */
+#define MEMORY_TASKS 10
 
 /* An accept that awaits its answer. */
 typedef struct {
@@ -105,9 +105,13 @@ static void settle(taker *self, guint position, const Ticket *ticket)
     offer made = offer_at(self, position);
     g_array_remove_index_fast(self->offers, position);
     standing_request *known = line_find(&self->line, made.to);
-    if (!known || !known->answered || known->came_us > made.made_us)
-        return; /* it has been withdrawn or renewed meanwhile */
+    if (known && (!known->answered || known->came_us > made.made_us))
+        return; /* it has been renewed meanwhile */
+    /* If it has been withdrawn, the ticket may be the later word, and its giver counts on it. */
+    if (!known)
+        known = line_put(&self->line, made.to, &(Request)REQUEST__INIT);
     int64_t now_us = self->context->now_us;
+    known->answered = true;
     known->slots = 0;
     known->priority = ticket->priority;
     known->starved = ticket->starved;
@@ -132,8 +136,9 @@ void taker_on_answer(taker *self, const Ticket *ticket)
 static void give_up(taker *self, guint position)
 {
     Ticket instead = TICKET__INIT;
+    const member *asker = offer_at(self, position).to;
     instead.standing =
-        member_is_alive(offer_at(self, position).to) ? STANDING__LATER : STANDING__OVER;
+        member_is_alive(asker) && line_find(&self->line, asker) ? STANDING__LATER : STANDING__OVER;
     instead.handicap_us = FIRST_LEASE_MS * MS;
     settle(self, position, &instead);
 }

@@ -142,7 +142,6 @@ runner_state runner_survey(const runner *self)
             continue;
         int64_t age_us = self->context->now_us - each->started_us;
         state.running++;
-        state.busy_us = MAX(state.busy_us, age_us);
         quick_slots += MAX(age_us, expected_us(self, each->batch)) < AHEAD_US / 2;
     }
     state.ahead_us = quick_slots * AHEAD_US;

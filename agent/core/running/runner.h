@@ -17,7 +17,6 @@ typedef struct {
     Resources room;   /* left by both */
     int64_t ahead_us; /* more short work that it would take */
     bool running_dry; /* enough of that to be worth asking for */
-    int64_t busy_us;  /* age of the oldest attempt */
     uint64_t ended;   /* attempts so far */
 } runner_state;
 
