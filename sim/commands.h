@@ -9,6 +9,7 @@ extern const command sim_run_command;
 extern const command sim_compare_command;
 extern const command sim_lee_command;
 extern const command sim_search_command;
+extern const command sim_workload_command;
 extern const command sim_faults_command;
 extern const command sim_plan_command;
 extern const command sim_balance_ga_command;

@@ -53,6 +53,17 @@ START_TEST(search_has_a_row_for_each_way_to_choose)
 }
 END_TEST
 
+START_TEST(workload_lists_the_tasks_that_run_plays)
+{
+    g_autoptr(json_t) tasks = simulate("workload --agents 1 --tasks 1 --seed 5");
+    g_autoptr(json_t) played =
+        simulate("run --policy none --agents 1 --tasks 1 --seed 5 --seeds 1");
+    ck_assert_uint_eq(json_array_size(tasks), 1);
+    ck_assert_double_eq_tol(number_in(json_array_get(tasks, 0), "size"),
+                            number_in(played, "mean_response_s"), 1e-5);
+}
+END_TEST
+
 START_TEST(compare_ends_with_geometric_means)
 {
     g_autoptr(json_t) rows = simulate("compare --policy central --tasks 100 --seeds 1");
@@ -123,6 +134,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_seed_decides_the_result);
     tcase_add_test(tests, run_is_adaptive_unless_told_and_takes_its_options);
     tcase_add_test(tests, search_has_a_row_for_each_way_to_choose);
+    tcase_add_test(tests, workload_lists_the_tasks_that_run_plays);
     tcase_add_test(tests, compare_ends_with_geometric_means);
     tcase_add_test(tests, an_untidy_trace_is_replayed_to_scale);
     tcase_add_loop_test(tests, bad_input_is_refused_with_its_cause, 0, G_N_ELEMENTS(refusals));
