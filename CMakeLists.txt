@@ -50,3 +50,5 @@ include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+
+add_executable(spawn-floor EXCLUDE_FROM_ALL scripts/bench.d/spawn_floor.c)

@@ -139,15 +139,14 @@ static char *summarise(char **words)
 static GStrv split_lists(char **lists)
 {
     g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
-    return g_strsplit(joined, ",", 0);
+    /* An empty one, as from an unset variable, must not pass for no option at all. */
+    return lists && !joined[0] ? g_strdupv(lists) : g_strsplit(joined, ",", 0);
 }
 
 static GPtrArray *find_earlier_jobs(request *self, GError **error)
 {
     g_auto(GStrv) names = split_lists(self->options.dry_run ? NULL : self->options.after);
     g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(wire_free);
-    if (self->options.after && !self->options.after[0][0] && !jobs_find(NULL, "", error))
-        return NULL;
     for (char **name = names; *name; name++) {
         wire_auto JobStatus *job =
             connect_agent(self, error) ? jobs_find(self->agent, *name, error) : NULL;

@@ -11,6 +11,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     AGENT_FD = 3,
@@ -28,6 +30,15 @@ static int catch_signals(void)
     sigaddset(&signals, SIGXFSZ); /* so that the write fails instead */
     sigprocmask(SIG_SETMASK, &signals, NULL);
     return fd;
+}
+
+/* glibc's posix_spawn leaves its two private signals ignored, and its sigaction will not touch
+ * them. Tasks would inherit that. */
+static void restore_private_signals(void)
+{
+    const uint64_t by_default[4] = {0};
+    for (int number = __SIGRTMIN; number < SIGRTMIN; number++)
+        syscall(SYS_rt_sigaction, number, by_default, NULL, NSIG / 8);
 }
 
 /* The agent raises its own limit, and some programs break under a high one. */
@@ -55,6 +66,7 @@ int main(int argc, char **argv)
         fcntl(LOCK_FD, F_SETFD, FD_CLOEXEC) != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return EXIT_SHOAL_ERROR;
     limit_files(argv[4]);
+    restore_private_signals();
     post self = {AGENT_FD, catch_signals(), .spool = argv[1]};
     launcher *current = NULL;
     while (!self.dismissed) {
