@@ -176,6 +176,10 @@ static void end_without_warden(warden *self, Outcome outcome, const char *reason
     result.reason = (char *)reason;
     result.trace = self->trace;
     result.started_at_us = g_get_real_time();
+    for (int err = 0; err < 2; err++) {
+        g_autofree char *spooled = output_path(self->all->argv[1], self->trace, err);
+        unlink(spooled);
+    }
     end(self, &result);
 }
 

@@ -85,6 +85,25 @@ START_TEST(a_csv_as_people_save_it_gives_the_same_tasks)
 }
 END_TEST
 
+static const struct {
+    const char *script;
+    const char *said;
+} doubts[] = {
+    {"printf 'n;x\\n1;0,5\\n' | shoal run --dry-run --csv - echo {x}", "0,5 has a comma"},
+    {"printf 'n,x\\nkg,m\\n1,2\\n' | shoal run --dry-run --csv - echo {x}",
+     "line 2, has no numbers"},
+    {"printf 'n,x\\n1,2\\nTotal,2\\n' | shoal run --dry-run --csv - echo {x}",
+     "line 3, may be a row of totals"},
+    {"printf '1,2\\n3,4\\n' | shoal run --dry-run --csv - echo {2}", "no header"},
+    {"printf 'a\\nb \\n' | shoal run --dry-run echo {}", "line 2, ends in a space"},
+};
+
+START_TEST(an_ambiguous_file_gets_a_message_that_names_the_line)
+{
+    assert_contains(shell("%s", doubts[_i].script).err, doubts[_i].said);
+}
+END_TEST
+
 static char *random_value(rng *random)
 {
     static const char *const parts[] = {"a", "b.c", ".",  "..", "/", "/", " ",
@@ -123,5 +142,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, inputs_and_placeholders_make_the_commands_that_they_should);
     tcase_add_loop_test(tests, a_csv_as_people_save_it_gives_the_same_tasks, 0,
                         G_N_ELEMENTS(sheets));
+    tcase_add_loop_test(tests, an_ambiguous_file_gets_a_message_that_names_the_line, 0,
+                        G_N_ELEMENTS(doubts));
     tcase_add_loop_test(tests, placeholders_agree_with_gnu_parallel_on_generated_inputs, 0, 2);
 }

@@ -89,6 +89,7 @@ static bool read_lines(source *self, FILE *file, const char *origin, bool nul, G
 {
     g_autoptr(GString) line = g_string_new(NULL);
     size_t number = 1;
+    bool told = nul;
     for (int end = 0; end != EOF; number += end != '\r') {
         end = read_line(file, nul, line);
         if (end == '\0' && !nul)
@@ -103,6 +104,9 @@ static bool read_lines(source *self, FILE *file, const char *origin, bool nul, G
                          : line->len <= MAX_VALUE_BYTES && !value[strspn(value, " \t")];
         if (!blank && !source_add(self, &value, origin, number, error))
             return false;
+        if (!blank && !told && (told = strchr(" \t", line->str[line->len - 1])))
+            say("%s, line %zu, ends in a space, which is kept as part of the value", origin,
+                number);
     }
     return !ferror(file) || fail_errno(error, "cannot read %s", origin);
 }
