@@ -46,6 +46,7 @@ static const struct {
     {"X=1 shoal run 'echo ${X} {} ${#X}' ::: v", "1 v 1\n"},
     {"shoal run echo 'a{{2}}' {{}} {2} ::: p ::: q", "a{2} {} q\n"},
     {"shoal run 'echo $(( {} * 2 ))' ::: 21", "42\n"},
+    {"shoal run 'echo \"let x[{}] be\"' ::: b", "let x[b] be\n"},
     {"shoal run -k echo ::: a b ::: 1 2", "a 1\na 2\nb 1\nb 2\n"},
     {"shoal run -k echo {2}{1}{-1} ::: a b :::+ 1 2 ::: x", "1ax\n2bx\n"},
     {"shoal run -k --array 1-6:2,10 echo", "1\n3\n5\n10\n"},

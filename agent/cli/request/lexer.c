@@ -213,20 +213,34 @@ void lexer_feed(lexer *self, char next)
     g_string_append_c(self->fed, escaped ? '_' : next);
 }
 
+/* Outside $(( )), bash does arithmetic where a line has one of these around the value. */
+static const struct {
+    const char *clue; /* spares most scripts the expressions */
+    const char *before;
+    const char *after;
+} evaluations[] = {
+    {"${", "\\$\\{[^}]*(\\[|:(?![-=+?]))[^}]*$", ""}, /* a subscript or an offset */
+    {"[", "\\w\\[[^] ]*$", "^[^] ]*\\]\\+?="},        /* a subscript that is assigned to */
+    {"[[", "\\[\\[[^]]*\\s-(eq|ne|lt|le|gt|ge|v)\\s+\\S*$", ""},
+    {"[[", "\\[\\[[^]]*$", "^\\S*\\s+-(eq|ne|lt|le|gt|ge)\\s"},
+    {"let", "(^|[;&|({]|\\b(do|then|else)\\s)\\s*let\\s[^;&|]*$", ""},
+    {" -", "\\b(declare|local|typeset)\\s+-\\w*i\\w*\\s[^;&|]*$", ""},
+};
+
 bool lexer_evaluates(const lexer *self, const char *rest)
 {
-    /* A subscript or offset, a numeric test in [[ ]], or an argument of let or declare -i. */
-    static const char before[] = "(\\$\\{[^}]*(\\[|:(?![-=+?]))[^}]*|\\w\\[[\"']?|"
-                                 "\\[\\[[^]]*\\s-(eq|ne|lt|le|gt|ge|v)\\s+\\S*|"
-                                 "\\b(let|(declare|local|typeset)\\s+-\\w*i)\\s[^;&|]*)$";
-    for (guint i = self->levels->len;
-         i-- > 0 && g_array_index(self->levels, level, i).state != IN_CODE;)
-        if (g_array_index(self->levels, level, i).state == IN_ARITHMETIC)
+    for (guint i = self->levels->len; i-- > 0;) {
+        shell_state state = g_array_index(self->levels, level, i).state;
+        if (state == IN_ARITHMETIC)
             return true;
+        if (state == IN_CODE)
+            break;
+    }
     const char *line = current_line(self);
-    bool is_code = lexer_state(self) != IN_SINGLE_QUOTES && strpbrk(line, "[:-") != NULL;
-    return ((is_code || strstr(line, "let")) &&
-            g_regex_match_simple(before, line, G_REGEX_RAW, 0)) ||
-           (strstr(line, "[[") &&
-            g_regex_match_simple("^\\S*\\s+-(eq|ne|lt|le|gt|ge)\\s", rest, G_REGEX_RAW, 0));
+    for (size_t i = 0; i < G_N_ELEMENTS(evaluations); i++)
+        if (strstr(line, evaluations[i].clue) &&
+            g_regex_match_simple(evaluations[i].before, line, G_REGEX_RAW, 0) &&
+            g_regex_match_simple(evaluations[i].after, rest, G_REGEX_RAW, 0))
+            return true;
+    return false;
 }

@@ -61,7 +61,10 @@ static job *put(ledger *self, const JobState *state)
     job *fresh = job_new(self->log, state);
     g_hash_table_replace(self->by_key, &fresh->key, fresh);
     g_hash_table_replace(self->by_id, fresh->id.text, fresh);
-    g_clear_pointer(&self->in_order, g_ptr_array_unref);
+    if (self->in_order && !old && state->born == self->index)
+        g_ptr_array_add(self->in_order, fresh);
+    else
+        g_clear_pointer(&self->in_order, g_ptr_array_unref);
     note_activity(self, fresh);
     return fresh;
 }
