@@ -130,7 +130,9 @@ static source *begin(const sheet_row *header, const char *path, GError **error)
 source *source_of_csv(const char *path, char **words, GError **error)
 {
     g_autoptr(sheet) file = sheet_open(path, error);
-    g_autoptr(GArray) top = file ? read_top(file, error) : NULL;
+    if (!file)
+        return NULL;
+    g_autoptr(GArray) top = read_top(file, error);
     if (!*error && !top->len)
         error_set(error, "%s is empty; it needs a header that names its columns", path);
     if (*error)

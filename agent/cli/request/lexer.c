@@ -191,11 +191,10 @@ static void feed_unescaped(lexer *self, char next)
         feed_code(self, next);
     } else if (state == IN_ARITHMETIC && next == '(') {
         enter(self, IN_ARITHMETIC, ')');
-    } else if (state == IN_SINGLE_QUOTES || state == IN_ANSI_QUOTES) {
-        add_to_word(self, next);
-    } else if (state != IN_COMMENT && state != IN_LITERAL_HEREDOC && !open_expansion(self, next) &&
-               !in_heredoc) {
-        add_to_word(self, next);
+    } else if (state != IN_COMMENT && state != IN_LITERAL_HEREDOC) {
+        bool expands = state != IN_SINGLE_QUOTES && state != IN_ANSI_QUOTES;
+        if (!(expands && open_expansion(self, next)) && !in_heredoc)
+            add_to_word(self, next);
     }
 }
 

@@ -166,7 +166,8 @@ static bool describe(request *self, char **words, const template *command, Plan 
     g_autofree ProtobufCBinaryData *names = g_new(ProtobufCBinaryData, known.width);
     for (recipe.columns = names; known.names && recipe.n_columns < known.width; recipe.n_columns++)
         names[recipe.n_columns] = wire_view_text(known.names[recipe.n_columns]);
-    g_autofree char *summary = plan.command = summarise(words);
+    g_autofree char *summary = summarise(words);
+    plan.command = summary;
     g_auto(GStrv) on = plan.on = split_lists(self->options.on);
     plan.n_on = g_strv_length(on);
     plan.total = rows_count(self->rows);

@@ -38,12 +38,12 @@ static bool has_room(pending *self)
 static bool is_possible(pending *self, const Plan *plan)
 {
     const members *all = node_members(self->host->node);
-    const member *example = NULL;
+    const member *example = members_self(all);
     for (uint32_t i = 0; i < members_count(all); i++) {
         const member *each = members_at(all, i);
         if (!plan_refusal(plan, each))
             return true;
-        example = !example || member_slots(each) > member_slots(example) ? each : example;
+        example = member_slots(each) > member_slots(example) ? each : example;
     }
     bool unsure =
         clock_now_us() < self->host->started_us + SETTLED_US && self->host->options->seeds[0];

@@ -14,4 +14,4 @@ control *control_new(loop *loop, const char *directory, control_handler handler,
 void control_destroy(control *self);
 
 /* Does nothing if the client has gone. */
-void control_send(control *self, uint64_t client, ProtobufCBinaryData packed);
+void control_send(control *self, uint64_t id, ProtobufCBinaryData packed);

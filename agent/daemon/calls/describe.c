@@ -186,7 +186,9 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
     status.n_shares = shares->len;
     count(job, &status);
 
-    g_autofree char *why = status.why = explain(job, keepers, all, &status);
-    g_autofree char *risk = status.risk = risk_to(keepers, all);
+    g_autofree char *why = explain(job, keepers, all, &status);
+    g_autofree char *risk = risk_to(keepers, all);
+    status.why = why;
+    status.risk = risk;
     return wire_copy(&status);
 }

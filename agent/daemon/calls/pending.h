@@ -54,7 +54,7 @@ void serve_read(pending *self);
 void serve_peek(pending *self);
 
 /* pool.c */
-void serve_roll(pending *self);
+void serve_roll(pending *call);
 void serve_gauge(pending *self);
 void serve_leave(pending *self);
 void serve_fault(pending *self);

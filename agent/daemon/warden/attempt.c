@@ -164,11 +164,12 @@ static void report(attempt *self)
     Output err = capture_output(&self->streams[1]);
     const char *fault = self->fault ? self->fault->message : "";
     g_autofree char *reason = text_printable(fault, strlen(fault));
-    self->result.reason = reason;
-    self->result.out = &out;
-    self->result.err = &err;
-    self->result.run_us = clock_now_us() - self->started_us;
-    if (!frames_send(self->post->agent, &self->result))
+    Result result = self->result;
+    result.reason = reason;
+    result.out = &out;
+    result.err = &err;
+    result.run_us = clock_now_us() - self->started_us;
+    if (!frames_send(self->post->agent, &result))
         self->post->dismissed = true;
 }
 

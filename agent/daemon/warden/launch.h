@@ -10,7 +10,7 @@
 typedef struct launcher launcher;
 
 /* NULL if the recipe is malformed. */
-launcher *launcher_new(ProtobufCBinaryData recipe, const char *agent_name, const char *mark);
+launcher *launcher_new(ProtobufCBinaryData packed, const char *agent_name, const char *mark);
 void launcher_destroy(launcher *self);
 
 const Recipe *launcher_recipe(const launcher *self);
