@@ -155,9 +155,24 @@ static void perform(agent *self, const effect *asked)
     }
 }
 
+/* A false verdict is soon refuted, and would otherwise leave no trace. */
+static void report_deaths(const members *all, int64_t now_us)
+{
+    for (uint32_t i = 1; i < members_count(all); i++) {
+        const member *each = members_at(all, i);
+        if (member_is_dead(each) && each->changed_us == now_us && each->heard_us)
+            say("%s is thought dead", each->info->name);
+    }
+}
+
 void agent_step(agent *self, const event *event)
 {
-    effects caused = node_step(self->node, clock_now_us(), event);
+    const members *all = node_members(self->node);
+    uint64_t revision = members_revision(all);
+    int64_t now_us = clock_now_us();
+    effects caused = node_step(self->node, now_us, event);
+    if (members_revision(all) != revision)
+        report_deaths(all, now_us);
     for (size_t i = 0; i < caused.count; i++)
         perform(self, &caused.at[i]);
     self->stirred = event->kind != EVENT_TICK;

@@ -3,6 +3,7 @@
 #include "common/machine.h"
 #include "common/paths.h"
 #include "common/place.h"
+#include "daemon/base/restart.h"
 #include "daemon/calls/calls.h"
 #include "daemon/mesh/address.h"
 
@@ -99,17 +100,27 @@ static void start_node(agent *self)
     agent_step(self, &(event){.kind = EVENT_RESUME});
 }
 
+static void prepare_restart(const agent *self, uint64_t max_files)
+{
+    g_auto(GStrv) words = options_words(self->options, true);
+    restart_prepare(words, mesh_address(self->mesh), max_files);
+}
+
 static bool assemble(agent *self, GError **error)
 {
     const agent_options *options = self->options;
     const char *directory = options->directory;
     uint64_t max_files = raise_file_limit();
+    g_autofree char *restarted_at = restart_take_address();
+    const char *listen = restarted_at ? restarted_at : options->listen;
     pool_key key;
     if (!state_prepare(directory, error) || !lock_directory(directory, error) ||
         !options_load_key(options, &key, error) ||
-        !(self->mesh = mesh_new(self->loop, &key, options->listen, agent_on_frame, self, error)) ||
-        !(self->store = store_open(self->loop, directory, error)) || !options_save(options, error))
+        !(self->mesh = mesh_new(self->loop, &key, listen, agent_on_frame, self, error)) ||
+        !(self->store = store_open(self->loop, directory, restarted_at, error)) ||
+        !options_save(options, error))
         return false;
+    prepare_restart(self, max_files);
     self->identity = identify(self);
     self->archive = archive_new(store_database(self->store));
     self->relay = relay_new(self->mesh, self->identity->address);

@@ -183,12 +183,24 @@ bool options_load_key(const agent_options *self, pool_key *key, GError **error)
     return key_generate(own, error) && key_load(own, key, error);
 }
 
+GStrv options_words(const agent_options *self, bool with_directory)
+{
+    GPtrArray *words = g_ptr_array_new();
+    if (with_directory)
+        g_ptr_array_add(words, g_strconcat("--dir=", self->directory, NULL));
+    if (self->key_path)
+        g_ptr_array_add(words, g_strconcat("--key=", self->key_path, NULL));
+    for (char **word = self->typed; *word; word++)
+        g_ptr_array_add(words, g_strdup(*word));
+    g_ptr_array_add(words, NULL);
+    return (GStrv)g_ptr_array_free(words, FALSE);
+}
+
 bool options_save(const agent_options *self, GError **error)
 {
+    g_auto(GStrv) saved = options_words(self, false);
     g_autoptr(GString) words = g_string_new(NULL);
-    if (self->key_path)
-        g_string_append_printf(words, "--key=%s%c", self->key_path, '\0');
-    for (char **word = self->typed; *word; word++)
+    for (char **word = saved; *word; word++)
         g_string_append_len(words, *word, (gssize)strlen(*word) + 1);
     g_autofree char *path = g_build_filename(self->directory, OPTIONS_FILE, NULL);
     return g_file_set_contents_full(path, words->str, (gssize)words->len,

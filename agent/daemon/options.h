@@ -33,3 +33,6 @@ bool options_load_key(const agent_options *self, pool_key *key, GError **error);
 
 /* So that `shoal up` can start this agent again the same way. */
 bool options_save(const agent_options *self, GError **error);
+
+/* Words that give the same options from any working directory. For g_strfreev. */
+GStrv options_words(const agent_options *self, bool with_directory);

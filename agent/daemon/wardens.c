@@ -19,6 +19,7 @@
 
 #define IDLE_US (20 * SECOND)
 #define SWEEP_US (10 * MS)
+#define HUNG_ROUNDS 100 /* of sweeps, after which an earlier boot's warden is taken to hang */
 #define EXIT_PATIENCE_US (3 * SECOND)
 
 typedef struct {
@@ -35,6 +36,7 @@ struct wardens {
     loop *loop;
     wardens_settings settings;
     char *argv[6];
+    GStrv environment;
     int lock;
     rng random;
     uint32_t count;
@@ -43,17 +45,24 @@ struct wardens {
     int64_t retire_us;
 };
 
-/* Wardens inherit the lock, so it is free only when the last of an earlier boot has gone. */
+/* Wardens inherit the lock, so it is free only when the last of an earlier boot has gone. They end
+ * a tree more surely than its mark can, so they are killed by theirs only if they hang. */
+static bool has_predecessors(const wardens *self, bool hung)
+{
+    bool locked = flock(self->lock, LOCK_EX | LOCK_NB) != 0;
+    if (self->settings.self->boot == 1 || (locked && !hung))
+        return locked;
+    return tree_kill_marked(self->argv[3]) || locked;
+}
+
 static bool outlast_predecessors(wardens *self, GError **error)
 {
     g_autofree char *path = g_build_filename(self->settings.directory, "wardens", NULL);
     self->lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (self->lock < 0)
         return fail_errno(error, "cannot open %s", path);
-    for (int round = 0; flock(self->lock, LOCK_EX | LOCK_NB) != 0 ||
-                        (self->settings.self->boot > 1 && tree_kill_marked(self->argv[3]));
-         round++) {
-        if (round == 100)
+    for (int round = 0; has_predecessors(self, round > HUNG_ROUNDS); round++) {
+        if (round == HUNG_ROUNDS)
             say("waiting for the tasks of this agent's last run to end");
         g_usleep(SWEEP_US);
     }
@@ -75,6 +84,7 @@ wardens *wardens_new(loop *loop, const wardens_settings *settings, GError **erro
         .count = count,
         .slots = g_new0(warden, count),
         .retire_us = NEVER};
+    self->environment = g_environ_setenv(g_get_environ(), RUNNER_VARIABLE, self->argv[3], TRUE);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (access(self->argv[0], X_OK) != 0)
         error_set_errno(error, "cannot run %s", self->argv[0]);
@@ -129,7 +139,7 @@ static int spawn(const wardens *all, int socket, GPid *pid)
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
 
-    int failure = posix_spawn(pid, all->argv[0], &files, &attributes, all->argv, environ);
+    int failure = posix_spawn(pid, all->argv[0], &files, &attributes, all->argv, all->environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return failure;
@@ -282,6 +292,7 @@ void wardens_destroy(wardens *self)
         g_free(*word);
     if (self->lock >= 0)
         close(self->lock);
+    g_strfreev(self->environment);
     g_free(self->slots);
     g_free(self);
 }

@@ -2,6 +2,7 @@
 
 #include "common/key.h"
 #include "core/base/rng.h"
+#include "daemon/base/restart.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -92,11 +93,18 @@ static G_GNUC_NORETURN void give_up(const char *why)
     _exit(EXIT_SHOAL_ERROR);
 }
 
+static void check_sound(int code)
+{
+    if (code != SQLITE_CORRUPT && code != SQLITE_NOTADB)
+        return;
+    say("the store has failed (%s); the agent starts over", sqlite3_errstr(code));
+    restart_now();
+}
+
 bool database_next(sqlite3_stmt *statement, Item *item)
 {
     int code = step(statement, item);
-    if (code == SQLITE_CORRUPT)
-        give_up(sqlite3_errstr(code));
+    check_sound(code);
     if (code != SQLITE_ROW)
         sqlite3_reset(statement);
     return code == SQLITE_ROW;
@@ -115,8 +123,7 @@ sqlite3_stmt *database_bind(const database *self, statement_name name, const uin
 bool database_run(sqlite3_stmt *statement)
 {
     int code = sqlite3_step(statement);
-    if (code == SQLITE_CORRUPT)
-        give_up(sqlite3_errstr(code));
+    check_sound(code);
     sqlite3_reset(statement);
     return code == SQLITE_DONE;
 }
@@ -201,7 +208,8 @@ static int take_up(database *self, uint64_t *format)
 
 static void set_aside(database *self)
 {
-    sqlite3_db_config(self->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (self->sqlite)
+        sqlite3_db_config(self->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     g_clear_pointer(&self->sqlite, sqlite3_close);
     g_autofree char *aside = g_strdup_printf("%s.damaged-%lld", self->path, (long long)time(NULL));
     g_autofree char *journal = g_strconcat(self->path, "-wal", NULL);
@@ -227,7 +235,7 @@ static bool make_durable(database *self, const char *directory, GError **error)
     return synced;
 }
 
-database *database_open(const char *directory, GError **error)
+database *database_open(const char *directory, bool damaged, GError **error)
 {
     g_autofree char *witness = g_build_filename(directory, "synced", NULL);
     database *self = g_new(database, 1);
@@ -235,7 +243,7 @@ database *database_open(const char *directory, GError **error)
                        .journal = -1,
                        .witness = open(witness, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
     uint64_t format = 0;
-    int code = take_up(self, &format);
+    int code = damaged ? SQLITE_CORRUPT : take_up(self, &format);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
         set_aside(self);
         code = take_up(self, &format);

@@ -36,8 +36,9 @@ typedef struct {
     int witness; /* a file that says how many commits have been synced */
 } database;
 
-/* Counts a new boot. A damaged file is set aside, and the agent starts anew under another id. */
-database *database_open(const char *directory, GError **error);
+/* Counts a new boot. A file that is known or found to be damaged is set aside, and the agent starts
+ * anew under another id. Damage that a later statement meets leads to restart_now. */
+database *database_open(const char *directory, bool damaged, GError **error);
 void database_close(database *self);
 
 /* Binds the numbers in order. */

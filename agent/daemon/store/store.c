@@ -37,9 +37,9 @@ static void change_clear(void *data)
     g_bytes_unref(((store_effect *)data)->body);
 }
 
-store *store_open(loop *loop, const char *directory, GError **error)
+store *store_open(loop *loop, const char *directory, bool damaged, GError **error)
 {
-    database *opened = database_open(directory, error);
+    database *opened = database_open(directory, damaged, error);
     if (!opened)
         return NULL;
     store *self = g_new(store, 1);

@@ -7,7 +7,7 @@
 
 typedef struct store store;
 
-store *store_open(loop *loop, const char *directory, GError **error);
+store *store_open(loop *loop, const char *directory, bool damaged, GError **error);
 void store_close(store *self);
 
 /* For reading. */

@@ -68,12 +68,6 @@ static bool reap(attempt *self)
     return child == 0;
 }
 
-static void give_up_on(attempt *self, capture *stream)
-{
-    capture_abandon(stream);
-    doom(self, OUTCOME__FAULT, 0);
-}
-
 /* False if there was nothing to read. */
 static bool collect(attempt *self, capture *stream)
 {
@@ -85,8 +79,10 @@ static bool collect(attempt *self, capture *stream)
                   size);
         count = -1;
     }
-    if (count < 0)
-        give_up_on(self, stream);
+    if (count < 0) {
+        capture_abandon(stream);
+        doom(self, OUTCOME__FAULT, 0);
+    }
     return count > 0;
 }
 
@@ -112,8 +108,7 @@ static int64_t enforce(attempt *self)
     if (now_us >= self->lease_until_us || self->post->dismissed)
         doom(self, OUTCOME__LOST, 0);
     for (int i = 0; i < 2 && now_us >= self->started_us + PUBLISH_US && !self->fault; i++)
-        if (!capture_publish(&self->streams[i], &self->fault))
-            give_up_on(self, &self->streams[i]);
+        capture_publish(&self->streams[i]);
     if (now_us < self->kill_us)
         return MIN(self->lease_until_us, self->doomed ? self->kill_us : timeout_us);
     tree_signal_children(SIGKILL, NULL, NULL);

@@ -46,10 +46,8 @@ static bool spool(capture *self, const uint8_t *bytes, size_t length, GError **e
     return true;
 }
 
-bool capture_publish(capture *self, GError **error)
+static bool open_spool(capture *self, GError **error)
 {
-    if (self->file >= 0 || !self->size_bytes)
-        return true;
     g_autofree char *path = output_path(self->spool, self->trace, self->err);
     self->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (self->file < 0)
@@ -57,6 +55,23 @@ bool capture_publish(capture *self, GError **error)
     if (is_long(self))
         fcntl(self->ends[0], F_SETPIPE_SZ, BUFFER_BYTES);
     return spool(self, self->kept->data, self->kept->len, error);
+}
+
+static void close_spool(capture *self, bool removing)
+{
+    if (self->file < 0)
+        return;
+    g_autofree char *path = output_path(self->spool, self->trace, self->err);
+    if (removing)
+        unlink(path);
+    close(self->file);
+    self->file = -1;
+}
+
+void capture_publish(capture *self)
+{
+    if (self->file < 0 && self->size_bytes && !is_long(self) && !open_spool(self, NULL))
+        close_spool(self, true);
 }
 
 static void keep_tail(capture *self)
@@ -73,10 +88,14 @@ gssize capture_read(capture *self, GError **error)
         return 0;
     self->size_bytes += (size_t)count;
     g_byte_array_append(self->kept, buffer, (guint)count);
-    bool kept = self->file >= 0 ? spool(self, buffer, (size_t)count, error)
-                                : !is_long(self) || capture_publish(self, error);
-    if (is_long(self))
-        keep_tail(self);
+    if (!is_long(self)) {
+        if (self->file >= 0 && !spool(self, buffer, (size_t)count, NULL))
+            close_spool(self, true);
+        return count;
+    }
+    bool kept =
+        self->file >= 0 ? spool(self, buffer, (size_t)count, error) : open_spool(self, error);
+    keep_tail(self);
     return kept ? count : -1;
 }
 
@@ -95,13 +114,9 @@ Output capture_output(capture *self)
 
 void capture_close(capture *self)
 {
-    if (self->file >= 0 && !is_long(self)) {
-        g_autofree char *path = output_path(self->spool, self->trace, self->err);
-        unlink(path);
-    }
-    int descriptors[] = {self->ends[0], self->ends[1], self->file};
-    for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
-        if (descriptors[i] >= 0)
-            close(descriptors[i]);
+    close_spool(self, !is_long(self));
+    for (size_t i = 0; i < G_N_ELEMENTS(self->ends); i++)
+        if (self->ends[i] >= 0)
+            close(self->ends[i]);
     g_byte_array_unref(self->kept);
 }

@@ -24,8 +24,9 @@ bool capture_open(capture *self, const char *spool, uint64_t trace, bool err, GE
 /* Reads what is waiting, up to one buffer. Returns how much, or -1 if it cannot be kept. */
 gssize capture_read(capture *self, GError **error);
 
-/* Puts it in the spool from now on, if there is any. */
-bool capture_publish(capture *self, GError **error);
+/* Puts it in the spool from now on, if there is any. Short output is also in memory, so a full
+ * disk only keeps it from being followed. */
+void capture_publish(capture *self);
 
 /* Lets go of all but the end of it, to free the disk. */
 void capture_abandon(capture *self);

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Marks every process of a task, in its environment, with the id of the agent that started it. */
+/* Marks each warden and every process of a task, in its environment, with their agent's id. */
 #define RUNNER_VARIABLE "SHOAL_RUNNER"
 
 /* Signals each child of this process, and its process group, unless `spare` (which may be NULL)
@@ -12,6 +12,5 @@
  * dead child leaves behind becomes a child. Returns how many it found. */
 unsigned tree_signal_children(int signal, bool (*spare)(void *data, GPid child), void *data);
 
-/* Kills the processes that bear the mark, which outlived both agent and warden. Returns how many.
- */
+/* Kills the processes that bear the mark, which outlived their agent. Returns how many. */
 unsigned tree_kill_marked(const char *mark);
