@@ -70,6 +70,16 @@ START_TEST(a_mistake_gets_a_clear_error)
 }
 END_TEST
 
+START_TEST(a_store_of_a_later_format_is_refused_and_left_as_it_is)
+{
+    /* SQLite keeps the user version in bytes 60 to 63. */
+    shell_ok("shoal run true && shoal down && printf '\\2' | dd of=a0/store.db bs=1 seek=63 "
+             "conv=notrunc && cp a0/store.db before");
+    assert_contains(shell("shoal up").err, "has format 2");
+    shell_ok("cmp before a0/store.db");
+}
+END_TEST
+
 START_TEST(every_command_has_help_with_an_example)
 {
     assert_contains(shell_ok("shoal --version"), SHOAL_VERSION);
@@ -146,6 +156,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, pool_enter, pool_leave);
     tcase_add_test(tests, a_mistake_gets_a_clear_error);
+    tcase_add_test(tests, a_store_of_a_later_format_is_refused_and_left_as_it_is);
     tcase_add_test(tests, every_command_has_help_with_an_example);
     tcase_add_test(tests, an_agent_with_another_key_gets_nothing_in_or_out);
     tcase_add_loop_test(tests, knowing_the_pools_public_key_is_not_enough, 0, 3);
