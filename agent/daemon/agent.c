@@ -160,7 +160,8 @@ static void report_deaths(const members *all, int64_t now_us)
 {
     for (uint32_t i = 1; i < members_count(all); i++) {
         const member *each = members_at(all, i);
-        if (member_is_dead(each) && each->changed_us == now_us && each->heard_us)
+        bool was_known = each->heard_us && each->info->version; /* a stranger starts out dead */
+        if (was_known && member_is_dead(each) && each->changed_us == now_us)
             say("%s is thought dead", each->info->name);
     }
 }

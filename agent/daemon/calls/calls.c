@@ -175,6 +175,16 @@ static int64_t wake_watches(agent *host, int64_t now_us)
     return until_us;
 }
 
+/* The core has these calls' records, but cannot be stepped to answer them. */
+static void refuse_stepped(agent *host)
+{
+    FOR_EACH_VALUE (pending, each, host->calls->stepped) {
+        g_hash_table_iter_steal(&each_cursor);
+        pending_refuse(each, "%s %s; what you asked may yet take effect, so see 'shoal status'",
+                       host->identity->name, store_failure(host->store));
+    }
+}
+
 int64_t calls_tick(agent *host)
 {
     calls *self = host->calls;
@@ -187,5 +197,7 @@ int64_t calls_tick(agent *host)
         self->retention_us = now_us + RETENTION_US;
         enforce_retention(host);
     }
+    if (store_failure(host->store))
+        refuse_stepped(host);
     return wake_watches(host, now_us);
 }

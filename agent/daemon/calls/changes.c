@@ -71,6 +71,7 @@ void serve_open(pending *self)
 {
     agent *host = self->host;
     if (member_is_working(members_self(node_members(host->node)))) {
+        store_probe(host->store); /* a job that has reached the core cannot be refused for sure */
         if (is_possible(self, self->call->open->plan) && has_room(self))
             pending_step(self, (event){.kind = EVENT_OPEN});
         return;

@@ -77,10 +77,15 @@ static bool erase_jobs(const database *file, Shelf last, log_id log, job_key fro
     return true;
 }
 
+static bool begin(const database *file)
+{
+    return !sqlite3_get_autocommit(file->sqlite) || database_run(file->statements[SQL_BEGIN]);
+}
+
 static bool execute(store *self, const store_effect *change)
 {
     const database *file = self->database;
-    if (sqlite3_get_autocommit(file->sqlite) && !database_run(file->statements[SQL_BEGIN]))
+    if (!begin(file))
         return false;
     if (change->kind == STORE_PUT)
         return put(file, change);
@@ -123,7 +128,7 @@ static void commit(store *self)
 {
     database *file = self->database;
     g_autofree char *was_failing = g_steal_pointer(&self->failure);
-    bool done = true;
+    bool done = begin(file);
     for (guint i = 0; was_failing && done && i < self->uncommitted->len; i++)
         done = execute(self, &g_array_index(self->uncommitted, store_effect, i));
     if (!done || !database_run(DATABASE_BIND(file, SQL_COUNT_COMMIT, file->commits + 1)) ||
@@ -137,6 +142,11 @@ static void commit(store *self)
     g_array_set_size(self->uncommitted, 0);
     self->uncommitted_bytes = 0;
     self->commit_us = NEVER;
+}
+
+void store_probe(store *self)
+{
+    commit(self);
 }
 
 void store_close(store *self)
@@ -231,7 +241,7 @@ int64_t store_tick(store *self)
     int64_t now_us = clock_now_us();
     bool awaited = self->needed > file->commits && !self->syncing;
     bool pressing = awaited || self->chore != CLEAN || self->uncommitted_bytes > LAZY_BYTES;
-    if (self->uncommitted->len && (now_us >= self->commit_us || (pressing && !self->failure)))
+    if (now_us >= self->commit_us || (self->uncommitted->len && pressing && !self->failure))
         commit(self);
     if (!self->syncing && MIN(self->needed, file->commits) > self->synced) {
         self->syncing = file->commits;

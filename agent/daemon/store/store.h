@@ -24,6 +24,9 @@ uint64_t store_synced(const store *self);
  * reads miss them, so the core must not be stepped. */
 const char *store_failure(const store *self);
 
+/* Writes now, with no sync, so that store_failure is up to date. Call it between steps. */
+void store_probe(store *self);
+
 uint64_t store_size_bytes(const store *self);
 
 /* Call it between steps of the core. It starts a sync if one is needed. */
