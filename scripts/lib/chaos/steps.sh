@@ -1,0 +1,177 @@
+# shellcheck shell=bash
+# Plays a scenario: each of its words is a step_ function here.
+
+# shellcheck source=scripts/lib/chaos/agents.sh
+source "$(dirname "${BASH_SOURCE[0]}")/agents.sh"
+task=$(realpath "$(dirname "${BASH_SOURCE[0]}")/task")
+
+note() { echo "$1 $EPOCHREALTIME ${*:2}" >>evidence; }
+
+# Sets $home and $keepers, and leaves them as they were while the job has no home.
+survey() {
+  local roles
+  roles=$(timeout 2 shoal status "$job" --json --dir "$(witness)" |
+    jq -er 'select(.home | length > 0) | [.home] + .keepers | join(" ")') || return 0
+  read -r home keepers <<<"$roles"
+}
+
+# having_role ROLE: its unharmed agents. A runner is one that keeps nothing.
+having_role() {
+  local name role
+  for name in $(agents_without .); do
+    role=runner
+    [[ " $keepers " != *" $name "* ]] || role=keeper
+    [[ $name != "$home" ]] || role=home
+    [[ $role != "$1" ]] || echo "$name"
+  done
+}
+
+# choose WHO: sets $victim. If no unharmed agent has the role, any that runs stands in.
+choose() {
+  survey
+  if [[ $1 == a[0-9]* ]]; then
+    victim=$1
+    [[ ${pids[$1]:-} ]] || { echo "the pool has no agent $1" >&2 && return 1; }
+  else
+    victim=$({ having_role "$1" && agents_without . | tac && witness; } | sed -n 1p)
+  fi
+}
+
+# strike KIND WHO: chooses, and notes the fault.
+strike() {
+  choose "$2"
+  if [[ $victim == "$home" ]]; then note fault "$1" "$victim" home; else note fault "$1" "$victim"; fi
+}
+
+# An agent that is frozen or dead cannot be told, and that is no failure of the pool.
+fault() { shoal fault --dir "$(witness)" "$@" || true; }
+
+step_pool() {
+  local i
+  slots=$2
+  shoal keygen key
+  for ((i = 0; i < $1; i++)); do start_agent "a$i" "$slots"; done
+  for ((i = 0; i < $1; i++)); do await sees_alive "a$i" "$1"; done
+  for ((i = 0; i < ${3:-0}; i++)); do shoal run --dir a0 true </dev/null; done
+}
+
+# A task whose output meets a full disk fails, and rightly, so with `fill` it may try again.
+step_job() {
+  local options=(--dir a0 --array "1-$1")
+  ! grep -q '^ *fill' scenario || options+=(--retries 100)
+  note job "$1"
+  job=$(CHAOS_RUN=$PWD shoal submit "${options[@]}" "$task" "$2" "${3:-idle}" {})
+  home=a0 keepers=''
+  patience_s=$(awk "BEGIN { print 120 + $1 * $2 / $slots }")
+}
+
+step_sleep() { sleep "$1"; }
+
+step_kill() {
+  strike kill "$1"
+  kill_agent "$victim"
+}
+
+step_restart() {
+  strike restart "$1"
+  kill_agent "$victim"
+  start_agent "$victim" "$slots"
+}
+
+step_wipe() {
+  strike wipe "$1"
+  kill_agent "$victim"
+  await rm -rf "$victim"
+}
+
+step_freeze() {
+  strike freeze "$1"
+  kill -STOP "${pids[$victim]}"
+  harms[$victim]+=frozen
+}
+
+step_fill() {
+  strike fill "$1"
+  limit_files "$victim" 0
+  harms[$victim]+=full
+}
+
+step_partition() {
+  local who side=''
+  for who; do
+    strike partition "$who"
+    harms[$victim]+='cut'
+    side+=${side:+,}$victim
+  done
+  fault partition "$side"
+}
+
+step_loss() {
+  if (($# == 1)); then
+    note fault loss
+    fault loss "$1"
+  else
+    strike loss "$2"
+    fault loss "$1" --from "$victim"
+    harms[$victim]+='cut'
+  fi
+}
+
+step_delay() {
+  note fault delay
+  fault delay "$1"
+}
+
+step_mend() {
+  local name
+  note mend
+  for name in "${!pids[@]}"; do
+    [[ ${harms[$name]} != *frozen* ]] || kill -CONT "${pids[$name]}"
+    [[ ${harms[$name]} != *full* ]] || limit_files "$name" unlimited
+    [[ ${harms[$name]} != dead ]] || start_agent "$name" "$slots"
+    harms[$name]=''
+  done
+  await shoal fault --dir a0 heal
+}
+
+steps() { sed 's/#.*//; /^\s*$/d'; }
+
+# Refuses the scenario on stdin unless every line is a step.
+check_steps() {
+  local count='[1-9][0-9]*' seconds='[0-9]+(\.[0-9]+)?' who='(home|keeper|runner|a[0-9]+)' line number=0
+  local opening=("pool $count $count( $count)?" "job $count $seconds( busy)?")
+  local later="sleep $seconds|(kill|restart|wipe|freeze|fill) $who|partition( $who)+"
+  later+="|loss [0-9]+( $who)?|delay ${seconds}m?s|mend"
+  while read -ra line; do
+    [[ ${line[*]} =~ ^(${opening[number]:-$later})$ ]] ||
+      refuse "\"${line[*]}\" cannot be step $((number + 1)) of a scenario; see docs/chaos.md"
+    number=$((number + 1))
+  done < <(steps)
+  ((number >= 2)) || refuse "a scenario begins with a pool and a job; see docs/chaos.md"
+}
+
+# Adds what the pool itself says, and what it has left behind, to the evidence.
+gather() {
+  local name pid
+  timeout "$patience_s" shoal wait "$job" --dir "$(witness)" || note broken "wait ended with status $?"
+  for pid in $(task_processes); do note orphan "$pid"; done
+  timeout 60 shoal logs -k "$job" --dir "$(witness)" >output || note broken "logs ended with status $?"
+  cat output >>evidence
+  for name in $(agents_without dead); do
+    kill -0 "${pids[$name]}" || note broken "$name has stopped by itself"
+  done
+  sed -n 's/^shoal: \(.*\) is thought dead$/mourned 0 \1/p' a*.log >>evidence
+}
+
+# play FOLDER: in a process of its own.
+play() {
+  local line
+  cd "$1" || return
+  mkdir locks
+  trap stop_everything EXIT
+  while read -ra line <&3; do
+    echo "$EPOCHREALTIME ${line[*]}"
+    "step_${line[0]}" "${line[@]:1}" 3<&-
+  done 3< <(steps <scenario)
+  gather
+}
