@@ -2,6 +2,7 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK PkgConfig::ZEROMQ)
 target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(shoal_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Each FOLDER/test_NAME.c is one program and one CTest test, called FOLDER-NAME.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
@@ -11,6 +12,7 @@ foreach(source ${suites})
   target_link_libraries(${name} PRIVATE shoal_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 add_subdirectory(fuzz)
