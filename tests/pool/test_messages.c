@@ -131,7 +131,7 @@ static ProtobufCMessage *absurd(const ProtobufCMessageDescriptor *type, uint64_t
         else if (field->type == PROTOBUF_C_TYPE_UINT32)
             G_STRUCT_MEMBER(uint32_t, body, field->offset) = (uint32_t)value;
         else if (field->type == PROTOBUF_C_TYPE_BOOL)
-            G_STRUCT_MEMBER(protobuf_c_boolean, body, field->offset) = value % 2;
+            G_STRUCT_MEMBER(protobuf_c_boolean, body, field->offset) = value % 2 == 1;
         else if (field->type == PROTOBUF_C_TYPE_ENUM)
             G_STRUCT_MEMBER(int, body, field->offset) = (int)(value % 4);
     }

@@ -82,13 +82,9 @@ END_TEST
 static void move_into_namespaces(void)
 {
     int status = 0;
-    char *trial[] = {"unshare",
-                     "-rnm",
-                     "sh",
-                     "-c",
-                     "ip link add hub type bridge && ip link add type veth && "
-                     "nft add table inet trial && mount -t tmpfs trial /tmp",
-                     NULL};
+    char script[] = "ip link add hub type bridge && ip link add type veth && "
+                    "nft add table inet trial && mount -t tmpfs trial /tmp";
+    char *trial[] = {"unshare", "-rnm", "sh", "-c", script, NULL};
     if (!g_spawn_sync(NULL, trial, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
                       NULL) ||
         status != 0) {
