@@ -1,4 +1,4 @@
-#include "sim/base/argument.h"
+#include "common/argument.h"
 #include "sim/commands.h"
 #include "sim/consolidate/logbook.h"
 #include "sim/plan/options.h"

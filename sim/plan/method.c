@@ -1,6 +1,6 @@
 #include "sim/plan/method.h"
 
-#include "sim/base/argument.h"
+#include "common/argument.h"
 
 const method plan_methods[] = {
     {"olb", METHOD_ON_ARRIVAL, plan_olb},
