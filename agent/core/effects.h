@@ -38,8 +38,8 @@ typedef struct {
     enum {
         STORE_PUT,
         STORE_ERASE,     /* the keys from `key` to `last_key` */
-        STORE_ERASE_JOB, /* all of its items; and its blobs, once that is durable */
-        STORE_ERASE_LOG, /* likewise */
+        STORE_ERASE_JOB, /* all of its items, and its blobs */
+        STORE_ERASE_LOG, /* likewise, but the blobs only once the rest is durable */
     } kind;
     Shelf shelf;
     log_id log;

@@ -135,8 +135,6 @@ static void perform(agent *self, const effect *asked)
         break;
     case EFFECT_STORE:
         store_change(self->store, &asked->store);
-        if (asked->store.kind == STORE_ERASE_JOB || asked->store.kind == STORE_ERASE_LOG)
-            blobs_erase(self->blobs, asked->store.log, asked->store.job);
         break;
     case EFFECT_START:
     case EFFECT_RENEW:
@@ -166,6 +164,15 @@ static void report_deaths(const members *all, int64_t now_us)
     }
 }
 
+/* A keeper that came back with a log but without its output would not know what it lacks. So that
+ * rare erasure is made durable first. A job's removal is committed, and would be applied again. */
+static void erase_output(agent *self, const store_effect *change)
+{
+    if (change->kind == STORE_ERASE_JOB ||
+        (change->kind == STORE_ERASE_LOG && store_sync_now(self->store)))
+        blobs_erase(self->blobs, change->log, change->job);
+}
+
 void agent_step(agent *self, const event *event)
 {
     const members *all = node_members(self->node);
@@ -176,6 +183,9 @@ void agent_step(agent *self, const event *event)
         report_deaths(all, now_us);
     for (size_t i = 0; i < caused.count; i++)
         perform(self, &caused.at[i]);
+    for (size_t i = 0; i < caused.count; i++)
+        if (caused.at[i].kind == EFFECT_STORE)
+            erase_output(self, &caused.at[i].store);
     self->stirred = event->kind != EVENT_TICK;
     if (!self->stirred)
         self->tick_us = caused.tick_us;

@@ -139,10 +139,10 @@ void disk_change(disk *self, const store_effect *change, uint64_t step)
     g_queue_push_tail(&self->unsynced, g_memdup2(&queued, sizeof queued));
     if (!change->lazy)
         self->needed = disk_written(self);
-    if (change->kind == STORE_ERASE_JOB || change->kind == STORE_ERASE_LOG) {
+    if (change->kind == STORE_ERASE_LOG)
         self->assured = disk_written(self);
+    if (change->kind == STORE_ERASE_JOB || change->kind == STORE_ERASE_LOG)
         erase_blobs(self, change->log, change->job);
-    }
 }
 
 uint64_t disk_written(const disk *self)

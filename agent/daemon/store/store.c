@@ -149,6 +149,15 @@ void store_probe(store *self)
     commit(self);
 }
 
+bool store_sync_now(store *self)
+{
+    if (self->uncommitted->len)
+        commit(self);
+    if (!self->failure)
+        database_sync(self->database, self->database->commits);
+    return !self->failure;
+}
+
 void store_close(store *self)
 {
     if (!self)

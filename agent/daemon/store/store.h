@@ -20,6 +20,9 @@ void store_change(store *self, const store_effect *change);
 uint64_t store_needed(const store *self);
 uint64_t store_synced(const store *self);
 
+/* Waits for every change so far to be durable. False if they cannot be written. */
+bool store_sync_now(store *self);
+
 /* Why changes cannot be written, or NULL if they can. They are kept, and tried again. Meanwhile
  * reads miss them, so the core must not be stepped. */
 const char *store_failure(const store *self);
