@@ -44,13 +44,14 @@ END_TEST
 START_TEST(a_job_from_before_any_peer_gains_keepers_and_its_long_output_survives)
 {
     pool_start(1, "--slots 1");
-    shell_ok("shoal run -k 'seq {}; seq {} >&2' ::: 10 9000 400000 >out 2>err");
+    shell_ok("shoal run -k 'seq {}; seq {} >&2' ::: 10 9000 400000 >out");
     assert_contains(shell_ok("shoal status last"), "would not survive the loss of a0");
     pool_start_agent(1, "--slots 1");
     pool_start_agent(2, "--slots 1");
     await_keepers("");
     lose_for_good(0);
-    shell_ok("shoal logs last --dir a1 2>err1 | cmp - out && cmp err1 out");
+    shell_ok("shoal logs last --dir a1 | cmp - out");
+    shell_ok("shoal logs --stderr last --dir a2 | cmp - out");
 }
 END_TEST
 
