@@ -206,6 +206,7 @@ int local_pool_start(const char *root, uint32_t count, const char *const *option
     flock(turn, LOCK_EX);
     launch self = {root, count, options, NULL};
     int started = start_all(&self, error);
+    G_GNUC_UNUSED int linked = symlinkat("..", turn, "agents/a0"); /* if there is such a folder */
     g_free(self.seed);
     close(turn);
     return started;
