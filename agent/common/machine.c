@@ -42,6 +42,11 @@ static double cgroup_limit(const char *file)
     return limit;
 }
 
+char *machine_name(void)
+{
+    return g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
+}
+
 uint32_t machine_cores(void)
 {
     cpu_set_t allowed;

@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* The host's name, up to its first dot. For g_free. */
+char *machine_name(void);
+
 /* These two respect the process's affinity and the limits of its control groups. */
 uint32_t machine_cores(void);
 uint64_t machine_memory_bytes(void);

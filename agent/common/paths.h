@@ -7,6 +7,7 @@
 
 /* Names in a state directory. */
 #define LOCK_FILE "lock"
+#define LOG_FILE "agent.log" /* of an agent in the background */
 #define KEY_FILE "key"
 #define OPTIONS_FILE "options" /* of the last start, each ended by a NUL */
 #define SPOOL_FOLDER "spool"   /* long output of attempts that ran here */

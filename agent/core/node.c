@@ -1,11 +1,14 @@
 #include "core/node.h"
 
+#include "core/membership/courtesy.h"
+
 /* Time for the answer to a last accept to come, and for its tasks to be given back. */
 #define LEAVE_US (100 * MS)
 
 struct node {
     context context;
     gossip *gossip;
+    courtesy courtesy;
     pace *pace;
     logs *logs;
     runner *runner;
@@ -31,6 +34,7 @@ node *node_new(const settings *settings, int64_t now_us)
                       .effects = g_array_new(FALSE, FALSE, sizeof(effect))};
     self->may_stop_us = NEVER;
     self->gossip = gossip_new(core, settings->seeds);
+    self->courtesy = courtesy_new(core, self->gossip);
     self->pace = pace_new(core);
     self->logs = logs_new(core, self->gossip, self->pace, settings->keepers);
     self->runner = runner_new(core, self->pace);
@@ -150,6 +154,7 @@ static void leave(node *self)
 static void tick(node *self)
 {
     self->context.tick_us = NEVER;
+    courtesy_tick(&self->courtesy);
     logs_tick(self->logs);
     runner_tick(self->runner);
     balancer_measure(self->balancer);
@@ -193,6 +198,18 @@ effects node_step(node *self, int64_t now_us, const event *event)
         break;
     case EVENT_ADOPT:
         adopt(self, event->log);
+        break;
+    case EVENT_CROWDED:
+        courtesy_on_crowded(&self->courtesy, event->cores);
+        break;
+    case EVENT_AWAY:
+        courtesy_go_away(&self->courtesy, event->until_us);
+        break;
+    case EVENT_MEET:
+        gossip_meet(self->gossip, event->address);
+        break;
+    case EVENT_MOVED:
+        gossip_move(self->gossip, event->address);
         break;
     case EVENT_LEAVE:
         leave(self);

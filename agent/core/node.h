@@ -21,6 +21,10 @@ typedef struct {
         EVENT_OPEN,    /* `call`: which log takes new jobs here? */
         EVENT_RECORD,  /* `call`, `log`, `record`: a user's submit or order */
         EVENT_ADOPT,   /* `log`: become its only voter */
+        EVENT_CROWDED, /* `cores`: of its slots, those that other work has used since the last */
+        EVENT_AWAY,    /* `until_us`: start no task before then */
+        EVENT_MEET,    /* `address`: join whoever has it */
+        EVENT_MOVED,   /* `address`: this agent's, from now on */
         EVENT_LEAVE,   /* take no more work, and hand over */
         EVENT_STOP,    /* the last event */
     } kind;
@@ -33,6 +37,9 @@ typedef struct {
     uint64_t call;
     log_id log;
     const Record *record;
+    double cores;
+    int64_t until_us;
+    const char *address;
 } event;
 
 node *node_new(const settings *settings, int64_t now_us);

@@ -2,6 +2,7 @@
 
 #include "daemon/calls/calls.h"
 #include "daemon/fetch.h"
+#include "daemon/upkeep/upkeep.h"
 
 /* For the farewell and the last answers to leave. */
 #define LINGER_US (15 * MS)
@@ -214,6 +215,7 @@ static int64_t sooner(int64_t first_us, int64_t second_us)
 
 static void turn(agent *self)
 {
+    upkeep_tick(self->upkeep);
     int64_t until_us = wardens_tick(self->wardens);
     until_us = sooner(until_us, run_node(self));
     until_us = sooner(until_us, calls_tick(self));

@@ -11,6 +11,7 @@
 #include "daemon/wardens.h"
 
 typedef struct calls calls;
+typedef struct upkeep upkeep;
 
 typedef struct {
     const agent_options *options;
@@ -27,6 +28,7 @@ typedef struct {
     wardens *wardens;
     control *control;
     calls *calls;
+    upkeep *upkeep;
 
     GQueue inbox; /* events that wait their turn, since one effect may cause the next event */
     GQueue held;  /* messages that wait for a sync */

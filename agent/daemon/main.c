@@ -6,6 +6,7 @@
 #include "daemon/base/restart.h"
 #include "daemon/calls/calls.h"
 #include "daemon/mesh/address.h"
+#include "daemon/upkeep/upkeep.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -132,11 +133,13 @@ static bool assemble(agent *self, GError **error)
         !(self->control = control_new(self->loop, directory, calls_on_local, self, error)))
         return false;
     start_node(self);
+    self->upkeep = upkeep_new(self);
     return chdir("/") == 0 || fail_errno(error, "cannot leave the working directory");
 }
 
 static void take_apart(agent *self)
 {
+    upkeep_destroy(self->upkeep);
     wardens_destroy(self->wardens);
     relay_destroy(self->relay);
     calls_destroy(self->calls);

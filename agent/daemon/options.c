@@ -1,5 +1,6 @@
 #include "daemon/options.h"
 
+#include "common/config.h"
 #include "common/machine.h"
 #include "common/paths.h"
 #include "common/policy_options.h"
@@ -48,7 +49,7 @@ static GArray *list_entries(agent_options *self, raw_options *raw)
         {"join", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->seeds,
          "Any agent of the pool; may be repeated", "HOST:PORT"},
         {"slots", 0, 0, G_OPTION_ARG_STRING, &raw->slots,
-         "Tasks at once (the cores); 0 makes a guest", "N"},
+         "Tasks at once, or auto (the idle cores); 0 makes a guest", "N"},
         {"mem", 0, 0, G_OPTION_ARG_STRING, &raw->memory,
          "Memory that tasks may reserve (all of it)", "SIZE"},
         {"gpus", 0, 0, G_OPTION_ARG_STRING, &raw->gpus, "GPUs that tasks may use (the NVIDIA ones)",
@@ -78,8 +79,7 @@ static bool check_word(const char *option, const char *word, GError **error)
 static bool read_names(agent_options *self, GError **error)
 {
     if (!self->name)
-        self->name =
-            g_strndup(g_get_host_name(), MIN(strcspn(g_get_host_name(), "."), MAX_NAME_BYTES));
+        self->name = machine_name();
     else if (!check_word("--name", self->name, error))
         return false;
     self->labels = self->labels ? self->labels : g_new0(char *, 1);
@@ -89,10 +89,10 @@ static bool read_names(agent_options *self, GError **error)
     return true;
 }
 
-static bool resolve(char **address, GError **error)
+static bool resolve(char **address, char *(*resolver)(const char *, GError **), GError **error)
 {
     g_autofree char *typed = *address;
-    *address = typed ? address_resolve(typed, error) : NULL;
+    *address = typed ? resolver(typed, error) : NULL;
     return *address || !typed;
 }
 
@@ -101,9 +101,10 @@ static bool read_addresses(agent_options *self, GError **error)
     self->listen = self->listen ? self->listen : g_strdup("127.0.0.1:0");
     self->seeds = self->seeds ? self->seeds : g_new0(char *, 1);
     for (char **seed = self->seeds; *seed; seed++)
-        if (!resolve(seed, error))
+        if (!resolve(seed, address_resolve_peer, error))
             return false;
-    return resolve(&self->listen, error) && resolve(&self->advertise, error);
+    return resolve(&self->listen, address_resolve, error) &&
+           resolve(&self->advertise, address_resolve, error);
 }
 
 static bool read_capacity(agent_options *self, const raw_options *raw, GError **error)
@@ -114,7 +115,9 @@ static bool read_capacity(agent_options *self, const raw_options *raw, GError **
     capacity->cpus = machine_cores();
     capacity->mem_bytes = machine_memory_bytes();
     capacity->gpus = g_strv_length(found);
-    if (!parse_count("--slots", raw->slots, 0, MAX_SLOTS, &capacity->cpus, error) ||
+    self->yields = !raw->slots || g_str_equal(raw->slots, "auto");
+    if (!parse_count("--slots", self->yields ? NULL : raw->slots, 0, MAX_SLOTS, &capacity->cpus,
+                     error) ||
         !parse_count("--gpus", raw->gpus, 0, MAX_GPUS, &capacity->gpus, error) ||
         !parse_bytes("--mem", raw->memory, &capacity->mem_bytes, error))
         return false;
@@ -150,6 +153,10 @@ bool options_parse(agent_options *self, const command *command, char **argv, GEr
     g_autofree char *key_path = self->key_path;
     self->directory = state_path(directory);
     self->key_path = key_path ? g_canonicalize_filename(key_path, NULL) : NULL;
+    g_autofree char *usual = state_path(NULL); /* a second agent must not take the first's port */
+    if (g_str_equal(self->directory, usual) &&
+        !config_apply("agent", (GOptionEntry *)(void *)entries->data, error))
+        return false;
     self->typed = without_paths(argv + 1);
     self->max_disk_bytes = DEFAULT_MAX_DISK_BYTES;
     return read_names(self, error) && read_capacity(self, &raw, error) &&

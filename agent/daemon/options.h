@@ -17,6 +17,7 @@ typedef struct {
     GStrv labels;
     GStrv gpus;
     Resources capacity;
+    bool yields; /* it was given no number of slots, and offers fewer under other load */
     policy policy;
     uint64_t max_disk_bytes;
     int64_t retention_us; /* 0 for ever */

@@ -62,7 +62,7 @@ void balancer_receive(balancer *self, const member *from, const Message *message
 static void measure(balancer *self, const runner_state *state)
 {
     Load *load = &self->context->load;
-    uint32_t slots = MAX(member_slots(members_self(self->context->members)), 1);
+    uint32_t slots = member_offered(members_self(self->context->members));
     load->tno = (uint32_t)MIN(state->running + state->held + self->stock.at_home, UINT32_MAX);
     load->running = state->running;
     load->free = state->room.cpus;

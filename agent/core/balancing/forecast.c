@@ -45,7 +45,7 @@ static double pool_contention(const forecast *self)
     for (uint32_t place = 0; place <= self->view->count; place++) {
         const contact *agent = agent_at(self, place);
         double task_s = run_s(self, agent);
-        double weight = freshness(self, agent, task_s) * member_slots(agent->member) /
+        double weight = freshness(self, agent, task_s) * member_offered(agent->member) /
                         (task_s * task_s * task_s);
         sum += weight * MIN(contacts_load(self->contacts, agent)->contention, 1);
         weights += weight;
@@ -62,12 +62,12 @@ prospect forecast_appraise(const forecast *self, const contact *agent)
 {
     const Load *load = contacts_load(self->contacts, agent);
     uint32_t limit = self->tasks->plan->per_agent;
-    double slots = MIN(member_slots(agent->member), limit ? limit : MAX_SLOTS);
+    double slots = MIN(member_offered(agent->member), limit ? limit : MAX_SLOTS);
     double task_s = forecast_task_s(self, agent);
     double contention =
         smooth(self->contention, MIN(load->contention, 1), freshness(self, agent, task_s));
     double chance = contacts_chance_free(self->contacts, agent, task_s, 1 - contention);
-    double ptu_s = pace_slowness(self->pace, agent->member) / member_slots(agent->member);
+    double ptu_s = pace_slowness(self->pace, agent->member) / member_offered(agent->member);
     return (prospect){.task_s = task_s,
                       .link_s = contacts_round_trip_s(self->contacts, agent) / 2,
                       .free_slots = chance * CLAMP(load->free, 1, slots),

@@ -56,7 +56,7 @@ int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *ag
     double task_s = pace_job_s(self->pace, tasks->plan->kind, tasks->key, agent->member);
     double trip_s = contacts_round_trip_s(&self->contacts, agent);
     return microseconds_of((HANDICAP_TASKS * task_s + HANDICAP_TRIPS * trip_s) /
-                           MAX(member_slots(agent->member), 1));
+                           member_offered(agent->member));
 }
 
 giver_counts giver_tally(const giver *self)

@@ -80,7 +80,7 @@ void requests_withdraw_all(giver *self)
 static void expire(giver *self, contact *with)
 {
     if (self->context->now_us >= with->lapses_us || with->boot != with->member->info->boot ||
-        !member_is_working(with->member))
+        !member_takes_tasks(with->member))
         requests_drop(self, with);
 }
 

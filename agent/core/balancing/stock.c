@@ -84,7 +84,7 @@ void stock_take(stock *self)
 
 bool stock_suits(const stock *self, const lot *tasks, const member *agent)
 {
-    if (!member_is_working(agent))
+    if (!member_takes_tasks(agent))
         return false;
     if (tasks->job)
         return !job_refusal(tasks->job, agent, self->context->members);

@@ -194,7 +194,7 @@ const member *taker_choose(taker *self, const runner_state *state, bool light, A
 {
     self->light = light;
     if (!find_room(self, state) || !taker_standing(self) ||
-        !member_is_working(members_self(self->context->members)))
+        !member_takes_tasks(members_self(self->context->members)))
         return NULL;
     standing_request *first = line_first(&self->line, state->ended, may_accept, self);
     /* A newcomer is not kept waiting behind what has been taken ahead. */

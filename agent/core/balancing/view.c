@@ -14,7 +14,7 @@ static void swap(view *self, contacts *all)
     const context *core = all->context;
     uint32_t position = 1 + (uint32_t)((rng_mix(core->id) + self->next_position++) % self->known);
     const member *next = members_at(core->members, position);
-    if (member_is_working(next) && !shows(self, next))
+    if (member_takes_tasks(next) && !shows(self, next))
         self->peers[self->next_bit++ % VIEW_PEERS] = contacts_ensure(all, next);
 }
 

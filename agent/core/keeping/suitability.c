@@ -28,11 +28,18 @@ const char *plan_refusal(const Plan *plan, const member *agent)
     return plan->needs->gpus > capacity->gpus ? "has too few GPUs" : NULL;
 }
 
+static const char *owners_refusal(const Plan *plan, const member *agent)
+{
+    if (agent->info->away)
+        return "is away";
+    return plan->needs->cpus > member_offered(agent) ? "is too busy with other work" : NULL;
+}
+
 /* It mostly succeeds, or is still at work on its first tasks. */
 static bool does_better(const job *job, const member *agent)
 {
     const Tally *tally = job_tally(job, agent->id);
-    if (!member_is_working(agent) || (tally && tally->unfit[0]))
+    if (!member_takes_tasks(agent) || (tally && tally->unfit[0]))
         return false;
     if (tally && (tally->succeeded || tally->failed))
         return tally->succeeded >= 4 * tally->failed;
@@ -50,7 +57,8 @@ const char *job_refusal(const job *job, const member *agent, const members *all)
                 return "failed every task it was given, while others did not";
     if (rules_withhold(job, agent->id))
         return "is running a task under which two agents have died";
-    return plan_refusal(job->state.plan, agent);
+    const char *lasting = plan_refusal(job->state.plan, agent);
+    return lasting ? lasting : owners_refusal(job->state.plan, agent);
 }
 
 bool job_has_unfit(const job *job)

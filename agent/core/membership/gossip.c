@@ -76,7 +76,8 @@ static void adopt(gossip *self, const Member *info)
 {
     context *core = self->context;
     const member *old = members_find(core->members, info->id);
-    bool moved = !old || old->info->boot != info->boot || !old->info->version;
+    bool moved = !old || old->info->boot != info->boot || !old->info->version ||
+                 !g_str_equal(old->info->address, info->address);
     member *changed = members_merge(core->members, info, core->now_us);
     if (!changed)
         return;
@@ -101,6 +102,18 @@ void gossip_announce(gossip *self, Member info)
     info.version++;
     info.slowness = self->context->load.slowness;
     adopt(self, &info);
+}
+
+void gossip_meet(gossip *self, const char *address)
+{
+    greet(self, NULL, address);
+}
+
+void gossip_move(gossip *self, const char *address)
+{
+    Member info = *members_self(self->context->members)->info;
+    info.address = (char *)address;
+    gossip_announce(self, info);
 }
 
 void gossip_restore(gossip *self, const Member *stored)

@@ -23,6 +23,12 @@ void gossip_receive(gossip *self, member *from, const Gossip *message);
 /* Publishes a change to this agent's own information. */
 void gossip_announce(gossip *self, Member info);
 
+/* Greets an address once, as it would a seed. */
+void gossip_meet(gossip *self, const char *address);
+
+/* Publishes this agent's new address. */
+void gossip_move(gossip *self, const char *address);
+
 /* Tells the neighbours that this agent is about to stop. */
 void gossip_farewell(gossip *self);
 

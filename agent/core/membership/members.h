@@ -57,8 +57,20 @@ static inline uint32_t member_slots(const member *self)
     return self->info->capacity->cpus;
 }
 
-/* It can be given tasks, or a log to keep. */
+/* The slots that other work on its machine leaves it. Never 0, even for a guest. */
+static inline uint32_t member_offered(const member *self)
+{
+    return member_slots(self) > self->info->withheld ? member_slots(self) - self->info->withheld
+                                                     : 1;
+}
+
+/* It can be given a log to keep, and tasks unless it is away. */
 static inline bool member_is_working(const member *self)
 {
     return member_is_alive(self) && !self->info->leaving && member_slots(self) > 0;
+}
+
+static inline bool member_takes_tasks(const member *self)
+{
+    return member_is_working(self) && !self->info->away;
 }

@@ -83,9 +83,12 @@ static void start(runner *self, batch *from)
 /* When the next task does not fit, nothing overtakes it: so a wide one gets its room. */
 void attempts_start(runner *self)
 {
-    for (batch *next = NULL;
-         self->free.cpus && (next = next_batch(self)) && fits(next->plan->needs, &self->free);)
+    for (Resources room = runner_room(self); room.cpus; room = runner_room(self)) {
+        batch *next = next_batch(self);
+        if (!next || !fits(next->plan->needs, &room))
+            return;
         start(self, next);
+    }
 }
 
 static void release(runner *self, attempt *ended)

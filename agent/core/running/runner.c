@@ -132,10 +132,17 @@ static int64_t expected_us(const runner *self, const batch *of)
     return microseconds_of(pace_expected_s(self->pace, of->plan->kind, me, seconds_of(MINUTE)));
 }
 
+Resources runner_room(const runner *self)
+{
+    Resources room = self->free;
+    room.cpus -= MIN(room.cpus, members_self(self->context->members)->info->withheld);
+    return room;
+}
+
 runner_state runner_survey(const runner *self)
 {
-    runner_state state = {.room = self->free, .ended = self->ended};
-    int64_t quick_slots = self->free.cpus;
+    runner_state state = {.room = runner_room(self), .ended = self->ended};
+    int64_t quick_slots = state.room.cpus;
     for (uint32_t slot = 0; slot < self->slots; slot++) {
         const attempt *each = &self->attempts[slot];
         if (!each->batch)
@@ -162,12 +169,12 @@ runner_state runner_survey(const runner *self)
 void runner_tick(runner *self)
 {
     context *core = self->context;
-    if (!members_self(core->members)->info->leaving)
+    bool willing = member_takes_tasks(members_self(core->members));
+    if (willing)
         attempts_start(self);
     for (guint i = self->batches->len; i-- > 0;) {
         batch *each = self->batches->pdata[i];
-        if (each->held.tasks && (members_self(core->members)->info->leaving ||
-                                 context_due(core, each->received_us + HOLD_US)))
+        if (each->held.tasks && (!willing || context_due(core, each->received_us + HOLD_US)))
             batch_return(each, core->now_us);
         if (!each->held.tasks && !each->running.tasks && !batch_owes(each))
             g_ptr_array_remove_index(self->batches, i);

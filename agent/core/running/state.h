@@ -25,6 +25,9 @@ struct runner {
     uint64_t ended;
 };
 
+/* What is free, less what is withheld. */
+Resources runner_room(const runner *self);
+
 /* attempts.c */
 void attempts_start(runner *self);
 void attempts_renew(runner *self, const batch *renewed);

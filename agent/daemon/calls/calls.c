@@ -16,6 +16,8 @@ void calls_destroy(calls *self)
 {
     if (!self)
         return;
+    if (!self->examining) /* else it may hang on a dead mount, and ends with the process */
+        helper_destroy(self->examiner);
     g_hash_table_unref(self->stepped);
     g_queue_clear_full(&self->parked, (GDestroyNotify)pending_destroy);
     g_free(self);
@@ -77,7 +79,8 @@ static void serve(pending *self)
         [CALL__BODY_PEEK] = serve_peek,   [CALL__BODY_ROLL] = serve_roll,
         [CALL__BODY_GAUGE] = serve_gauge, [CALL__BODY_LEAVE] = serve_leave,
         [CALL__BODY_STOP] = serve_stop,   [CALL__BODY_ADOPT] = serve_adopt,
-        [CALL__BODY_FAULT] = serve_fault,
+        [CALL__BODY_FAULT] = serve_fault, [CALL__BODY_AWAY] = serve_away,
+        [CALL__BODY_MEET] = serve_meet,   [CALL__BODY_EXAMINE] = serve_examine,
     };
     handlers[self->call->body_case](self);
 }

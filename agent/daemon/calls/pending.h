@@ -1,6 +1,7 @@
 /* A call that awaits its answer. Each handler in this folder ends by answering or parking it. */
 #pragma once
 
+#include "daemon/base/helper.h"
 #include "daemon/calls/calls.h"
 
 typedef struct {
@@ -23,6 +24,8 @@ struct calls {
     uint64_t last_serial;
     int64_t leave_us; /* of the last call to leave; 0 if there was none */
     int64_t retention_us;
+    helper *examiner; /* NULL until it is needed */
+    uint32_t examining;
 };
 
 void pending_destroy(pending *self);
@@ -58,3 +61,8 @@ void serve_roll(pending *call);
 void serve_gauge(pending *self);
 void serve_leave(pending *self);
 void serve_fault(pending *self);
+void serve_away(pending *self);
+void serve_meet(pending *self);
+
+/* examine.c */
+void serve_examine(pending *self);

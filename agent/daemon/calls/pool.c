@@ -1,5 +1,7 @@
 /* Calls about the agents themselves. */
 #include "daemon/calls/pending.h"
+#include "daemon/mesh/address.h"
+#include "daemon/upkeep/upkeep.h"
 
 #include <unistd.h>
 
@@ -71,6 +73,54 @@ void serve_leave(pending *self)
     serve_gauge(self);
 }
 
+void serve_away(pending *self)
+{
+    g_autoptr(GError) error = NULL;
+    if (store_failure(self->host->store))
+        pending_refuse(self, "%s %s", self->host->identity->name, store_failure(self->host->store));
+    else if (!upkeep_go_away(self->host->upkeep, self->call->away->for_us, &error))
+        pending_refuse(self, "%s", error->message);
+    else
+        serve_gauge(self);
+}
+
+static void on_met(void *data, const ProtobufCBinaryData *packed)
+{
+    pending *self = data;
+    wire_auto Answer *answer =
+        packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
+    if (answer) {
+        self->answer = *answer;
+        pending_answer(self);
+    } else {
+        pending_defer(self, "no answer comes from %s", self->call->meet->address);
+    }
+}
+
+static void ask_gauge(const agent *host, const char *address, agent_id id, relay_handler handler,
+                      void *data)
+{
+    Call asked = CALL__INIT;
+    asked.protocol = PROTOCOL_VERSION;
+    asked.agent = id;
+    Gauge gauge = GAUGE__INIT;
+    wire_set_body(&asked, &gauge);
+    relay_ask(host->relay, address, &asked, GAUGE_PATIENCE_US, handler, data);
+}
+
+void serve_meet(pending *self)
+{
+    const char *address = self->call->meet->address;
+    if (!address_is_numeric(address)) {
+        pending_refuse(self, "\"%s\" is not a numeric address and port", address);
+    } else if (store_failure(self->host->store)) {
+        pending_refuse(self, "%s %s", self->host->identity->name, store_failure(self->host->store));
+    } else {
+        upkeep_meet(self->host->upkeep, address);
+        ask_gauge(self->host, address, 0, on_met, self);
+    }
+}
+
 typedef struct {
     pending *call;
     GPtrArray *statuses; /* by position among the members */
@@ -86,6 +136,8 @@ static void roll_count_down(roll *self)
         mesh_troubles(host->mesh, (const char *const *)host->options->seeds);
     if (store_failure(host->store))
         g_ptr_array_add(troubles, g_strdup(store_failure(host->store)));
+    if (upkeep_trouble(host->upkeep))
+        g_ptr_array_add(troubles, g_strdup(upkeep_trouble(host->upkeep)));
     Answer *answer = &self->call->answer;
     answer->agents = (AgentStatus **)self->statuses->pdata;
     answer->n_agents = self->statuses->len;
@@ -125,12 +177,7 @@ void serve_roll(pending *call)
         g_ptr_array_add(self->statuses, wire_copy(&status));
         if (!call->call->roll->gauged || !member_is_alive(peer))
             continue;
-        Call asked = CALL__INIT;
-        asked.protocol = PROTOCOL_VERSION;
-        asked.agent = peer->id;
-        Gauge gauge = GAUGE__INIT;
-        wire_set_body(&asked, &gauge);
-        relay_ask(host->relay, peer->info->address, &asked, GAUGE_PATIENCE_US, on_gauge, self);
+        ask_gauge(host, peer->info->address, peer->id, on_gauge, self);
         self->awaited++;
     }
     roll_count_down(self);

@@ -1,9 +1,16 @@
 #include "daemon/mesh/address.h"
 
+#include "common/clock.h"
+
+#include <errno.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
+#include <poll.h>
 #include <unistd.h>
+
+/* Within the patience of a relayed call. */
+#define PROBE_MS 800
 
 typedef struct addrinfo addrinfo;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(addrinfo, freeaddrinfo)
@@ -37,7 +44,7 @@ char *address_resolve(const char *text, GError **error)
 {
     g_autoptr(addrinfo) found = NULL;
     int failure = look_up(text, 0, &found);
-    if (failure) {
+    if (failure || !found) {
         error_set(error, "\"%s\" is not a usable HOST:PORT: %s", text,
                   failure == EAI_SERVICE ? "a port is a number up to 65535"
                                          : gai_strerror(failure));
@@ -55,19 +62,79 @@ bool address_is_numeric(const char *address)
     return port_of(address) && look_up(address, AI_NUMERICHOST, &found) == 0;
 }
 
+bool address_is_wildcard(const char *address)
+{
+    return g_str_has_prefix(address, "0.0.0.0:") || g_str_has_prefix(address, "[::]:");
+}
+
+/* -1 if it fails at once. */
+static int start_dialling(const char *address)
+{
+    g_autoptr(addrinfo) found = NULL;
+    if (look_up(address, AI_NUMERICHOST, &found) != 0)
+        return -1;
+    int line = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (line < 0 || connect(line, found->ai_addr, found->ai_addrlen) == 0 || errno == EINPROGRESS)
+        return line;
+    close(line);
+    return -1;
+}
+
+void address_probe(const char *const *addresses, size_t count, bool *taken)
+{
+    g_autofree struct pollfd *lines = g_new(struct pollfd, count);
+    for (size_t i = 0; i < count; i++)
+        lines[i] = (struct pollfd){start_dialling(addresses[i]), POLLOUT, 0};
+    int64_t until_us = clock_now_us() + PROBE_MS * MS;
+    for (size_t i = 0; i < count; i++) {
+        taken[i] = lines[i].fd >= 0 &&
+                   poll(&lines[i], 1, clock_timeout_ms(until_us, PROBE_MS)) > 0 &&
+                   lines[i].revents == POLLOUT;
+        if (lines[i].fd >= 0)
+            close(lines[i].fd);
+    }
+}
+
+char *address_resolve_peer(const char *text, GError **error)
+{
+    g_autofree char *usual = address_resolve(text, error);
+    g_autoptr(addrinfo) found = NULL;
+    if (!usual || look_up(text, 0, &found) != 0 || !found->ai_next)
+        return g_steal_pointer(&usual);
+    g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(choices, g_strdup(usual));
+    for (const addrinfo *each = found; each; each = each->ai_next)
+        g_ptr_array_add(choices, spell(each->ai_addr, port_of(usual)));
+    g_autofree bool *taken = g_new(bool, choices->len);
+    address_probe((const char *const *)choices->pdata, choices->len, taken);
+    for (guint i = 0; i < choices->len; i++)
+        if (taken[i])
+            return g_strdup(choices->pdata[i]);
+    return g_steal_pointer(&usual);
+}
+
 /* Connecting a datagram socket sends nothing, but picks the route. */
 static char *leading_to(const char *peer, const char *port)
 {
     g_autoptr(addrinfo) found = NULL;
     if (!peer || look_up(peer, AI_NUMERICHOST, &found) != 0)
         return NULL;
-    struct sockaddr_storage own;
+    struct sockaddr_storage own = {0};
     socklen_t size = sizeof own;
     int probe = socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bool routed = connect(probe, found->ai_addr, found->ai_addrlen) == 0 &&
                   getsockname(probe, (struct sockaddr *)&own, &size) == 0;
     close(probe);
     return routed ? spell((struct sockaddr *)&own, port) : NULL;
+}
+
+char *address_facing(const char *listening, const char *peer)
+{
+    g_autofree char *own = leading_to(peer, port_of(listening));
+    bool is_here = own && (g_str_has_prefix(own, "127.") ||
+                           strncmp(own, peer, (size_t)(port_of(own) - own)) == 0);
+    bool can_listen = own && (own[0] != '[' || listening[0] == '[');
+    return can_listen && !is_here ? g_steal_pointer(&own) : NULL;
 }
 
 static char *first_outward(const char *port)
@@ -85,7 +152,7 @@ static char *first_outward(const char *port)
 
 char *address_to_advertise(const char *listening, const char *peer)
 {
-    if (!g_str_has_prefix(listening, "0.0.0.0:") && !g_str_has_prefix(listening, "[::]:"))
+    if (!address_is_wildcard(listening))
         return g_strdup(listening);
     char *routed = leading_to(peer, port_of(listening));
     return routed ? routed : first_outward(port_of(listening));

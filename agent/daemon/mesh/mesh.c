@@ -179,6 +179,12 @@ static link_state state_of(const mesh *self, const char *address)
     return (link_state)GPOINTER_TO_INT(g_hash_table_lookup(self->states, address));
 }
 
+bool mesh_reaches(const mesh *self, const char *address)
+{
+    const mesh_link *link = g_hash_table_lookup(self->links[0], address);
+    return link && link_diagnose(link, clock_now_us()) == LINK_UP;
+}
+
 GPtrArray *mesh_troubles(const mesh *self, const char *const *seeds)
 {
     GPtrArray *troubles = g_ptr_array_new_with_free_func(g_free);

@@ -31,6 +31,9 @@ faults *mesh_faults(mesh *self);
 void mesh_send(mesh *self, const char *address, lane lane, ProtobufCBinaryData packed,
                bool probing);
 
+/* What the core has lately sent there was taken, by an agent with this pool's key. */
+bool mesh_reaches(const mesh *self, const char *address);
+
 /* Addresses whose handshake fails, and what to do about it. For g_ptr_array_unref. */
 GPtrArray *mesh_troubles(const mesh *self, const char *const *seeds);
 

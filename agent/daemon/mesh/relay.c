@@ -52,6 +52,12 @@ void relay_destroy(relay *self)
     g_free(self);
 }
 
+void relay_set_address(relay *self, const char *address)
+{
+    g_free(self->address);
+    self->address = g_strdup(address);
+}
+
 static void post(relay *self, const char *address, lane lane, const Relay *message)
 {
     g_autoptr(GBytes) packed = wire_pack(message);

@@ -16,6 +16,8 @@ relay *relay_new(mesh *mesh, const char *address);
 /* Calls the handlers that still wait, with NULL. */
 void relay_destroy(relay *self);
 
+void relay_set_address(relay *self, const char *address);
+
 void relay_ask(relay *self, const char *address, const Call *call, int64_t patience_us,
                relay_handler handler, void *data);
 void relay_on_answer(relay *self, const Relay *answer);

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "daemon/warden/capture.h"
+#include "daemon/warden/priority.h"
 #include "daemon/warden/tree.h"
 #include "draw/text.h"
 
@@ -121,7 +122,9 @@ static void watch(attempt *self)
     post *post = self->post;
     for (bool alive = true; alive;) {
         obey(self);
-        int timeout_ms = clock_timeout_ms(enforce(self), MOST_WAIT_MS);
+        post->lowered = post->lowered || priority_lower_session();
+        int timeout_ms =
+            clock_timeout_ms(enforce(self), post->lowered ? MOST_WAIT_MS : PRIORITY_RETRY_MS);
         struct pollfd waits[] = {{self->fault ? -1 : self->streams[0].ends[0], POLLIN, 0},
                                  {self->fault ? -1 : self->streams[1].ends[0], POLLIN, 0},
                                  {post->dismissed ? -1 : post->agent, POLLIN, 0},

@@ -10,6 +10,7 @@ typedef struct {
     int signals; /* signalfd */
     frames inbox;
     const char *spool;
+    bool lowered;   /* see priority_lower_session */
     bool dismissed; /* the agent has gone, or the warden has been told to end */
 } post;
 

@@ -3,6 +3,7 @@
 #include "common/expand.h"
 #include "common/paths.h"
 #include "common/place.h"
+#include "daemon/warden/priority.h"
 #include "daemon/warden/tree.h"
 
 #include <errno.h>
@@ -13,9 +14,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* Tasks give way to the machine's owner, and to the agent that must renew their leases. */
-#define TASK_NICENESS 10
 
 struct launcher {
     Recipe *recipe;

@@ -4,6 +4,7 @@
  * Usage: shoal-warden SPOOL AGENT_NAME MARK MAX_FILES, with a socket to the agent as descriptor 3,
  * and as descriptor 4 the lock that tells the agent's next boot when its old wardens have gone. */
 #include "daemon/warden/attempt.h"
+#include "daemon/warden/priority.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -66,6 +67,7 @@ int main(int argc, char **argv)
         fcntl(LOCK_FD, F_SETFD, FD_CLOEXEC) != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return EXIT_SHOAL_ERROR;
     limit_files(argv[4]);
+    priority_lower_io();
     restore_private_signals();
     post self = {AGENT_FD, catch_signals(), .spool = argv[1]};
     launcher *current = NULL;

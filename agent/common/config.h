@@ -1,0 +1,16 @@
+/* The optional file ~/.config/shoal/config: defaults for options, under their long names.
+ *
+ *     [agent]
+ *     keep-for = 30d
+ *
+ *     [agent ada]
+ *     label = gpu; fast
+ *
+ * A group that names this host comes before the plain one, and the command line before both. */
+#pragma once
+
+#include "common/error.h"
+
+/* Fills those of the options' variables that are still unset, from that command's groups. Paths
+ * become absolute. A key that is no option is an error. */
+bool config_apply(const char *command_name, const GOptionEntry *options, GError **error);

@@ -1,0 +1,64 @@
+/* What `shoal doctor` asks of each agent. A dead mount or a firewall makes it wait, so it is done
+ * on a thread. */
+#include "common/place.h"
+#include "daemon/calls/pending.h"
+#include "daemon/mesh/address.h"
+
+#define MOST_WAITING 16
+
+typedef struct {
+    pending *call;
+    char *state;
+    Findings findings;
+    Place place;
+} examination;
+
+static void dial_all(const Examine *asked, Findings *findings)
+{
+    g_autofree bool *taken = g_new(bool, asked->n_addresses);
+    address_probe((const char *const *)asked->addresses, asked->n_addresses, taken);
+    findings->silent = g_new(char *, asked->n_addresses);
+    for (size_t i = 0; i < asked->n_addresses; i++)
+        if (!taken[i])
+            findings->silent[findings->n_silent++] = asked->addresses[i];
+}
+
+static void examine(void *data)
+{
+    examination *self = data;
+    const Examine *asked = self->call->call->examine;
+    uint64_t free_bytes = 0;
+    uint64_t reserve_bytes = place_reserve_bytes(self->state, &free_bytes);
+    self->findings.free_bytes = free_bytes - MIN(free_bytes, reserve_bytes);
+    self->findings.version = SHOAL_VERSION;
+    g_autofree char *directory = wire_text(asked->directory);
+    if (place_of(directory, &self->place))
+        self->findings.place = &self->place;
+    dial_all(asked, &self->findings);
+}
+
+static void report(void *data)
+{
+    examination *self = data;
+    self->call->host->calls->examining--;
+    self->call->answer.findings = &self->findings;
+    pending_answer(self->call);
+    g_free(self->findings.silent);
+    g_free(self->state);
+    g_free(self);
+}
+
+void serve_examine(pending *self)
+{
+    calls *all = self->host->calls;
+    if (all->examining == MOST_WAITING || self->call->examine->n_addresses > MAX_MEMBERS) {
+        pending_defer(self, "%s has too much to examine; a mount may hang there",
+                      self->host->identity->name);
+        return;
+    }
+    all->examiner = all->examiner ? all->examiner : helper_new(self->host->loop);
+    all->examining++;
+    examination begun = {self, g_strdup(self->host->options->directory), FINDINGS__INIT,
+                         PLACE__INIT};
+    helper_do(all->examiner, examine, report, g_memdup2(&begun, sizeof begun));
+}

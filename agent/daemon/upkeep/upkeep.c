@@ -1,0 +1,112 @@
+#include "daemon/upkeep/upkeep.h"
+
+#include "common/paths.h"
+#include "daemon/upkeep/crowd.h"
+#include "daemon/upkeep/log_file.h"
+#include "daemon/upkeep/reach.h"
+
+#include <inttypes.h>
+
+#define ROUND_US (2 * SECOND)
+
+/* Holds when the absence ends, by the wall clock, since no other outlasts a reboot. */
+#define AWAY_FILE "away"
+
+struct upkeep {
+    agent *host;
+    char *away_path;
+    char *log_path;
+    crowd crowd;
+    uint32_t members; /* at the last look at the address */
+    int64_t round_us;
+    char *trouble;
+};
+
+static void stay_away(upkeep *self, int64_t for_us)
+{
+    agent_step(self->host, &(event){EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
+}
+
+upkeep *upkeep_new(agent *host)
+{
+    upkeep *self = g_new(upkeep, 1);
+    *self = (upkeep){host, g_build_filename(host->options->directory, AWAY_FILE, NULL),
+                     g_build_filename(host->options->directory, LOG_FILE, NULL),
+                     .round_us = clock_now_us() + ROUND_US};
+    if (host->options->yields)
+        crowd_sample(&self->crowd, host->options->capacity.cpus);
+    g_autofree char *text = NULL;
+    gint64 until_us = 0;
+    if (g_file_get_contents(self->away_path, &text, NULL, NULL) &&
+        g_ascii_string_to_signed(text, 10, g_get_real_time(), NEVER / 2, &until_us, NULL))
+        stay_away(self, until_us - g_get_real_time());
+    return self;
+}
+
+void upkeep_destroy(upkeep *self)
+{
+    if (!self)
+        return;
+    g_free(self->away_path);
+    g_free(self->log_path);
+    g_free(self->trouble);
+    g_free(self);
+}
+
+bool upkeep_go_away(upkeep *self, int64_t for_us, GError **error)
+{
+    g_autofree char *text = g_strdup_printf("%" PRId64, for_us ? g_get_real_time() + for_us : 0);
+    if (!g_file_set_contents_full(self->away_path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+                                  error))
+        return false;
+    stay_away(self, for_us);
+    return true;
+}
+
+static void review_address(upkeep *self, const char *newcomer)
+{
+    g_autofree char *better = reach_better_address(self->host, newcomer);
+    self->members = members_count(node_members(self->host->node));
+    if (!better)
+        return;
+    say("%s is now at %s", self->host->identity->name, better);
+    relay_set_address(self->host->relay, better);
+    agent_step(self->host, &(event){EVENT_MOVED, .address = better});
+}
+
+void upkeep_meet(upkeep *self, const char *address)
+{
+    review_address(self, address);
+    agent_step(self->host, &(event){EVENT_MEET, .address = address});
+}
+
+static void review_trouble(upkeep *self)
+{
+    g_autofree char *before = self->trouble;
+    self->trouble = reach_trouble(self->host);
+    if (self->trouble && !before)
+        say("%s", self->trouble);
+}
+
+const char *upkeep_trouble(const upkeep *self)
+{
+    return self->trouble;
+}
+
+void upkeep_tick(upkeep *self)
+{
+    agent *host = self->host;
+    if (store_failure(host->store))
+        return;
+    bool is_due = clock_now_us() >= self->round_us;
+    if (is_due || self->members != members_count(node_members(host->node)))
+        review_address(self, NULL);
+    if (!is_due)
+        return;
+    self->round_us = clock_now_us() + ROUND_US;
+    if (host->options->yields)
+        agent_step(host, &(event){EVENT_CROWDED, .cores = crowd_sample(
+                                                     &self->crowd, host->options->capacity.cpus)});
+    review_trouble(self);
+    log_file_trim(self->log_path);
+}

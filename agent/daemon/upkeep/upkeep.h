@@ -1,0 +1,21 @@
+/* What an agent watches besides its work: the machine's other load, its owner's wishes, its own
+ * address, and its log. */
+#pragma once
+
+#include "daemon/agent.h"
+
+/* Once the node has started. */
+upkeep *upkeep_new(agent *host);
+void upkeep_destroy(upkeep *self);
+
+/* Rides on the core's beat, and so costs an idle agent no wake-up. */
+void upkeep_tick(upkeep *self);
+
+/* It holds across restarts. 0 ends it. */
+bool upkeep_go_away(upkeep *self, int64_t for_us, GError **error);
+
+/* Greets that address, from one of this host's that it can answer. */
+void upkeep_meet(upkeep *self, const char *address);
+
+/* That peers cannot dial this agent, and what to do; NULL if they can. */
+const char *upkeep_trouble(const upkeep *self);
