@@ -17,3 +17,5 @@ foreach(helper shoal-agent shoal-warden)
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shoal)
   install(TARGETS ${helper} DESTINATION libexec/shoal)
 endforeach()
+
+add_subdirectory(bundle)

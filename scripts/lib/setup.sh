@@ -24,6 +24,20 @@ install_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# unpack_packages FOLDER PACKAGE...: for those that would start a server or displace another if they
+# were installed.
+unpack_packages() {
+  local folder=$1 archive
+  shift
+  [[ ! -e $folder/unpacked ]] && command -v apt-get >/dev/null || return 0
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@") || return
+  for archive in "$folder"/*.deb; do
+    dpkg --extract "$archive" "$folder"
+  done
+  touch "$folder/unpacked"
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   local folder=$1 generator=()

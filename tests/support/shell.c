@@ -23,6 +23,7 @@ void shell_enter(void)
     strings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *path = g_strconcat(BIN_DIR ":", g_getenv("PATH"), NULL);
     g_setenv("PATH", path, TRUE);
+    g_setenv("XDG_CONFIG_HOME", scratch, TRUE);
 }
 
 void shell_leave(void)

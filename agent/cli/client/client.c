@@ -122,3 +122,15 @@ Answer *client_roll(client *self, bool gauged, GError **error)
     roll.gauged = gauged;
     return client_ask(self, (target){0}, &roll, USUAL_PATIENCE_US, error);
 }
+
+bool roll_has_replaced(const Answer *roll, const AgentStatus *agent)
+{
+    const Member *old = agent->member;
+    for (size_t i = 0; old->health != HEALTH__ALIVE && i < roll->n_agents; i++) {
+        const Member *other = roll->agents[i]->member;
+        if (other->health == HEALTH__ALIVE &&
+            (g_str_equal(other->address, old->address) || g_str_equal(other->name, old->name)))
+            return true;
+    }
+    return false;
+}

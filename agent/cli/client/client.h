@@ -34,5 +34,8 @@ Answer *client_ask(client *self, target to, const void *body, int64_t patience_u
 /* The members, the local agent first. */
 Answer *client_roll(client *self, bool gauged, GError **error);
 
+/* A wiped agent comes back under a new id. Its old self is of no interest. */
+bool roll_has_replaced(const Answer *roll, const AgentStatus *agent);
+
 /* Set this from a signal handler, and a call that is waiting fails. */
 extern volatile sig_atomic_t client_interrupted;

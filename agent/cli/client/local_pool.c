@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LOG_FILE "agent.log"
 #define POLL_US MS
 #define MEETING_US (30 * SECOND)
 
@@ -49,22 +48,25 @@ static GStrv saved_options(const char *directory)
     return g_strdupv((char **)words);
 }
 
-/* In place of any earlier --NAME=VALUE. */
-static void set_option(GPtrArray *words, const char *option)
+/* Each --NAME=VALUE takes the place of any that was there before. */
+static void set_options(GPtrArray *words, const char *const *options)
 {
-    size_t name = strcspn(option, "=") + 1;
-    for (guint i = words->len; i-- > 0;)
-        if (strncmp(words->pdata[i], option, name) == 0)
-            g_ptr_array_remove_index(words, i);
-    g_ptr_array_add(words, g_strdup(option));
+    for (const char *const *option = options; option && *option; option++) {
+        const char *sign = g_str_has_prefix(*option, "--") ? strchr(*option, '=') : NULL;
+        for (guint i = words->len; sign && i-- > 0;)
+            if (strncmp(words->pdata[i], *option, (size_t)(sign + 1 - *option)) == 0)
+                g_ptr_array_remove_index(words, i);
+    }
+    for (; options && *options; options++)
+        g_ptr_array_add(words, g_strdup(*options));
 }
 
-static char *key_option(const char *root)
+char *local_pool_key_path(const char *root)
 {
     g_auto(GStrv) saved = saved_options(root);
     return saved && saved[0] && g_str_has_prefix(saved[0], "--key=")
-               ? g_strdup(saved[0])
-               : g_strdup_printf("--key=%s/" KEY_FILE, root);
+               ? g_strdup(saved[0] + strlen("--key="))
+               : g_build_filename(root, KEY_FILE, NULL);
 }
 
 static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory)
@@ -83,12 +85,11 @@ static GPtrArray *command_line(const launch *self, uint32_t index, const char *d
             g_ptr_array_add(words,
                             g_strdup_printf("--slots=%u", MAX(1, machine_cores() / self->count)));
     }
-    g_autofree char *key = index ? key_option(self->root) : NULL;
+    g_autofree char *key_path = local_pool_key_path(self->root);
+    g_autofree char *key = index ? g_strconcat("--key=", key_path, NULL) : NULL;
     g_autofree char *join = index ? g_strconcat("--join=", self->seed, NULL) : NULL;
-    for (const char *const *option = (const char *[]){key, join, NULL}; *option; option++)
-        set_option(words, *option);
-    for (const char *const *option = self->options; option && *option; option++)
-        set_option(words, *option);
+    set_options(words, (const char *[]){key, join, NULL});
+    set_options(words, self->options);
     g_ptr_array_add(words, NULL);
     return words;
 }
@@ -110,7 +111,7 @@ static GPid spawn(const launch *self, uint32_t index, GError **error)
         return fail_errno(error, "cannot write %s", path);
     g_autoptr(GPtrArray) words = command_line(self, index, directory);
     GPid pid = 0;
-    g_spawn_async_with_fds("/", (char **)words->pdata, NULL,
+    g_spawn_async_with_fds(NULL, (char **)words->pdata, NULL,
                            G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach, NULL,
                            &pid, -1, log, log, error);
     close(log);

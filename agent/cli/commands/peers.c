@@ -16,23 +16,11 @@ static int by_name(const void *left, const void *right)
                       (*(AgentStatus *const *)right)->member->name);
 }
 
-/* A wiped agent comes back under a new id. Its old self is of no interest. */
-static bool is_replaced(const Answer *roll, const AgentStatus *agent)
-{
-    for (size_t i = 0; !is_alive(agent) && i < roll->n_agents; i++) {
-        const Member *other = roll->agents[i]->member;
-        if (is_alive(roll->agents[i]) && (g_str_equal(other->address, agent->member->address) ||
-                                          g_str_equal(other->name, agent->member->name)))
-            return true;
-    }
-    return false;
-}
-
 static const char *load_of(const AgentStatus *agent)
 {
     if (!agent->gauged)
         return agent->member->health == HEALTH__DEAD ? "down" : "silent";
-    return agent->level;
+    return agent->member->away ? "away" : agent->level;
 }
 
 static void add_agent(table *rows, const AgentStatus *agent, bool json)
@@ -41,7 +29,7 @@ static void add_agent(table *rows, const AgentStatus *agent, bool json)
     table_text(rows, member->name);
     table_text(rows, member->address);
     table_boolean(rows, is_alive(agent));
-    table_integer(rows, member->capacity->cpus);
+    table_integer(rows, member->away ? 0 : member->capacity->cpus - member->withheld);
     table_integer(rows, agent->gauged ? agent->load->running : 0);
     table_integer(rows, agent->gauged ? agent->load->tno : 0);
     table_number(
@@ -73,7 +61,7 @@ static void print_agents(const Answer *roll, bool json)
                                            "GPUS", "LABELS",  NULL};
     table *rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
     for (size_t i = 0; i < roll->n_agents; i++)
-        if (!is_replaced(roll, roll->agents[i]))
+        if (!roll_has_replaced(roll, roll->agents[i]))
             add_agent(rows, roll->agents[i], json);
     table_end(rows);
 }

@@ -22,12 +22,14 @@ static int run(const command *self, char **argv, GError **error)
          NULL},
         DIR_OPTION(&dir),
         {0}};
-    g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
+    g_auto(GStrv) operands = command_parse(self, argv, options, 0, G_MAXUINT, error);
     g_autofree char *root = state_path(dir);
     uint32_t count = local_pool_size(root);
     if (!operands || !parse_count("-n", agents, 1, MAX_LOCAL_AGENTS, &count, error))
         return 0;
 
+    if (operands[0] && operands[0][0] != '-')
+        return fail(error, "unexpected argument \"%s\"; see 'shoal up --help'", operands[0]);
     g_autoptr(GPtrArray) passed = g_ptr_array_new_with_free_func(g_free);
     if (slots)
         g_ptr_array_add(passed, g_strconcat("--slots=", slots, NULL));
@@ -35,6 +37,8 @@ static int run(const command *self, char **argv, GError **error)
         g_ptr_array_add(passed, g_strconcat("--policy=", policy, NULL));
     if (allow_faults)
         g_ptr_array_add(passed, g_strdup("--allow-faults"));
+    for (char **word = operands; *word; word++)
+        g_ptr_array_add(passed, g_strdup(*word));
     g_ptr_array_add(passed, NULL);
     int started = local_pool_start(root, count, (const char *const *)passed->pdata, error);
     if (started == (int)count)
@@ -48,12 +52,13 @@ static int run(const command *self, char **argv, GError **error)
 
 const command up_command = {
     "up",
-    "",
+    "[-- AGENT_OPTION...]",
     "Start agents in the background, on loopback",
     "They are called a0, a1 and so on. Commands talk to a0; --dir DIR/agents/a1 reaches the next.\n"
     "An agent that has run here before starts with the options that it had.\n\n"
     "Examples:\n"
     "  shoal up\n"
-    "  shoal up -n 8 --slots 2\n",
+    "  shoal up -n 8 --slots 2\n"
+    "  shoal up -- --key ~/pool.key --listen 0.0.0.0:7700 --join ada\n",
     .run = run,
 };

@@ -1,0 +1,21 @@
+# What `shoal deploy` and the tarball need, beside the helpers.
+set(helpers ${PROJECT_BINARY_DIR}/libexec/shoal)
+foreach(file shoal-bundle shoal-host shoal.service.in)
+  configure_file(${file} ${helpers}/${file} COPYONLY)
+endforeach()
+install(FILES shoal-host shoal.service.in DESTINATION libexec/shoal)
+install(PROGRAMS shoal-bundle DESTINATION libexec/shoal)
+
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS -static)
+check_c_source_compiles("int main(void) { return 0; }" HAS_STATIC_LIBC)
+if(NOT HAS_STATIC_LIBC)
+  message(WARNING "Without a static C library (glibc-static) this build cannot deploy itself")
+elseif(NOT SHOAL_SANITIZE)
+  add_executable(shoal-launcher main.c)
+  target_link_options(shoal-launcher PRIVATE -static -s)
+  set_target_properties(shoal-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helpers}
+                                                  POSITION_INDEPENDENT_CODE OFF)
+  add_dependencies(shoal shoal-launcher)
+  install(TARGETS shoal-launcher DESTINATION libexec/shoal)
+endif()

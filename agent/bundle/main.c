@@ -1,0 +1,36 @@
+/* shoal-launcher: stands in for each program of a bundle, and runs the real one under the bundle's
+ * own loader and libraries, so that a host needs no C library of the right age, or any at all. It
+ * is static. A script would not do: sh drops the functions that bash has exported.
+ *
+ * The loader lies beside the helpers, since a program looks for them beside /proc/self/exe. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int give_up(const char *path)
+{
+    fprintf(stderr, "shoal: cannot run %s: %m\n", path);
+    return 255;
+}
+
+int main(int argc, char **argv)
+{
+    char folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder))
+        return give_up("without /proc");
+    char *name = strrchr(folder, '/');
+    *name++ = '\0';
+    const char *up = strncmp(strrchr(folder, '/'), "/bin", sizeof "/bin") == 0 ? ".." : "../..";
+
+    char **words = calloc((size_t)argc + 4, sizeof *words);
+    if (!words || asprintf(&words[0], "%s/%s/libexec/shoal/shoal-loader", folder, up) < 0 ||
+        asprintf(&words[2], "%s/%s/lib/shoal", folder, up) < 0 ||
+        asprintf(&words[3], "%s/%s", words[2], name) < 0)
+        return give_up(name);
+    words[1] = "--library-path";
+    memcpy(words + 4, argv + 1, (size_t)argc * sizeof *words);
+    execv(words[0], words);
+    return give_up(words[0]);
+}

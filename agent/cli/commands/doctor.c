@@ -1,0 +1,161 @@
+#include "cli/client/client.h"
+#include "cli/commands/commands.h"
+#include "common/paths.h"
+#include "common/place.h"
+#include "draw/table.h"
+
+#define PATIENCE_US (2 * SECOND)
+#define LOW_DISK_BYTES GIB
+
+typedef struct {
+    client *agent;
+    const Answer *roll;
+    Examine question;
+    Place place; /* of the question's directory, here */
+    table *rows;
+    bool sound;
+} visit;
+
+G_GNUC_PRINTF(5, 6)
+static void note(visit *self, const Member *about, const char *check, bool passed,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    table_text(self->rows, about->name);
+    table_text(self->rows, check);
+    table_boolean(self->rows, passed);
+    table_text(self->rows, detail);
+    self->sound &= passed;
+}
+
+static void check_ports(visit *self, const Member *agent, const Findings *found)
+{
+    for (size_t i = 0; i < found->n_silent; i++) {
+        const char *name = "";
+        for (size_t j = 0; j < self->roll->n_agents; j++)
+            if (g_str_equal(self->roll->agents[j]->member->address, found->silent[i]))
+                name = self->roll->agents[j]->member->name;
+        note(self, agent, "ports", false, "cannot dial %s at %s; open that TCP port there", name,
+             found->silent[i]);
+    }
+    if (!found->n_silent)
+        note(self, agent, "ports", true, "dials every agent that is up");
+}
+
+static void check_directory(visit *self, const Member *agent, const Findings *found)
+{
+    const char *path = (const char *)self->question.directory.data;
+    if (place_is_same(found->place, &self->place))
+        note(self, agent, "directory", true, "shares %s", path);
+    else if (found->place->inode)
+        note(self, agent, "directory", false, "has another %s; --wd would vouch for it", path);
+    else
+        note(self, agent, "directory", false, "has no %s", path);
+}
+
+/* Its peers have its key, or they could not ask. Those with another show among its troubles. */
+static void check_mesh(visit *self, const Member *agent)
+{
+    g_autoptr(GError) error = NULL;
+    wire_auto Answer *roll =
+        client_ask(self->agent, (target){agent->id, 0}, &(Roll)ROLL__INIT, PATIENCE_US, &error);
+    if (!roll)
+        note(self, agent, "mesh", false, "%s", error->message);
+    else if (!roll->n_troubles)
+        note(self, agent, "mesh", true, "has the pool's key, and no peer refuses it");
+    for (size_t i = 0; roll && i < roll->n_troubles; i++)
+        note(self, agent, "mesh", false, "%s", roll->troubles[i]);
+}
+
+static void examine(visit *self, const Member *agent)
+{
+    g_autoptr(GError) error = NULL;
+    wire_auto Answer *answer =
+        client_ask(self->agent, (target){agent->id, 0}, &self->question, PATIENCE_US, &error);
+    if (!answer) {
+        note(self, agent, "up", false, "%s: a port is closed, or the directory hangs there",
+             error->message);
+        return;
+    }
+    const Findings *found = answer->findings;
+    bool same = g_str_equal(found->version, SHOAL_VERSION);
+    bool roomy = found->free_bytes >= LOW_DISK_BYTES;
+    g_autofree char *room = g_format_size_full(found->free_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    check_mesh(self, agent);
+    check_ports(self, agent, found);
+    note(self, agent, "version", same, "%s%s", found->version,
+         same ? "" : ", and this is " SHOAL_VERSION "; 'shoal deploy' upgrades it");
+    note(self, agent, "disk", roomy, "%s free%s", room, roomy ? "" : "; see 'shoal rm --help'");
+    if (agent->capacity->cpus)
+        check_directory(self, agent, found);
+}
+
+static void examine_all(visit *self)
+{
+    g_autoptr(GPtrArray) addresses = g_ptr_array_new();
+    for (size_t i = 0; i < self->roll->n_agents; i++)
+        if (self->roll->agents[i]->member->health != HEALTH__DEAD)
+            g_ptr_array_add(addresses, self->roll->agents[i]->member->address);
+    self->question.addresses = (char **)addresses->pdata;
+    self->question.n_addresses = addresses->len;
+    for (size_t i = 0; i < self->roll->n_agents; i++) {
+        const Member *agent = self->roll->agents[i]->member;
+        if (agent->health != HEALTH__DEAD)
+            examine(self, agent);
+        else if (!roll_has_replaced(self->roll, self->roll->agents[i]))
+            note(self, agent, "up", false, "is down or cut off, at %s", agent->address);
+    }
+}
+
+static int visit_pool(const char *dir, const char *directory, bool json, GError **error)
+{
+    static const char *const keys[] = {"agent", "check", "ok", "detail", NULL};
+    static const char *const headings[] = {"AGENT", "CHECK", "OK", "DETAIL", NULL};
+    visit self = {.question = EXAMINE__INIT, .sound = true};
+    self.question.directory = wire_view_text(directory);
+    if (!place_of(directory, &self.place))
+        return fail_errno(error, "cannot use the directory %s", directory);
+    g_autoptr(client) agent = self.agent = client_open(dir, error);
+    wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
+    if (!(self.roll = roll))
+        return 0;
+    self.rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
+    examine_all(&self);
+    table_end(self.rows);
+    return !self.sound;
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    gboolean json = FALSE, where = FALSE;
+    const GOptionEntry options[] = {
+        {"where", 0, 0, G_OPTION_ARG_NONE, &where, "Only print the state directory", NULL},
+        JSON_OPTION(&json),
+        DIR_OPTION(&dir),
+        {0}};
+    g_auto(GStrv) operands = command_parse(self, argv, options, 0, 1, error);
+    if (!operands)
+        return 0;
+    g_autofree char *directory =
+        where ? state_path(dir) : g_canonicalize_filename(operands[0] ? operands[0] : ".", NULL);
+    if (!where)
+        return visit_pool(dir, directory, json, error);
+    puts(directory);
+    return 0;
+}
+
+const command doctor_command = {
+    "doctor",
+    "[DIRECTORY]",
+    "Check keys, ports, versions, disks and a shared directory",
+    "Every agent dials every other, and says whether it has the very DIRECTORY that this machine\n"
+    "has: by default, the working one. The exit status is 1 if any check fails.\n\n"
+    "Examples:\n"
+    "  shoal doctor\n"
+    "  shoal doctor ~/project --json\n",
+    .run = run,
+};

@@ -1,0 +1,13 @@
+/* This machine's agent, through which the hosts come to know each other. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdint.h>
+
+/* Sees that the agent of that state directory is up and faces the network. `slots` is its --slots,
+ * or NULL for a guest on a laptop and a worker elsewhere. Returns the key's text, for g_free. */
+char *here_open(const char *root, uint32_t port, const char *slots, GError **error);
+
+/* Returns once it and the agent at that address are of one pool; or says which port is closed. */
+bool here_meet(const char *root, const char *address, GError **error);

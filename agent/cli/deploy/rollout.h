@@ -1,0 +1,23 @@
+/* Installs, upgrades, stops or removes the agents of many hosts.
+ *
+ * Each host has a thread, so none waits for a slow or dead one. Only to stop an agent do they take
+ * turns: it hands its jobs to those that stay, and is back before the next one goes. */
+#pragma once
+
+#include "cli/deploy/bundle.h"
+#include "cli/deploy/hosts.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *const *ssh;
+    bool now;           /* running tasks are ended */
+    const char *ending; /* "stop" or "remove"; NULL to install, which alone needs the rest */
+    const bundle *bundle;
+    const char *root; /* this machine's state directory */
+    const char *key;
+    uint32_t port;
+} rollout_plan;
+
+/* Prints a line for each host as it is done. False if any failed. */
+bool rollout_run(const rollout_plan *plan, const GPtrArray *hosts);

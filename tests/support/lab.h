@@ -1,0 +1,18 @@
+/* Hosts with real sshd, in namespaces. The script beside this file describes them. */
+#pragma once
+
+#include "tests/support/shell.h"
+
+#include <stdbool.h>
+
+/* False, having said that the tests are skipped and why, if no lab can be made here. */
+bool lab_is_possible(void);
+
+/* A checked fixture. Boots laptop, ada, babbage and curie. On them `shoal` is the build under test,
+ * and $LAB/plain one that can be deployed. */
+void lab_enter(void);
+void lab_leave(void);
+
+/* Scripts for shell_ok and its kin, that run `script` there. They live until lab_leave. */
+const char *lab_on(const char *host, const char *script);
+const char *lab_admin(const char *host, const char *script);
