@@ -13,10 +13,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE SHOAL_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wformat=2 -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla -Wundef -fstack-protector-strong)
+                    -Wmissing-prototypes -Wvla -Wundef)
 # GCC's plain -Wshadow would forbid naming a variable after its type, as in `job *job`.
 add_compile_options($<IF:$<C_COMPILER_ID:GNU>,-Wshadow=local,-Wshadow>)
-add_link_options(-Wl,--as-needed,-z,relro)
+add_link_options(-Wl,--as-needed)
+include(scripts/packaging/hardening.cmake)
 if(SHOAL_STRICT)
   add_compile_options(-Werror)
 endif()
@@ -45,6 +46,7 @@ endfunction()
 add_subdirectory(proto)
 add_subdirectory(agent)
 add_subdirectory(sim)
+include(scripts/packaging/packages.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,0 +1,11 @@
+# Runs on the tree that CPack is about to pack.
+set(tree ${CPACK_TEMPORARY_DIRECTORY})
+if(CPACK_GENERATOR STREQUAL TGZ)
+  execute_process(COMMAND ${tree}/libexec/shoal/shoal-bundle ${tree} ${tree} bin/shoal-sim
+                  COMMAND_ERROR_IS_FATAL ANY)
+  file(REMOVE_RECURSE ${tree}/share/systemd) # the unit names a path, and a tarball has none
+else()
+  set(SHOAL /usr/bin/shoal)
+  configure_file(${tree}/usr/libexec/shoal/shoal.service.in
+                 ${tree}/usr/share/systemd/user/shoal.service @ONLY)
+endif()
