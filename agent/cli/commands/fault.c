@@ -56,8 +56,8 @@ static bool read_fault(char **words, Fault *fault, GError **error)
     guint count = g_strv_length(words);
     if (count == 2 && g_str_equal(kind, "loss")) {
         words[1][strcspn(words[1], "%")] = '\0';
-        if (!argument_number("loss", words[1], (argument_limits){0, 100, false}, &percent, error))
-            return false;
+        if (!argument_number("loss", words[1], (argument_limits){0, 100, false}, &percent, NULL))
+            return fail(error, "a loss is a percentage from 0 to 100, not \"%s\"", words[1]);
     } else if (count == 2 && g_str_equal(kind, "delay")) {
         percent = 0;
         if (!parse_duration("delay", words[1], &fault->delay_us, error))

@@ -89,6 +89,11 @@ static char previous(const lexer *self)
     return self->fed->str[self->fed->len - 1];
 }
 
+bool lexer_is_between_commands(const lexer *self)
+{
+    return strchr(";&|(", previous(self));
+}
+
 static const char *current_line(const lexer *self)
 {
     return strrchr(self->fed->str, '\n') + 1;

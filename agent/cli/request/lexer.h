@@ -31,6 +31,9 @@ shell_state lexer_state(const lexer *self);
 /* A backslash has just been fed. */
 bool lexer_is_escaping(const lexer *self);
 
+/* The last character was an operator such as ; or |, so the next word would name a program. */
+bool lexer_is_between_commands(const lexer *self);
+
 /* A value here would be evaluated as an expression. `rest` is the script after it. */
 bool lexer_evaluates(const lexer *self, const char *rest);
 

@@ -197,7 +197,7 @@ bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GErr
         return fail(
             error,
             "-j takes a plain number; an agent's own --slots says how much of its machine it uses");
-    if (self->priority && !argument_number("--priority", self->priority,
+    if (self->priority && !argument_number("priority", self->priority,
                                            (argument_limits){-1e6, 1e6, true}, &priority, error))
         return false;
     plan->priority = (int32_t)priority;

@@ -5,6 +5,7 @@
 #include "core/base/wire.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool matches_any(const char *const *patterns, const char *entry)
 {
@@ -86,10 +87,11 @@ static GArray *list_required(GStrv environment, const char *script_program)
 static char *choose_directory(const char *option, Place *place, GError **error)
 {
     place__init(place);
+    g_autofree char *here = getcwd(NULL, 0); /* GLib would answer "/" for one that is deleted */
     if (g_strcmp0(option, "...") == 0)
         error_set(error,
                   "--wd takes a directory that every agent has; GNU parallel's \"...\" is not one");
-    else if (!option && !place_of(".", place))
+    else if (option ? !here && option[0] != '/' : !here || !place_of(".", place))
         error_set_errno(error, "cannot use the working directory");
     else
         return option ? g_canonicalize_filename(option, NULL) : g_get_current_dir();

@@ -197,10 +197,10 @@ static bool compile_word(template *self, const columns *known, const char *text,
     if (!compile_text(&word, text, error))
         return false;
     if (self->is_script && !self->has_placeholder && known->width) {
-        if (lexer_state(shell) != IN_CODE)
+        if (lexer_state(shell) != IN_CODE || lexer_is_between_commands(shell))
             return fail(error,
-                        "the script ends in a comment or a quotation, so the values cannot follow "
-                        "it; put {} where they belong");
+                        "the values cannot follow this script as arguments, since it ends in "
+                        "a comment, a quotation or an operator; put {} where they belong");
         compile_text(&word, " {}", NULL);
         self->has_placeholder = false;
     }
@@ -261,6 +261,8 @@ static bool names_program(const char *word)
 
 static bool compile(template *self, char **command, const columns *known, GError **error)
 {
+    if (command[0] && !command[0][strspn(command[0], " \t\n")])
+        return fail(error, "the command is empty");
     if (command[0] && (command[1] || names_program(command[0])))
         return compile_arguments(self, command, known, error);
     add_shell(self);

@@ -43,6 +43,7 @@ static void requeue_all(job *self, const spans *tasks)
 static void halt(job *self, Halt how, const char *reason)
 {
     self->state.halt = MAX(self->state.halt, how);
+    self->state.paused = false;
     self->state.cancelled += self->waiting.tasks;
     spans_clear(&self->waiting);
     job_set_reason(self, reason);
