@@ -13,8 +13,7 @@
 
 /* Commits are written without a sync, and the store syncs the log itself, off the loop. Deleted
  * bytes are zeroed, since recipes hold secrets. */
-static const char pragmas[] = "PRAGMA locking_mode = EXCLUSIVE;"
-                              "PRAGMA auto_vacuum = INCREMENTAL;"
+static const char pragmas[] = "PRAGMA auto_vacuum = INCREMENTAL;"
                               "PRAGMA journal_mode = WAL;"
                               "PRAGMA synchronous = NORMAL;"
                               "PRAGMA secure_delete = ON;"
@@ -177,8 +176,11 @@ static int attach(database *self, uint64_t *format)
     int code =
         sqlite3_open_v2(self->path, &self->sqlite,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
-    code = code ? code : sqlite3_exec(self->sqlite, pragmas, NULL, NULL, NULL);
+    code = code ? code
+                : sqlite3_exec(self->sqlite, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     code = code ? code : query(self, "PRAGMA user_version", format, 1);
+    if (!code && *format <= FORMAT) /* a later format is left untouched */
+        code = sqlite3_exec(self->sqlite, pragmas, NULL, NULL, NULL);
     if (code || *format)
         return code;
     char *creation = sqlite3_mprintf(schema, (long long)random_id());
