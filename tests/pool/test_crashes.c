@@ -38,8 +38,8 @@ START_TEST(run_and_wait_ride_out_a_restart_of_the_home_and_nothing_recorded_runs
     shell_ok("(FREE=20 shoal run -k --array 1-40 ./task; echo $? >run.status) >out 2>run.log &");
     shell_until("[ $(wc -l <out) = 20 ]");
     shell_ok("(shoal logs -fk last >followed; echo $? >logs.status) &>logs.log & "
-             "(shoal wait last; echo $? >wait.status) &>wait.log &");
-    shell_until("[ $(wc -l <followed) = 20 ]");
+             "(shoal wait --joblog waited last; echo $? >wait.status) &>wait.log &");
+    shell_until("[ $(wc -l <followed) = 20 ] && [ $(wc -l <waited) = 21 ]");
     restart(0, "--slots 1");
     latch_finish(0, 40);
     shell_until("[ \"$(cat *.status | xargs)\" = '0 0 0' ]");
@@ -91,8 +91,9 @@ END_TEST
 START_TEST(a_task_that_kills_its_agent_every_time_soon_fails)
 {
     pool_start(3, "--slots 1");
-    shell("touch victims; shoal submit 'kill -STOP $(cat $SHOAL_AGENT.pid); "
-          "echo ${SHOAL_AGENT#a} >>victims; kill -9 $(cat $SHOAL_AGENT.pid); sleep 99' &>id &");
+    shell_ok("touch victims armed; shoal submit 'until [ -e armed ]; do sleep 0.05; done; "
+             "agent=$(cat $SHOAL_AGENT.pid); kill -STOP $agent; echo ${SHOAL_AGENT#a} >>victims; "
+             "kill -9 $agent; sleep 99' &>id &");
     for (int deaths = 0;; deaths++) {
         ck_assert_int_le(deaths, 4);
         shell_until("[ $(wc -l <victims) -gt %d ] || timeout 1 shoal status last --json | "
@@ -101,7 +102,9 @@ START_TEST(a_task_that_kills_its_agent_every_time_soon_fails)
         const char *victim = shell_ok("sed -n %dp victims", deaths + 1);
         if (!victim[0])
             break;
+        shell_ok("rm armed"); /* or it might die again before it is seen to be up */
         restart(victim[0] - '0', "--slots 1");
+        shell_ok("touch armed");
     }
     assert_contains(shell("shoal wait last").err, "lost");
 }
