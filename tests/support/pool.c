@@ -20,22 +20,21 @@ void pool_enter(void)
     shell_ok("shoal keygen pool.key");
 }
 
-static void stop(int index, int signal)
+static void reap(int index)
 {
-    kill(pids[index], signal);
-    kill(pids[index], SIGCONT);
     waitpid(pids[index], NULL, 0);
     pids[index] = 0;
 }
 
+/* Thawed first: LeakSanitizer stops an exiting process, and hangs if a SIGCONT cancels that. */
 void pool_leave(void)
 {
     for (int i = 0; i < MAX_AGENTS; i++)
-        if (pids[i])
+        if (pids[i] && kill(pids[i], SIGCONT) == 0)
             kill(pids[i], SIGTERM);
     for (int i = 0; i < MAX_AGENTS; i++)
         if (pids[i])
-            stop(i, SIGTERM);
+            reap(i);
     shell("shoal down --now; find . -name '*.log' -exec cat {} + >&2");
     shell_leave();
 }
@@ -92,8 +91,8 @@ void pool_signal(int index, int signal)
 
 void pool_kill(int index)
 {
-    ck_assert(pids[index]);
-    stop(index, SIGKILL);
+    pool_signal(index, SIGKILL);
+    reap(index);
 }
 
 const char *pool_submit(const char *arguments)
