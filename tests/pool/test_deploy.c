@@ -93,6 +93,19 @@ static void leave_out_a_stale_directory(void)
                      "babbage directory\n");
 }
 
+static void leave_out_those_without_the_program_or_the_environment(void)
+{
+    laptop("mkdir /mnt/env && cp fit /mnt/bin");
+    on("ada", "mkdir /mnt/env && cp fit /mnt/bin");
+    laptop("rm starts && PATH=/mnt/bin:$PATH shoal run --array 1-9 fit go {}");
+    laptop("CONDA_PREFIX=/mnt/env shoal run --array 1-9 ./fit go {}");
+    ck_assert_str_eq(laptop("cut -d' ' -f2 starts | uniq -c | xargs"), "18 ada\n");
+    assert_contains(laptop("! CONDA_PREFIX=/mnt/env shoal run --on curie ./fit go 2>&1"),
+                    "lacks /mnt/env");
+    assert_contains(laptop("! PATH=/mnt/bin:$PATH shoal run --on babbage fit go 2>&1"),
+                    "cannot find the program /mnt/bin/fit");
+}
+
 static void remove_everything(void)
 {
     ck_assert_str_eq(laptop("shoal deploy --remove ada babbage curie | sort | xargs"),
@@ -107,6 +120,7 @@ static void remove_everything(void)
 
 START_TEST(a_lab_is_deployed_used_upgraded_in_mid_job_and_removed)
 {
+    lab_boot("ada babbage curie");
     deploy_past_a_dead_host();
     ck_assert_str_eq(shell_ok("find bare -name '*.so*'"), "");
     shell_ok("grep -q '^ExecStart=%%h/.local/share/shoal/%%H/boot up' "
@@ -125,14 +139,17 @@ START_TEST(a_lab_is_deployed_used_upgraded_in_mid_job_and_removed)
     shell_ok("[ $(ls -d */home/.local/share/shoal/*/build-* | wc -l) = 3 ]");
 
     leave_out_a_stale_directory();
+    leave_out_those_without_the_program_or_the_environment();
     remove_everything();
 }
 END_TEST
 
 START_TEST(a_reboot_damage_and_a_bad_upgrade_are_survived)
 {
+    lab_boot("ada babbage");
     laptop(DEPLOY "ada babbage");
-    shell_ok("./lab crash ada && ./lab boot ada");
+    shell_ok("./lab crash ada");
+    lab_boot("ada");
     on("ada", "sed -n 's/^@reboot //p' /mnt/crontab | sh && shoal peers | grep ada");
     await_pool("ada babbage laptop");
 
@@ -159,6 +176,7 @@ END_TEST
 
 START_TEST(a_host_that_cannot_join_is_told_why)
 {
+    lab_boot("ada babbage curie");
     admin("ada", DROP("tcp dport 7700"));
     on("babbage", "printf '#!/bin/sh\\n[ $1 = -m ] && echo vax || /bin/uname $1\\n' "
                   ">/mnt/bin/uname && chmod +x /mnt/bin/uname");
@@ -177,6 +195,7 @@ END_TEST
 
 START_TEST(the_reachable_address_is_used_and_followed_when_it_changes)
 {
+    lab_boot("ada");
     laptop("shoal keygen key");
     on("ada",
        "shoal up -- --key $PWD/key --name ada --listen 0.0.0.0 && shoal peers | grep 198.51.100.2");

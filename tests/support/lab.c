@@ -54,7 +54,12 @@ void lab_enter(void)
     ck_assert(g_spawn_async(NULL, (char *[]){"./lab", "open", NULL}, NULL,
                             G_SPAWN_DO_NOT_REAP_CHILD, die_with_test, NULL, &lab, NULL));
     shell_until("[ -e open ] || { cat switch.log; false; }");
-    shell_ok("for host in laptop ada babbage curie; do ./lab boot $host || exit; done");
+    lab_boot("laptop");
+}
+
+void lab_boot(const char *hosts)
+{
+    shell_ok("for host in %s; do ./lab boot $host || exit; done", hosts);
 }
 
 void lab_leave(void)
