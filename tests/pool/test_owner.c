@@ -71,6 +71,10 @@ START_TEST(doctor_names_a_wrong_key_and_an_agent_that_is_down)
              "$(shoal peers --json | jq -r '.[0].address')");
     shell_until("shoal doctor --dir other | grep 'another key'");
     shell_ok("shoal down --dir other && shoal down --dir a1");
+    shell_until("shoal doctor | grep 'yes  *was stopped'");
+    pool_start_agent(2, "--slots 1");
+    shell_until("shoal doctor | grep '^a2 .*shares'");
+    shell_ok("shoal down --now --dir a2");
     shell_until("%s | grep 'is down'", failed);
     ck_assert_int_eq(shell("shoal doctor").status, 1);
 }

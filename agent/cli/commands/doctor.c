@@ -106,7 +106,8 @@ static void examine_all(visit *self)
         if (agent->health != HEALTH__DEAD)
             examine(self, agent);
         else if (!roll_has_replaced(self->roll, self->roll->agents[i]))
-            note(self, agent, "up", false, "is down or cut off, at %s", agent->address);
+            note(self, agent, "up", agent->leaving, "%s, at %s",
+                 agent->leaving ? "was stopped" : "is down or cut off", agent->address);
     }
 }
 
