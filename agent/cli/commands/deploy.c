@@ -67,7 +67,7 @@ static bool install(rollout_plan plan, const typed *given, const GPtrArray *host
 {
     g_auto(bundle) bundle = {0};
     if (!check_options(hosts, error) ||
-        !parse_count("port", given->port, 1, 65535, &plan.port, error) ||
+        !parse_count("--port", given->port, 1, 65535, &plan.port, error) ||
         !bundle_make(&bundle, given->from, error))
         return false;
     g_autofree char *root = state_path(given->dir);
