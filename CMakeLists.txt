@@ -26,6 +26,11 @@ if(SHOAL_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+# The core is many small functions in many files, which only the linker can inline.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT SHOAL_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  add_compile_options(-flto=auto -fno-plt)
+  add_link_options(-flto=auto)
+endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
@@ -54,3 +59,5 @@ if(BUILD_TESTING)
 endif()
 
 add_executable(spawn-floor EXCLUDE_FROM_ALL scripts/bench.d/spawn_floor.c)
+add_library(slow-sync MODULE EXCLUDE_FROM_ALL scripts/bench.d/slow_sync.c)
+set_target_properties(slow-sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
