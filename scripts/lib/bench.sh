@@ -3,7 +3,7 @@
 
 # shellcheck source=scripts/lib/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
-use_programs spawn-floor
+use_programs spawn-floor slow-sync
 
 work=$(mktemp -d)
 export SHOAL_DIR=$work/pool
