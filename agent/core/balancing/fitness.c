@@ -38,7 +38,7 @@ bit_vector fitness_repair(const outlook *self, bit_vector vector)
     return vector;
 }
 
-static double paper_cost_s(const outlook *self, bit_vector asked)
+static terms paper_terms(const outlook *self, bit_vector asked)
 {
     double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
     for (; asked; asked &= asked - 1) {
@@ -46,7 +46,7 @@ static double paper_cost_s(const outlook *self, bit_vector asked)
         tmtt_s += self->prospects[lowest_bit(asked)].link_s;
         ttpt_s += self->prospects[lowest_bit(asked)].vql_s;
     }
-    return ALPHA * tmpt_s + BETA * tmtt_s + GAMMA * ttpt_s;
+    return (terms){ALPHA * tmpt_s, BETA * tmtt_s, GAMMA * ttpt_s};
 }
 
 static bit_vector ranks_of(const outlook *self, bit_vector asked)
@@ -61,7 +61,7 @@ static bit_vector ranks_of(const outlook *self, bit_vector asked)
  * the fastest first, and the rest queue for all the slots as they come free. Once less than one
  * task is left, `left` is the chance that the last has found no slot. Requests travel side by side,
  * so TMTT keeps its small weight. */
-static double adaptive_cost_s(const outlook *self, bit_vector asked)
+static terms adaptive_terms(const outlook *self, bit_vector asked)
 {
     double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
     double left = self->waiting, rate = self->standing_rate, slots = self->standing_slots;
@@ -76,10 +76,16 @@ static double adaptive_cost_s(const outlook *self, bit_vector asked)
         ttpt_s += taken * peer->task_s;
     }
     ttpt_s += left * (self->delay_s + ((MAX(left, 1) + 1) / 2 + slots) / MAX(rate, 1e-12));
-    return tmpt_s + BETA * tmtt_s + ttpt_s;
+    return (terms){tmpt_s, BETA * tmtt_s, ttpt_s};
+}
+
+terms fitness_terms(const outlook *self, bit_vector asked)
+{
+    return self->kind == POLICY_PAPER ? paper_terms(self, asked) : adaptive_terms(self, asked);
 }
 
 double fitness_cost_s(const outlook *self, bit_vector asked)
 {
-    return self->kind == POLICY_PAPER ? paper_cost_s(self, asked) : adaptive_cost_s(self, asked);
+    terms each = fitness_terms(self, asked);
+    return each.tmpt_s + each.tmtt_s + each.ttpt_s;
 }

@@ -39,7 +39,15 @@ void fitness_prepare(outlook *self);
 /* The nearest vector that may be sent: only eligible peers, and neither too few nor too many. */
 bit_vector fitness_repair(const outlook *self, bit_vector vector);
 
-/* Lee's three terms, weighted and summed, for a repaired vector. Always positive. */
+/* Lee's three terms, each with its weight. */
+typedef struct {
+    double tmpt_s; /* processing the requests */
+    double tmtt_s; /* moving messages and data */
+    double ttpt_s; /* running the tasks */
+} terms;
+
+/* Both are for a repaired vector. The cost is the terms' sum, and always positive. */
+terms fitness_terms(const outlook *self, bit_vector asked);
 double fitness_cost_s(const outlook *self, bit_vector asked);
 
 static inline bit_vector bit_at(uint32_t position)
