@@ -11,6 +11,7 @@ typedef struct {
     agent_id id;
     uint32_t boot;
     uint32_t checkpoint_entries;
+    int64_t epoch_at_us;
     int64_t started_us;
     int64_t now_us;
     rng random;

@@ -26,6 +26,7 @@ node *node_new(const settings *settings, int64_t now_us)
     *core = (context){.id = me.id,
                       .boot = me.boot,
                       .checkpoint_entries = settings->checkpoint_entries,
+                      .epoch_at_us = settings->epoch_at_us,
                       .started_us = now_us,
                       .now_us = now_us,
                       .random = {settings->random_seed},

@@ -87,7 +87,8 @@ static void start_node(agent *self)
                      .seeds = (const char *const *)self->options->seeds,
                      .keepers = DEFAULT_KEEPERS,
                      .random_seed = random_id(),
-                     .policy = self->options->policy};
+                     .policy = self->options->policy,
+                     .epoch_at_us = g_get_real_time() - clock_now_us()};
     self->started_us = clock_now_us();
     self->node = node_new(&told, self->started_us);
 

@@ -173,9 +173,13 @@ void world_boot(world *self, machine *at, const machine *seed)
     at->identity->boot++;
     at->tick_us = NEVER;
     const char *seeds[] = {seed ? seed->identity->address : NULL, NULL};
-    settings told = {at->identity,           seeds,
-                     self->settings.keepers, rng_next(&self->random),
-                     self->settings.policy,  self->checkpoint_entries};
+    settings told = {.self = at->identity,
+                     .seeds = seeds,
+                     .keepers = self->settings.keepers,
+                     .random_seed = rng_next(&self->random),
+                     .policy = self->settings.policy,
+                     .epoch_at_us = self->now_us - machine_clock_us(at, self->now_us),
+                     .checkpoint_entries = self->checkpoint_entries};
     at->node = node_new(&told, machine_clock_us(at, self->now_us));
     g_autoptr(GPtrArray) items = at->disk ? disk_items(at->disk, true) : g_ptr_array_new();
     for (guint i = 0; i < items->len && ((Item *)items->pdata[i])->shelf <= SHELF__JOB; i++)

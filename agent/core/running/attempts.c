@@ -115,6 +115,7 @@ void runner_on_ended(runner *self, uint32_t slot, const Result *result)
     whole.task = ended->task.first;
     whole.attempt = span_attempt(ended->task);
     whole.agent = members_self(core->members)->info->name;
+    whole.giver = from->giver;
     bool usable = result->outcome != OUTCOME__UNFIT;
     bool lingers = usable && has_earlier_tasks(self, from->job, self->batches->len);
     batch_owe_result(from, &whole, core->now_us + (lingers ? LINGER_US : 0));

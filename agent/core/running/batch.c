@@ -35,6 +35,7 @@ batch *batch_new(const Transfer *transfer, GBytes *recipe, ProtobufCBinaryData r
                     .job = transfer->job,
                     .id = job_id_of(transfer->log, transfer->born),
                     .grant = transfer->grant,
+                    .giver = transfer->ticket->giver,
                     .plan = wire_copy(transfer->plan),
                     .recipe = g_bytes_ref(recipe),
                     .received_us = now_us,

@@ -16,6 +16,7 @@ typedef struct {
     job_key job;
     job_id id;
     uint64_t grant;
+    agent_id giver;
     Plan *plan;
     GBytes *recipe;
     int64_t received_us;

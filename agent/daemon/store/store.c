@@ -94,7 +94,7 @@ static bool execute(store *self, const store_effect *change)
                                           change->key, change->last_key));
     self->chore = PURGING;
     if (change->kind == STORE_ERASE_LOG) /* SQLite's integers are signed */
-        return erase_jobs(file, SHELF__RESULT, change->log, (job_key)INT64_MIN, INT64_MAX);
+        return erase_jobs(file, SHELF__SETBACK, change->log, (job_key)INT64_MIN, INT64_MAX);
     return erase_jobs(file, SHELF__RECIPE, change->log, change->job, change->job) &&
            database_run(DATABASE_BIND(file, SQL_DOOM, change->log, change->job));
 }
@@ -217,6 +217,7 @@ static bool purge_some(const database *file)
     int before = sqlite3_total_changes(file->sqlite);
     if (!any ||
         !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__RESULT, log, job, PURGE_RESULTS)) ||
+        !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__SETBACK, log, job, PURGE_RESULTS)) ||
         !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__ROWS, log, job, PURGE_ROWS)))
         return false;
     return sqlite3_total_changes(file->sqlite) != before ||

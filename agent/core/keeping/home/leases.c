@@ -159,6 +159,7 @@ static void check(home *self, grant *leased)
     record.job = leased->job->key;
     record.grant = leased->id;
     record.agent = runner ? runner->info->name : "";
+    record.heard_at_us = MAX(self->context->epoch_at_us + leased->heard_us, 0);
     record.blameless = runner && !restarted &&
                        (runner->id == self->context->id ||
                         runner->heard_us > self->context->now_us - FIRST_LEASE_MS * MS / 2);

@@ -96,6 +96,16 @@ static void keep_result(void *owner, const job *job, const Result *result)
     need_blob(self, job->key, result);
 }
 
+static void note_setback(void *owner, const job *job, const Result *result)
+{
+    ledger *self = owner;
+    Result brief = *result;
+    brief.out = brief.err = NULL;
+    brief.n_kept_by = 0;
+    shelve(self, SHELF__SETBACK, job->key, (uint64_t)result->task << 32 | result->attempt,
+           self->index, wire_pack(&brief));
+}
+
 static job *submit(ledger *self, job *known, const Submit *part)
 {
     if (!known && part->first == 1 && part->plan->total && part->plan->total <= MAX_TASKS) {
@@ -134,7 +144,7 @@ static job_key subject_of(const Record *record)
 job *ledger_apply(ledger *self, uint64_t index, const Record *record)
 {
     self->index = index;
-    result_sink sink = {keep_result, self};
+    result_sink sink = {keep_result, note_setback, self};
     job *subject = ledger_find(self, subject_of(record));
     if (record->body_case == RECORD__BODY_SUBMIT)
         subject = submit(self, subject, record->submit);

@@ -134,16 +134,17 @@ static void conclude(job *self, const Result *result, result_sink sink)
 static void lose(job *self, span task, const Result *witness, bool strike, result_sink sink)
 {
     bool last_strike = strike && span_strikes(task) == MAX_STRIKES - 1;
+    Result result = *witness;
+    result.task = task.first;
+    result.attempt = span_attempt(task);
+    result.outcome = OUTCOME__LOST;
     if (self->state.halt || (!self->state.plan->once && !last_strike)) {
+        sink.note_setback(sink.owner, self, &result);
         task.losses =
             (task.losses | SPAN_WARY) + SPAN_LOSS + (strike && !last_strike ? SPAN_STRIKE : 0);
         requeue(self, task);
         return;
     }
-    Result result = *witness;
-    result.task = task.first;
-    result.attempt = span_attempt(task);
-    result.outcome = OUTCOME__LOST;
     result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
                                 : "it may have run, and --once forbids another start";
     conclude(self, &result, sink);
@@ -163,10 +164,12 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
     } else {
         tally->failed++;
         /* A remainder, since `retry` grants the attempts anew and the count carries on. */
-        if (++task.failures % MAX(self->state.plan->attempts, 1) && !self->state.halt)
+        if (++task.failures % MAX(self->state.plan->attempts, 1) && !self->state.halt) {
+            sink.note_setback(sink.owner, self, result);
             requeue(self, task);
-        else
+        } else {
             conclude(self, result, sink);
+        }
     }
 }
 
@@ -213,6 +216,7 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
         return;
     Result blank = RESULT__INIT;
     blank.agent = record->agent;
+    blank.started_at_us = record->heard_at_us;
     wire_auto Result *witness = wire_copy(&blank);
     /* Tasks of a --once job are never taken ahead, so any of them may have run. */
     spans_auto started = take_open(expired, &expired->started);

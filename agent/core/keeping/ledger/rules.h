@@ -7,9 +7,10 @@
 /* A task is given up as lost once its runner has died under it this often. */
 #define MAX_STRIKES 3
 
-/* Told of each result that is to be kept. */
+/* Told of each result that is to be kept, and of each attempt whose task must run again. */
 typedef struct {
     void (*keep)(void *owner, const job *job, const Result *result);
+    void (*note_setback)(void *owner, const job *job, const Result *result);
     void *owner;
 } result_sink;
 
