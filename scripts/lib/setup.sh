@@ -4,7 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 build_packages=(build-essential cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
-  libzmq3-dev libczmq-dev libsodium-dev libsqlite3-dev libglib2.0-dev libjansson-dev libcsv-dev check)
+  libzmq3-dev libczmq-dev libsodium-dev libsqlite3-dev libglib2.0-dev libjansson-dev libcsv-dev
+  libncurses-dev check)
 
 # install_packages PACKAGE...: those that are not there yet, on Debian or Ubuntu.
 install_packages() {

@@ -60,6 +60,8 @@ static void serve_log(pending *self)
         serve_control(self, copy);
     else if (self->call->body_case == CALL__BODY_LISTING)
         serve_listing(self, copy);
+    else if (self->call->body_case == CALL__BODY_RECALL)
+        serve_recall(self, copy);
     else
         serve_watch(self, copy);
 }
@@ -73,14 +75,15 @@ static void serve_stop(pending *self)
 static void serve(pending *self)
 {
     static void (*const handlers[])(pending *) = {
-        [CALL__BODY_OPEN] = serve_open,   [CALL__BODY_SUBMIT] = serve_log,
-        [CALL__BODY_CONTROL] = serve_log, [CALL__BODY_LISTING] = serve_log,
-        [CALL__BODY_WATCH] = serve_log,   [CALL__BODY_READ] = serve_read,
-        [CALL__BODY_PEEK] = serve_peek,   [CALL__BODY_ROLL] = serve_roll,
-        [CALL__BODY_GAUGE] = serve_gauge, [CALL__BODY_LEAVE] = serve_leave,
-        [CALL__BODY_STOP] = serve_stop,   [CALL__BODY_ADOPT] = serve_adopt,
-        [CALL__BODY_FAULT] = serve_fault, [CALL__BODY_AWAY] = serve_away,
-        [CALL__BODY_MEET] = serve_meet,   [CALL__BODY_EXAMINE] = serve_examine,
+        [CALL__BODY_OPEN] = serve_open,       [CALL__BODY_SUBMIT] = serve_log,
+        [CALL__BODY_CONTROL] = serve_log,     [CALL__BODY_LISTING] = serve_log,
+        [CALL__BODY_WATCH] = serve_log,       [CALL__BODY_READ] = serve_read,
+        [CALL__BODY_PEEK] = serve_peek,       [CALL__BODY_ROLL] = serve_roll,
+        [CALL__BODY_GAUGE] = serve_gauge,     [CALL__BODY_LEAVE] = serve_leave,
+        [CALL__BODY_STOP] = serve_stop,       [CALL__BODY_ADOPT] = serve_adopt,
+        [CALL__BODY_FAULT] = serve_fault,     [CALL__BODY_AWAY] = serve_away,
+        [CALL__BODY_MEET] = serve_meet,       [CALL__BODY_EXAMINE] = serve_examine,
+        [CALL__BODY_INSPECT] = serve_inspect, [CALL__BODY_RECALL] = serve_log,
     };
     handlers[self->call->body_case](self);
 }

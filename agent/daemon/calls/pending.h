@@ -64,5 +64,11 @@ void serve_fault(pending *self);
 void serve_away(pending *self);
 void serve_meet(pending *self);
 
+/* inspect.c */
+void serve_inspect(pending *self);
+
+/* recall.c */
+void serve_recall(pending *self, const replica *copy);
+
 /* examine.c */
 void serve_examine(pending *self);

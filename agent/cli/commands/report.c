@@ -1,0 +1,3 @@
+#include "cli/commands/commands.h"
+
+const command report_command = {"report", "", "", "", .run = NULL};
