@@ -71,6 +71,7 @@ static void measure(balancer *self, const runner_state *state)
 
     gauge *now = &self->gauge;
     uint32_t settled = load->tno - (uint32_t)MIN(self->stock.waiting, load->tno);
+    now->at_us = self->context->now_us;
     now->tno = load->tno;
     now->ptu_s = (double)load->slowness / slots;
     now->vql_s = now->tno * now->ptu_s;

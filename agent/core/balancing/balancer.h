@@ -16,6 +16,7 @@ typedef struct {
         MIDDLE,
         HEAVY
     } level;
+    int64_t at_us; /* when it was read; 0 before the first tick */
 } gauge;
 
 balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,

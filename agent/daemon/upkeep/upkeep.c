@@ -20,6 +20,7 @@ struct upkeep {
     uint32_t members; /* at the last look at the address */
     int64_t round_us;
     char *trouble;
+    load_history *history;
 };
 
 static void stay_away(upkeep *self, int64_t for_us)
@@ -32,7 +33,7 @@ upkeep *upkeep_new(agent *host)
     upkeep *self = g_new(upkeep, 1);
     *self = (upkeep){host, g_build_filename(host->options->directory, AWAY_FILE, NULL),
                      g_build_filename(host->options->directory, LOG_FILE, NULL),
-                     .round_us = clock_now_us() + ROUND_US};
+                     .round_us = clock_now_us() + ROUND_US, .history = load_history_new()};
     if (host->options->yields)
         crowd_sample(&self->crowd, host->options->capacity.cpus);
     g_autofree char *text = NULL;
@@ -50,6 +51,7 @@ void upkeep_destroy(upkeep *self)
     g_free(self->away_path);
     g_free(self->log_path);
     g_free(self->trouble);
+    load_history_destroy(self->history);
     g_free(self);
 }
 
@@ -93,9 +95,24 @@ const char *upkeep_trouble(const upkeep *self)
     return self->trouble;
 }
 
+/* The gauge says when it was read, so it can wait for whatever next wakes the loop. */
+static void record_load(upkeep *self)
+{
+    gauge last = balancer_gauge(node_balancer(self->host->node));
+    if (last.at_us)
+        load_history_record(self->history, &last);
+}
+
+const load_history *upkeep_history(upkeep *self)
+{
+    record_load(self);
+    return self->history;
+}
+
 void upkeep_tick(upkeep *self)
 {
     agent *host = self->host;
+    record_load(self);
     if (store_failure(host->store))
         return;
     bool is_due = clock_now_us() >= self->round_us;

@@ -1,7 +1,8 @@
 /* What an agent watches besides its work: the machine's other load, its owner's wishes, its own
- * address, and its log. */
+ * address, its log, and its past load. */
 #pragma once
 
+#include "common/load_history.h"
 #include "daemon/agent.h"
 
 /* Once the node has started. */
@@ -16,6 +17,9 @@ bool upkeep_go_away(upkeep *self, int64_t for_us, GError **error);
 
 /* Greets that address, from one of this host's that it can answer. */
 void upkeep_meet(upkeep *self, const char *address);
+
+/* Up to the node's last tick. */
+const load_history *upkeep_history(upkeep *self);
 
 /* That peers cannot dial this agent, and what to do; NULL if they can. */
 const char *upkeep_trouble(const upkeep *self);
