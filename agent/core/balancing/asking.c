@@ -101,8 +101,14 @@ static bit_vector choose(giver *self, const outlook *ahead)
 {
     const chooser *other = &self->policy->chooser;
     self->counts.decisions++;
-    return other->choose ? other->choose(other->owner, self->population, ahead)
-                         : population_evolve(self->population, ahead);
+    bit_vector chosen = other->choose ? other->choose(other->owner, self->population, ahead)
+                                      : population_evolve(self->population, ahead);
+    const lot *first = stock_lot(self->stock, 0);
+    self->decision.at_us = self->context->now_us;
+    self->decision.job = first->batch ? first->batch->id : first->job->id;
+    self->decision.standing = self->contacts.asked->len;
+    decision_record(&self->decision, &self->view, ahead, chosen);
+    return chosen;
 }
 
 /* A sweep needs more peers than it has, and a choosy job may have found none in view. */
@@ -129,7 +135,12 @@ static bool ask_peers(giver *self)
         ahead.least_bits = (uint32_t)CLAMP(waiting, PAPER_LEAST_BITS, VIEW_PEERS);
     const lot *lots[VIEW_PEERS];
     survey(self, &ahead, lots);
-    bit_vector chosen = is_worth_a_search(&ahead) ? choose(self, &ahead) : 0;
+    if (!is_worth_a_search(&ahead)) {
+        self->abstention =
+            (abstention){self->context->now_us, self->contacts.asked->len, ahead.count};
+        return false;
+    }
+    bit_vector chosen = choose(self, &ahead);
     for (bit_vector left = chosen; left; left &= left - 1) {
         uint32_t bit = lowest_bit(left);
         requests_send(self, self->view.peers[bit], lots[bit], ahead.prospects[bit].task_s);
@@ -193,14 +204,16 @@ static bool needs_peers(const giver *self)
     return self->heavy;
 }
 
-void giver_ask_peers(giver *self)
+bool giver_ask_peers(giver *self)
 {
     if (!self->stock->waiting || !context_due(self->context, self->wave_us))
-        return;
+        return false;
+    uint64_t decisions = self->counts.decisions;
     move_view(self);
     self->idle_waves =
         needs_peers(self) && ask_peers(self) ? 0 : MIN(self->idle_waves + 1, MOST_BACK_OFFS);
     self->waved_us = self->context->now_us;
     self->wave_us = self->waved_us + wave_gap_us(self);
     context_due(self->context, self->wave_us);
+    return self->counts.decisions > decisions;
 }

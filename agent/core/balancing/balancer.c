@@ -13,6 +13,7 @@ struct balancer {
     taker *taker;
     giver *giver;
     gauge gauge;
+    gauge decided;
 };
 
 balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
@@ -109,12 +110,23 @@ void balancer_tick(balancer *self)
     while (accept_one(self, &state))
         measure(self, &state);
     taker_tick(self->taker);
-    giver_ask_peers(self->giver);
+    if (giver_ask_peers(self->giver))
+        self->decided = self->gauge;
 }
 
 gauge balancer_gauge(const balancer *self)
 {
     return self->gauge;
+}
+
+gauge balancer_gauge_at_decision(const balancer *self)
+{
+    return self->decided;
+}
+
+const policy *balancer_policy(const balancer *self)
+{
+    return &self->policy;
 }
 
 const giver *balancer_giver(const balancer *self)

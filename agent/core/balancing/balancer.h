@@ -34,3 +34,8 @@ void balancer_tick(balancer *self);
 /* As of the last tick. */
 gauge balancer_gauge(const balancer *self);
 const giver *balancer_giver(const balancer *self);
+
+/* As of the giver's latest decision. */
+gauge balancer_gauge_at_decision(const balancer *self);
+
+const policy *balancer_policy(const balancer *self);

@@ -64,6 +64,21 @@ giver_counts giver_tally(const giver *self)
     return self->counts;
 }
 
+const decision *giver_decision(const giver *self)
+{
+    return &self->decision;
+}
+
+abstention giver_abstention(const giver *self)
+{
+    return self->abstention;
+}
+
+uint32_t giver_rank(const giver *self, bit_vector *fittest, uint32_t most)
+{
+    return population_rank(self->population, &self->decision.outlook, fittest, most);
+}
+
 uint64_t giver_moved(const giver *self, const member *to, bool passed_on)
 {
     const contact *known = contacts_find(&self->contacts, to);

@@ -1,7 +1,7 @@
 /* The heavy side of the exchange: whom to ask, and what to give a peer that accepts. */
 #pragma once
 
-#include "core/balancing/policy.h"
+#include "core/balancing/decision.h"
 #include "core/balancing/stock.h"
 #include "core/balancing/taker.h"
 
@@ -26,13 +26,19 @@ void giver_review(giver *self);
 void giver_ask_self(giver *self, bool heavy);
 
 /* Asks the peers that the genetic algorithm chooses, if a wave is due and the agent is heavy or
- * holds tasks that it cannot run. */
-void giver_ask_peers(giver *self);
+ * holds tasks that it cannot run. True if that took a decision. */
+bool giver_ask_peers(giver *self);
 
 void giver_on_busy(giver *self, const member *from, const Busy *busy);
 void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accept *accept);
 
 giver_counts giver_tally(const giver *self);
+
+const decision *giver_decision(const giver *self);
+abstention giver_abstention(const giver *self);
+
+/* See population_rank. It is for the latest decision, and there must have been one. */
+uint32_t giver_rank(const giver *self, bit_vector *fittest, uint32_t most);
 
 /* Tasks given to that member: of this agent's own jobs, or passed on from what it held. */
 uint64_t giver_moved(const giver *self, const member *to, bool passed_on);

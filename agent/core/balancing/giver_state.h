@@ -27,6 +27,8 @@ struct giver {
     int64_t waved_us;    /* when it last did */
     uint32_t idle_waves; /* in a row, that found no one worth asking */
     uint64_t waves;
+    abstention abstention;
+    decision decision;
 };
 
 /* The paper's are accepted or refused at once. */
@@ -54,7 +56,7 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent);
 
 /* requests.c: the agent may be this one. */
 void requests_send(giver *self, contact *to, const lot *tasks, double task_s);
-void requests_confirm(giver *self, contact *with, int64_t stood_us);
+void requests_confirm(giver *self, contact *with, int64_t stood_us); /* on an accept */
 void requests_drop(giver *self, contact *with);
 void requests_withdraw_all(giver *self);
 void requests_expire(giver *self);

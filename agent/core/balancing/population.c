@@ -93,3 +93,41 @@ bit_vector population_evolve(population *self, const outlook *outlook)
         improve(self, outlook);
     return self->vectors[0] = self->fittest;
 }
+
+typedef struct {
+    const outlook *outlook;
+    bit_vector *vectors;
+    uint32_t count;
+    uint32_t most;
+} ranking;
+
+/* The first place is taken. */
+static void enter(ranking *self, bit_vector vector)
+{
+    vector = fitness_repair(self->outlook, vector);
+    if (wire_has_id(self->vectors, self->count, vector))
+        return;
+    double cost_s = fitness_cost_s(self->outlook, vector);
+    uint32_t place = self->count;
+    while (place > 1 && fitness_cost_s(self->outlook, self->vectors[place - 1]) > cost_s)
+        place--;
+    if (place == self->most)
+        return;
+    self->count = MIN(self->count + 1, self->most);
+    memmove(self->vectors + place + 1, self->vectors + place,
+            (self->count - place - 1) * sizeof vector);
+    self->vectors[place] = vector;
+}
+
+/* The last generation to be weighed is in `children`, since the two arrays were then swapped. */
+uint32_t population_rank(const population *self, const outlook *outlook, bit_vector *fittest,
+                         uint32_t most)
+{
+    fittest[0] = self->fittest;
+    ranking best = {outlook, fittest, 1, most};
+    for (uint32_t i = 0; i < self->policy.population; i++)
+        enter(&best, self->children[i]);
+    for (uint32_t rank = 0; outlook->kind == POLICY_ADAPTIVE && rank < outlook->count; rank++)
+        enter(&best, self->fittest ^ bit_at(outlook->fastest_first[rank]));
+    return best.count;
+}

@@ -10,3 +10,9 @@ void population_destroy(population *self);
 /* Breeds within the policy's budget of evaluations, and returns the fittest vector. Under
  * `adaptive` that is then improved a bit at a time. Some peer must be eligible. */
 bit_vector population_evolve(population *self, const outlook *outlook);
+
+/* The fittest distinct vectors that the last population_evolve weighed, of those that it still has:
+ * its choice, and then the others by cost. `outlook` is the one that it was given. Returns how many
+ * it wrote, from 1 to `most`, and changes nothing. */
+uint32_t population_rank(const population *self, const outlook *outlook, bit_vector *fittest,
+                         uint32_t most);

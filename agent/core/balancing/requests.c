@@ -48,11 +48,17 @@ void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
         context_send(core, to->member, &request);
 }
 
-void requests_confirm(giver *self, contact *with, int64_t stood_us)
+static void take_reply(giver *self, contact *with, reply_kind reply, int64_t stood_us)
 {
+    decision_hear(&self->decision, with, reply, self->context->now_us);
     contacts_on_answer(&self->contacts, with, stood_us);
     int64_t stands_us = microseconds_of(ANSWERED_TASKS * with->task_s);
     with->lapses_us = self->context->now_us + CLAMP(stands_us, UNANSWERED_US, LONGEST_US);
+}
+
+void requests_confirm(giver *self, contact *with, int64_t stood_us)
+{
+    take_reply(self, with, REPLY_ACCEPTED, stood_us);
 }
 
 void requests_drop(giver *self, contact *with)
@@ -111,7 +117,7 @@ void requests_press(giver *self)
 void giver_on_busy(giver *self, const member *from, const Busy *busy)
 {
     contact *with = contacts_ensure(&self->contacts, from);
-    requests_confirm(self, with, 0);
+    take_reply(self, with, busy->refused ? REPLY_REFUSED : REPLY_BUSY, 0);
     if (busy->refused)
         requests_drop(self, with);
 }
