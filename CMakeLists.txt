@@ -35,7 +35,8 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(ZEROMQ REQUIRED IMPORTED_TARGET libczmq libzmq libsodium)
+pkg_check_modules(ZEROMQ REQUIRED IMPORTED_TARGET libczmq libzmq)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 
@@ -50,6 +51,7 @@ endfunction()
 
 add_subdirectory(proto)
 add_subdirectory(agent)
+target_link_libraries(shoal_common PUBLIC PkgConfig::SODIUM)
 add_subdirectory(sim)
 include(scripts/packaging/packages.cmake)
 

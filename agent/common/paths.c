@@ -81,6 +81,18 @@ int state_connect(const char *directory)
     return -1;
 }
 
+/* One byte of one file for each job, so that there is nothing to remove. */
+int state_lock_delivery(const char *directory, const char *job)
+{
+    g_autofree char *path = g_build_filename(directory, "deliveries", NULL);
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    struct flock byte = {.l_type = F_WRLCK, .l_start = g_str_hash(job), .l_len = 1};
+    if (file < 0 || fcntl(file, F_OFD_SETLK, &byte) == 0)
+        return file;
+    close(file);
+    return -1;
+}
+
 bool socket_is_own(int fd)
 {
     struct ucred peer;
@@ -88,9 +100,20 @@ bool socket_is_own(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
-char *output_path(const char *folder, uint64_t trace, bool err)
+char *output_path(const char *folder, uint64_t trace, Stream stream)
 {
-    return g_strdup_printf("%s/%016" PRIx64 ".%s", folder, trace, err ? "err" : "out");
+    static const char *const endings[] = {"out", "err", "files"};
+    return g_strdup_printf("%s/%016" PRIx64 ".%s", folder, trace, endings[stream]);
+}
+
+char *path_tidy(const char *path)
+{
+    GString *tidy = g_string_new(path[0] == '/' ? "/" : "");
+    g_auto(GStrv) names = g_strsplit(path, "/", 0);
+    for (char **name = names; *name; name++)
+        if (**name && !g_str_equal(*name, "."))
+            g_string_append_printf(tidy, "%s%s", *name, name[1] ? "/" : "");
+    return g_string_free(tidy->len ? tidy : g_string_append_c(tidy, '.'), FALSE);
 }
 
 char *helper_path(const char *name)

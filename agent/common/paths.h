@@ -3,14 +3,17 @@
 
 #include "common/error.h"
 
+#include <model.pb-c.h>
 #include <stdint.h>
 
 /* Names in a state directory. */
 #define LOCK_FILE "lock"
 #define LOG_FILE "agent.log" /* of an agent in the background */
 #define KEY_FILE "key"
-#define OPTIONS_FILE "options" /* of the last start, each ended by a NUL */
-#define SPOOL_FOLDER "spool"   /* long output of attempts that ran here */
+#define OPTIONS_FILE "options"               /* of the last start, each ended by a NUL */
+#define SPOOL_FOLDER "spool"                 /* long output of attempts that ran here */
+#define OFFERS_FOLDER SPOOL_FOLDER "/offers" /* parcels on their way in from a submitter */
+#define PARCELS_FOLDER "inputs"
 
 /* The --dir option, for a command's table. */
 #define DIR_OPTION(variable)                                                                      \
@@ -29,11 +32,18 @@ bool state_prepare(const char *directory, GError **error);
 int state_listen(const char *directory);
 int state_connect(const char *directory);
 
+/* The right to deliver a job's files from this agent, until the descriptor is closed. -1 if another
+ * process has it. */
+int state_lock_delivery(const char *directory, const char *job);
+
 /* The process at the other end is this user's. */
 bool socket_is_own(int fd);
 
 /* The file of one stream of an attempt, in any folder. For g_free. */
-char *output_path(const char *folder, uint64_t trace, bool err);
+char *output_path(const char *folder, uint64_t trace, Stream stream);
+
+/* With no "." and no doubled slash; but "." for what that leaves empty. For g_free. */
+char *path_tidy(const char *path);
 
 /* Of shoal-agent or shoal-warden, for g_free. */
 char *helper_path(const char *name);

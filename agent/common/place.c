@@ -62,3 +62,17 @@ uint64_t place_reserve_bytes(const char *path, uint64_t *free_bytes)
     *free_bytes = system.f_bavail * (uint64_t)system.f_bsize;
     return MIN(RESERVE_BYTES, system.f_blocks * (uint64_t)system.f_bsize / 8);
 }
+
+bool place_has_room(const char *path, uint64_t bytes)
+{
+    uint64_t free_bytes = 0;
+    uint64_t reserve_bytes = place_reserve_bytes(path, &free_bytes);
+    return free_bytes > bytes + reserve_bytes;
+}
+
+uint64_t place_size_bytes(const char *path)
+{
+    struct statfs system = {0};
+    statfs(path, &system);
+    return system.f_blocks * (uint64_t)system.f_bsize;
+}

@@ -16,3 +16,9 @@ bool place_is_same(const Place *here, const Place *there);
 
 /* The free space that no task's output may take, on the file system of that path. */
 uint64_t place_reserve_bytes(const char *path, uint64_t *free_bytes);
+
+/* So many bytes would leave that reserve. */
+bool place_has_room(const char *path, uint64_t bytes);
+
+/* Of the whole file system. */
+uint64_t place_size_bytes(const char *path);

@@ -1,4 +1,5 @@
-/* What every part of the core has to hand: the time, chance, the members, and a way to act. */
+/* What every part of the core has to hand: the time, chance, the members, the parcels,
+ * and a way to act. */
 #pragma once
 
 #include "core/base/limits.h"
@@ -6,6 +7,11 @@
 #include "core/base/wire.h"
 #include "core/effects.h"
 #include "core/membership/members.h"
+
+typedef struct depot depot;
+typedef struct supply supply;
+typedef struct atlas atlas;
+typedef struct costs costs;
 
 typedef struct {
     agent_id id;
@@ -16,6 +22,10 @@ typedef struct {
     int64_t now_us;
     rng random;
     members *members;
+    depot *depot; /* these four are in core/data */
+    supply *supply;
+    atlas *atlas;
+    costs *costs;
     Load load;       /* goes with every message */
     GArray *effects; /* of this step */
     int64_t tick_us;

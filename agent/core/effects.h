@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/ids.h"
+#include "core/base/parcel.h"
 #include "core/base/spans.h"
 
 #include <mesh.pb-c.h>
@@ -65,12 +66,26 @@ typedef struct {
     uint64_t gpus; /* a bit for each */
     GBytes *recipe;
     GBytes *row;
+    const Inputs *shared; /* these two may be NULL; the host has all that they name */
+    const Inputs *own;
 } attempt_effect;
 
 typedef struct {
     Blob blob;
     agent_id from;
 } blob_effect;
+
+typedef struct {
+    parcel name;
+    agent_id from; /* for EFFECT_PULL */
+} parcel_effect;
+
+typedef enum {
+    PULL_DONE,    /* the copy is verified and durable */
+    PULL_BUSY,    /* see BULKY_AT_ONCE */
+    PULL_FAILED,  /* the source lacks it, or fell silent */
+    PULL_NO_ROOM, /* here */
+} pull_verdict;
 
 typedef struct {
     uint64_t call;
@@ -87,6 +102,9 @@ typedef struct {
         EFFECT_STOP,
         EFFECT_FETCH,   /* get a durable copy of a blob, and report with EVENT_FETCHED */
         EFFECT_DISCARD, /* a blob that an attempt here wrote is no longer needed */
+        EFFECT_PULL,    /* get a parcel, and report with EVENT_PULLED */
+        EFFECT_EVICT,   /* delete a parcel */
+        EFFECT_DELIVER, /* a job that was submitted here has files to bring back */
         EFFECT_REPLY,   /* to an EVENT_OPEN or an EVENT_RECORD */
     } kind;
     union {
@@ -94,6 +112,8 @@ typedef struct {
         store_effect store;
         attempt_effect attempt;
         blob_effect copy;
+        parcel_effect haul;
+        job_id errand;
         reply_effect reply;
     };
 } effect;

@@ -1,5 +1,7 @@
 #include "core/node.h"
 
+#include "core/data/atlas.h"
+#include "core/data/costs.h"
 #include "core/membership/courtesy.h"
 
 /* Time for the answer to a last accept to come, and for its tasks to be given back. */
@@ -33,6 +35,10 @@ node *node_new(const settings *settings, int64_t now_us)
                       .members = members_new(&me),
                       .load = LOAD__INIT,
                       .effects = g_array_new(FALSE, FALSE, sizeof(effect))};
+    core->depot = depot_new(core, settings->cache_bytes);
+    core->supply = supply_new(core);
+    core->atlas = atlas_new(core);
+    core->costs = costs_new(core);
     self->may_stop_us = NEVER;
     self->gossip = gossip_new(core, settings->seeds);
     self->courtesy = courtesy_new(core, self->gossip);
@@ -52,6 +58,10 @@ void node_destroy(node *self)
     logs_destroy(self->logs);
     pace_destroy(self->pace);
     gossip_destroy(self->gossip);
+    costs_destroy(self->context.costs);
+    atlas_destroy(self->context.atlas);
+    supply_destroy(self->context.supply);
+    depot_destroy(self->context.depot);
     context_forget_effects(&self->context);
     g_array_unref(self->context.effects);
     members_destroy(self->context.members);
@@ -60,13 +70,19 @@ void node_destroy(node *self)
 
 static void restore(node *self, const Item *item)
 {
-    if (item->shelf != SHELF__MEMBER) {
-        logs_restore(self->logs, item);
-        return;
-    }
-    wire_auto Member *stored = wire_unpack(&member__descriptor, item->body.data, item->body.len);
-    if (stored)
-        gossip_restore(self->gossip, stored);
+    static const ProtobufCMessageDescriptor *const types[] = {
+        [SHELF__MEMBER] = &member__descriptor, [SHELF__LOG] = &log_state__descriptor,
+        [SHELF__ENTRY] = &entry__descriptor,   [SHELF__LACKED] = &blob__descriptor,
+        [SHELF__JOB] = &job_state__descriptor, [SHELF__INPUTS] = &consignment__descriptor,
+        [SHELF__COST] = &cost__descriptor,
+    };
+    wire_auto void *body = wire_unpack(types[item->shelf], item->body.data, item->body.len);
+    if (body && item->shelf == SHELF__MEMBER)
+        gossip_restore(self->gossip, body);
+    else if (body && item->shelf == SHELF__COST)
+        costs_restore(self->context.costs, body);
+    else if (body)
+        logs_restore(self->logs, item, body);
 }
 
 static void deliver_to_homes(node *self, const member *from, const Message *message)
@@ -84,6 +100,13 @@ static void deliver_to_homes(node *self, const member *from, const Message *mess
         else if (message->body_case == MESSAGE__BODY_VERDICT)
             home_on_verdict(copy->home, message->verdict);
     }
+}
+
+static void on_nudge(node *self, const Nudge *nudge)
+{
+    effect asked = {.kind = EFFECT_DELIVER};
+    g_strlcpy(asked.errand.text, nudge->job->id, sizeof asked.errand.text);
+    context_emit(&self->context, asked);
 }
 
 static void deliver(node *self, const Message *message)
@@ -115,6 +138,15 @@ static void deliver(node *self, const Message *message)
         break;
     case MESSAGE__BODY_KEPT:
         runner_on_kept(self->runner, from, message->kept);
+        break;
+    case MESSAGE__BODY_SURVEY:
+        atlas_on_survey(self->context.atlas, from, message->survey);
+        break;
+    case MESSAGE__BODY_HOLDINGS:
+        atlas_on_holdings(self->context.atlas, from, message->holdings);
+        break;
+    case MESSAGE__BODY_NUDGE:
+        on_nudge(self, message->nudge);
         break;
     case MESSAGE__BODY_TRANSFER:
         runner_on_transfer(self->runner, from, message->transfer, message->cargo);
@@ -151,7 +183,22 @@ static void leave(node *self)
     gossip_announce(self->gossip, me);
 }
 
-/* Results go out before accepts, so that a home knows the one when it answers the other. */
+static void on_parcel_event(context *core, const event *news)
+{
+    if (news->kind == EVENT_PULLED)
+        supply_on_pulled(core->supply, news->parcel.id, news->verdict);
+    else if (news->kind == EVENT_SPOILT)
+        depot_lose(core->depot, news->parcel.id);
+    else if (news->kind == EVENT_STOCKED)
+        depot_stock(core->depot, news->parcel);
+    if (news->last)
+        depot_unreserve(core->depot, news->job);
+    else if (news->job)
+        depot_reserve(core->depot, news->job, news->kind == EVENT_STOCKED ? &news->parcel : NULL);
+}
+
+/* Results go out before accepts, so that a home knows the one when it answers the other. A task's
+ * inputs are wished for before a keeper's. */
 static void tick(node *self)
 {
     self->context.tick_us = NEVER;
@@ -162,6 +209,8 @@ static void tick(node *self)
     runner_flush(self->runner);
     balancer_tick(self->balancer);
     logs_flush(self->logs);
+    supply_tick(self->context.supply);
+    depot_tick(self->context.depot);
     gossip_tick(self->gossip);
     context_due(&self->context, self->may_stop_us);
 }
@@ -190,6 +239,12 @@ effects node_step(node *self, int64_t now_us, const event *event)
         break;
     case EVENT_FETCHED:
         copies_on_fetched(logs_copies(self->logs), event->blob, event->fetched);
+        break;
+    case EVENT_STOCKED:
+    case EVENT_OFFERED:
+    case EVENT_SPOILT:
+    case EVENT_PULLED:
+        on_parcel_event(core, event);
         break;
     case EVENT_OPEN:
         logs_open(self->logs, event->call);

@@ -13,11 +13,16 @@ typedef struct node node;
 typedef struct {
     enum {
         EVENT_TICK,
-        EVENT_RESTORE, /* `item`; each on the shelves up to JOB, in order, before anything else */
+        EVENT_RESTORE, /* `item`; each that shelf_is_restored, in order, before all but
+                          EVENT_STOCKED */
         EVENT_RESUME,  /* after the last of them */
         EVENT_MESSAGE, /* `message`, from wire_unpack */
         EVENT_ENDED,   /* `slot`, `result` */
         EVENT_FETCHED, /* `blob`, `fetched` */
+        EVENT_STOCKED, /* `parcel` is here; if `job` is set, keep it while that is submitted */
+        EVENT_OFFERED, /* `job` is still being submitted, or with `last`, no longer */
+        EVENT_SPOILT,  /* `parcel` is no longer here */
+        EVENT_PULLED,  /* `parcel`, `verdict` */
         EVENT_OPEN,    /* `call`: which log takes new jobs here? */
         EVENT_RECORD,  /* `call`, `log`, `record`: a user's submit or order */
         EVENT_ADOPT,   /* `log`: become its only voter */
@@ -34,6 +39,10 @@ typedef struct {
     const Result *result;
     uint64_t blob;
     bool fetched;
+    parcel parcel;
+    pull_verdict verdict;
+    job_key job;
+    bool last;
     uint64_t call;
     log_id log;
     const Record *record;
@@ -41,6 +50,11 @@ typedef struct {
     int64_t until_us;
     const char *address;
 } event;
+
+static inline bool shelf_is_restored(Shelf shelf)
+{
+    return shelf <= SHELF__JOB || shelf >= SHELF__INPUTS;
+}
 
 node *node_new(const settings *settings, int64_t now_us);
 void node_destroy(node *self);

@@ -1,7 +1,7 @@
 #include "daemon/agent.h"
 
 #include "daemon/calls/calls.h"
-#include "daemon/fetch.h"
+#include "daemon/files/fetch.h"
 #include "daemon/upkeep/upkeep.h"
 
 /* For the farewell and the last answers to leave. */
@@ -22,6 +22,11 @@ typedef struct {
 static void enqueue(agent *self, event event, void *owned)
 {
     g_queue_push_tail(&self->inbox, g_memdup2(&(queued_event){event, owned}, sizeof(queued_event)));
+}
+
+void agent_post(agent *self, event event)
+{
+    enqueue(self, event, NULL);
 }
 
 static void queued_event_destroy(void *data)
@@ -82,7 +87,7 @@ void agent_on_ended(void *owner, uint32_t slot, const Result *result)
 
 void agent_on_fetched(void *owner, uint64_t blob, bool fetched)
 {
-    enqueue(owner, (event){EVENT_FETCHED, .blob = blob, .fetched = fetched}, NULL);
+    agent_post(owner, (event){EVENT_FETCHED, .blob = blob, .fetched = fetched});
 }
 
 static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)
@@ -143,10 +148,19 @@ static void perform(agent *self, const effect *asked)
         wardens_perform(self->wardens, asked);
         break;
     case EFFECT_FETCH:
-        fetch_start(self, &asked->copy);
+        fetch_blob(self, &asked->copy);
         break;
     case EFFECT_DISCARD:
         blobs_discard(self->blobs, &asked->copy.blob);
+        break;
+    case EFFECT_PULL:
+        fetch_parcel(self, &asked->haul);
+        break;
+    case EFFECT_EVICT:
+        warehouse_evict(self->warehouse, &asked->haul.name);
+        break;
+    case EFFECT_DELIVER:
+        couriers_send(self->couriers, asked->errand);
         break;
     case EFFECT_REPLY:
         calls_on_reply(self, &asked->reply);
@@ -230,6 +244,7 @@ void agent_serve(agent *self)
 {
     while (!self->stopping)
         turn(self);
+    g_clear_pointer(&self->couriers, couriers_destroy);
     g_clear_pointer(&self->wardens, wardens_destroy);
     agent_step(self, &(event){.kind = EVENT_STOP});
     if (members_count(node_members(self->node)) > 1)

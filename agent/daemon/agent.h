@@ -3,6 +3,8 @@
 
 #include "core/node.h"
 #include "daemon/calls/control.h"
+#include "daemon/files/couriers.h"
+#include "daemon/files/warehouse.h"
 #include "daemon/mesh/relay.h"
 #include "daemon/options.h"
 #include "daemon/store/archive.h"
@@ -23,6 +25,8 @@ typedef struct {
     store *store;
     archive *archive;
     blobs *blobs;
+    warehouse *warehouse;
+    couriers *couriers;
     mesh *mesh;
     relay *relay;
     wardens *wardens;
@@ -34,6 +38,7 @@ typedef struct {
     GQueue held;  /* messages that wait for a sync */
     bool stirred; /* the node has had an event since its last tick */
     int64_t tick_us;
+    uint64_t arriving_bytes; /* of the downloads under way, for a submitter's progress */
     bool stopping;
 } agent;
 
@@ -42,6 +47,9 @@ void agent_serve(agent *self);
 
 /* Not from within an effect, and not while the store is failing. */
 void agent_step(agent *self, const event *event);
+
+/* Steps it soon. The event must point to nothing. */
+void agent_post(agent *self, event event);
 
 /* These three take the agent as `owner`. They are for the parts that cause events. */
 void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed);

@@ -81,6 +81,12 @@ static Member *identify(const agent *self)
     return wire_copy(&identity);
 }
 
+static uint64_t cache_bytes_of(const agent_options *options)
+{
+    return options->cache_bytes == UINT64_MAX ? place_size_bytes(options->directory) / 10
+                                              : options->cache_bytes;
+}
+
 static void start_node(agent *self)
 {
     settings told = {.self = self->identity,
@@ -88,6 +94,7 @@ static void start_node(agent *self)
                      .keepers = DEFAULT_KEEPERS,
                      .random_seed = random_id(),
                      .policy = self->options->policy,
+                     .cache_bytes = cache_bytes_of(self->options),
                      .epoch_at_us = g_get_real_time() - clock_now_us()};
     self->started_us = clock_now_us();
     self->node = node_new(&told, self->started_us);
@@ -97,6 +104,9 @@ static void start_node(agent *self)
     sqlite3_stmt *read = database_bind(store_database(self->store), SQL_READ_STATE, NULL, 0);
     for (Item item; database_next(read, &item);)
         g_ptr_array_add(items, wire_copy(&item));
+    g_autoptr(GArray) parcels = warehouse_list(self->warehouse);
+    for (guint i = 0; i < parcels->len; i++)
+        agent_step(self, &(event){EVENT_STOCKED, .parcel = g_array_index(parcels, parcel, i)});
     for (guint i = 0; i < items->len; i++)
         agent_step(self, &(event){EVENT_RESTORE, .item = items->pdata[i]});
     agent_step(self, &(event){.kind = EVENT_RESUME});
@@ -127,10 +137,13 @@ static bool assemble(agent *self, GError **error)
     self->archive = archive_new(store_database(self->store));
     self->relay = relay_new(self->mesh, self->identity->address);
     self->calls = calls_new();
-    wardens_settings guard = {directory, self->identity, (const char *const *)options->gpus,
-                              max_files, agent_on_ended, self};
+    self->couriers = couriers_new(self->loop, directory);
+    wardens_settings guard = {directory,     self->identity, (const char *const *)options->gpus,
+                              max_files,     agent_on_ended, self,
+                              self->couriers};
     if (!(self->wardens = wardens_new(self->loop, &guard, error)) ||
         !(self->blobs = blobs_new(self->loop, directory, error)) ||
+        !(self->warehouse = warehouse_new(self->loop, directory, error)) ||
         !(self->control = control_new(self->loop, directory, calls_on_local, self, error)))
         return false;
     start_node(self);
@@ -141,7 +154,9 @@ static bool assemble(agent *self, GError **error)
 static void take_apart(agent *self)
 {
     upkeep_destroy(self->upkeep);
+    couriers_destroy(self->couriers);
     wardens_destroy(self->wardens);
+    warehouse_destroy(self->warehouse);
     relay_destroy(self->relay);
     calls_destroy(self->calls);
     blobs_destroy(self->blobs);

@@ -19,6 +19,7 @@ typedef struct {
     char *memory;
     char *gpus;
     char *max_disk;
+    char *cache;
     char *keep_for;
     policy_options policy;
 } raw_options;
@@ -29,6 +30,7 @@ static void raw_options_clear(raw_options *self)
     g_free(self->memory);
     g_free(self->gpus);
     g_free(self->max_disk);
+    g_free(self->cache);
     g_free(self->keep_for);
     policy_options_clear(&self->policy);
 }
@@ -58,6 +60,8 @@ static GArray *list_entries(agent_options *self, raw_options *raw)
          "A word for --on; may be repeated", "WORD"},
         {"max-disk", 0, 0, G_OPTION_ARG_STRING, &raw->max_disk,
          "Refuse new jobs once it keeps this much (100G)", "SIZE"},
+        {"cache", 0, 0, G_OPTION_ARG_STRING, &raw->cache,
+         "Disk for inputs that may be used again (a tenth of it)", "SIZE"},
         {"keep-for", 0, 0, G_OPTION_ARG_STRING, &raw->keep_for,
          "Remove jobs this long after they end (never)", "TIME"},
         {"allow-faults", 0, 0, G_OPTION_ARG_NONE, &self->allow_faults, "Obey 'shoal fault'", NULL},
@@ -159,8 +163,10 @@ bool options_parse(agent_options *self, const command *command, char **argv, GEr
         return false;
     self->typed = without_paths(argv + 1);
     self->max_disk_bytes = DEFAULT_MAX_DISK_BYTES;
+    self->cache_bytes = UINT64_MAX;
     return read_names(self, error) && read_capacity(self, &raw, error) &&
            parse_bytes("--max-disk", raw.max_disk, &self->max_disk_bytes, error) &&
+           parse_bytes("--cache", raw.cache, &self->cache_bytes, error) &&
            parse_duration("--keep-for", raw.keep_for, &self->retention_us, error) &&
            policy_options_read(&raw.policy, &self->policy, error) && read_addresses(self, error);
 }

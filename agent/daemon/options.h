@@ -20,6 +20,7 @@ typedef struct {
     bool yields; /* it was given no number of slots, and offers fewer under other load */
     policy policy;
     uint64_t max_disk_bytes;
+    uint64_t cache_bytes; /* UINT64_MAX if it was not given */
     int64_t retention_us; /* 0 for ever */
     gboolean allow_faults;
     GStrv typed; /* the arguments, with the key's path made absolute */

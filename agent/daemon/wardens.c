@@ -3,16 +3,15 @@
 #include "common/key.h"
 #include "common/paths.h"
 #include "core/base/rng.h"
-#include "daemon/base/channel.h"
+#include "core/keeping/ledger/rules.h"
+#include "daemon/base/child.h"
 #include "daemon/warden/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <warden.pb-c.h>
@@ -121,45 +120,6 @@ static void on_frame(void *data, const ProtobufCBinaryData *frame)
         end(self, result);
 }
 
-static int spawn(const wardens *all, int socket, GPid *pid)
-{
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, socket, 3);
-    posix_spawn_file_actions_adddup2(&files, all->lock, 4);
-    posix_spawn_file_actions_addclosefrom_np(&files, 5);
-
-    /* In a session of its own, so that what stops or kills the agent's group leaves it on watch. */
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    sigfillset(&signals);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-
-    int failure = posix_spawn(pid, all->argv[0], &files, &attributes, all->argv, all->environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return failure;
-}
-
-/* Returns 0 or an errno. */
-static int hire(warden *self)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return errno;
-    int failure = spawn(self->all, ends[1], &self->pid);
-    close(ends[1]);
-    if (failure)
-        close(ends[0]);
-    else
-        self->channel = channel_new(self->all->loop, ends[0], on_frame, self);
-    return failure;
-}
-
 static void instruct(warden *self, const void *body)
 {
     Instruction instruction = INSTRUCTION__INIT;
@@ -186,8 +146,8 @@ static void end_without_warden(warden *self, Outcome outcome, const char *reason
     result.reason = (char *)reason;
     result.trace = self->trace;
     result.started_at_us = g_get_real_time();
-    for (int err = 0; err < 2; err++) {
-        g_autofree char *spooled = output_path(self->all->argv[1], self->trace, err);
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        g_autofree char *spooled = output_path(self->all->argv[1], self->trace, stream);
         unlink(spooled);
     }
     end(self, &result);
@@ -197,9 +157,11 @@ static void start(warden *self, const attempt_effect *attempt)
 {
     self->busy = true;
     self->trace = rng_next(&self->all->random);
-    int failure = self->channel ? 0 : hire(self);
-    if (failure) {
-        g_autofree char *reason = g_strconcat("cannot start a warden: ", g_strerror(failure), NULL);
+    const wardens *all = self->all;
+    child program = {(char **)all->argv, all->environment, .lent = all->lock};
+    if (!self->channel &&
+        !(self->channel = child_start(all->loop, &program, on_frame, self, &self->pid))) {
+        g_autofree char *reason = g_strconcat("cannot start a warden: ", g_strerror(errno), NULL);
         end_without_warden(self, OUTCOME__FAULT, reason);
         return;
     }
@@ -214,6 +176,8 @@ static void start(warden *self, const attempt_effect *attempt)
     message.gpus = gpus;
     message.trace = self->trace;
     message.lease_until_us = attempt->lease_until_us;
+    message.shared = (Inputs *)attempt->shared;
+    message.own = (Inputs *)attempt->own;
     self->job = attempt->job;
     instruct(self, &message);
 }
@@ -243,7 +207,7 @@ static bool is_on_duty(void *data, GPid child)
     for (uint32_t i = 0; i < self->count; i++)
         if (self->slots[i].channel && self->slots[i].pid == child)
             return true;
-    return false;
+    return couriers_include(self->settings.couriers, child);
 }
 
 /* A dead warden's tree falls to this process. Its attempt is over only when all of that is dead. */

@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "core/effects.h"
-#include "daemon/base/loop.h"
+#include "daemon/files/couriers.h"
 
 typedef struct wardens wardens;
 
@@ -14,6 +14,7 @@ typedef struct {
     uint64_t max_files;      /* for tasks */
     void (*ended)(void *owner, uint32_t slot, const Result *result);
     void *owner;
+    const couriers *couriers; /* the agent's other children, which are no orphans */
 } wardens_settings;
 
 /* Returns only once every attempt of an earlier boot has gone. */

@@ -119,7 +119,7 @@ static void apply(GTree *tree, const pending *queued)
         erase(tree, item, item_at(change->shelf, change->log, change->job, change->last_key));
     } else {
         job_key last_job = change->kind == STORE_ERASE_JOB ? change->job : UINT64_MAX;
-        for (Shelf shelf = SHELF__LOG; shelf <= SHELF__SETBACK; shelf++)
+        for (Shelf shelf = SHELF__LOG; shelf <= SHELF__INPUTS; shelf++)
             erase(tree, item_at(shelf, change->log, change->job, 0),
                   item_at(shelf, change->log, last_job, UINT64_MAX));
     }

@@ -188,6 +188,10 @@ void host_perform(world *self, machine *at, const effect *asked)
     case EFFECT_DISCARD:
         g_hash_table_remove(at->spool, GSIZE_TO_POINTER(asked->copy.blob.id));
         break;
+    case EFFECT_PULL:
+    case EFFECT_EVICT:
+    case EFFECT_DELIVER:
+        break;
     case EFFECT_REPLY:
         if (self->settings.hooks.replied)
             self->settings.hooks.replied(self->settings.owner, at, &asked->reply);

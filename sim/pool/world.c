@@ -182,8 +182,9 @@ void world_boot(world *self, machine *at, const machine *seed)
                      .checkpoint_entries = self->checkpoint_entries};
     at->node = node_new(&told, machine_clock_us(at, self->now_us));
     g_autoptr(GPtrArray) items = at->disk ? disk_items(at->disk, true) : g_ptr_array_new();
-    for (guint i = 0; i < items->len && ((Item *)items->pdata[i])->shelf <= SHELF__JOB; i++)
-        world_step(self, at, &(event){EVENT_RESTORE, .item = items->pdata[i]});
+    for (guint i = 0; i < items->len; i++)
+        if (shelf_is_restored(((Item *)items->pdata[i])->shelf))
+            world_step(self, at, &(event){EVENT_RESTORE, .item = items->pdata[i]});
     world_step(self, at, &(event){.kind = EVENT_RESUME});
 }
 

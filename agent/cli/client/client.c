@@ -60,6 +60,11 @@ void client_destroy(client *self)
     g_free(self);
 }
 
+const char *client_directory(const client *self)
+{
+    return self->directory;
+}
+
 static Answer *receive(client *self)
 {
     ProtobufCBinaryData frame;

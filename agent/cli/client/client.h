@@ -27,6 +27,8 @@ client *client_open(const char *dir_option, GError **error);
 void client_destroy(client *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_destroy)
 
+const char *client_directory(const client *self);
+
 /* `body` is any arm of Call. Asks again while the answer says to or the agent restarts, until its
  * patience runs out. The answer is for wire_free; NULL on error. */
 Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error);

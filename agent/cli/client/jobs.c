@@ -202,5 +202,6 @@ const char *job_status_phase(const JobStatus *status)
         [PHASE__PAUSED] = "paused",   [PHASE__SUCCEEDED] = "succeeded",
         [PHASE__FAILED] = "failed",   [PHASE__STOPPED] = "cancelled",
     };
-    return names[status->phase];
+    return status->delivering && status->phase == PHASE__SUCCEEDED ? "delivering"
+                                                                   : names[status->phase];
 }

@@ -37,4 +37,10 @@ static inline bool job_status_is_over(const JobStatus *status)
     return status->phase >= PHASE__SUCCEEDED;
 }
 
+/* Some of its files have been written out nowhere. */
+static inline bool job_status_awaits_delivery(const JobStatus *status)
+{
+    return status->filed > status->fetched;
+}
+
 const char *job_status_phase(const JobStatus *status);

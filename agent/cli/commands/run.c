@@ -72,8 +72,11 @@ static int run(const command *self, char **argv, GError **error)
         say("there are no rows, and so no tasks to run");
         return 0;
     }
-    following watcher = {
-        {.to = {stdout, stderr}, .tag = tag}, .until_over = true, .keep_order = keep_order};
+    following watcher = {{.to = {stdout, stderr}, .tag = tag},
+                         .until_over = true,
+                         .until_delivered = true,
+                         .until_sampled = asked.plan->n_sample,
+                         .keep_order = keep_order};
     int status = joblog_open(joblog, &watcher.joblog, error)
                      ? submit_and_follow(&asked, &watcher, error)
                      : 0;

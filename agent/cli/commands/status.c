@@ -1,6 +1,7 @@
 #include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/follow/failures.h"
+#include "cli/follow/forecast.h"
 #include "cli/follow/task_table.h"
 #include "common/paths.h"
 #include "draw/text.h"
@@ -10,6 +11,15 @@
 #define LISTED_JOBS 30
 #define LISTED_TASKS 30
 #define LISTED_COMMAND_CHARACTERS 60
+
+static json_t *forecast_as_json(const Forecast *rest)
+{
+    return rest->slots ? json_pack("{s:f, s:f, s:i, s:I, s:I}", "wall_s", seconds_of(rest->wall_us),
+                                   "work_s", seconds_of(rest->work_us), "slots", rest->slots,
+                                   "peak_bytes", (json_int_t)rest->peak_bytes, "output_bytes",
+                                   (json_int_t)rest->output_bytes)
+                       : NULL;
+}
 
 static json_t *as_json(const JobStatus *job)
 {
@@ -26,14 +36,16 @@ static json_t *as_json(const JobStatus *job)
     }
     return json_pack(
         "{s:s, s:s?, s:s, s:s, s:s?, s:o, s:i, s:i, s:i, s:i, s:i, s:i, s:s?, s:s?, s:f, s:o?, "
-        "s:o}",
+        "s:o, s:o?, s:b, s:s?}",
         "id", job->ref->id, "name", job->plan->name[0] ? job->plan->name : NULL, "command",
         job->plan->command, "state", job_status_phase(job), "home", job->home[0] ? job->home : NULL,
         "keepers", keepers, "total", job->plan->total, "waiting", job->waiting, "running",
         job->running, "succeeded", job->succeeded, "failed", job->failed, "cancelled",
         job->cancelled, "why", job->why[0] ? job->why : NULL, "would_not_survive",
         job->risk[0] ? job->risk : NULL, "submitted_at", seconds_of(job->plan->submitted_at_us),
-        "eta_s", job->eta_us ? json_real(seconds_of(job->eta_us)) : NULL, "agents", agents);
+        "eta_s", job->eta_us ? json_real(seconds_of(job->eta_us)) : NULL, "agents", agents,
+        "forecast", forecast_as_json(job->forecast), "files_waiting",
+        job_status_awaits_delivery(job), "delivery_error", job->mishap[0] ? job->mishap : NULL);
 }
 
 /* Takes the value. */
@@ -110,6 +122,9 @@ static void print_summary(const JobStatus *job)
            job->waiting);
     print_field("why", job->phase == PHASE__STOPPED ? "" : job->why);
     print_field("ETA", job->eta_us ? eta : "");
+    g_autofree char *foretold = job->running ? NULL : forecast_describe(job);
+    print_field("forecast", foretold ? foretold : "");
+    print_field("files", job->mishap);
     print_field("keepers", keepers->str);
     for (size_t i = 0; i < job->n_shares; i++) {
         const Share *share = job->shares[i];

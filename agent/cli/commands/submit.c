@@ -1,5 +1,20 @@
 #include "cli/commands/commands.h"
+#include "cli/follow/follow.h"
+#include "cli/follow/forecast.h"
 #include "cli/request/request.h"
+
+static void await_sample(client *agent, const JobStatus *job, GError **error)
+{
+    fflush(stdout);
+    following watcher = {{agent, job->ref, .bar = progress_new()},
+                         .until_over = true,
+                         .until_delivered = true,
+                         .until_sampled = true};
+    wire_auto JobStatus *sampled = follow(&watcher, error);
+    progress_destroy(watcher.printer.bar);
+    if (sampled && sampled->sampled)
+        forecast_announce(sampled);
+}
 
 static int run(const command *self, char **argv, GError **error)
 {
@@ -15,6 +30,8 @@ static int run(const command *self, char **argv, GError **error)
     wire_auto JobStatus *job = request_submit(&asked, error);
     if (job)
         puts(job->ref->id);
+    if (job && job->plan->n_sample)
+        await_sample(asked.agent, job, error);
     return 0;
 }
 

@@ -10,8 +10,10 @@ static int await(client *agent, const char *name, FILE *joblog, GError **error)
     wire_auto JobStatus *job = jobs_find(agent, name, error);
     if (!job)
         return 0;
-    following watcher = {
-        {agent, job->ref, .bar = progress_new()}, .until_over = true, .joblog = joblog};
+    following watcher = {{agent, job->ref, .bar = progress_new()},
+                         .until_over = true,
+                         .until_delivered = true,
+                         .joblog = joblog};
     wire_auto JobStatus *ended = follow(&watcher, error);
     progress_destroy(watcher.printer.bar);
     return ended ? failures_conclude(agent, ended, error) : 0;

@@ -1,6 +1,7 @@
 #include "cli/follow/failures.h"
 
 #include "cli/client/jobs.h"
+#include "cli/follow/forecast.h"
 #include "cli/follow/outcome.h"
 
 #include <stdio.h>
@@ -147,6 +148,11 @@ int failures_conclude(client *agent, const JobStatus *job, GError **error)
 {
     if (job->phase == PHASE__SUCCEEDED)
         return 0;
+    if (job->mishap[0])
+        say("a file was not delivered: %s\n       the pool still has it; see 'shoal fetch --help'",
+            job->mishap);
+    if (job->succeeded == job->plan->total)
+        return EXIT_SHOAL_ERROR;
     bool unfit = false;
     for (size_t i = 0; i < job->n_shares; i++)
         unfit |= job->shares[i]->unused[0] && !job->shares[i]->as_asked;
@@ -156,7 +162,12 @@ int failures_conclude(client *agent, const JobStatus *job, GError **error)
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     if (!failures_describe(agent, job, lines, &status, error))
         return EXIT_SHOAL_ERROR;
-    print_summary(job, lines);
+    for (guint i = 0; job->sampled && i < lines->len; i++)
+        say("failed %s", (char *)lines->pdata[i]);
+    if (job->sampled)
+        forecast_announce(job);
+    else
+        print_summary(job, lines);
     return job->plan->total == 1
                ? status
                : (int)MIN(job->plan->total - job->succeeded, MOST_FAILURES_STATUS);

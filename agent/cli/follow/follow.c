@@ -1,19 +1,23 @@
 #include "cli/follow/follow.h"
 
 #include "cli/client/jobs.h"
+#include "cli/files/delivery.h"
 #include "cli/follow/joblog.h"
 
 /* How often the bar and live output are brought up to date. */
 #define REFRESH_MS 200
 
+/* A watch of a job that is over returns at once. */
+#define DELIVERY_POLL_US (20 * MS)
+
 static Watch first_watch(const following *self)
 {
     bool prints = self->printer.to[0] || self->printer.to[1];
     Watch watch = WATCH__INIT;
-    watch.sequence = !prints && !self->joblog         ? SEQUENCE__NO_RESULTS
-                     : !self->until_over              ? SEQUENCE__SO_FAR
-                     : self->keep_order || self->task ? SEQUENCE__BY_TASK
-                                                      : SEQUENCE__BY_TIME;
+    watch.sequence = !prints && !self->joblog ? SEQUENCE__NO_RESULTS
+                     : !self->until_over      ? SEQUENCE__SO_FAR
+                     : (self->keep_order && !self->until_sampled) || self->task ? SEQUENCE__BY_TASK
+                                                                                : SEQUENCE__BY_TIME;
     watch.cursor = self->task ? self->task - 1 : 0;
     watch.last_task = self->task;
     watch.wait_ms = self->until_over ? REFRESH_MS : 0;
@@ -46,6 +50,40 @@ static bool peek_at(following *self, const JobStatus *job, uint32_t task, GError
     return true;
 }
 
+typedef struct {
+    bool sought;
+    delivery *here; /* NULL if the job's directory is elsewhere */
+    bool waited;
+} porter;
+
+static void porter_clear(porter *self)
+{
+    delivery_destroy(self->here);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(porter, porter_clear)
+
+/* Returns whether files are still awaited, as far as `job` shows. */
+static bool carry(porter *self, client *agent, const JobStatus *job, GError **error)
+{
+    if (job->filed <= job->delivered)
+        return false;
+    if (!self->sought)
+        self->here = delivery_resume(agent, job, job_status_awaits_delivery(job) ? error : NULL);
+    self->sought = true;
+    if (self->waited && job_status_is_over(job))
+        g_usleep(DELIVERY_POLL_US);
+    self->waited = job_status_is_over(job);
+    if (self->here)
+        delivery_advance(self->here, job, error);
+    return self->here || job_status_awaits_delivery(job);
+}
+
+static bool has_arrived(const following *self, const JobStatus *job, const Watch *watch)
+{
+    return !self->until_over || job_status_is_over(job) || (self->until_sampled && job->sampled) ||
+           (self->task && watch->cursor >= self->task);
+}
+
 JobStatus *follow(following *self, GError **error)
 {
     client *agent = self->printer.agent;
@@ -54,6 +92,7 @@ JobStatus *follow(following *self, GError **error)
     if (self->joblog && !described)
         return NULL;
     Watch watch = first_watch(self);
+    g_auto(porter) files = {0};
     while (!client_interrupted) {
         wire_auto Answer *page = jobs_watch(agent, self->printer.job, &watch,
                                             self->until_over ? NEVER : USUAL_PATIENCE_US, error);
@@ -64,10 +103,12 @@ JobStatus *follow(following *self, GError **error)
         if ((live && !peek_at(self, job, (uint32_t)watch.cursor + 1, error)) ||
             !printer_flush(&self->printer, error))
             return NULL;
-        if (self->printer.bar)
+        bool owed = self->until_delivered && carry(&files, agent, job, error);
+        if (*error)
+            return NULL;
+        if (self->printer.bar && !(files.here && job_status_is_over(job)))
             progress_show(self->printer.bar, job);
-        if (!page->more && (!self->until_over || job_status_is_over(job) ||
-                            (self->task && watch.cursor >= self->task)))
+        if (!page->more && !owed && has_arrived(self, job, &watch))
             return wire_copy(job);
     }
     error_set(error, "interrupted");

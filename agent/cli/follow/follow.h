@@ -6,7 +6,9 @@
 
 typedef struct {
     printer printer;
-    bool until_over; /* else only the results so far */
+    bool until_over;      /* else only the results so far */
+    bool until_delivered; /* and it delivers the files itself, if their directory is here */
+    bool until_sampled;   /* or until only the tasks that a sample holds back are left */
     bool keep_order;
     bool only_failed;
     bool live;     /* in order, print the next task's output while it runs */

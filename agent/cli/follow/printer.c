@@ -45,8 +45,8 @@ static bool write_file(printer *self, int stream, const Result *result, uint64_t
     Blob blob = result_blob(result, self->job->log, self->job->job);
     Read read = READ__INIT;
     read.blob = &blob;
-    read.err = stream;
-    for (read.offset = from; read.offset < (stream ? blob.err_bytes : blob.out_bytes);) {
+    read.stream = (Stream)stream;
+    for (read.offset = from; read.offset < blob_stream_bytes(&blob, read.stream);) {
         wire_auto Answer *chunk =
             client_ask(self->agent, (target){.log = blob.log}, &read, 2 * MINUTE, error);
         if (!chunk || !write_bytes(self, stream, chunk->data, tag, error))

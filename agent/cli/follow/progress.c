@@ -21,11 +21,15 @@ struct progress {
     GHashTable *said;
 };
 
+bool progress_has_terminal(void)
+{
+    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
 progress *progress_new(void)
 {
     progress *self = g_new(progress, 1);
-    *self = (progress){isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
-                       .began_us = clock_now_us(),
+    *self = (progress){progress_has_terminal(), .began_us = clock_now_us(),
                        .said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return self;
 }

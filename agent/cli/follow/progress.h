@@ -8,6 +8,9 @@
 
 typedef struct progress progress;
 
+/* Stderr is one on which a line can be redrawn. */
+bool progress_has_terminal(void);
+
 progress *progress_new(void);
 
 /* Erases the bar. */

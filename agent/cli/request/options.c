@@ -21,6 +21,11 @@ static GArray *list_entries(job_options *self, const GOptionEntry *more)
         {"csv", 0, 0, TEXT, &self->csv, "An input of rows, whose header names {column}s", "FILE"},
         {"null", '0', 0, G_OPTION_ARG_NONE, &self->nul, "Values in files and on stdin end in NUL",
          NULL},
+        {"in", 0, 0, TEXTS, &self->in, "Ship a file or folder to the task; may be repeated",
+         "PATH"},
+        {"out", 0, 0, TEXTS, &self->out, "Bring this back, and not every new file; likewise",
+         "PATH"},
+        {"sample", 0, 0, TEXT, &self->sample, "Run N tasks, forecast the rest, and hold them", "N"},
         {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self->dry_run, "Print the commands, and run nothing",
          NULL},
         {"skip-done", 0, 0, TEXTS, &self->skip_done, "Leave out rows that succeeded in that job",
@@ -82,6 +87,8 @@ static const char *hint_for(const char *word)
         {" --bar --eta --progress ", "progress shows by itself on a terminal"},
         {" -u --ungroup --line-buffer --lb ", "follow a running task with 'shoal logs -f JOB.N'"},
         {" --results --files -o --output ", "output is kept; see 'shoal logs' and 'shoal results'"},
+        {" --transfer --transferfile --tf --basefile --bf --trc ", "use --in PATH"},
+        {" --return --cleanup ", "with --in, new files return by themselves; --out names them"},
         {" -q --quote ", "several words are always an exact argument vector"},
         {" --workdir -D --chdir ", "use --wd"},
         {" -t --time ", "use --timeout"},
@@ -197,6 +204,10 @@ bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GErr
         return fail(
             error,
             "-j takes a plain number; an agent's own --slots says how much of its machine it uses");
+    if (self->wd && (self->in || self->out))
+        return fail(
+            error,
+            "--wd cannot go with --in or --out, which give each task a directory of its own");
     if (self->priority && !argument_number("priority", self->priority,
                                            (argument_limits){-1e6, 1e6, true}, &priority, error))
         return false;

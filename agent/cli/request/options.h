@@ -25,6 +25,9 @@ typedef struct {
     char *cpus;
     char *mem;
     char *gpus;
+    char *sample;
+    GStrv in;
+    GStrv out;
     GStrv env;
     GStrv on;
     GStrv after;

@@ -2,11 +2,15 @@
 
 #include "cli/client/jobs.h"
 #include "cli/client/local_pool.h"
+#include "cli/files/outputs.h"
+#include "cli/follow/follow.h"
 #include "cli/request/csv.h"
+#include "cli/request/sample.h"
 #include "cli/request/skip_done.h"
 #include "cli/request/surroundings.h"
 #include "common/expand.h"
-#include "common/key.h"
+#include "common/files/digest.h"
+#include "common/paths.h"
 #include "core/base/limits.h"
 #include "draw/text.h"
 
@@ -24,6 +28,7 @@ void request_clear(request *self)
 {
     job_options_clear(&self->options);
     rows_destroy(self->rows);
+    shipment_destroy(self->inputs);
     wire_free(self->plan);
     wire_free(self->recipe);
     client_destroy(self->agent);
@@ -43,7 +48,7 @@ bool request_check_stdin(const request *self, int patience_ms, GError **error)
                 "command; a task's own stdin is empty; in a loop that reads, add </dev/null");
 }
 
-static bool connect_agent(request *self, GError **error)
+bool request_connect(request *self, GError **error)
 {
     self->agent = self->agent ? self->agent : local_pool_demand(self->options.dir, error);
     return self->agent;
@@ -82,7 +87,8 @@ static template *read_command(request *self, char **words, GError **error)
         return NULL;
     }
     g_autoptr(template) reading = template_new(words, &(columns){1, NULL}, NULL);
-    if (!reading || !reading->has_placeholder)
+    g_autoptr(template) paths = template_of_paths(self->options.in, &(columns){1, NULL}, NULL);
+    if (!reading || !(reading->has_placeholder || (paths && paths->has_placeholder)))
         return template_new(words, &known, error);
     self->read_stdin = true;
     return rows_add(self->rows, source_of_lines("-", self->options.nul, error))
@@ -90,16 +96,10 @@ static template *read_command(request *self, char **words, GError **error)
                : NULL;
 }
 
-static bool check_rows(request *self, const template *command, GError **error)
+static bool check_row(void *command, const char *const *values, uint32_t task G_GNUC_UNUSED,
+                      GError **error)
 {
-    g_autoptr(GString) row = g_string_new(NULL);
-    for (uint32_t left = command->evaluated->len ? rows_count(self->rows) : 0; left > 0; left--) {
-        rows_next(self->rows, g_string_truncate(row, 0));
-        if (!template_check_row(command, (ProtobufCBinaryData){row->len, (uint8_t *)row->str},
-                                error))
-            return false;
-    }
-    return rows_start(self->rows, error);
+    return template_check_row(command, values, error);
 }
 
 static Recipe recipe_of(const template *command)
@@ -143,18 +143,51 @@ static GStrv split_lists(char **lists)
     return lists && !joined[0] ? g_strdupv(lists) : g_strsplit(joined, ",", 0);
 }
 
+/* An earlier job may be making this one's inputs, and those are read now. */
+static bool outwait(request *self, const JobStatus *job, GError **error)
+{
+    if (!job_status_is_over(job))
+        say("waiting for job %s, since the inputs are read only after it", job->ref->id);
+    following watcher = {{self->agent, .job = job->ref}, .until_over = true, .until_delivered = true};
+    wire_auto JobStatus *ended = follow(&watcher, error);
+    return ended && (ended->phase == PHASE__SUCCEEDED ||
+                     fail(error, "it comes after job %s, which did not succeed", job->ref->id));
+}
+
 static GPtrArray *find_earlier_jobs(request *self, GError **error)
 {
     g_auto(GStrv) names = split_lists(self->options.dry_run ? NULL : self->options.after);
     g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(wire_free);
     for (char **name = names; *name; name++) {
         wire_auto JobStatus *job =
-            connect_agent(self, error) ? jobs_find(self->agent, *name, error) : NULL;
-        if (!job)
+            request_connect(self, error) ? jobs_find(self->agent, *name, error) : NULL;
+        if (!job || (self->options.in && !outwait(self, job, error)))
             return NULL;
         g_ptr_array_add(earlier, wire_copy(job->ref));
     }
     return g_steal_pointer(&earlier);
+}
+
+static bool check_program(const request *self, const template *command, GError **error)
+{
+    const Word *first = command->words->pdata[0];
+    g_autofree char *name = first->n_pieces == 1 ? wire_text(first->pieces[0]->text) : NULL;
+    return !name || name[0] == '/' || !strchr(name, '/') || shipment_holds(self->inputs, name) ||
+           fail(error, "a task's directory holds only its inputs; for the program, add: --in %s",
+                name);
+}
+
+static bool list_inputs(request *self, const template *command, GError **error)
+{
+    const job_options *options = &self->options;
+    bool ships = options->in || options->out;
+    if (!ships && !options->sample)
+        return true;
+    columns known = rows_columns(self->rows);
+    g_autofree char *state = state_path(options->dir);
+    template *paths = ships ? template_of_paths(options->in, &known, error) : NULL;
+    self->inputs = paths || !ships ? shipment_new(paths, self->rows, state, error) : NULL;
+    return self->inputs && (!ships || check_program(self, command, error));
 }
 
 static bool describe(request *self, char **words, const template *command, Plan plan,
@@ -175,12 +208,22 @@ static bool describe(request *self, char **words, const template *command, Plan 
     plan.row_bytes = rows_longest_bytes(self->rows);
     plan.needs = &needs;
     plan.submitted_at_us = g_get_real_time();
+    g_autoptr(template) outputs = template_of_paths(self->options.out, &known, error);
+    if (!outputs || (self->options.out && !outputs_check(outputs, self->rows, error)))
+        return false;
+    recipe.ships = self->options.in || self->options.out;
+    recipe.outputs = (Word **)outputs->words->pdata;
+    recipe.n_outputs = outputs->words->len;
     if (!job_options_apply(&self->options, &plan, &recipe, error) ||
         !(self->recipe = surroundings_add(recipe, &self->options, command, error)))
         return false;
     g_autoptr(GPtrArray) earlier = find_earlier_jobs(self, error);
-    if (!earlier)
+    spans_auto sample = {0};
+    if (!earlier || !list_inputs(self, command, error) ||
+        (self->options.sample && !sample_choose(self->options.sample, plan.total,
+                                                shipment_sizes(self->inputs), &sample, error)))
         return false;
+    SPANS_LEND(plan, sample, sample);
     plan.after = (JobRef **)earlier->pdata;
     plan.n_after = earlier->len;
     self->plan = wire_copy(&plan);
@@ -196,12 +239,13 @@ bool request_read(request *self, const command *command, char **argv, const GOpt
     if (!words || !read_inputs(self, words, &plan.max_running, error))
         return false;
     g_autoptr(template) compiled = read_command(self, words, error);
-    if (!compiled || !rows_start(self->rows, error) || !check_rows(self, compiled, error))
+    if (!compiled || !rows_start(self->rows, error) ||
+        (compiled->evaluated->len && !rows_visit(self->rows, check_row, compiled, error)))
         return false;
     plan.kind = kind_of(compiled);
     char **done = self->options.skip_done;
-    if (done &&
-        !(connect_agent(self, error) && skip_done(self->agent, done, plan.kind, self->rows, error)))
+    if (done && !(request_connect(self, error) &&
+                  skip_done(self->agent, done, plan.kind, self->rows, error)))
         return false;
     return describe(self, words, compiled, plan, error) &&
            request_check_stdin(self, PIPE_PATIENCE_MS, error);
@@ -217,49 +261,4 @@ void request_print(request *self)
         g_autofree char *line = expand_shown(self->recipe, values, task);
         puts(line);
     }
-}
-
-static JobStatus *send_parts(request *self, target home, Submit part, GError **error)
-{
-    g_autoptr(GString) rows = g_string_new(NULL);
-    for (part.first = 1;; part.first += part.count) {
-        g_string_truncate(rows, 0);
-        for (part.count = 0;
-             part.first + part.count <= self->plan->total && rows->len < BATCH_BYTES; part.count++)
-            rows_next(self->rows, rows);
-        part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
-        wire_auto Answer *answer = client_ask(self->agent, home, &part, USUAL_PATIENCE_US, error);
-        if (!answer)
-            return NULL;
-        if (answer->n_jobs)
-            return wire_copy(answer->jobs[0]);
-        if (part.first + part.count > self->plan->total) {
-            error_set(error,
-                      "the pool dropped the job while its rows were on their way; submit it again");
-            return NULL;
-        }
-        home.agent = answer->agent;
-        part.plan = NULL;
-        part.recipe.len = 0;
-    }
-}
-
-JobStatus *request_submit(request *self, GError **error)
-{
-    g_autoptr(GBytes) recipe = wire_pack(self->recipe);
-    if (g_bytes_get_size(recipe) > MAX_RECIPE_BYTES) {
-        error_set(error, "the command and its environment are larger than the limit of 1 MiB");
-        return NULL;
-    }
-    Open open = OPEN__INIT;
-    open.plan = self->plan;
-    wire_auto Answer *opened =
-        connect_agent(self, error)
-            ? client_ask(self->agent, (target){0}, &open, USUAL_PATIENCE_US / 2, error)
-            : NULL;
-    Submit part = SUBMIT__INIT;
-    part.job = random_id();
-    part.plan = self->plan;
-    part.recipe = wire_view(recipe);
-    return opened ? send_parts(self, (target){opened->agent, opened->log}, part, error) : NULL;
 }

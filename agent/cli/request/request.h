@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/client/client.h"
+#include "cli/files/shipment.h"
 #include "cli/request/options.h"
 #include "cli/request/rows.h"
 
@@ -12,12 +13,16 @@
     "value, and {1} or {column} one of several; {.} {/} {//} {/.} are parts of a path, and {#} "  \
     "is\n"                                                                                        \
     "the task's number. With no placeholder the values are appended. With a placeholder and no\n" \
-    "input, stdin has the values. With no command, each value is a script.\n\n"
+    "input, stdin has the values. With no command, each value is a script.\n\n"                   \
+    "With --in or --out, no disk need be shared: each task runs in a directory of its own, "      \
+    "which\n"                                                                                     \
+    "holds its inputs, and what it makes comes back here. Their paths take placeholders too.\n\n"
 
 /* Zero is empty. */
 typedef struct {
     job_options options;
     rows *rows;
+    shipment *inputs; /* NULL unless files travel, or a sample needs their sizes */
     Plan *plan;
     Recipe *recipe;
     client *agent; /* once one has been needed */
@@ -34,7 +39,10 @@ bool request_read(request *self, const command *command, char **argv, const GOpt
 /* For --dry-run. */
 void request_print(request *self);
 
-/* Returns once the job is durable. For wire_free; NULL on error. */
+/* Starts an agent if none is up. */
+bool request_connect(request *self, GError **error);
+
+/* Returns once the job and its inputs are durable. For wire_free; NULL on error. */
 JobStatus *request_submit(request *self, GError **error);
 
 /* Refuses data on a stdin that nothing reads. It waits that long for some, if stdin is a pipe. */

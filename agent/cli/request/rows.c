@@ -171,6 +171,19 @@ void rows_next(rows *self, GString *row)
     self->next++;
 }
 
+bool rows_visit(rows *self, row_visitor visit, void *data, GError **error)
+{
+    g_autoptr(GString) row = g_string_new(NULL);
+    while (self->next < self->count) {
+        rows_next(self, g_string_truncate(row, 0));
+        g_autofree const char **values =
+            row_values((ProtobufCBinaryData){row->len, (uint8_t *)row->str});
+        if (!visit(data, values, (uint32_t)self->next, error))
+            return false;
+    }
+    return rows_start(self, error);
+}
+
 bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), void *data,
                  GError **error)
 {

@@ -27,6 +27,10 @@ uint32_t rows_longest_bytes(const rows *self);
 /* Appends the next row's NUL-terminated values. */
 void rows_next(rows *self, GString *row);
 
+/* Goes through them all, unless `visit` fails, and starts again. */
+typedef bool (*row_visitor)(void *data, const char *const *values, uint32_t task, GError **error);
+bool rows_visit(rows *self, row_visitor visit, void *data, GError **error);
+
 /* Keeps only the rows that `keep` accepts, and starts again. */
 bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), void *data,
                  GError **error);

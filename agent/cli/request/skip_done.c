@@ -1,22 +1,13 @@
 #include "cli/request/skip_done.h"
 
 #include "cli/client/jobs.h"
+#include "common/files/digest.h"
 #include "core/keeping/ledger/rules.h"
 
 typedef struct {
     uint64_t row; /* its fingerprint */
     bool spent;   /* a row that stands twice is skipped twice only if it succeeded twice */
 } success;
-
-uint64_t fingerprint(ProtobufCBinaryData bytes)
-{
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA1);
-    uint64_t digest[3];
-    gsize length = sizeof digest;
-    g_checksum_update(hash, bytes.data, (gssize)bytes.len);
-    g_checksum_get_digest(hash, (guint8 *)digest, &length);
-    return digest[0];
-}
 
 static void note(void *successes, const Result *result, ProtobufCBinaryData row)
 {

@@ -6,6 +6,3 @@
 
 /* Drops the rows that succeeded in any of the named jobs, which must be of that kind. */
 bool skip_done(client *agent, char **jobs, uint64_t kind, rows *rows, GError **error);
-
-/* 64 bits of a cryptographic hash. */
-uint64_t fingerprint(ProtobufCBinaryData bytes);

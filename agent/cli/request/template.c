@@ -280,14 +280,29 @@ static bool compile(template *self, char **command, const columns *known, GError
     return true;
 }
 
-template *template_new(char **command, const columns *known, GError **error)
+static template *blank(void)
 {
-    g_autoptr(template) self = g_new0(template, 1);
+    template *self = g_new0(template, 1);
     self->words = g_ptr_array_new_with_free_func(wire_free);
     self->variables = g_ptr_array_new_with_free_func(wire_free);
     self->shown = g_ptr_array_new_with_free_func(wire_free);
     self->evaluated = g_ptr_array_new_with_free_func(wire_free);
+    return self;
+}
+
+template *template_new(char **command, const columns *known, GError **error)
+{
+    g_autoptr(template) self = blank();
     return compile(self, command, known, error) ? g_steal_pointer(&self) : NULL;
+}
+
+template *template_of_paths(char **paths, const columns *known, GError **error)
+{
+    g_autoptr(template) self = blank();
+    for (; paths && *paths; paths++)
+        if (!compile_word(self, known, *paths, false, error))
+            return NULL;
+    return g_steal_pointer(&self);
 }
 
 void template_destroy(template *self)
@@ -302,9 +317,8 @@ void template_destroy(template *self)
     g_free(self);
 }
 
-bool template_check_row(const template *self, ProtobufCBinaryData row, GError **error)
+bool template_check_row(const template *self, const char *const *values, GError **error)
 {
-    g_autofree const char **values = self->evaluated->len ? row_values(row) : NULL;
     for (guint i = 0; i < self->evaluated->len; i++) {
         g_autofree char *value = expand_word(self->evaluated->pdata[i], values, 1);
         g_autofree char *shown = text_printable(value, MIN(strlen(value), 60));

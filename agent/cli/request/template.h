@@ -18,8 +18,12 @@ typedef struct {
 
 /* With no `command`, the values are the script. Without a placeholder they are appended. */
 template *template_new(char **command, const columns *known, GError **error);
+
+/* A word for each path, or for each value of a lone {}. `paths` may be NULL. */
+template *template_of_paths(char **paths, const columns *known, GError **error);
+
 void template_destroy(template *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(template, template_destroy)
 
 /* Refuses a value that the shell would evaluate, unless it is a whole number. */
-bool template_check_row(const template *self, ProtobufCBinaryData row, GError **error);
+bool template_check_row(const template *self, const char *const *values, GError **error);

@@ -43,7 +43,8 @@ static terms paper_terms(const outlook *self, bit_vector asked)
     double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
     for (; asked; asked &= asked - 1) {
         tmpt_s += PROCESSING_S;
-        tmtt_s += self->prospects[lowest_bit(asked)].link_s;
+        tmtt_s +=
+            self->prospects[lowest_bit(asked)].link_s + self->prospects[lowest_bit(asked)].move_s;
         ttpt_s += self->prospects[lowest_bit(asked)].vql_s;
     }
     return (terms){ALPHA * tmpt_s, BETA * tmtt_s, GAMMA * ttpt_s};
@@ -60,7 +61,7 @@ static bit_vector ranks_of(const outlook *self, bit_vector asked)
 /* TTPT is the time until each waiting task has finished, summed. Free slots take the first tasks,
  * the fastest first, and the rest queue for all the slots as they come free. Once less than one
  * task is left, `left` is the chance that the last has found no slot. Requests travel side by side,
- * so TMTT keeps its small weight. */
+ * so in TMTT they keep their small weight, but a task waits for all of its data. */
 static terms adaptive_terms(const outlook *self, bit_vector asked)
 {
     double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
@@ -72,11 +73,11 @@ static terms adaptive_terms(const outlook *self, bit_vector asked)
         rate += peer->rate;
         slots += peer->rate * peer->task_s;
         tmpt_s += self->request_s;
-        tmtt_s += peer->link_s;
-        ttpt_s += taken * peer->task_s;
+        tmtt_s += BETA * peer->link_s + taken * peer->move_s;
+        ttpt_s += taken * MAX(peer->task_s - peer->move_s, 0);
     }
     ttpt_s += left * (self->delay_s + ((MAX(left, 1) + 1) / 2 + slots) / MAX(rate, 1e-12));
-    return (terms){tmpt_s, BETA * tmtt_s, ttpt_s};
+    return (terms){tmpt_s, tmtt_s, ttpt_s};
 }
 
 terms fitness_terms(const outlook *self, bit_vector asked)

@@ -8,7 +8,8 @@ typedef uint64_t bit_vector;
 
 /* What one agent could do for the waiting tasks. */
 typedef struct {
-    double task_s;     /* with the trips that fetch the task */
+    double task_s;     /* with the trips that fetch the task, and the next */
+    double move_s;     /* for the inputs that it lacks, and the way back */
     double link_s;     /* one way */
     double free_slots; /* expected, now */
     double rate;       /* tasks a second that it would take from us once busy */

@@ -55,7 +55,8 @@ static double pool_contention(const forecast *self)
 
 double forecast_task_s(const forecast *self, const contact *agent)
 {
-    return run_s(self, agent) + contacts_round_trip_s(self->contacts, agent);
+    return run_s(self, agent) + contacts_round_trip_s(self->contacts, agent) +
+           stock_move_s(self->stock, self->tasks, agent->member);
 }
 
 prospect forecast_appraise(const forecast *self, const contact *agent)
@@ -69,6 +70,7 @@ prospect forecast_appraise(const forecast *self, const contact *agent)
     double chance = contacts_chance_free(self->contacts, agent, task_s, 1 - contention);
     double ptu_s = pace_slowness(self->pace, agent->member) / member_offered(agent->member);
     return (prospect){.task_s = task_s,
+                      .move_s = stock_move_s(self->stock, self->tasks, agent->member),
                       .link_s = contacts_round_trip_s(self->contacts, agent) / 2,
                       .free_slots = chance * CLAMP(load->free, 1, slots),
                       .rate = self->share * slots / task_s,
@@ -95,7 +97,7 @@ void forecast_for(forecast *self, const lot *tasks)
     const member *me = members_self(core->members);
     double slowness = pace_slowness(self->pace, me);
     self->tasks = tasks;
-    self->size = pace_expected_s(self->pace, tasks->plan->kind, me, slowness) / slowness;
+    self->size = stock_run_s(tasks, self->pace, me, slowness) / slowness;
     self->contention = pool_contention(self);
     self->share = MAX(1 - self->contention, LEAST_SHARE);
     appraise_all(self);

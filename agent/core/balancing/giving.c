@@ -1,4 +1,5 @@
 #include "core/balancing/giver_state.h"
+#include "core/keeping/suitability.h"
 
 #include <math.h>
 
@@ -18,17 +19,11 @@ typedef struct {
     uint32_t gift_count;
 } deal;
 
-static uint32_t how_many_fit(const Resources *needs, const Resources *room)
-{
-    uint64_t count = room->cpus / MAX(needs->cpus, 1);
-    count = needs->mem_bytes ? MIN(count, room->mem_bytes / needs->mem_bytes) : count;
-    return (uint32_t)(needs->gpus ? MIN(count, room->gpus / needs->gpus) : count);
-}
-
 /* At most a part of the peer's share of what is left, so that a sweep ends evenly. */
 static uint32_t how_many_ahead(const giver *self, const deal *making, const lot *tasks)
 {
-    double task_s = pace_expected_s(self->pace, tasks->plan->kind, making->to, INFINITY);
+    double task_s = stock_run_s(tasks, self->pace, making->to, INFINITY) +
+                    stock_move_s(self->stock, tasks, making->to);
     uint32_t limit = tasks->plan->per_agent;
     if (!tasks->may_go_ahead || !making->ahead_us || (limit && limit < member_slots(making->to)))
         return 0;
@@ -54,7 +49,7 @@ static void consider(giver *self, deal *making, lot *tasks, uint32_t lots_left)
         return;
     const Resources *needs = tasks->plan->needs;
     uint32_t most = MIN(worth, stock_allowance(tasks, making->to));
-    uint32_t fit = how_many_fit(needs, &making->room);
+    uint32_t fit = resources_fit(needs, &making->room);
     uint32_t prompt = MIN(most, (fit + lots_left - 1) / lots_left);
     uint32_t ahead = MIN(most - prompt, how_many_ahead(self, making, tasks));
     if (!prompt && !ahead) {

@@ -1,6 +1,7 @@
 /* How an agent balances. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct outlook outlook;
@@ -29,7 +30,8 @@ typedef struct {
     double mutation_rate; /* of each bit */
     uint32_t evaluations; /* spent on breeding in each decision */
     chooser chooser;      /* zero for the genetic algorithm */
+    bool blind;           /* to where inputs are; for comparison in the simulator */
 } policy;
 
 /* The population and the rates are the paper's. */
-#define POLICY_DEFAULT ((policy){POLICY_ADAPTIVE, -1, -1, 50, 0.7, 0.05, 100, {0}})
+#define POLICY_DEFAULT ((policy){POLICY_ADAPTIVE, -1, -1, 50, 0.7, 0.05, 100, {0}, false})

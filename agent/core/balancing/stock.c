@@ -101,10 +101,34 @@ uint32_t stock_allowance(const lot *tasks, const member *agent)
     return MIN(portion, limit - MIN(limit, job_out_at(tasks->job, agent->id)));
 }
 
+static docket *docket_of(const lot *tasks)
+{
+    return tasks->job ? tasks->job->docket : NULL;
+}
+
+double stock_run_s(const lot *tasks, const pace *pace, const member *agent, double otherwise_s)
+{
+    double size = docket_of(tasks) ? docket_next_size(docket_of(tasks))
+                  : tasks->batch   ? tasks->batch->size
+                                   : 0;
+    return size > 0 ? size * pace_slowness(pace, agent)
+                    : pace_expected_s(pace, tasks->plan->kind, agent, otherwise_s);
+}
+
+double stock_move_s(const stock *self, const lot *tasks, const member *agent)
+{
+    return docket_of(tasks) && !self->blind ? docket_move_s(docket_of(tasks), agent) : 0;
+}
+
 void stock_give(stock *self, lot *tasks, uint32_t count, const Ticket *ticket)
 {
+    spans_auto chosen =
+        docket_of(tasks)
+            ? docket_choose(docket_of(tasks), members_find(self->context->members, ticket->runner),
+                            count, self->blind)
+            : (spans){0};
     if (tasks->job)
-        home_give(tasks->home, tasks->job, count, ticket);
+        home_give(tasks->home, tasks->job, count, chosen, ticket);
     else
         batch_pass(tasks->batch, count, ticket, self->context->now_us);
 }

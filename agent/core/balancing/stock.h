@@ -24,6 +24,7 @@ typedef struct {
     context *context;
     const logs *logs;
     const runner *runner;
+    bool blind;       /* see policy */
     GArray *lots;     /* the first in fair order, so that listing them takes bounded time */
     uint64_t at_home; /* tasks, listed or not */
     uint64_t waiting; /* the same, with the batches */
@@ -43,6 +44,12 @@ bool stock_suits(const stock *self, const lot *tasks, const member *agent);
 
 /* How many more of them the agent may have at once. */
 uint32_t stock_allowance(const lot *tasks, const member *agent);
+
+/* How long the next task would run there, or `otherwise_s` if nothing is known of it. */
+double stock_run_s(const lot *tasks, const pace *pace, const member *agent, double otherwise_s);
+
+/* And how long its files would take to get there and back. */
+double stock_move_s(const stock *self, const lot *tasks, const member *agent);
 
 /* The ticket's holder is answered in due course, by the tasks' home. */
 void stock_give(stock *self, lot *tasks, uint32_t count, const Ticket *ticket);

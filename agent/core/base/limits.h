@@ -25,6 +25,16 @@
 /* Longer output is kept in a file, and stays out of the log. */
 #define INLINE_OUTPUT_BYTES (16 * KIB)
 
+/* Of a job whose tasks have inputs of their own. Its keepers hold each one's name in memory. */
+#define MAX_INPUTS 1000000
+
+/* A smaller parcel comes within a round trip or two, so no one cares who holds it. */
+#define NOTABLE_BYTES (256 * KIB)
+
+/* A larger one is sent to this many agents at once. The rest look elsewhere, so it fans out. */
+#define BULKY_BYTES (4 * MIB)
+#define BULKY_AT_ONCE 2
+
 /* A young attempt's lease. It outlasts an election (1.5 s) that follows a renewal interval (1 s)
  * with room to spare, and lets a lost task start again within 6 s. */
 #define FIRST_LEASE_MS 4000

@@ -84,6 +84,8 @@ static bool vet_value(const ProtobufCFieldDescriptor *field, void *value, arena 
         return protobuf_c_enum_descriptor_get_value(field->descriptor, *(int *)value);
     case PROTOBUF_C_TYPE_FLOAT:
         return isfinite(*(float *)value) && *(float *)value >= 0;
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return isfinite(*(double *)value) && *(double *)value >= 0;
     case PROTOBUF_C_TYPE_INT64:
     case PROTOBUF_C_TYPE_UINT64:
         return *(uint64_t *)value < MAX_NUMBER;

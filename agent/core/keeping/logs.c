@@ -81,24 +81,17 @@ copies *logs_copies(const logs *self)
     return self->copies;
 }
 
-void logs_restore(logs *self, const Item *item)
+void logs_restore(logs *self, const Item *item, const void *body)
 {
-    static const ProtobufCMessageDescriptor *const types[] = {
-        [SHELF__LOG] = &log_state__descriptor,
-        [SHELF__ENTRY] = &entry__descriptor,
-        [SHELF__LACKED] = &blob__descriptor,
-        [SHELF__JOB] = &job_state__descriptor,
-    };
-    wire_auto void *body = wire_unpack(types[item->shelf], item->body.data, item->body.len);
     replica *owner = ensure(self, item->log);
-    if (!body)
-        return;
     if (item->shelf == SHELF__LOG)
         raft_restore_state(owner->raft, body);
     else if (item->shelf == SHELF__ENTRY)
         raft_restore_entry(owner->raft, item->key, body);
     else if (item->shelf == SHELF__LACKED)
         copies_need(self->copies, body);
+    else if (item->shelf == SHELF__INPUTS)
+        ledger_consign(owner->ledger, item->job, (uint32_t)item->key, body);
     else
         ledger_restore(owner->ledger, body);
 }

@@ -9,8 +9,8 @@ typedef struct logs logs;
 logs *logs_new(context *context, gossip *gossip, pace *pace, uint32_t keepers);
 void logs_destroy(logs *self);
 
-/* Items come in the order of their shelves, and then logs_resume. */
-void logs_restore(logs *self, const Item *item);
+/* Items come in the order of their shelves, each with its body unpacked, and then logs_resume. */
+void logs_restore(logs *self, const Item *item, const void *body);
 void logs_resume(logs *self);
 
 /* Of replicas. */

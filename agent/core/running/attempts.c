@@ -2,9 +2,6 @@
 
 #include "core/keeping/ledger/rules.h"
 
-/* An attempt is not started on a lease that could run out before it is renewed. */
-#define LEASE_MARGIN_US (500 * MS)
-
 /* A result waits this long for others while more of its job is about to end. */
 #define LINGER_US (AHEAD_US / 2)
 
@@ -24,7 +21,7 @@ static batch *next_batch(const runner *self)
     batch *best = NULL;
     for (guint i = 0; i < self->batches->len; i++) {
         batch *each = self->batches->pdata[i];
-        if (!each->held.tasks || each->lease_until_us < self->context->now_us + LEASE_MARGIN_US ||
+        if (!each->held.tasks || !batch_may_start(each, self->context->now_us) ||
             has_earlier_tasks(self, each->job, i))
             continue;
         if (!best || each->plan->priority > best->plan->priority ||
@@ -64,19 +61,30 @@ static void start(runner *self, batch *from)
     self->free.cpus -= needs->cpus;
     self->free.mem_bytes -= needs->mem_bytes;
     self->free.gpus -= needs->gpus;
-    self->attempts[slot] =
-        (attempt){from, task, self->context->now_us, claim_gpus(self, needs->gpus), false};
+    self->attempts[slot] = (attempt){
+        from, task, self->context->now_us, claim_gpus(self, needs->gpus), false, NEVER, NEVER};
+    self->staging++;
+    staging_advance(self, slot);
+}
 
+void attempts_launch(runner *self, uint32_t slot)
+{
+    attempt *ready = &self->attempts[slot];
+    const batch *from = ready->batch;
+    ready->launched_us = self->context->now_us;
+    self->staging--;
     attempt_effect started = {slot,
                               from->lease_until_us,
                               from->job,
                               from->id,
-                              task.first,
-                              span_attempt(task),
-                              needs->cpus,
-                              self->attempts[slot].gpus,
+                              ready->task.first,
+                              span_attempt(ready->task),
+                              from->plan->needs->cpus,
+                              ready->gpus,
                               g_bytes_ref(from->recipe),
-                              batch_row(from, task.first)};
+                              batch_row(from, ready->task.first),
+                              batch_inputs(from, 0).inputs,
+                              batch_inputs(from, ready->task.first).inputs};
     context_emit(self->context, (effect){EFFECT_START, .attempt = started});
 }
 
@@ -99,8 +107,46 @@ static void release(runner *self, attempt *ended)
     self->free.gpus += needs->gpus;
     self->busy_gpus &= ~ended->gpus;
     self->ended++;
+    self->staging -= ended->launched_us == NEVER;
     spans_move(&ended->batch->running, ended->task, NULL);
     ended->batch = NULL;
+}
+
+void attempts_recall(runner *self, uint32_t slot)
+{
+    attempt *recalled = &self->attempts[slot];
+    batch *from = recalled->batch;
+    release(self, recalled);
+    if (from->closed)
+        return;
+    spans_add(&from->returned, recalled->task);
+    from->report_us = self->context->now_us;
+}
+
+static Result complete(const runner *self, const attempt *ended, const Result *result)
+{
+    const context *core = self->context;
+    const Inputs *own = batch_inputs(ended->batch, ended->task.first).inputs;
+    Result whole = *result;
+    whole.task = ended->task.first;
+    whole.attempt = span_attempt(ended->task);
+    whole.agent = members_self(core->members)->info->name;
+    whole.giver = ended->batch->giver;
+    whole.slowness = core->load.slowness;
+    whole.input_bytes = own ? own->size_bytes : 0;
+    if (ended->launched_us != NEVER)
+        whole.handling_us += ended->launched_us - ended->shared_us;
+    return whole;
+}
+
+/* It waits for a sound copy. */
+static void restage(runner *self, uint32_t slot, uint64_t spoilt)
+{
+    depot_lose(self->context->depot, spoilt);
+    self->attempts[slot].launched_us = NEVER;
+    self->staging++;
+    if (self->attempts[slot].stopping)
+        attempts_recall(self, slot);
 }
 
 void runner_on_ended(runner *self, uint32_t slot, const Result *result)
@@ -108,14 +154,13 @@ void runner_on_ended(runner *self, uint32_t slot, const Result *result)
     g_assert(slot < self->slots && self->attempts[slot].batch);
     context *core = self->context;
     attempt *ended = &self->attempts[slot];
+    if (result->spoilt) {
+        restage(self, slot, result->spoilt);
+        return;
+    }
     batch *from = ended->batch;
+    Result whole = complete(self, ended, result);
     release(self, ended);
-
-    Result whole = *result;
-    whole.task = ended->task.first;
-    whole.attempt = span_attempt(ended->task);
-    whole.agent = members_self(core->members)->info->name;
-    whole.giver = from->giver;
     bool usable = result->outcome != OUTCOME__UNFIT;
     bool lingers = usable && has_earlier_tasks(self, from->job, self->batches->len);
     batch_owe_result(from, &whole, core->now_us + (lingers ? LINGER_US : 0));
@@ -128,7 +173,7 @@ void runner_on_ended(runner *self, uint32_t slot, const Result *result)
 void attempts_renew(runner *self, const batch *renewed)
 {
     for (uint32_t slot = 0; slot < self->slots; slot++)
-        if (self->attempts[slot].batch == renewed)
+        if (self->attempts[slot].batch == renewed && self->attempts[slot].launched_us != NEVER)
             context_emit(
                 self->context,
                 (effect){EFFECT_RENEW,
@@ -141,7 +186,10 @@ void attempts_stop(runner *self, const batch *stopped)
         if (self->attempts[slot].batch != stopped || self->attempts[slot].stopping)
             continue;
         self->attempts[slot].stopping = true;
-        context_emit(self->context, (effect){EFFECT_STOP, .attempt.slot = slot});
+        if (self->attempts[slot].launched_us == NEVER)
+            attempts_recall(self, slot);
+        else
+            context_emit(self->context, (effect){EFFECT_STOP, .attempt.slot = slot});
     }
 }
 
@@ -158,7 +206,8 @@ int runner_slot_of(const runner *self, job_key job, uint32_t task)
 {
     for (uint32_t slot = 0; slot < self->slots; slot++) {
         const attempt *each = &self->attempts[slot];
-        if (each->batch && each->batch->job == job && each->task.first == task)
+        if (each->batch && each->batch->job == job && each->task.first == task &&
+            each->launched_us != NEVER)
             return (int)slot;
     }
     return -1;

@@ -2,6 +2,9 @@
 
 #include "core/keeping/ledger/rules.h"
 
+/* An attempt is not started on a lease that could run out before it is renewed. */
+#define LEASE_MARGIN_US (500 * MS)
+
 static void owed_result_clear(void *data)
 {
     owed_result *self = data;
@@ -28,7 +31,35 @@ static uint32_t *index_rows(ProtobufCBinaryData rows, uint32_t count, uint32_t w
     return g_steal_pointer(&offsets);
 }
 
-batch *batch_new(const Transfer *transfer, GBytes *recipe, ProtobufCBinaryData rows, int64_t now_us)
+static void pinned_inputs_clear(void *data)
+{
+    wire_free(((pinned_inputs *)data)->inputs);
+}
+
+static void pin_inputs(batch *self, const Transfer *transfer)
+{
+    const Consignment *sent = transfer->inputs;
+    self->inputs = g_array_new(FALSE, FALSE, sizeof(pinned_inputs));
+    self->pinned = g_ptr_array_new();
+    g_array_set_clear_func(self->inputs, pinned_inputs_clear);
+    for (size_t i = 0; i <= sent->n_own; i++) {
+        ProtobufCBinaryData packed = i ? sent->own[i - 1] : sent->shared;
+        pinned_inputs added = {wire_unpack(&inputs__descriptor, packed.data, packed.len), NULL};
+        depot_pin_inputs(self->depot, added.inputs, self->pinned);
+        g_array_append_val(self->inputs, added);
+    }
+    for (size_t i = 0, at = 0; i < self->inputs->len && self->pinned->len; i++) {
+        pinned_inputs *each = &g_array_index(self->inputs, pinned_inputs, i);
+        each->parcels = (holding **)self->pinned->pdata + at;
+        at += each->inputs ? each->inputs->n_files : 0;
+    }
+    self->where.log = transfer->log;
+    for (size_t i = 0; i < MIN(transfer->n_holders, MOST_HOLDERS); i++)
+        self->where.holders[i] = transfer->holders[i];
+}
+
+batch *batch_new(const context *core, const Transfer *transfer, GBytes *recipe,
+                 ProtobufCBinaryData rows)
 {
     batch *self = g_new(batch, 1);
     *self = (batch){.log = transfer->log,
@@ -38,14 +69,18 @@ batch *batch_new(const Transfer *transfer, GBytes *recipe, ProtobufCBinaryData r
                     .giver = transfer->ticket->giver,
                     .plan = wire_copy(transfer->plan),
                     .recipe = g_bytes_ref(recipe),
-                    .received_us = now_us,
+                    .size = transfer->task_size,
+                    .received_us = core->now_us,
                     .lease_until_us = transfer->ticket->asked_us + FIRST_LEASE_MS * MS,
                     .lease_ms = FIRST_LEASE_MS,
                     .held = SPANS_OF(*transfer, tasks),
                     .results = g_array_new(FALSE, FALSE, sizeof(owed_result)),
                     .report_us = NEVER,
                     .tasks = SPANS_OF(*transfer, tasks),
-                    .rows = g_bytes_new(rows.data, rows.len)};
+                    .rows = g_bytes_new(rows.data, rows.len),
+                    .depot = core->depot};
+    if (self->plan->consigned)
+        pin_inputs(self, transfer);
     g_array_set_clear_func(self->results, owed_result_clear);
     self->plan->needs->cpus = MAX(self->plan->needs->cpus, 1);
     self->offsets = index_rows(rows, self->tasks.tasks, self->plan->width);
@@ -62,6 +97,10 @@ void batch_destroy(batch *self)
     g_bytes_unref(self->recipe);
     g_bytes_unref(self->rows);
     g_free(self->offsets);
+    if (self->inputs) {
+        g_array_unref(self->inputs);
+        depot_unpin_all(self->depot, self->pinned);
+    }
     g_array_unref(self->results);
     spans_clear(&self->held);
     spans_clear(&self->running);
@@ -71,12 +110,31 @@ void batch_destroy(batch *self)
     g_free(self);
 }
 
-GBytes *batch_row(const batch *self, uint32_t task)
+static uint32_t position_of(const batch *self, uint32_t task)
 {
     const span *within = spans_find(&self->tasks, task);
     uint32_t row = task - within->first;
     for (const span *earlier = self->tasks.at; earlier < within; earlier++)
         row += earlier->count;
+    return row;
+}
+
+pinned_inputs batch_inputs(const batch *self, uint32_t task)
+{
+    guint position = task && self->inputs ? 1 + position_of(self, task) : 0;
+    return self->inputs && position < self->inputs->len
+               ? g_array_index(self->inputs, pinned_inputs, position)
+               : (pinned_inputs){0};
+}
+
+bool batch_may_start(const batch *self, int64_t now_us)
+{
+    return self->lease_until_us >= now_us + LEASE_MARGIN_US;
+}
+
+GBytes *batch_row(const batch *self, uint32_t task)
+{
+    uint32_t row = position_of(self, task);
     return g_bytes_new_from_bytes(self->rows, self->offsets[row],
                                   self->offsets[row + 1] - self->offsets[row]);
 }

@@ -2,7 +2,7 @@
  * three ways: as a result, as returned, or as passed on. */
 #pragma once
 
-#include "core/context.h"
+#include "core/data/supply.h"
 
 typedef struct {
     Result *result;
@@ -12,6 +12,11 @@ typedef struct {
 } owed_result;
 
 typedef struct {
+    Inputs *inputs;          /* NULL if there are none */
+    holding *const *parcels; /* one for each file */
+} pinned_inputs;
+
+typedef struct {
     log_id log;
     job_key job;
     job_id id;
@@ -19,6 +24,9 @@ typedef struct {
     agent_id giver;
     Plan *plan;
     GBytes *recipe;
+    GArray *inputs; /* of pinned_inputs: the shared, then each task's own; NULL if it has none */
+    whereabouts where;
+    double size; /* of its first task, if its home could tell that task from others; or 0 */
     int64_t received_us;
     int64_t served_us; /* when a task of it last started */
 
@@ -38,14 +46,22 @@ typedef struct {
     spans tasks;
     GBytes *rows;
     uint32_t *offsets;
+    depot *depot;
+    GPtrArray *pinned;
 } batch;
 
 /* NULL if the rows do not match the tasks. */
-batch *batch_new(const Transfer *transfer, GBytes *recipe, ProtobufCBinaryData rows,
-                 int64_t now_us);
+batch *batch_new(const context *core, const Transfer *transfer, GBytes *recipe,
+                 ProtobufCBinaryData rows);
 void batch_destroy(batch *self);
 
 GBytes *batch_row(const batch *self, uint32_t task);
+
+/* With 0 for the task, the shared ones. */
+pinned_inputs batch_inputs(const batch *self, uint32_t task);
+
+/* Its lease is not about to run out. */
+bool batch_may_start(const batch *self, int64_t now_us);
 
 void batch_owe_result(batch *self, const Result *result, int64_t report_us);
 

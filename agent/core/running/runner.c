@@ -108,7 +108,7 @@ void runner_on_transfer(runner *self, const member *from, const Transfer *transf
         return;
     g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
     GBytes *known = recall_recipe(self, transfer, cargo);
-    batch *taken = batch_new(transfer, known ? known : nothing, cargo->rows, self->context->now_us);
+    batch *taken = batch_new(self->context, transfer, known ? known : nothing, cargo->rows);
     if (!taken)
         return;
     g_ptr_array_add(self->batches, taken);
@@ -129,6 +129,8 @@ static void reserve(Resources *room, const Resources *needs, uint32_t count)
 static int64_t expected_us(const runner *self, const batch *of)
 {
     const member *me = members_self(self->context->members);
+    if (of->size > 0)
+        return microseconds_of(of->size * pace_slowness(self->pace, me));
     return microseconds_of(pace_expected_s(self->pace, of->plan->kind, me, seconds_of(MINUTE)));
 }
 
@@ -170,8 +172,10 @@ void runner_tick(runner *self)
 {
     context *core = self->context;
     bool willing = member_takes_tasks(members_self(core->members));
+    staging_tick(self);
     if (willing)
         attempts_start(self);
+    staging_look_ahead(self);
     for (guint i = self->batches->len; i-- > 0;) {
         batch *each = self->batches->pdata[i];
         if (each->held.tasks && (!willing || context_due(core, each->received_us + HOLD_US)))

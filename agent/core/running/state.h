@@ -9,6 +9,8 @@ typedef struct {
     int64_t started_us;
     uint64_t gpus;
     bool stopping;
+    int64_t shared_us;   /* when the inputs that all its job's tasks read were here; or NEVER */
+    int64_t launched_us; /* NEVER while it waits for inputs */
 } attempt;
 
 struct runner {
@@ -23,6 +25,7 @@ struct runner {
     Resources free;
     uint64_t busy_gpus;
     uint64_t ended;
+    uint32_t staging; /* attempts that wait for inputs */
 };
 
 /* What is free, less what is withheld. */
@@ -30,9 +33,16 @@ Resources runner_room(const runner *self);
 
 /* attempts.c */
 void attempts_start(runner *self);
+void attempts_launch(runner *self, uint32_t slot);
+void attempts_recall(runner *self, uint32_t slot); /* one that is not launched goes back */
 void attempts_renew(runner *self, const batch *renewed);
 void attempts_stop(runner *self, const batch *stopped);
 int64_t attempts_age_us(const runner *self, const batch *of);
+
+/* staging.c */
+void staging_advance(runner *self, uint32_t slot);
+void staging_tick(runner *self);
+void staging_look_ahead(runner *self);
 
 /* reports.c */
 GPtrArray *reports_new_accounts(void);

@@ -34,10 +34,10 @@ static void on_bell(void *data)
         task->done(task->data);
 }
 
-helper *helper_new(loop *loop)
+helper *helper_new(loop *loop, int threads)
 {
     helper *self = g_new(helper, 1);
-    *self = (helper){g_thread_pool_new(run, self, 1, TRUE, NULL), g_async_queue_new(),
+    *self = (helper){g_thread_pool_new(run, self, threads, threads == 1, NULL), g_async_queue_new(),
                      .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     self->watch = loop_add(loop, self->bell, on_bell, self);
     return self;

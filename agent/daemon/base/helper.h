@@ -1,11 +1,11 @@
-/* A thread for calls that may wait on the disk. Chores run one at a time, in order. */
+/* Threads for calls that may wait on the disk. With one thread, chores run in order. */
 #pragma once
 
 #include "daemon/base/loop.h"
 
 typedef struct helper helper;
 
-helper *helper_new(loop *loop);
+helper *helper_new(loop *loop, int threads);
 
 /* Finishes the chores first. */
 void helper_destroy(helper *self);

@@ -84,6 +84,7 @@ static void serve(pending *self)
         [CALL__BODY_FAULT] = serve_fault,     [CALL__BODY_AWAY] = serve_away,
         [CALL__BODY_MEET] = serve_meet,       [CALL__BODY_EXAMINE] = serve_examine,
         [CALL__BODY_INSPECT] = serve_inspect, [CALL__BODY_RECALL] = serve_log,
+        [CALL__BODY_OFFER] = serve_offer,     [CALL__BODY_AUDIT] = serve_audit,
     };
     handlers[self->call->body_case](self);
 }

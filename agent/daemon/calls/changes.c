@@ -96,8 +96,9 @@ void serve_submit(pending *self, const replica *copy)
 {
     /* A repeated part is not refused: the first may have been committed. */
     const job *known = ledger_find(copy->ledger, self->call->submit->job);
-    if ((known && known->state.rows >= self->call->submit->first) || has_room(self))
-        record(self, self->call->submit);
+    const Submit *part = self->call->submit;
+    if ((known && (known->state.rows >= part->first || !part->count)) || has_room(self))
+        record(self, part);
 }
 
 /* The tasks in one batch that have not succeeded. Their attempts count on from where they stood. */
@@ -132,7 +133,7 @@ void serve_control(pending *self, const replica *copy)
 {
     const Control *control = self->call->control;
     const job *job = ledger_find(copy->ledger, control->job);
-    bool live = job && !job_is_over(job);
+    bool live = job && job_exists(job) && !job_is_over(job);
     if (!job || (control->action != ACTION__REMOVE && !job_exists(job))) {
         pending_refuse(self, "the job has been removed");
     } else if (live && control->action == ACTION__REMOVE) {
@@ -145,6 +146,7 @@ void serve_control(pending *self, const replica *copy)
         Order order = ORDER__INIT;
         order.job = control->job;
         order.action = control->action;
+        order.delivery = control->delivery;
         order.as_of = job->state.changed;
         SPANS_LEND(order, tasks, tasks);
         record(self, &order);
@@ -200,7 +202,8 @@ void enforce_retention(agent *host)
             order.action = ACTION__REMOVE;
             Record removal = RECORD__INIT;
             wire_set_body(&removal, &order);
-            if (job_exists(each) && job_is_over(each) && job_ended_at_us(each) < before_us)
+            if (job_exists(each) && job_is_over(each) && !job_awaits_delivery(each) &&
+                job_ended_at_us(each) < before_us)
                 agent_step(host, &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
         }
     }

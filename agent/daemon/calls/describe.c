@@ -2,6 +2,7 @@
 
 #include "core/keeping/suitability.h"
 #include "core/keeping/voters.h"
+#include "daemon/calls/estimate.h"
 
 int64_t job_ended_at_us(const job *job)
 {
@@ -49,11 +50,18 @@ static Share *share_of(const job *job, const member *runner, const members *all)
     return wire_copy(&share);
 }
 
+static bool is_sampled(const job *job)
+{
+    return job->state.sampling && !job->out && job->waiting.tasks && !job_startable(job);
+}
+
 static Phase phase_of(const job *job)
 {
     if (!job_is_over(job))
-        return job->state.paused ? PHASE__PAUSED : job->out ? PHASE__RUNNING : PHASE__WAITING;
-    if (job_has_succeeded(job))
+        return job->state.paused || is_sampled(job) ? PHASE__PAUSED
+               : job->out                           ? PHASE__RUNNING
+                                                    : PHASE__WAITING;
+    if (job_has_succeeded(job) && !job->state.mishap[0])
         return PHASE__SUCCEEDED;
     bool by_user = job->state.cancelled && g_str_equal(job->state.reason, "cancelled");
     return by_user ? PHASE__STOPPED : PHASE__FAILED;
@@ -92,10 +100,21 @@ static char *why_queued(const job *job)
     return g_strconcat("waiting for ", lacked, NULL);
 }
 
+static char *explain_ending(const job *job, const members *all, JobStatus *status)
+{
+    const member *submitter = members_find(all, job->state.plan->submitter);
+    if (!job_awaits_delivery(job))
+        return g_strdup(job->state.reason);
+    status->delivering = submitter && member_is_alive(submitter);
+    status->stuck = !status->delivering;
+    return g_strdup_printf("waiting for %s to take its files; to get them here: shoal fetch %s",
+                           name_of(all, job->state.plan->submitter), job->id.text);
+}
+
 static char *explain(const job *job, const Keepers *keepers, const members *all, JobStatus *status)
 {
     if (job_is_over(job))
-        return g_strdup(job->state.reason);
+        return explain_ending(job, all, status);
     g_autofree char *missing = missing_voters(keepers, all);
     status->stuck = !voters_have_quorum(keepers, all);
     if (status->stuck)
@@ -106,6 +125,8 @@ static char *explain(const job *job, const Keepers *keepers, const members *all,
         return g_strdup(job->state.reason);
     if (job->state.paused)
         return g_strdup_printf("paused; to go on: shoal resume %s", job->id.text);
+    if (job_may_start(job) && job->state.sampling && !job_startable(job))
+        return g_strdup_printf("only its sample runs; for the rest: shoal resume %s", job->id.text);
     if (!job_may_start(job))
         return g_strdup_printf("waiting for job %s%s", job->state.plan->after[0]->id,
                                job->state.plan->n_after > 1 ? " and others" : "");
@@ -145,10 +166,11 @@ static void count(const job *job, JobStatus *status)
     status->waiting = job->waiting.tasks + job->out - status->running;
     status->run_us = state->run_us;
     status->ended_at_us = job_is_over(job) ? job_ended_at_us(job) : 0;
-    if (status->running && state->succeeded) /* those that run are half done, on average */
-        status->eta_us =
-            microseconds_of(seconds_of(state->run_us) / (state->succeeded + state->failed) *
-                            (status->waiting + status->running / 2.0) / status->running);
+    status->sampled = is_sampled(job);
+    status->filed = state->filed;
+    status->delivered = state->delivered;
+    status->fetched = state->fetched;
+    status->mishap = state->mishap;
 }
 
 JobStatus *describe_job(const node *node, const replica *copy, const job *job)
@@ -185,6 +207,9 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
     status.shares = (Share **)shares->pdata;
     status.n_shares = shares->len;
     count(job, &status);
+    Forecast rest = estimate_job(node, job, &status);
+    status.forecast = &rest;
+    status.eta_us = status.running ? rest.wall_us : 0;
 
     g_autofree char *why = explain(job, keepers, all, &status);
     g_autofree char *risk = risk_to(keepers, all);

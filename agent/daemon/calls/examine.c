@@ -56,7 +56,7 @@ void serve_examine(pending *self)
                       self->host->identity->name);
         return;
     }
-    all->examiner = all->examiner ? all->examiner : helper_new(self->host->loop);
+    all->examiner = all->examiner ? all->examiner : helper_new(self->host->loop, 1);
     all->examining++;
     examination begun = {self, g_strdup(self->host->options->directory), FINDINGS__INIT,
                          PLACE__INIT};

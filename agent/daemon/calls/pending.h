@@ -18,6 +18,12 @@ typedef struct {
     uint64_t seen;
 } pending;
 
+/* Of a bulky parcel. */
+typedef struct {
+    uint64_t reader;
+    int64_t until_us;
+} upload;
+
 struct calls {
     GHashTable *stepped; /* that the core is to reply to, by serial */
     GQueue parked;
@@ -26,6 +32,7 @@ struct calls {
     int64_t retention_us;
     helper *examiner; /* NULL until it is needed */
     uint32_t examining;
+    upload uploads[BULKY_AT_ONCE];
 };
 
 void pending_destroy(pending *self);
@@ -53,8 +60,12 @@ void enforce_retention(agent *host);
 void serve_listing(pending *self, const replica *copy);
 void serve_watch(pending *self, const replica *copy);
 bool watch_has_news(const pending *self, const replica *copy);
-void serve_read(pending *self);
 void serve_peek(pending *self);
+
+/* files.c */
+void serve_offer(pending *self);
+void serve_audit(pending *self);
+void serve_read(pending *self);
 
 /* pool.c */
 void serve_roll(pending *call);

@@ -74,13 +74,16 @@ static void add(page *self, Result *result)
     ProtobufCBinaryData row = {0};
     if (self->watch->brief)
         abridge(result);
+    if (!self->watch->with_files)
+        result->files->data.len = 0;
     if (self->watch->with_rows)
         archive_row(self->host->archive, self->log, self->job->key, self->job->state.plan->width,
                     result->task, &row);
     g_ptr_array_add(self->results, result);
     g_byte_array_append(self->rows, row.data, (guint)row.len);
     g_array_append_val(self->row_views, row);
-    self->bytes += row.len + result->out->data.len + result->err->data.len;
+    self->bytes += row.len + result->out->data.len + result->err->data.len +
+                   result->files->data.len + result->n_claims * sizeof *result->claims;
 }
 
 /* False if the item is not a current result: one that is being retried has none. */
@@ -133,7 +136,8 @@ static void gather_by_task(page *self, Answer *answer)
 static void gather_by_time(page *self, uint64_t applied, Answer *answer)
 {
     uint64_t after = MAX(self->watch->cursor, self->job->state.born);
-    answer->cursor = MAX(after, applied);
+    answer->cursor =
+        MAX(after, self->watch->last_index ? MIN(applied, self->watch->last_index) : applied);
     if (self->job->state.changed <= after)
         return;
     sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_NEW_RESULTS,
@@ -210,18 +214,6 @@ bool watch_has_news(const pending *self, const replica *copy)
     return !job || job_is_over(job) ||
            (job->state.changed != self->seen &&
             self->call->watch->sequence != SEQUENCE__NO_RESULTS);
-}
-
-void serve_read(pending *self)
-{
-    const Read *read = self->call->read;
-    g_autoptr(GBytes) chunk = blobs_read(self->host->blobs, read->blob, read->err, read->offset);
-    if (!chunk) {
-        pending_defer(self, "%s has no copy of a task's output", self->host->identity->name);
-        return;
-    }
-    self->answer.data = wire_view(chunk);
-    pending_answer(self);
 }
 
 void serve_peek(pending *self)

@@ -1,8 +1,10 @@
 #include "daemon/store/blobs.h"
 
+#include "common/files/folder.h"
 #include "common/key.h"
 #include "common/paths.h"
 #include "common/place.h"
+#include "core/keeping/ledger/rules.h"
 #include "daemon/base/helper.h"
 
 #include <errno.h>
@@ -31,22 +33,6 @@ typedef struct {
     void *owner;
 } chore;
 
-/* Returns the bytes of all that is below the path, which it may also remove. */
-static uint64_t walk(const char *path, bool removing)
-{
-    GStatBuf file = {0};
-    g_lstat(path, &file);
-    uint64_t bytes = S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0;
-    g_autoptr(GDir) folder = S_ISDIR(file.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
-    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
-        bytes += walk(inner, removing);
-    }
-    if (removing)
-        g_remove(path);
-    return bytes;
-}
-
 static void finish(void *data)
 {
     chore *task = data;
@@ -65,17 +51,17 @@ static void offload(blobs *self, void (*work)(void *data), chore task)
 static void measure(void *data)
 {
     blobs *self = ((chore *)data)->blobs;
-    self->size_bytes = walk(self->output, false);
+    self->size_bytes = folder_measure(self->output);
 }
 
 blobs *blobs_new(loop *loop, const char *directory, GError **error)
 {
     blobs *self = g_new0(blobs, 1);
-    self->helper = helper_new(loop);
+    self->helper = helper_new(loop, 1);
     self->spool = g_build_filename(directory, SPOOL_FOLDER, NULL);
     self->arrivals = g_build_filename(self->spool, "arrivals", NULL);
     self->output = g_build_filename(directory, "output", NULL);
-    walk(self->spool, true);
+    folder_remove(self->spool);
     if (g_mkdir_with_parents(self->arrivals, 0700) != 0 ||
         g_mkdir_with_parents(self->output, 0700) != 0) {
         error_set_errno(error, "cannot create a folder in %s", directory);
@@ -103,45 +89,43 @@ static char *folder_of(const blobs *self, log_id log, job_key job)
                : g_strdup_printf("%s/%016" PRIx64, self->output, log);
 }
 
-static char *kept_path(const blobs *self, const Blob *blob, bool err)
+static char *kept_path(const blobs *self, const Blob *blob, Stream stream)
 {
     g_autofree char *folder = folder_of(self, blob->log, blob->job);
-    return output_path(folder, blob->id, err);
+    return output_path(folder, blob->id, stream);
 }
 
-static uint64_t stream_bytes(const Blob *blob, bool err)
+static bool has_stream(const blobs *self, const Blob *blob, Stream stream)
 {
-    return err ? blob->err_bytes : blob->out_bytes;
-}
-
-static bool has_stream(const blobs *self, const Blob *blob, bool err)
-{
-    g_autofree char *path = kept_path(self, blob, err);
-    return !stream_bytes(blob, err) || access(path, F_OK) == 0;
+    g_autofree char *path = kept_path(self, blob, stream);
+    return !blob_stream_bytes(blob, stream) || access(path, F_OK) == 0;
 }
 
 bool blobs_has(const blobs *self, const Blob *blob)
 {
-    return has_stream(self, blob, false) && has_stream(self, blob, true);
+    return has_stream(self, blob, STREAM__OUT) && has_stream(self, blob, STREAM__ERR) &&
+           has_stream(self, blob, STREAM__FILES);
 }
 
-GBytes *blobs_read(const blobs *self, const Blob *blob, bool err, uint64_t offset)
+GBytes *blobs_read(const blobs *self, const Blob *blob, Stream stream, uint64_t offset)
 {
-    g_autofree char *kept = kept_path(self, blob, err);
-    g_autofree char *spooled = output_path(self->spool, blob->id, err);
-    int file = open(spooled, O_RDONLY | O_CLOEXEC);
+    g_autofree char *kept = kept_path(self, blob, stream);
+    g_autofree char *spooled = output_path(self->spool, blob->id, stream);
+    closed_auto int file = open(spooled, O_RDONLY | O_CLOEXEC);
     file = file >= 0 ? file : open(kept, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
+    return file < 0 ? NULL : chunk_read(file, offset);
+}
+
+GBytes *chunk_read(int file, uint64_t offset)
+{
     g_autofree void *chunk = g_malloc(CHUNK_BYTES);
     ssize_t length = pread(file, chunk, CHUNK_BYTES, (off_t)offset);
-    close(file);
     return length < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&chunk), (size_t)length);
 }
 
-char *blobs_arrival_path(const blobs *self, const Blob *blob, bool err)
+char *blobs_arrival_path(const blobs *self, const Blob *blob, Stream stream)
 {
-    return output_path(self->arrivals, blob->id, err);
+    return output_path(self->arrivals, blob->id, stream);
 }
 
 /* Half of the reserve may go: a result that is not kept would wait for ever, and wardens have
@@ -150,31 +134,22 @@ bool blobs_fits(const blobs *self, const Blob *blob)
 {
     uint64_t free_bytes = 0;
     uint64_t reserve_bytes = place_reserve_bytes(self->output, &free_bytes);
-    return free_bytes > blob->out_bytes + blob->err_bytes + reserve_bytes / 2;
+    return free_bytes > blob->out_bytes + blob->err_bytes + blob->files_bytes + reserve_bytes / 2;
 }
 
-static bool sync_path(const char *path)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool synced = file >= 0 && fsync(file) == 0;
-    if (file >= 0)
-        close(file);
-    return synced;
-}
-
-static bool keep_stream(const chore *task, bool err)
+static bool keep_stream(const chore *task, Stream stream)
 {
     blobs *self = task->blobs;
-    if (!stream_bytes(&task->blob, err))
+    if (!blob_stream_bytes(&task->blob, stream))
         return true;
     g_autofree char *from =
-        output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, err);
-    g_autofree char *to = kept_path(self, &task->blob, err);
-    bool linked = sync_path(from) && link(from, to) == 0;
+        output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, stream);
+    g_autofree char *to = kept_path(self, &task->blob, stream);
+    bool linked = path_sync(from) && link(from, to) == 0;
     if (task->arrived)
         unlink(from);
-    self->size_bytes += linked ? stream_bytes(&task->blob, err) : 0;
-    return linked || has_stream(self, &task->blob, err);
+    self->size_bytes += linked ? blob_stream_bytes(&task->blob, stream) : 0;
+    return linked || has_stream(self, &task->blob, stream);
 }
 
 static void keep(void *data)
@@ -183,10 +158,11 @@ static void keep(void *data)
     g_autofree char *log_folder = folder_of(task->blobs, task->blob.log, 0);
     bool folder_is_durable =
         access(task->path, F_OK) == 0 || (g_mkdir_with_parents(task->path, 0700) == 0 &&
-                                          sync_path(log_folder) && sync_path(task->blobs->output));
-    bool out = keep_stream(task, false);
-    bool err = keep_stream(task, true);
-    task->kept = folder_is_durable && out && err && sync_path(task->path);
+                                          path_sync(log_folder) && path_sync(task->blobs->output));
+    task->kept = folder_is_durable;
+    for (Stream stream = 0; stream < STREAMS; stream++)
+        task->kept &= keep_stream(task, stream);
+    task->kept = task->kept && path_sync(task->path);
 }
 
 void blobs_keep(blobs *self, const Blob *blob, bool arrived,
@@ -203,8 +179,8 @@ void blobs_keep(blobs *self, const Blob *blob, bool arrived,
 static void discard(void *data)
 {
     const chore *task = data;
-    for (int err = 0; err < 2; err++) {
-        g_autofree char *path = output_path(task->blobs->spool, task->blob.id, err);
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        g_autofree char *path = output_path(task->blobs->spool, task->blob.id, stream);
         unlink(path);
     }
 }
@@ -217,7 +193,7 @@ void blobs_discard(blobs *self, const Blob *spooled)
 static void erase(void *data)
 {
     const chore *task = data;
-    uint64_t freed_bytes = walk(task->path, true);
+    uint64_t freed_bytes = folder_remove(task->path);
     task->blobs->size_bytes -= MIN(freed_bytes, task->blobs->size_bytes);
 }
 

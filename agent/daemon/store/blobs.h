@@ -9,6 +9,9 @@
 /* What one Read carries. */
 #define CHUNK_BYTES (1024 * 1024)
 
+/* Shorter at the end of the file, and NULL on an error. */
+GBytes *chunk_read(int file, uint64_t offset);
+
 typedef struct blobs blobs;
 
 /* Empties the spool. */
@@ -18,10 +21,10 @@ void blobs_destroy(blobs *self);
 bool blobs_has(const blobs *self, const Blob *blob);
 
 /* A chunk, kept or spooled; shorter at the end. NULL if the file is not here. */
-GBytes *blobs_read(const blobs *self, const Blob *blob, bool err, uint64_t offset);
+GBytes *blobs_read(const blobs *self, const Blob *blob, Stream stream, uint64_t offset);
 
 /* Where a stream that is being copied here is written. For g_free. */
-char *blobs_arrival_path(const blobs *self, const Blob *blob, bool err);
+char *blobs_arrival_path(const blobs *self, const Blob *blob, Stream stream);
 
 /* There is room for the blob, and the reserve. */
 bool blobs_fits(const blobs *self, const Blob *blob);

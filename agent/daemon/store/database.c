@@ -30,7 +30,7 @@ static const char schema[] =
     "PRAGMA user_version = " G_STRINGIFY(FORMAT) ";"
                                                  "COMMIT;";
 
-G_STATIC_ASSERT(SHELF__JOB == 4 && SHELF__ROWS == 6 && SHELF__RESULT == 7);
+G_STATIC_ASSERT(SHELF__JOB == 4 && SHELF__RESULT == 7 && SHELF__INPUTS == 9 && SHELF__COST == 10);
 
 #define READ "SELECT shelf, log, job, key, version, checksum, body FROM items "
 #define OF_JOB "WHERE shelf = ? AND log = ? AND job = ? "
@@ -48,7 +48,7 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_PURGE] = "DELETE FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 AND key IN"
                   "  (SELECT key FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 LIMIT ?4)",
     [SQL_PARDON] = "DELETE FROM doomed WHERE log = ? AND job = ?",
-    [SQL_READ_STATE] = READ "WHERE shelf <= 4 ORDER BY shelf, log, job, key",
+    [SQL_READ_STATE] = READ "WHERE shelf IN (0, 1, 2, 3, 4, 9, 10) ORDER BY shelf, log, job, key",
     [SQL_READ_FROM] = READ OF_JOB "AND key >= ? ORDER BY key",
     [SQL_READ_BEFORE] = READ OF_JOB "AND key <= ? ORDER BY key DESC",
     [SQL_READ_VERSIONS] = READ BY_VERSION "ORDER BY version",

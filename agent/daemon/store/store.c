@@ -44,7 +44,7 @@ store *store_open(loop *loop, const char *directory, bool damaged, GError **erro
         return NULL;
     store *self = g_new(store, 1);
     *self = (store){opened,
-                    helper_new(loop),
+                    helper_new(loop, 1),
                     g_array_new(FALSE, FALSE, sizeof(store_effect)),
                     .commit_us = NEVER,
                     .needed = opened->commits,
@@ -94,7 +94,7 @@ static bool execute(store *self, const store_effect *change)
                                           change->key, change->last_key));
     self->chore = PURGING;
     if (change->kind == STORE_ERASE_LOG) /* SQLite's integers are signed */
-        return erase_jobs(file, SHELF__SETBACK, change->log, (job_key)INT64_MIN, INT64_MAX);
+        return erase_jobs(file, SHELF__INPUTS, change->log, (job_key)INT64_MIN, INT64_MAX);
     return erase_jobs(file, SHELF__RECIPE, change->log, change->job, change->job) &&
            database_run(DATABASE_BIND(file, SQL_DOOM, change->log, change->job));
 }

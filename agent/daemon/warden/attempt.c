@@ -1,6 +1,7 @@
 #include "daemon/warden/attempt.h"
 
 #include "common/clock.h"
+#include "core/keeping/ledger/rules.h"
 #include "daemon/warden/capture.h"
 #include "daemon/warden/priority.h"
 #include "daemon/warden/tree.h"
@@ -22,7 +23,8 @@ typedef struct {
     post *post;
     const Recipe *recipe;
     GPid first;
-    capture streams[2];
+    capture streams[STREAMS];
+    GArray *claims;
     Result result;
     GError *fault;
     bool doomed; /* the outcome is decided, and the tree is being ended */
@@ -156,6 +158,57 @@ static void spawn_and_watch(attempt *self, launcher *launcher, const Start *star
         self->result.outcome = unfit ? OUTCOME__UNFIT : OUTCOME__FAULT;
 }
 
+static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
+{
+    attempt *self = data;
+    errno = ENOSPC;
+    return capture_add(&self->streams[STREAM__FILES], bytes, length, NULL) ? (ssize_t)length : 0;
+}
+
+static void collect_files(attempt *self, const workplace *place, const Start *start)
+{
+    g_autoptr(GString) remarks = g_string_new(NULL);
+    self->claims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    harvest made = {fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
+                    self->claims, remarks};
+    bool packed = workplace_harvest(place, start, &made, &self->fault);
+    bool written = !ferror(made.pack);
+    if ((fclose(made.pack) != 0 || !written) && packed)
+        error_set(&self->fault, "its files would fill the agent's disk");
+    capture_add(&self->streams[STREAM__ERR], remarks->str, remarks->len, NULL);
+    if (self->fault) {
+        self->result.outcome = OUTCOME__FAULT;
+        capture_abandon(&self->streams[STREAM__FILES]);
+    }
+}
+
+/* Copying may have outlasted the lease that the attempt came with, or the wish for it. */
+static bool is_still_wanted(attempt *self)
+{
+    post *post = self->post;
+    for (obey(self); !post->dismissed && poll(&(struct pollfd){post->agent, POLLIN, 0}, 1, 0) > 0;
+         obey(self))
+        post->dismissed = !frames_read(&post->inbox, post->agent);
+    self->started_us = clock_now_us();
+    self->result.started_at_us = g_get_real_time();
+    if (!self->doomed)
+        self->result.outcome = OUTCOME__LOST;
+    return !self->doomed && !post->dismissed && self->started_us < self->lease_until_us;
+}
+
+static void run_privately(attempt *self, launcher *launcher, const Start *start)
+{
+    workplace *place = launcher_workplace(launcher);
+    self->result.outcome = OUTCOME__FAULT;
+    if (workplace_furnish(place, start, &self->result, &self->fault) && is_still_wanted(self))
+        spawn_and_watch(self, launcher, start);
+    int64_t ended_us = clock_now_us();
+    self->result.run_us = ended_us - self->started_us;
+    if (result_is_success(&self->result))
+        collect_files(self, place, start);
+    self->result.handling_us += clock_now_us() - ended_us;
+}
+
 static void report(attempt *self)
 {
     Output out = capture_output(&self->streams[0]);
@@ -166,7 +219,14 @@ static void report(attempt *self)
     result.reason = reason;
     result.out = &out;
     result.err = &err;
-    result.run_us = clock_now_us() - self->started_us;
+    result.run_us = result.run_us ? result.run_us : clock_now_us() - self->started_us;
+    Output files = capture_output(&self->streams[STREAM__FILES]);
+    files.data.len = files.file_bytes ? 0 : files.data.len;
+    if (self->claims && !self->fault) {
+        result.files = &files;
+        result.claims = (uint64_t *)(void *)self->claims->data;
+        result.n_claims = self->claims->len;
+    }
     if (!frames_send(self->post->agent, &result))
         self->post->dismissed = true;
 }
@@ -181,14 +241,18 @@ void attempt_run(post *post, launcher *launcher, const Start *start)
                     .kill_us = NEVER};
     self.result.trace = start->trace;
     self.result.started_at_us = g_get_real_time();
-    capture_open(&self.streams[0], post->spool, start->trace, false, &self.fault);
-    capture_open(&self.streams[1], post->spool, start->trace, true,
-                 self.fault ? NULL : &self.fault);
+    for (Stream stream = 0; stream < STREAMS; stream++)
+        capture_open(&self.streams[stream], post->spool, start->trace, stream,
+                     self.fault ? NULL : &self.fault);
     self.result.outcome = self.fault ? OUTCOME__FAULT : OUTCOME__LOST;
+    workplace *place = launcher_workplace(launcher);
     if (!self.fault && self.started_us < self.lease_until_us)
-        spawn_and_watch(&self, launcher, start);
+        (place ? run_privately : spawn_and_watch)(&self, launcher, start);
     report(&self);
-    capture_close(&self.streams[0]);
-    capture_close(&self.streams[1]);
+    for (Stream stream = 0; stream < STREAMS; stream++)
+        capture_close(&self.streams[stream]);
+    g_clear_pointer(&self.claims, g_array_unref);
     g_clear_error(&self.fault);
+    if (place)
+        workplace_tidy(place);
 }

@@ -1,5 +1,6 @@
 #include "daemon/warden/capture.h"
 
+#include "common/files/whole.h"
 #include "common/paths.h"
 #include "common/place.h"
 #include "core/base/limits.h"
@@ -10,11 +11,13 @@
 #define TAIL_BYTES (2 * KIB)
 #define BUFFER_BYTES (256 * KIB)
 
-bool capture_open(capture *self, const char *spool, uint64_t trace, bool err, GError **error)
+bool capture_open(capture *self, const char *spool, uint64_t trace, Stream stream, GError **error)
 {
-    *self =
-        (capture){{-1, -1},  .spool = spool, .trace = trace, .err = err, .kept = g_byte_array_new(),
-                  .file = -1};
+    *self = (capture){
+        {-1, -1},  .spool = spool, .trace = trace, .stream = stream, .kept = g_byte_array_new(),
+        .file = -1};
+    if (stream == STREAM__FILES)
+        return true;
     if (pipe2(self->ends, O_CLOEXEC) != 0)
         return fail_errno(error, "cannot make a pipe");
     fcntl(self->ends[0], F_SETFL, O_NONBLOCK);
@@ -31,28 +34,24 @@ static bool leaves_reserve(capture *self)
     if (self->size_bytes < self->checked_bytes + BUFFER_BYTES)
         return true;
     self->checked_bytes = self->size_bytes;
-    uint64_t free_bytes = 0;
-    uint64_t reserve_bytes = place_reserve_bytes(self->spool, &free_bytes);
-    return free_bytes > reserve_bytes;
+    return place_has_room(self->spool, 0);
 }
 
 static bool spool(capture *self, const uint8_t *bytes, size_t length, GError **error)
 {
     if (!leaves_reserve(self))
         return fail(error, "its output would fill the agent's disk");
-    for (ssize_t count = 0; length > 0; bytes += count, length -= (size_t)count)
-        if ((count = write(self->file, bytes, length)) < 0)
-            return fail_errno(error, "its output cannot be written to the agent's disk");
-    return true;
+    return write_all(self->file, bytes, length) ||
+           fail_errno(error, "its output cannot be written to the agent's disk");
 }
 
 static bool open_spool(capture *self, GError **error)
 {
-    g_autofree char *path = output_path(self->spool, self->trace, self->err);
+    g_autofree char *path = output_path(self->spool, self->trace, self->stream);
     self->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (self->file < 0)
         return fail_errno(error, "its output cannot be written to the agent's disk");
-    if (is_long(self))
+    if (is_long(self) && self->ends[0] >= 0)
         fcntl(self->ends[0], F_SETPIPE_SZ, BUFFER_BYTES);
     return spool(self, self->kept->data, self->kept->len, error);
 }
@@ -61,7 +60,7 @@ static void close_spool(capture *self, bool removing)
 {
     if (self->file < 0)
         return;
-    g_autofree char *path = output_path(self->spool, self->trace, self->err);
+    g_autofree char *path = output_path(self->spool, self->trace, self->stream);
     if (removing)
         unlink(path);
     close(self->file);
@@ -80,23 +79,27 @@ static void keep_tail(capture *self)
         g_byte_array_remove_range(self->kept, 0, (guint)(self->kept->len - TAIL_BYTES));
 }
 
+bool capture_add(capture *self, const void *bytes, size_t length, GError **error)
+{
+    self->size_bytes += length;
+    g_byte_array_append(self->kept, bytes, (guint)length);
+    if (!is_long(self)) {
+        if (self->file >= 0 && !spool(self, bytes, length, NULL))
+            close_spool(self, true);
+        return true;
+    }
+    bool kept = self->file >= 0 ? spool(self, bytes, length, error) : open_spool(self, error);
+    keep_tail(self);
+    return kept;
+}
+
 gssize capture_read(capture *self, GError **error)
 {
     static uint8_t buffer[BUFFER_BYTES];
     ssize_t count = read(self->ends[0], buffer, sizeof buffer);
     if (count <= 0)
         return 0;
-    self->size_bytes += (size_t)count;
-    g_byte_array_append(self->kept, buffer, (guint)count);
-    if (!is_long(self)) {
-        if (self->file >= 0 && !spool(self, buffer, (size_t)count, NULL))
-            close_spool(self, true);
-        return count;
-    }
-    bool kept =
-        self->file >= 0 ? spool(self, buffer, (size_t)count, error) : open_spool(self, error);
-    keep_tail(self);
-    return kept ? count : -1;
+    return capture_add(self, buffer, (size_t)count, error) ? count : -1;
 }
 
 void capture_abandon(capture *self)

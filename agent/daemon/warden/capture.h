@@ -7,19 +7,21 @@
 #include <model.pb-c.h>
 
 typedef struct {
-    int ends[2]; /* of the pipe */
+    int ends[2]; /* of the pipe; STREAM__FILES has none */
     uint64_t size_bytes;
 
     /* Private. */
     const char *spool;
     uint64_t trace;
-    bool err;
+    Stream stream;
     GByteArray *kept; /* all of it while it is short, and then its end */
     int file;         /* -1 until it is spooled */
     uint64_t checked_bytes;
 } capture;
 
-bool capture_open(capture *self, const char *spool, uint64_t trace, bool err, GError **error);
+bool capture_open(capture *self, const char *spool, uint64_t trace, Stream stream, GError **error);
+
+bool capture_add(capture *self, const void *bytes, size_t length, GError **error);
 
 /* Reads what is waiting, up to one buffer. Returns how much, or -1 if it cannot be kept. */
 gssize capture_read(capture *self, GError **error);

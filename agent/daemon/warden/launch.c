@@ -17,6 +17,7 @@
 
 struct launcher {
     Recipe *recipe;
+    workplace *workplace;
     char *directory;
     GStrv environment;
     char *program; /* NULL if the values choose it */
@@ -36,13 +37,16 @@ static GStrv environment_for(const Recipe *recipe, const char *agent_name, const
     return g_environ_setenv(environment, RUNNER_VARIABLE, mark, TRUE);
 }
 
-launcher *launcher_new(ProtobufCBinaryData packed, const char *agent_name, const char *mark)
+launcher *launcher_new(ProtobufCBinaryData packed, const char *spool, const char *agent_name,
+                       const char *mark)
 {
     wire_auto Recipe *recipe = wire_unpack(&recipe__descriptor, packed.data, packed.len);
     if (!recipe || !recipe->n_words)
         return NULL;
     launcher *self = g_new0(launcher, 1);
-    self->directory = wire_text(recipe->directory);
+    self->workplace = recipe->ships ? workplace_new(spool, recipe) : NULL;
+    self->directory =
+        recipe->ships ? g_strdup(workplace_path(self->workplace)) : wire_text(recipe->directory);
     self->environment = environment_for(recipe, agent_name, mark);
     self->environment = g_environ_setenv(self->environment, "PWD", self->directory, TRUE);
     self->recipe = g_steal_pointer(&recipe);
@@ -53,6 +57,7 @@ void launcher_destroy(launcher *self)
 {
     if (!self)
         return;
+    workplace_destroy(self->workplace);
     wire_free(self->recipe);
     g_free(self->directory);
     g_strfreev(self->environment);
@@ -63,6 +68,11 @@ void launcher_destroy(launcher *self)
 const Recipe *launcher_recipe(const launcher *self)
 {
     return self->recipe;
+}
+
+workplace *launcher_workplace(const launcher *self)
+{
+    return self->workplace;
 }
 
 static char *find(const launcher *self, const char *name)
@@ -94,7 +104,7 @@ static bool check(launcher *self, GError **error)
     Place here;
     if (!place_of(self->directory, &here))
         return fail_errno(error, "cannot enter the directory %s", self->directory);
-    if (recipe->place->inode && !place_is_same(&here, recipe->place))
+    if (!recipe->ships && recipe->place->inode && !place_is_same(&here, recipe->place))
         return fail(error,
                     "does not share the directory %s: it has another of that name, which "
                     "--wd would vouch for",

@@ -1,7 +1,7 @@
 /* Turns a recipe and a row into a process. */
 #pragma once
 
-#include "common/error.h"
+#include "daemon/warden/workplace.h"
 
 #include <model.pb-c.h>
 #include <warden.pb-c.h>
@@ -10,10 +10,14 @@
 typedef struct launcher launcher;
 
 /* NULL if the recipe is malformed. */
-launcher *launcher_new(ProtobufCBinaryData packed, const char *agent_name, const char *mark);
+launcher *launcher_new(ProtobufCBinaryData packed, const char *spool, const char *agent_name,
+                       const char *mark);
 void launcher_destroy(launcher *self);
 
 const Recipe *launcher_recipe(const launcher *self);
+
+/* NULL unless the job ships its files. */
+workplace *launcher_workplace(const launcher *self);
 
 /* Returns the process, whose stdout and stderr are the two descriptors. On failure returns -1, and
  * sets *unfit if every task of the job would fail here the same way. A program that a value names

@@ -82,7 +82,7 @@ int main(int argc, char **argv)
             continue; /* it crossed with the result */
         if (told->start->recipe.len) {
             launcher_destroy(current);
-            current = launcher_new(told->start->recipe, argv[2], argv[3]);
+            current = launcher_new(told->start->recipe, argv[1], argv[2], argv[3]);
         }
         if (!current)
             break;

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t life;
     GPtrArray *entries; /* packed, by index */
     uint64_t applied;
-} holding;
+} tenure;
 
 typedef struct {
     log_id log;
@@ -101,12 +101,12 @@ static chronicle *chronicle_of(const history *self, log_id log)
     return known;
 }
 
-static holding *holding_of(chronicle *told, const machine *at)
+static tenure *holding_of(chronicle *told, const machine *at)
 {
-    holding *held = &told->holdings[at->index];
+    tenure *held = &told->holdings[at->index];
     if (!held->entries || held->life != at->life) {
         g_clear_pointer(&held->entries, g_ptr_array_unref);
-        *held = (holding){at->life, entries_new(), 0};
+        *held = (tenure){at->life, entries_new(), 0};
     }
     return held;
 }
@@ -226,7 +226,7 @@ static void compare_jobs(history *self, const machine *at, const replica *copy, 
 static void follow(history *self, const machine *at, const replica *copy, bool by_snapshot)
 {
     chronicle *told = chronicle_of(self, copy->log);
-    holding *held = holding_of(told, at);
+    tenure *held = holding_of(told, at);
     guint applied = (guint)raft_applied(copy->raft);
     if (applied == held->applied)
         return;

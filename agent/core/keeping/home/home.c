@@ -1,3 +1,4 @@
+#include "core/data/atlas.h"
 #include "core/keeping/home/state.h"
 
 typedef struct {
@@ -6,30 +7,21 @@ typedef struct {
     void *question;
 } owed_answer;
 
-static void transfer(home *self, const grant *opened)
+static void update_docket(home *self, job *job)
 {
-    const Ticket *ticket = &opened->ticket;
-    const member *runner = members_find(self->context->members, ticket->runner);
-    if (!runner)
-        return;
-    const job *job = opened->job;
-    Size size = pace_size(self->pace, job->state.plan->kind, job->key, runner);
-    Transfer message = TRANSFER__INIT;
-    message.log = self->log;
-    message.job = job->key;
-    message.born = job->state.born;
-    message.grant = opened->id;
-    message.plan = job->state.plan;
-    message.ticket = (Ticket *)ticket;
-    message.size = &size;
-    SPANS_LEND(message, tasks, opened->open);
-    context_send(self->context, runner, &message)->cargo =
-        (cargo_order){CARGO_TASKS,
-                      self->log,
-                      job->key,
-                      SPANS_OF(message, tasks),
-                      job->state.plan->width,
-                      .recipe = !ticket->has_recipe};
+    const manifest *inputs = ledger_manifest(self->ledger, job->key);
+    if (!job_exists(job) || job_is_over(job) || (!inputs && !job->state.sampling))
+        g_clear_pointer(&job->docket, docket_destroy);
+    else if (!job->docket)
+        job->docket = docket_new(self->context, self->log, job, inputs);
+}
+
+static void review(home *self, job *job)
+{
+    update_docket(self, job);
+    lineup_update(self, job);
+    vigil_update(self, job);
+    errands_update(self, job);
 }
 
 /* The last home may have gone between committing a grant and sending its tasks. */
@@ -41,11 +33,10 @@ static void take_up(home *self, job *job)
     job->since_us = self->context->now_us;
     for (guint i = 0; i < job->grants->len; i++) {
         leases_begin(self, job->grants->pdata[i]);
-        transfer(self, job->grants->pdata[i]);
+        transfer_send(self, job->grants->pdata[i]);
     }
     leases_summon(self, job);
-    lineup_update(self, job);
-    vigil_update(self, job);
+    review(self, job);
 }
 
 home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *ledger)
@@ -58,7 +49,8 @@ home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *led
                    ledger,
                    .lineup = g_sequence_new(NULL),
                    .leased = id_table_new(NULL),
-                   .watched = id_table_new(g_free)};
+                   .watched = id_table_new(g_free),
+                   .errands = id_table_new(g_free)};
     const GPtrArray *jobs = ledger_jobs(ledger);
     for (guint i = 0; i < jobs->len; i++)
         take_up(self, jobs->pdata[i]);
@@ -84,7 +76,10 @@ void home_destroy(home *self)
         return;
     while (self->answers.length)
         answer_first(self, false);
+    FOR_EACH_VALUE (job, active, ledger_active(self->ledger))
+        g_clear_pointer(&active->docket, docket_destroy);
     g_sequence_free(self->lineup);
+    g_hash_table_unref(self->errands);
     g_hash_table_unref(self->leased);
     g_hash_table_unref(self->watched);
     g_free(self);
@@ -109,12 +104,13 @@ void home_record(home *self, uint64_t call, const Record *record)
     home_answer_when_sure(self, reply, g_memdup2(&call, sizeof call));
 }
 
-void home_give(home *self, job *job, uint32_t count, const Ticket *ticket)
+void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket *ticket)
 {
     Grant record = GRANT__INIT;
     record.job = job->key;
     record.ticket = (Ticket *)ticket;
     record.count = count;
+    SPANS_LEND(record, tasks, chosen);
     home_propose(self, &record);
     job->promised += count;
     job->turn = self->turns++;
@@ -127,7 +123,7 @@ static void honour(home *self, grant *opened, const Ticket *ticket)
     const member *runner = members_find(self->context->members, ticket->runner);
     if (opened) {
         leases_begin(self, opened);
-        transfer(self, opened);
+        transfer_send(self, opened);
     } else if (runner) { /* the tasks went, or may not go there, after all */
         Ticket unused = *ticket;
         if (unused.standing == STANDING__MORE)
@@ -153,8 +149,13 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
     if (record->body_case == RECORD__BODY_ORDER || job->state.halt != job->announced)
         leases_summon(self, job);
     job->announced = job->state.halt;
-    lineup_update(self, job);
-    vigil_update(self, job);
+    review(self, job);
+    if (job->docket)
+        docket_on_applied(job->docket, record);
+    if (record->body_case == RECORD__BODY_SUBMIT && job->state.unsealed) {
+        raft_raise_barrier(self->raft); /* so that the keepers hear now, and send for its inputs */
+        atlas_survey(self->context->atlas);
+    }
 }
 
 void home_tick(home *self)
@@ -164,4 +165,5 @@ void home_tick(home *self)
         answer_first(self, true);
     leases_tick(self);
     vigil_tick(self);
+    errands_tick(self);
 }

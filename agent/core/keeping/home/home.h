@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/balancing/pace.h"
+#include "core/keeping/home/docket.h"
 #include "core/keeping/ledger/ledger.h"
 #include "core/keeping/raft/raft.h"
 
@@ -17,8 +18,9 @@ void home_destroy(home *self);
 /* Proposes a user's record, and answers the call once it is applied. */
 void home_record(home *self, uint64_t call, const Record *record);
 
-/* Proposes to give the ticket's holder up to `count` tasks. It is answered once that is applied. */
-void home_give(home *self, job *job, uint32_t count, const Ticket *ticket);
+/* Proposes to give the ticket's holder up to `count` tasks: the first that wait, or those `chosen`
+ * from the job's docket. It is answered once that is applied. */
+void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket *ticket);
 
 /* The jobs with tasks that could be given out now, in fair order: the highest priority, then the
  * fewest tasks out, then the longest since its turn. */

@@ -6,6 +6,8 @@
  * Whoever is home therefore outwaits the runner, and only then gives the tasks out again. */
 #include "core/keeping/home/state.h"
 
+#include "core/data/costs.h"
+#include "core/keeping/ledger/fit.h"
 #include "core/keeping/ledger/rules.h"
 
 /* Two clocks, each off by up to 1%, and time for a warden to kill its tree. */
@@ -75,6 +77,18 @@ static bool starts_are_news(const grant *reported, const Progress *progress)
     return news.tasks;
 }
 
+/* Tasks that come longest first would make every agent seem to speed up, so they teach no speed. */
+static void learn(home *self, const job *job, const member *from, const Report *report,
+                  const Result *result)
+{
+    const manifest *inputs = ledger_manifest(self->ledger, job->key);
+    uint64_t signature = inputs ? manifest_reading(inputs, result->task).signature : 0;
+    if (!job->docket || !docket_is_uneven(job->docket))
+        pace_record(self->pace, job->state.plan, job->key, from, report->doubt, result);
+    if (signature && result_is_success(result))
+        costs_record(self->context->costs, signature, result_cost(result));
+}
+
 static void take_progress(home *self, grant *reported, const member *from, const Progress *progress,
                           const Report *report)
 {
@@ -85,8 +99,7 @@ static void take_progress(home *self, grant *reported, const member *from, const
         if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, report, result))
             continue;
         g_ptr_array_add(results, result);
-        pace_record(self->pace, reported->job->state.plan, reported->job->key, from, report->doubt,
-                    result);
+        learn(self, reported->job, from, report, result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;

@@ -2,9 +2,8 @@
 
 uint32_t home_available(const job *job)
 {
-    if (!job_may_start(job) || job->promised >= job->waiting.tasks)
-        return 0;
-    uint32_t available = job->waiting.tasks - job->promised;
+    uint32_t startable = job_may_start(job) ? job_startable(job) : 0;
+    uint32_t available = startable - MIN(startable, job->promised);
     uint32_t limit = job->state.plan->max_running;
     return limit ? MIN(available, limit - MIN(limit, job->out + job->promised)) : available;
 }

@@ -25,6 +25,11 @@ struct home {
     /* vigil.c */
     GHashTable *watched; /* jobs that may never start, by key */
     int64_t vigil_us;
+
+    /* errands.c */
+    GHashTable *errands; /* jobs that owe files to their submitters, by key */
+    int64_t errands_us;
+    uint64_t errands_revision;
 };
 
 /* home.c */
@@ -46,3 +51,10 @@ void leases_tick(home *self);
 /* vigil.c */
 void vigil_update(home *self, job *job);
 void vigil_tick(home *self);
+
+/* errands.c */
+void errands_update(home *self, const job *job);
+void errands_tick(home *self);
+
+/* transfer.c: sends a grant's tasks to its runner. */
+void transfer_send(home *self, const grant *opened);

@@ -87,7 +87,13 @@ typedef struct {
 /* By its counts, which are all that is left of a job that has been removed. */
 static bool ended_well(const job *job)
 {
-    return job && job->state.succeeded && !job->state.failed && !job->state.cancelled;
+    return job && job->state.succeeded && !job->state.failed && !job->state.cancelled &&
+           !job->state.mishap[0];
+}
+
+static bool is_settled(const job *job)
+{
+    return !job || (job_is_over(job) && !job_awaits_delivery(job));
 }
 
 static void pronounce(home *self, void *data, bool sure)
@@ -100,7 +106,7 @@ static void pronounce(home *self, void *data, bool sure)
     Verdict verdict = VERDICT__INIT;
     verdict.job = &subject;
     verdict.succeeded = ended_well(job);
-    if (sure && (!job || job_is_over(job)))
+    if (sure && is_settled(job))
         context_send(self->context, asked->asker, &verdict);
 }
 
@@ -108,8 +114,7 @@ static void pronounce(home *self, void *data, bool sure)
 void home_on_inquiry(home *self, const member *from, const Inquiry *inquiry)
 {
     question asked = {from, inquiry->job->job};
-    const job *job = ledger_find(self->ledger, asked.job);
-    if (!job || job_is_over(job))
+    if (is_settled(ledger_find(self->ledger, asked.job)))
         home_answer_when_sure(self, pronounce, g_memdup2(&asked, sizeof asked));
 }
 

@@ -49,6 +49,8 @@ job *job_new(log_id log, const JobState *state)
     self->state.base = ((JobState)JOB_STATE__INIT).base;
     self->state.plan = wire_copy(state->plan);
     self->state.reason = g_strdup(state->reason);
+    self->state.mishap = g_strdup(state->mishap);
+    self->state.fit = wire_copy(state->fit ? state->fit : &(Fit)FIT__INIT);
     for (size_t i = 0; i < state->n_grants; i++)
         restore_grant(self, state->grants[i]);
     for (size_t i = 0; i < state->n_tallies; i++)
@@ -61,7 +63,9 @@ void job_destroy(job *self)
     if (!self)
         return;
     wire_free(self->state.plan);
+    wire_free(self->state.fit);
     g_free(self->state.reason);
+    g_free(self->state.mishap);
     spans_clear(&self->waiting);
     g_ptr_array_unref(self->grants);
     g_ptr_array_unref(self->tallies);
@@ -93,7 +97,8 @@ GBytes *job_pack(const job *self)
 
 bool job_exists(const job *self)
 {
-    return !self->state.removed && self->state.rows == self->state.plan->total;
+    return !self->state.removed && !self->state.unsealed &&
+           self->state.rows == self->state.plan->total;
 }
 
 bool job_is_over(const job *self)
@@ -109,6 +114,22 @@ bool job_has_succeeded(const job *self)
 bool job_may_start(const job *self)
 {
     return !self->state.paused && (self->state.released || !self->state.plan->n_after);
+}
+
+uint32_t job_startable(const job *self)
+{
+    if (!self->state.sampling)
+        return self->waiting.tasks;
+    spans_auto sample = SPANS_OF(*self->state.plan, sample);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < self->waiting.length; i++)
+        count += spans_move(&sample, self->waiting.at[i], NULL);
+    return count;
+}
+
+bool job_awaits_delivery(const job *self)
+{
+    return job_exists(self) && self->state.filed > self->state.fetched;
 }
 
 bool job_owes(const job *self, uint32_t task)
@@ -195,4 +216,10 @@ void job_set_reason(job *self, const char *reason)
 {
     g_free(self->state.reason);
     self->state.reason = g_strdup(reason);
+}
+
+void job_set_mishap(job *self, const char *mishap)
+{
+    g_free(self->state.mishap);
+    self->state.mishap = g_strdup(mishap);
 }

@@ -42,19 +42,26 @@ struct job {
     uint64_t turn;
     int64_t since_us; /* when it was submitted or last given out */
     GSequenceIter *place;
+    struct docket *docket; /* NULL if its tasks go in order */
 };
 
 job *job_new(log_id log, const JobState *state);
 void job_destroy(job *self);
 GBytes *job_pack(const job *self);
 
-/* All its rows are in, and it has not been removed. Only then do users see it. */
+/* All its rows are in, it needs no seal, and it has not been removed. Only then do users see it. */
 bool job_exists(const job *self);
 bool job_is_over(const job *self);
 bool job_has_succeeded(const job *self);
 
 /* Neither paused nor waiting for another job. */
 bool job_may_start(const job *self);
+
+/* Of the waiting tasks, those that its sample does not hold back. */
+uint32_t job_startable(const job *self);
+
+/* Some of its files have been written out nowhere. */
+bool job_awaits_delivery(const job *self);
 
 /* The task is waiting, or out with a runner. */
 bool job_owes(const job *self, uint32_t task);
@@ -77,3 +84,4 @@ Tally *job_tally(const job *self, agent_id runner);
 Tally *job_ensure_tally(job *self, agent_id runner);
 
 void job_set_reason(job *self, const char *reason);
+void job_set_mishap(job *self, const char *mishap);

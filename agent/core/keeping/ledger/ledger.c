@@ -11,6 +11,7 @@ struct ledger {
     GHashTable *by_id;
     GHashTable *active;
     GHashTable *unsaved;
+    GHashTable *manifests;
     GPtrArray *in_order; /* NULL when out of date */
     GPtrArray *staged;   /* packed jobs of a snapshot under way */
 };
@@ -25,6 +26,7 @@ ledger *ledger_new(context *context, copies *copies, log_id log)
                      .by_id = g_hash_table_new(g_str_hash, g_str_equal),
                      .active = id_table_new(NULL),
                      .unsaved = id_table_new(NULL),
+                     .manifests = id_table_new((GDestroyNotify)manifest_destroy),
                      .staged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     return self;
 }
@@ -35,6 +37,7 @@ void ledger_destroy(ledger *self)
         return;
     g_clear_pointer(&self->in_order, g_ptr_array_unref);
     g_ptr_array_unref(self->staged);
+    g_hash_table_unref(self->manifests);
     g_hash_table_unref(self->unsaved);
     g_hash_table_unref(self->active);
     g_hash_table_unref(self->by_id);
@@ -82,6 +85,46 @@ static void erase(ledger *self, job_key key)
     context_store(self->context, (store_effect){STORE_ERASE_JOB, .log = self->log, .job = key});
 }
 
+static bool needs_no_inputs(const job *known)
+{
+    return known && (known->state.removed || job_has_succeeded(known));
+}
+
+static void release_inputs(ledger *self, const job *changed)
+{
+    if (needs_no_inputs(changed) && g_hash_table_remove(self->manifests, &changed->key))
+        context_store(self->context, (store_effect){STORE_ERASE, SHELF__INPUTS, self->log,
+                                                    changed->key, 0, MAX_TASKS, .lazy = true});
+}
+
+void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part)
+{
+    if (needs_no_inputs(ledger_find(self, key)))
+        return;
+    if (!ledger_manifest(self, key))
+        g_hash_table_add(self->manifests, manifest_new(self->context, self->log, key));
+    manifest_add(id_table_find(self->manifests, key), first, part);
+}
+
+const manifest *ledger_manifest(const ledger *self, job_key key)
+{
+    return id_table_find(self->manifests, key);
+}
+
+void ledger_gather(ledger *self)
+{
+    FOR_EACH_VALUE (manifest, each, self->manifests)
+        manifest_gather(each);
+}
+
+bool ledger_lacks_inputs(const ledger *self)
+{
+    FOR_EACH_VALUE (manifest, each, self->manifests)
+        if (manifest_state(each) == SUPPLY_COMING)
+            return true;
+    return false;
+}
+
 static void need_blob(ledger *self, job_key key, const Result *result)
 {
     Blob blob = result_blob(result, self->log, key);
@@ -89,9 +132,11 @@ static void need_blob(ledger *self, job_key key, const Result *result)
         copies_need(self->copies, &blob);
 }
 
-static void keep_result(void *owner, const job *job, const Result *result)
+static void keep_result(void *owner, job *job, const Result *result)
 {
     ledger *self = owner;
+    if (result_has_files(result))
+        job->state.filed = self->index;
     shelve(self, SHELF__RESULT, job->key, result->task, self->index, wire_pack(result));
     need_blob(self, job->key, result);
 }
@@ -113,13 +158,20 @@ static job *submit(ledger *self, job *known, const Submit *part)
         state.job = part->job;
         state.born = self->index;
         state.plan = part->plan;
+        state.unsealed = part->plan->consigned;
+        state.sampling = part->plan->n_sample > 0;
         known = put(self, &state);
         shelve(self, SHELF__RECIPE, part->job, 0, self->index,
                g_bytes_new(part->recipe.data, part->recipe.len));
     }
-    if (known && !known->state.removed && rules_add_rows(known, part))
-        shelve(self, SHELF__ROWS, part->job, part->first, self->index,
-               g_bytes_new(part->rows.data, part->rows.len));
+    if (!known || known->state.removed || !rules_add_rows(known, part))
+        return known;
+    shelve(self, SHELF__ROWS, part->job, part->first, self->index,
+           g_bytes_new(part->rows.data, part->rows.len));
+    if (known->state.plan->consigned && (part->first == 1 || part->inputs->n_own)) {
+        shelve(self, SHELF__INPUTS, part->job, part->first, self->index, wire_pack(part->inputs));
+        ledger_consign(self, part->job, part->first, part->inputs);
+    }
     return known;
 }
 
@@ -160,6 +212,7 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record)
     else if (record->body_case == RECORD__BODY_ORDER)
         rules_order(subject, index, record->order);
 
+    release_inputs(self, subject);
     if (subject->state.removed)
         erase(self, subject->key);
     subject->state.changed = index;
@@ -184,16 +237,19 @@ void ledger_receive(ledger *self, const Item *item)
 {
     if (item->shelf == SHELF__JOB)
         g_ptr_array_add(self->staged, g_bytes_new(item->body.data, item->body.len));
-    if (item->shelf <= SHELF__JOB)
+    if (item->shelf <= SHELF__JOB || item->shelf == SHELF__COST)
         return;
     shelve(self, item->shelf, item->job, item->key, item->version,
            g_bytes_new(item->body.data, item->body.len));
-    wire_auto Result *result =
-        item->shelf == SHELF__RESULT
-            ? wire_unpack(&result__descriptor, item->body.data, item->body.len)
-            : NULL;
-    if (result)
-        need_blob(self, item->job, result);
+    const ProtobufCMessageDescriptor *type = item->shelf == SHELF__RESULT ? &result__descriptor
+                                             : item->shelf == SHELF__INPUTS
+                                                 ? &consignment__descriptor
+                                                 : NULL;
+    wire_auto void *body = type ? wire_unpack(type, item->body.data, item->body.len) : NULL;
+    if (body && item->shelf == SHELF__RESULT)
+        need_blob(self, item->job, body);
+    else if (body)
+        ledger_consign(self, item->job, (uint32_t)item->key, body);
 }
 
 void ledger_install(ledger *self, bool complete)
@@ -203,7 +259,9 @@ void ledger_install(ledger *self, bool complete)
             wire_unpack_bytes(&job_state__descriptor, self->staged->pdata[i]);
         if (!state)
             continue;
-        g_hash_table_add(self->unsaved, put(self, state));
+        job *installed = put(self, state);
+        g_hash_table_add(self->unsaved, installed);
+        release_inputs(self, installed);
         if (state->removed)
             erase(self, state->job);
     }

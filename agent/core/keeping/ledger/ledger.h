@@ -1,9 +1,10 @@
 /* The jobs of one log: the state machine that its records drive. Recipes, rows and results go
- * straight to the store; only each job's state stays in memory. */
+ * straight to the store; only each job's state, and the list of its inputs, stay in memory. */
 #pragma once
 
 #include "core/keeping/copies.h"
 #include "core/keeping/ledger/job.h"
+#include "core/keeping/ledger/manifest.h"
 
 typedef struct ledger ledger;
 
@@ -16,6 +17,18 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record);
 /* Stores the jobs that have changed. */
 void ledger_save(ledger *self);
 void ledger_restore(ledger *self, const JobState *state);
+
+/* Adds a part of a job's inputs to its manifest. */
+void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part);
+
+/* NULL if the job has no inputs, or needs them no longer. */
+const manifest *ledger_manifest(const ledger *self, job_key key);
+
+/* Wishes for the inputs that are not here. */
+void ledger_gather(ledger *self);
+
+/* Not counting those that cannot be had. */
+bool ledger_lacks_inputs(const ledger *self);
 
 /* The items of a snapshot. Jobs are held back until it is complete, or dropped if it is not. */
 void ledger_receive(ledger *self, const Item *item);

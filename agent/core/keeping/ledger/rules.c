@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/wire.h"
+#include "core/keeping/ledger/fit.h"
 
 Blob result_blob(const Result *result, log_id log, job_key job)
 {
@@ -11,19 +12,21 @@ Blob result_blob(const Result *result, log_id log, job_key job)
     blob.id = result->trace;
     blob.out_bytes = result->out->file_bytes;
     blob.err_bytes = result->err->file_bytes;
+    blob.files_bytes = result->files->file_bytes;
     return blob;
 }
 
 bool rules_add_rows(job *self, const Submit *submit)
 {
     uint32_t total = self->state.plan->total;
-    if (submit->first != self->state.rows + 1 || !submit->count ||
+    if (job_exists(self) || submit->first != self->state.rows + 1 ||
         submit->count > total - self->state.rows)
         return false;
     self->state.rows += submit->count;
-    if (self->state.rows == total)
+    self->state.unsealed &= !(submit->seals && self->state.rows == total);
+    if (job_exists(self))
         spans_add(&self->waiting, (span){.first = 1, .count = total});
-    return true;
+    return submit->count;
 }
 
 static void requeue(job *self, span tasks)
@@ -43,7 +46,7 @@ static void requeue_all(job *self, const spans *tasks)
 static void halt(job *self, Halt how, const char *reason)
 {
     self->state.halt = MAX(self->state.halt, how);
-    self->state.paused = false;
+    self->state.paused = self->state.sampling = false;
     self->state.cancelled += self->waiting.tasks;
     spans_clear(&self->waiting);
     job_set_reason(self, reason);
@@ -54,10 +57,8 @@ static bool is_suspected(span tasks)
     return span_strikes(tasks) >= MAX_STRIKES - 1;
 }
 
-bool rules_withhold(const job *self, agent_id runner)
+static bool holds_suspect(const job *self, agent_id runner)
 {
-    if (!self->waiting.length || !is_suspected(self->waiting.at[0]))
-        return false;
     for (guint i = 0; i < self->grants->len; i++) {
         const grant *each = self->grants->pdata[i];
         for (uint32_t j = 0; each->runner == runner && j < each->open.length; j++)
@@ -67,18 +68,24 @@ bool rules_withhold(const job *self, agent_id runner)
     return false;
 }
 
+bool rules_withhold(const job *self, agent_id runner)
+{
+    return self->waiting.length && is_suspected(self->waiting.at[0]) && holds_suspect(self, runner);
+}
+
 /* A task that a fault has touched is never taken ahead, so that its next start is known. One that
  * is on its last strike has a grant to itself. */
-static spans take_waiting(job *self, const Grant *record)
+static spans take_waiting(const job *self, spans *from, const Grant *record)
 {
     spans taken = {0};
-    while (self->waiting.length && taken.tasks < record->count) {
-        span next = self->waiting.at[0];
+    while (from->length && taken.tasks < record->count) {
+        span next = from->at[0];
         uint32_t limit = next.losses ? MIN(record->count, record->ticket->prompt) : record->count;
-        if (taken.tasks >= limit || rules_withhold(self, record->ticket->runner))
+        if (taken.tasks >= limit ||
+            (is_suspected(next) && holds_suspect(self, record->ticket->runner)))
             break;
         next.count = is_suspected(next) ? 1 : MIN(next.count, limit - taken.tasks);
-        spans_move(&self->waiting, next, &taken);
+        spans_move(from, next, &taken);
         if (is_suspected(next))
             break;
     }
@@ -101,7 +108,15 @@ static void open_grant(job *self, uint64_t id, const Ticket *ticket, spans *task
 
 void rules_grant(job *self, uint64_t index, const Grant *record)
 {
-    spans_auto taken = job_may_start(self) ? take_waiting(self, record) : (spans){0};
+    if (!job_may_start(self))
+        return;
+    spans_auto named = SPANS_OF(*record, tasks);
+    spans_auto chosen = {0};
+    for (uint32_t i = 0; i < named.length; i++)
+        spans_move(&self->waiting, named.at[i], &chosen);
+    bool is_free = !named.tasks && !self->state.sampling;
+    spans_auto taken = take_waiting(self, is_free ? &self->waiting : &chosen, record);
+    spans_move(&chosen, SPAN_ALL, &self->waiting);
     open_grant(self, index, record->ticket, &taken);
 }
 
@@ -122,6 +137,8 @@ static void conclude(job *self, const Result *result, result_sink sink)
         state->cancelled++;
     else
         state->failed++;
+    if (result_is_success(result))
+        fit_add(state->fit, result);
     state->run_us = MIN(state->run_us + result->run_us, INT64_MAX / 16);
     state->ended_at_us =
         MAX(state->ended_at_us, MIN(result->started_at_us + result->run_us, INT64_MAX / 16));
@@ -273,6 +290,18 @@ static void forget(job *self)
     g_ptr_array_set_size(self->tallies, 0);
 }
 
+static void note_delivery(job *self, uint64_t index, const Delivery *made)
+{
+    JobState *state = &self->state;
+    uint64_t through = MIN(made->through, index);
+    state->fetched = MAX(state->fetched, through);
+    if (made->elsewhere)
+        return;
+    if (made->afresh ? through >= state->delivered : !state->mishap[0])
+        job_set_mishap(self, made->mishap);
+    state->delivered = MAX(state->delivered, through);
+}
+
 void rules_order(job *self, uint64_t index, const Order *record)
 {
     bool live = job_exists(self) && !job_is_over(self);
@@ -280,12 +309,16 @@ void rules_order(job *self, uint64_t index, const Order *record)
         forget(self);
     else if (record->action == ACTION__RETRY && job_exists(self))
         retry(self, index, record);
+    else if (record->action == ACTION__DELIVER && job_exists(self))
+        note_delivery(self, index, record->delivery);
     else if (!live)
         return;
     else if (record->action == ACTION__CANCEL)
         halt(self, HALT__NOW, "cancelled");
-    else if (record->action == ACTION__PAUSE || record->action == ACTION__RESUME)
-        self->state.paused = record->action == ACTION__PAUSE;
+    else if (record->action == ACTION__PAUSE)
+        self->state.paused = true;
+    else if (record->action == ACTION__RESUME)
+        self->state.paused = self->state.sampling = false;
     else if (record->action == ACTION__RELEASE)
         self->state.released = true;
     else if (record->action == ACTION__ABANDON)

@@ -9,12 +9,12 @@
 
 /* Told of each result that is to be kept, and of each attempt whose task must run again. */
 typedef struct {
-    void (*keep)(void *owner, const job *job, const Result *result);
+    void (*keep)(void *owner, job *job, const Result *result);
     void (*note_setback)(void *owner, const job *job, const Result *result);
     void *owner;
 } result_sink;
 
-/* False if these are not the job's next rows. */
+/* False if these are not the job's next rows. It may be a seal instead. */
 bool rules_add_rows(job *self, const Submit *submit);
 
 void rules_grant(job *self, uint64_t index, const Grant *record);
@@ -33,7 +33,21 @@ static inline bool result_is_success(const Result *result)
 
 static inline bool result_has_blob(const Result *result)
 {
-    return result->out->file_bytes || result->err->file_bytes;
+    return result->out->file_bytes || result->err->file_bytes || result->files->file_bytes;
+}
+
+static inline bool result_has_files(const Result *result)
+{
+    return result->files->file_bytes || result->files->data.len;
+}
+
+#define STREAMS 3
+
+static inline uint64_t blob_stream_bytes(const Blob *blob, Stream stream)
+{
+    return stream == STREAM__OUT   ? blob->out_bytes
+           : stream == STREAM__ERR ? blob->err_bytes
+                                   : blob->files_bytes;
 }
 
 Blob result_blob(const Result *result, log_id log, job_key job);

@@ -1,0 +1,220 @@
+#include "cli/files/delivery.h"
+
+#include "cli/client/jobs.h"
+#include "cli/files/pack_reader.h"
+#include "common/files/digest.h"
+#include "common/files/unpack.h"
+#include "common/paths.h"
+#include "common/place.h"
+#include "core/keeping/ledger/rules.h"
+#include "draw/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define MOST_UNSYNCED 200
+
+struct delivery {
+    client *agent;
+    JobRef *job;
+    int root;
+    Delivery record;
+    int lock; /* -1 until it is taken, and for a delivery afresh */
+    bool begun;
+    GHashTable *claims; /* fingerprints of the paths that earlier results have */
+    GArray *unsynced;
+    uint64_t file_count;
+    char *mishap;
+};
+
+/* A reboot makes a new host of a machine, and may renumber its disks. */
+static bool is_submitters(client *agent, const JobStatus *job, const Recipe *recipe,
+                          const char *directory, bool *should_be)
+{
+    wire_auto Answer *roll = client_roll(agent, false, NULL);
+    *should_be = roll && roll->agents[0]->member->id == job->plan->submitter;
+    Place here;
+    return place_of(directory, &here) && (place_is_same(&here, recipe->place) ||
+                                          (*should_be && here.inode == recipe->place->inode));
+}
+
+static delivery *delivery_new(client *agent, const JobStatus *job, const Recipe *recipe,
+                              const char *directory, GError **error)
+{
+    int root = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0) {
+        error_set_errno(error, "cannot enter the directory %s", directory);
+        return NULL;
+    }
+    umask(recipe->umask & ~(mode_t)S_IRWXU);
+    delivery *self = g_new(delivery, 1);
+    *self = (delivery){agent,
+                       wire_copy(job->ref),
+                       root,
+                       DELIVERY__INIT,
+                       .lock = -1,
+                       .claims = g_hash_table_new(NULL, NULL),
+                       .unsynced = g_array_new(FALSE, FALSE, sizeof(int))};
+    return self;
+}
+
+delivery *delivery_resume(client *agent, const JobStatus *job, GError **error)
+{
+    wire_auto Answer *described = jobs_recipe(agent, job->ref, error);
+    g_autofree char *directory = described ? wire_text(described->recipe->directory) : NULL;
+    bool should_be = false;
+    if (described && is_submitters(agent, job, described->recipe, directory, &should_be))
+        return delivery_new(agent, job, described->recipe, directory, error);
+    if (should_be)
+        error_set(error,
+                  "the directory %s, where job %s was submitted, is gone or has been replaced; to "
+                  "get its files here: shoal fetch %s",
+                  directory, job->ref->id, job->ref->id);
+    return NULL;
+}
+
+delivery *delivery_afresh(client *agent, const JobStatus *job, const char *directory,
+                          GError **error)
+{
+    wire_auto Answer *described = jobs_recipe(agent, job->ref, error);
+    delivery *self =
+        described ? delivery_new(agent, job, described->recipe, directory, error) : NULL;
+    if (!self)
+        return NULL;
+    self->record.afresh = self->begun = true;
+    self->record.elsewhere = !is_submitters(agent, job, described->recipe, directory, &(bool){0});
+    return self;
+}
+
+static void note_mishap(delivery *self, const char *text)
+{
+    self->mishap = self->mishap ? self->mishap : text_printable(text, strlen(text));
+}
+
+static void sync_written(delivery *self)
+{
+    for (guint i = 0; i < self->unsynced->len; i++) {
+        closed_auto int file = g_array_index(self->unsynced, int, i);
+        if (fsync(file) != 0)
+            note_mishap(self, g_strerror(errno));
+    }
+    g_array_set_size(self->unsynced, 0);
+}
+
+void delivery_destroy(delivery *self)
+{
+    if (!self)
+        return;
+    sync_written(self);
+    descriptor_close(&self->lock);
+    close(self->root);
+    wire_free(self->job);
+    g_hash_table_unref(self->claims);
+    g_array_unref(self->unsynced);
+    g_free(self->mishap);
+    g_free(self);
+}
+
+static bool write_files(delivery *self, const Result *result, GError **error)
+{
+    g_autoptr(FILE) pack = pack_reader_open(self->agent, self->job, result, error);
+    for (bool more = true; more && !*error;) {
+        g_autoptr(GError) trouble = NULL;
+        wire_auto File *file = unpack_next(pack, &trouble);
+        void *claim = file ? GSIZE_TO_POINTER(fingerprint(file->path)) : NULL;
+        destination to = {self->root, g_hash_table_contains(self->claims, claim), self->unsynced};
+        more = file;
+        if (file && unpack_file(&to, file, pack, &trouble))
+            self->file_count += file->sort != SORT__FOLDER;
+        if (trouble && !*error) {
+            g_prefix_error(&trouble, "task %s.%u: ", self->job->id, result->task);
+            note_mishap(self, trouble->message);
+        }
+        if (self->unsynced->len >= MOST_UNSYNCED)
+            sync_written(self);
+    }
+    return !*error;
+}
+
+/* Without files, the pages only show which paths are taken. */
+static bool take_pages(delivery *self, Watch *watch, GError **error)
+{
+    for (bool more = true; more;) {
+        wire_auto Answer *page =
+            jobs_watch(self->agent, self->job, watch, USUAL_PATIENCE_US, error);
+        if (!page)
+            return false;
+        for (size_t i = 0; i < page->n_results; i++) {
+            const Result *result = page->results[i];
+            if (watch->with_files && result_has_files(result) && !write_files(self, result, error))
+                return false;
+            for (size_t j = 0; j < result->n_claims; j++)
+                g_hash_table_add(self->claims, GSIZE_TO_POINTER(result->claims[j]));
+        }
+        more = page->more;
+    }
+    return true;
+}
+
+static Watch watch_after(uint64_t cursor, bool with_files)
+{
+    Watch watch = WATCH__INIT;
+    watch.sequence = SEQUENCE__BY_TIME;
+    watch.cursor = cursor;
+    watch.brief = true;
+    watch.with_files = with_files;
+    return watch;
+}
+
+static bool record(delivery *self, GError **error)
+{
+    sync_written(self);
+    Control control = CONTROL__INIT;
+    control.job = self->job->job;
+    control.action = ACTION__DELIVER;
+    control.delivery = &self->record;
+    self->record.mishap = self->mishap ? self->mishap : "";
+    /* Files can be read with no majority up, and what is not recorded is only done again. */
+    bool optional = self->record.afresh;
+    wire_auto Answer *answer =
+        client_ask(self->agent, (target){.log = self->job->log}, &control,
+                   optional ? 2 * SECOND : USUAL_PATIENCE_US, optional ? NULL : error);
+    return answer || optional;
+}
+
+bool delivery_advance(delivery *self, const JobStatus *job, GError **error)
+{
+    if (!self->begun) {
+        self->lock = state_lock_delivery(client_directory(self->agent), self->job->id);
+        self->begun = self->lock >= 0;
+    }
+    if (!self->begun)
+        return true;
+    Watch earlier = watch_after(self->record.through, false);
+    earlier.last_index = self->record.afresh ? 0 : job->delivered;
+    if (earlier.last_index > earlier.cursor && !take_pages(self, &earlier, error))
+        return false;
+    Watch later = watch_after(earlier.cursor, true);
+    if (!take_pages(self, &later, error))
+        return false;
+    self->record.through = later.cursor;
+    return record(self, error);
+}
+
+bool delivery_take_task(delivery *self, uint32_t task, GError **error)
+{
+    Watch watch = watch_after(task - 1, true);
+    watch.sequence = SEQUENCE__SO_FAR;
+    watch.last_task = task;
+    return take_pages(self, &watch, error);
+}
+
+uint64_t delivery_file_count(const delivery *self)
+{
+    return self->file_count;
+}
+
+const char *delivery_mishap(const delivery *self)
+{
+    return self->mishap;
+}

@@ -1,0 +1,22 @@
+/* One path that --in names, from the disk to parcels. A file is one parcel. A folder is a pack,
+ * and a parcel for each of its large files, so that an edit to a script does not send the data
+ * beside it again. */
+#pragma once
+
+#include "cli/files/offer.h"
+
+typedef struct {
+    char *path;
+    uint64_t size_bytes;
+
+    /* From input_read. */
+    GByteArray *packed;   /* Inputs, with only their files */
+    uint64_t fingerprint; /* of the content */
+} input;
+
+/* Checks and measures it. `state` is the agent's directory, which is left out of a folder. */
+input *input_new(const char *path, const char *state, GError **error);
+void input_destroy(input *self);
+
+/* Does nothing the second time. */
+bool input_read(input *self, offer *to, const char *state, GError **error);

@@ -1,0 +1,218 @@
+#include "cli/files/shipment.h"
+
+#include "cli/files/input.h"
+#include "common/expand.h"
+#include "common/files/digest.h"
+#include "common/paths.h"
+#include "core/base/limits.h"
+#include "core/base/rng.h"
+
+#include <sys/stat.h>
+
+/* With no inputs of their own, tasks are listed only so that their costs are remembered, and a
+ * home remembers no more than this. */
+#define MOST_SIGNED_TASKS 65536
+
+struct shipment {
+    template *paths;
+    char *state;
+    GHashTable *inputs; /* by path */
+    GArray *sizes;
+    uint64_t bytes;
+    GByteArray *packed; /* the shared Inputs, then each task's */
+    GArray *ends;       /* of each of those */
+};
+
+static bool varies(const Word *word)
+{
+    for (size_t i = 0; i < word->n_pieces; i++)
+        if (word->pieces[i]->form != FORM__TEXT)
+            return true;
+    return false;
+}
+
+static bool has_own_inputs(const shipment *self)
+{
+    return !self->paths || self->paths->has_placeholder;
+}
+
+static input *find_input(shipment *self, const char *typed, GError **error)
+{
+    g_autofree char *path = path_tidy(typed);
+    if (path[1] && g_str_has_suffix(path, "/"))
+        path[strlen(path) - 1] = '\0';
+    input *found = typed[0] ? g_hash_table_lookup(self->inputs, path) : NULL;
+    if (!typed[0])
+        error_set(error, "--in has an empty path");
+    else if (!found && g_hash_table_size(self->inputs) == MAX_INPUTS)
+        error_set(error, "the job has more than the limit of %d inputs", MAX_INPUTS);
+    else if (!found && (found = input_new(path, self->state, error)))
+        self->bytes +=
+            g_hash_table_insert(self->inputs, found->path, found) ? found->size_bytes : 0;
+    return found;
+}
+
+/* Of input: a task's own, or for task 0, the shared. NULL on error. */
+static GPtrArray *list_inputs(shipment *self, const char *const *values, uint32_t task,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    for (guint i = 0; self->paths && i < self->paths->words->len; i++) {
+        const Word *word = self->paths->words->pdata[i];
+        if (varies(word) != (task > 0))
+            continue;
+        g_autofree char *typed = expand_word(word, values, task);
+        input *found = find_input(self, typed, error);
+        if (!found)
+            return NULL;
+        g_ptr_array_add(listed, found);
+    }
+    return g_steal_pointer(&listed);
+}
+
+static bool measure_row(void *data, const char *const *values, uint32_t task, GError **error)
+{
+    shipment *self = data;
+    g_autoptr(GPtrArray) own = list_inputs(self, values, task, error);
+    uint64_t bytes = 0;
+    for (guint i = 0; own && i < own->len; i++)
+        bytes += ((input *)own->pdata[i])->size_bytes;
+    struct stat named;
+    for (; !self->paths && *values; values++)
+        bytes += stat(*values, &named) == 0 && S_ISREG(named.st_mode) ? (uint64_t)named.st_size : 0;
+    if (bytes || self->paths) /* earlier tasks that had none get zeros */
+        g_array_append_val(g_array_set_size(self->sizes, task - 1), bytes);
+    return own;
+}
+
+static bool measure(shipment *self, rows *rows, GError **error)
+{
+    g_autoptr(GPtrArray) shared = list_inputs(self, (const char *[]){NULL}, 0, error);
+    if (!shared || !has_own_inputs(self))
+        return shared;
+    if (rows_count(rows) > MAX_INPUTS)
+        return !self->paths ||
+               fail(error, "a job whose tasks have inputs of their own has a limit of %d tasks",
+                    MAX_INPUTS);
+    if (!rows_visit(rows, measure_row, self, error))
+        return false;
+    g_array_set_size(self->sizes, self->sizes->len ? rows_count(rows) : 0);
+    return true;
+}
+
+shipment *shipment_new(template *paths, rows *rows, const char *state, GError **error)
+{
+    shipment *self = g_new(shipment, 1);
+    *self = (shipment){
+        paths,
+        g_strdup(state),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)input_destroy),
+        g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+        .packed = g_byte_array_new(),
+        .ends = g_array_new(FALSE, FALSE, sizeof(guint))};
+    if (!measure(self, rows, error))
+        g_clear_pointer(&self, shipment_destroy);
+    return self;
+}
+
+void shipment_destroy(shipment *self)
+{
+    if (!self)
+        return;
+    template_destroy(self->paths);
+    g_free(self->state);
+    g_hash_table_unref(self->inputs);
+    g_array_unref(self->sizes);
+    g_byte_array_unref(self->packed);
+    g_array_unref(self->ends);
+    g_free(self);
+}
+
+const GArray *shipment_sizes(const shipment *self)
+{
+    return self->sizes;
+}
+
+uint64_t shipment_bytes(const shipment *self)
+{
+    return self->bytes;
+}
+
+bool shipment_holds(const shipment *self, const char *path)
+{
+    g_autofree char *tidy = path_tidy(path);
+    g_autofree char *above = g_path_get_dirname(tidy);
+    return g_hash_table_contains(self->inputs, tidy) ||
+           (!g_str_equal(above, tidy) && shipment_holds(self, above));
+}
+
+typedef struct {
+    shipment *shipment;
+    offer *to;
+    uint64_t signature; /* of the command and the shared inputs */
+    size_t longest_bytes;
+} reader;
+
+static bool names_input(const shipment *self, uint32_t column)
+{
+    for (guint i = 0; self->paths && i < self->paths->words->len; i++) {
+        const Word *word = self->paths->words->pdata[i];
+        for (size_t j = 0; j < word->n_pieces; j++)
+            if (word->pieces[j]->form == FORM__VALUE && word->pieces[j]->column == column)
+                return true;
+    }
+    return false;
+}
+
+/* A value that names an input counts by that content, and not by its name. */
+static bool read_row(void *data, const char *const *values, uint32_t task, GError **error)
+{
+    reader *reading = data;
+    shipment *self = reading->shipment;
+    g_autoptr(GPtrArray) listed = list_inputs(self, values, task, error);
+    guint start = self->packed->len;
+    Inputs rest = INPUTS__INIT;
+    rest.signature = reading->signature;
+    for (guint i = 0; listed && i < listed->len; i++) {
+        input *each = listed->pdata[i];
+        if (!input_read(each, reading->to, self->state, error))
+            return false;
+        g_byte_array_append(self->packed, each->packed->data, each->packed->len);
+        rest.signature = rng_mix(rest.signature ^ each->fingerprint);
+    }
+    for (uint32_t column = 0; values[column]; column++)
+        if (!names_input(self, column))
+            rest.signature = rng_mix(rest.signature ^ fingerprint(wire_view_text(values[column])));
+    rest.size_bytes = task && self->sizes->len ? g_array_index(self->sizes, uint64_t, task - 1) : 0;
+    reading->signature = task ? reading->signature : rest.signature;
+    g_autoptr(GBytes) packed = wire_pack(&rest);
+    g_byte_array_append(self->packed, wire_view(packed).data, (guint)wire_view(packed).len);
+    g_array_append_val(self->ends, self->packed->len);
+    reading->longest_bytes = MAX(reading->longest_bytes, task ? self->packed->len - start : 0);
+    if (self->packed->len - start > MAX_ROW_BYTES || self->packed->len > GIB)
+        return fail(error, "the list of inputs is too long; name their folder instead");
+    return listed;
+}
+
+bool shipment_read(shipment *self, rows *rows, offer *to, Plan *plan, GError **error)
+{
+    reader reading = {self, to, .signature = plan->kind};
+    bool listed = self->sizes->len || (self->paths && plan->total <= MOST_SIGNED_TASKS);
+    if (!read_row(&reading, (const char *[]){NULL}, 0, error) ||
+        (listed && !rows_visit(rows, read_row, &reading, error)))
+        return false;
+    plan->consigned = self->paths || listed;
+    plan->row_bytes += (uint32_t)reading.longest_bytes;
+    for (guint i = 0; i < self->sizes->len; i++)
+        plan->input_bytes += g_array_index(self->sizes, uint64_t, i);
+    return true;
+}
+
+ProtobufCBinaryData shipment_inputs(const shipment *self, uint32_t task)
+{
+    if (task >= self->ends->len)
+        return (ProtobufCBinaryData){0};
+    guint start = task ? g_array_index(self->ends, guint, task - 1) : 0;
+    return (ProtobufCBinaryData){g_array_index(self->ends, guint, task) - start,
+                                 self->packed->data + start};
+}

@@ -1,0 +1,10 @@
+/* --sample: which tasks run first. */
+#pragma once
+
+#include "common/error.h"
+#include "core/base/spans.h"
+
+/* `text` is a number or a percentage. The tasks are spread evenly from the smallest to the largest
+ * by `sizes`, which may be empty. None are chosen if all would be. */
+bool sample_choose(const char *text, uint32_t total, const GArray *sizes, spans *chosen,
+                   GError **error);

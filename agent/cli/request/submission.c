@@ -1,0 +1,158 @@
+/* Sends a request to the pool: its inputs, then its rows in parts, and at last the seal. */
+#include "cli/client/jobs.h"
+#include "cli/files/custody.h"
+#include "cli/files/ticker.h"
+#include "cli/request/request.h"
+#include "common/clock.h"
+#include "common/key.h"
+#include "core/base/limits.h"
+
+/* A home removes a job that has been incomplete, with no word of it, for five minutes. */
+#define RENEW_US (30 * SECOND)
+#define MOST_POLL_US (50 * MS)
+
+typedef struct {
+    request *asked;
+    target home;
+    Submit part;
+    offer *parcels; /* NULL if nothing is read */
+    agent_id origin;
+    JobStatus *job; /* once it exists */
+} submission;
+
+static void submission_clear(submission *self)
+{
+    offer_destroy(self->parcels);
+    wire_free(self->job);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(submission, submission_clear)
+
+static bool open_log(submission *self, GError **error)
+{
+    Open open = OPEN__INIT;
+    open.plan = self->asked->plan;
+    wire_auto Answer *opened =
+        client_ask(self->asked->agent, (target){0}, &open, USUAL_PATIENCE_US / 2, error);
+    if (opened)
+        self->home = (target){opened->agent, opened->log};
+    return opened;
+}
+
+/* A pool that would refuse the job is found out first, and not after hours of reading. */
+static bool read_inputs(submission *self, GError **error)
+{
+    request *asked = self->asked;
+    if (!open_log(self, error) ||
+        !(self->parcels =
+              offer_new(asked->agent, self->part.job, shipment_bytes(asked->inputs), error)) ||
+        !shipment_read(asked->inputs, asked->rows, self->parcels, asked->plan, error) ||
+        !(self->origin = offer_flush(self->parcels, error)))
+        return false;
+    asked->plan->submitter = asked->recipe->ships ? self->origin : 0;
+    return true;
+}
+
+static bool send_part(submission *self, GError **error)
+{
+    wire_auto Answer *answer =
+        client_ask(self->asked->agent, self->home, &self->part, USUAL_PATIENCE_US, error);
+    if (!answer)
+        return false;
+    self->job = answer->n_jobs ? wire_copy(answer->jobs[0]) : NULL;
+    self->home.agent = answer->agent;
+    Submit next = SUBMIT__INIT;
+    next.job = self->part.job;
+    next.first = self->part.first + self->part.count;
+    self->part = next;
+    return true;
+}
+
+static bool send_rows(submission *self, GError **error)
+{
+    const request *asked = self->asked;
+    Submit *part = &self->part;
+    g_autoptr(GString) rows = g_string_new(NULL);
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
+    for (size_t listed_bytes = 0;
+         part->first + part->count <= asked->plan->total && rows->len + listed_bytes < BATCH_BYTES;
+         part->count++) {
+        rows_next(asked->rows, rows);
+        if (!asked->plan->consigned)
+            continue;
+        ProtobufCBinaryData inputs = shipment_inputs(asked->inputs, part->first + part->count);
+        g_array_append_vals(own, &inputs, inputs.len > 0);
+        listed_bytes += inputs.len;
+    }
+    Consignment inputs = CONSIGNMENT__INIT;
+    inputs.origin = self->origin;
+    inputs.own = (ProtobufCBinaryData *)(void *)own->data;
+    inputs.n_own = own->len;
+    if (asked->plan->consigned && part->first == 1)
+        inputs.shared = shipment_inputs(asked->inputs, 0);
+    part->inputs = &inputs;
+    part->rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
+    return send_part(self, error);
+}
+
+static bool await_copies(submission *self, GError **error)
+{
+    const request *asked = self->asked;
+    JobRef job = JOB_REF__INIT;
+    job.log = self->home.log;
+    job.job = self->part.job;
+    Audit audit = AUDIT__INIT;
+    audit.job = &job;
+    audit.tasks = shipment_inputs(asked->inputs, 1).len ? asked->plan->total : 0;
+    g_auto(ticker) shown = {"making a second copy of the inputs",
+                            .total_bytes = shipment_bytes(asked->inputs)};
+    int64_t began_us = clock_now_us();
+    custody found;
+    for (int64_t renewed_us = began_us; custody_check(asked->agent, &audit, &found, error);) {
+        int64_t now_us = clock_now_us();
+        if (found.safe || client_interrupted)
+            return found.safe || fail(error, "interrupted");
+        if (now_us >= renewed_us + RENEW_US) {
+            renewed_us = now_us;
+            if (!send_part(self, error) || !offer_flush(self->parcels, error))
+                return false;
+        }
+        ticker_show(&shown, found.held_bytes);
+        g_usleep((gulong)CLAMP((now_us - began_us) / 10, MS / 2, MOST_POLL_US));
+    }
+    return false;
+}
+
+static bool seal(submission *self, GError **error)
+{
+    if (await_copies(self, error)) {
+        self->part.seals = true;
+        return send_part(self, error);
+    }
+    Control removal = CONTROL__INIT;
+    removal.job = self->part.job;
+    removal.action = ACTION__REMOVE;
+    wire_free(client_ask(self->asked->agent, self->home, &removal, 0, NULL));
+    return false;
+}
+
+JobStatus *request_submit(request *self, GError **error)
+{
+    g_autoptr(GBytes) recipe = wire_pack(self->recipe);
+    if (g_bytes_get_size(recipe) > MAX_RECIPE_BYTES) {
+        error_set(error, "the command and its environment are larger than the limit of 1 MiB");
+        return NULL;
+    }
+    g_auto(submission) sent = {self, .part = SUBMIT__INIT};
+    sent.part.job = random_id();
+    sent.part.first = 1;
+    sent.part.plan = self->plan;
+    sent.part.recipe = wire_view(recipe);
+    bool going = request_connect(self, error) && (!self->inputs || read_inputs(&sent, error)) &&
+                 open_log(&sent, error);
+    while (going && sent.part.first <= self->plan->total)
+        going = send_rows(&sent, error);
+    going = going && (!self->plan->consigned || seal(&sent, error));
+    if (going && !sent.job)
+        error_set(error, "the pool dropped the job while it was on its way; submit it again");
+    return g_steal_pointer(&sent.job);
+}

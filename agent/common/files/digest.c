@@ -1,0 +1,77 @@
+#include "common/files/digest.h"
+
+#include "common/files/folder.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+void digest_begin(digest *self)
+{
+    static gsize ready;
+    if (g_once_init_enter(&ready)) /* it picks the processor's fastest code */
+        g_once_init_leave(&ready, sodium_init() >= 0 ? 1 : 2);
+    crypto_generichash_init(&self->hash, NULL, 0, DIGEST_BYTES);
+    self->size_bytes = 0;
+}
+
+void digest_add(digest *self, const void *bytes, size_t length)
+{
+    crypto_generichash_update(&self->hash, bytes, length);
+    self->size_bytes += length;
+}
+
+parcel digest_end(digest *self)
+{
+    parcel name = {.size_bytes = self->size_bytes};
+    crypto_generichash_final(&self->hash, name.digest, DIGEST_BYTES);
+    return name;
+}
+
+uint64_t fingerprint(ProtobufCBinaryData bytes)
+{
+    parcel name = {0};
+    crypto_generichash(name.digest, DIGEST_BYTES, bytes.data, bytes.len, NULL, 0);
+    return name.id;
+}
+
+parcel_label parcel_label_of(const parcel *name)
+{
+    parcel_label label;
+    sodium_bin2hex(label.text, sizeof label.text, name->digest, DIGEST_BYTES);
+    return label;
+}
+
+bool parcel_from_label(const char *label, uint64_t size_bytes, parcel *name)
+{
+    size_t length = 0;
+    name->size_bytes = size_bytes;
+    return sodium_hex2bin(name->digest, DIGEST_BYTES, label, strlen(label), NULL, &length, NULL) ==
+               0 &&
+           length == DIGEST_BYTES;
+}
+
+bool parcel_seal(const char *path)
+{
+    return chmod(path, S_IRUSR) == 0 &&
+           utimensat(AT_FDCWD, path, (struct timespec[]){{0, UTIME_OMIT}, {0, 0}}, 0) == 0;
+}
+
+bool parcel_is_sealed(const char *path, const parcel *name)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && !file.st_mtime && (uint64_t)file.st_size == name->size_bytes;
+}
+
+bool parcel_is_sound(const char *path, const parcel *name)
+{
+    if (parcel_is_sealed(path, name))
+        return true;
+    closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
+    digest seen;
+    digest_begin(&seen);
+    char buffer[65536];
+    for (ssize_t count = 0; file >= 0 && (count = read(file, buffer, sizeof buffer)) > 0;)
+        digest_add(&seen, buffer, (size_t)count);
+    parcel found = digest_end(&seen);
+    return memcmp(&found, name, sizeof found) == 0 && parcel_seal(path);
+}

@@ -1,0 +1,34 @@
+/* Names content, and finds its file. */
+#pragma once
+
+#include "core/base/parcel.h"
+
+#include <sodium.h>
+#include <stdbool.h>
+
+typedef struct {
+    crypto_generichash_state hash;
+    uint64_t size_bytes;
+} digest;
+
+void digest_begin(digest *self);
+void digest_add(digest *self, const void *bytes, size_t length);
+parcel digest_end(digest *self);
+
+/* Of a few bytes, for tables. */
+uint64_t fingerprint(ProtobufCBinaryData bytes);
+
+/* The name of a parcel's file, in any folder. */
+typedef struct {
+    char text[2 * DIGEST_BYTES + 1];
+} parcel_label;
+
+parcel_label parcel_label_of(const parcel *name);
+bool parcel_from_label(const char *label, uint64_t size_bytes, parcel *name);
+
+/* Makes the file read-only and dates it 1970, so that a later write would show. */
+bool parcel_seal(const char *path);
+bool parcel_is_sealed(const char *path, const parcel *name);
+
+/* It is sealed, or else its content is read and found right, and it is sealed again. */
+bool parcel_is_sound(const char *path, const parcel *name);

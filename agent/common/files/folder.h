@@ -1,0 +1,34 @@
+/* Whole trees of files. */
+#pragma once
+
+#include "common/error.h"
+
+#include <fts.h>
+#include <stdint.h>
+#include <unistd.h>
+
+/* Lists the tree in the order of its names, and follows no link but `path` itself, if asked. */
+FTS *folder_open(const char *path, bool follow);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
+
+/* The entry's path, less any leading "./". */
+const char *folder_path(const FTSENT *entry);
+
+/* Fails if the entry could not be read. */
+bool folder_check(const FTSENT *entry, GError **error);
+
+/* Both return the bytes of its plain files. */
+uint64_t folder_measure(const char *path);
+uint64_t folder_remove(const char *path);
+
+/* Of a file, or of a folder's list of names. */
+bool path_sync(const char *path);
+
+static inline void descriptor_close(const int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
+
+/* Declares a descriptor that is closed when it goes out of scope. */
+#define closed_auto __attribute__((cleanup(descriptor_close)))

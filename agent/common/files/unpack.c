@@ -1,0 +1,163 @@
+#include "common/files/unpack.h"
+
+#include "common/files/whole.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define MOST_HEADER_BYTES (3 * PATH_MAX)
+
+File *unpack_next(FILE *from, GError **error)
+{
+    uint32_t length = 0;
+    uint8_t header[MOST_HEADER_BYTES];
+    size_t count = fread(&length, 1, sizeof length, from);
+    if (!count && !ferror(from))
+        return NULL;
+    length = GUINT32_FROM_LE(length);
+    bool whole = count == sizeof length && length <= sizeof header &&
+                 fread(header, 1, length, from) == length;
+    File *file = whole ? wire_unpack(&file__descriptor, header, length) : NULL;
+    if (!file)
+        error_set(error, "a pack of files is damaged or cut short");
+    return file;
+}
+
+static bool is_link(int folder, const char *name)
+{
+    struct stat found;
+    return fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(found.st_mode);
+}
+
+/* Takes the folder. `path` is for an error. */
+static int enter(int folder, const char *name, mode_t mode, const char *path, GError **error)
+{
+    closed_auto int above = folder;
+    bool made = mkdirat(above, name, mode ? mode : ACCESSPERMS) == 0;
+    int cause = errno;
+    int inner = openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    errno = made || cause == EEXIST ? errno : cause;
+    if (made && mode)
+        fchmodat(above, name, mode, 0);
+    if (inner < 0 && errno == ENOTDIR && is_link(above, name))
+        error_set(error, "cannot write %s: %s is a symbolic link, and those are not followed", path,
+                  name);
+    else if (inner < 0)
+        error_set_errno(error, "cannot write %s", path);
+    return inner;
+}
+
+int unpack_open_parent(int root, const char *path, const char **name, GError **error)
+{
+    if (!path_stays_inside(path)) {
+        error_set(error, "%s is outside the directory", path);
+        return -1;
+    }
+    int folder = fcntl(root, F_DUPFD_CLOEXEC, 0);
+    if (folder < 0)
+        error_set_errno(error, "cannot write %s", path);
+    *name = path;
+    for (const char *slash = NULL; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
+        g_autofree char *step = g_strndup(*name, (size_t)(slash - *name));
+        folder = enter(folder, step, 0, path, error);
+    }
+    return folder;
+}
+
+/* From a file of its own, the kernel copies, or shares blocks where the file system can. */
+static bool pour(FILE *from, uint64_t *left, int to)
+{
+    static char buffer[COPY_BYTES];
+    bool alone = to >= 0 && fileno(from) >= 0 && ftello(from) == 0;
+    for (ssize_t count = 0;
+         alone && *left && (count = copy_file_range(fileno(from), NULL, to, NULL, *left, 0)) > 0;)
+        *left -= (uint64_t)count;
+    while (*left) {
+        size_t count = fread(buffer, 1, MIN(*left, sizeof buffer), from);
+        *left -= count;
+        errno = EIO;
+        if (!count || (to >= 0 && !write_all(to, buffer, count)))
+            return false;
+    }
+    return true;
+}
+
+static bool has_same_content(int file, int other)
+{
+    char mine[16384], theirs[sizeof mine];
+    for (off_t at = 0;; at += (off_t)sizeof mine) {
+        ssize_t count = pread(file, mine, sizeof mine, at);
+        if (count < 0 || pread(other, theirs, sizeof theirs, at) != count ||
+            memcmp(mine, theirs, (size_t)count) != 0)
+            return false;
+        if (!count)
+            return true;
+    }
+}
+
+static bool write_plain(const destination *to, int folder, const char *name, const File *file,
+                        FILE *from, uint64_t *left)
+{
+    g_auto(whole_file) made = WHOLE_FILE_INIT;
+    struct timespec modified = {file->modified_at_us / G_USEC_PER_SEC,
+                                file->modified_at_us % G_USEC_PER_SEC * 1000};
+    if (!whole_begin(&made, folder) || !pour(from, left, made.file) ||
+        fchmod(made.file, file->mode & ACCESSPERMS) != 0 ||
+        futimens(made.file, (struct timespec[]){{0, UTIME_OMIT}, modified}) != 0)
+        return false;
+    closed_auto int there =
+        to->cautious ? openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+    errno = EEXIST;
+    if (there >= 0)
+        return has_same_content(made.file, there);
+    if (!whole_finish(&made, name))
+        return false;
+    if (to->written) {
+        sync_file_range(made.file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        g_array_append_val(to->written, made.file);
+        made.file = -1;
+    }
+    return true;
+}
+
+static bool write_link(const destination *to, int folder, const char *name, const char *target)
+{
+    char known[PATH_MAX] = "";
+    if (readlinkat(folder, name, known, sizeof known - 1) > 0 && g_str_equal(known, target))
+        return true;
+    if (!to->cautious)
+        unlinkat(folder, name, 0);
+    return symlinkat(target, folder, name) == 0;
+}
+
+static bool place(const destination *to, const File *file, FILE *from, uint64_t *left,
+                  GError **error)
+{
+    g_autofree char *path = wire_text(file->path);
+    g_autofree char *target = wire_text(file->target);
+    const char *name = NULL;
+    if (!link_stays_inside(path, target))
+        return fail(error, "%s is a link to %s, outside the directory", path, target);
+    closed_auto int folder = unpack_open_parent(to->root, path, &name, error);
+    if (folder < 0)
+        return false;
+    if (file->sort == SORT__FOLDER) {
+        closed_auto int made = enter(fcntl(folder, F_DUPFD_CLOEXEC, 0), name,
+                                     (file->mode & ACCESSPERMS) | S_IRWXU, path, error);
+        return made >= 0;
+    }
+    if (file->sort == SORT__LINK ? write_link(to, folder, name, target)
+                                 : write_plain(to, folder, name, file, from, left))
+        return true;
+    return errno == EEXIST && to->cautious
+               ? fail(error, "another task has made a different %s", path)
+               : fail_errno(error, "cannot write %s", path);
+}
+
+bool unpack_file(const destination *to, const File *file, FILE *from, GError **error)
+{
+    uint64_t left = file->content->size_bytes;
+    bool placed = place(to, file, from, &left, error);
+    pour(from, &left, -1);
+    return placed;
+}

@@ -1,0 +1,19 @@
+/* Writes files below a folder, each whole or not at all, and never through a link. */
+#pragma once
+
+#include "common/files/pack.h"
+
+/* NULL at the end of the pack, or with *error set. For wire_free. */
+File *unpack_next(FILE *from, GError **error);
+
+typedef struct {
+    int root;        /* the folder */
+    bool cautious;   /* a file that is there stays, and it is an error if it differs */
+    GArray *written; /* if not NULL, gets a descriptor of each plain file, to sync and close */
+} destination;
+
+/* Reads the file's content even if it cannot be written, so that the next one can be. */
+bool unpack_file(const destination *to, const File *file, FILE *from, GError **error);
+
+/* Opens the folder that holds the path, making it if need be, and sets *name to the rest. */
+int unpack_open_parent(int root, const char *path, const char **name, GError **error);

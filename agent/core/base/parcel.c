@@ -1,0 +1,19 @@
+#include "core/base/parcel.h"
+
+#include <string.h>
+
+parcel parcel_of(const Parcel *message)
+{
+    parcel self = {.size_bytes = message->size_bytes};
+    if (message->digest.len == DIGEST_BYTES)
+        memcpy(self.digest, message->digest.data, DIGEST_BYTES);
+    return self;
+}
+
+Parcel parcel_lend(const parcel *self)
+{
+    Parcel message = PARCEL__INIT;
+    message.digest = (ProtobufCBinaryData){DIGEST_BYTES, (uint8_t *)self->digest};
+    message.size_bytes = self->size_bytes;
+    return message;
+}

@@ -1,0 +1,53 @@
+#include "core/keeping/ledger/fit.h"
+
+#include "core/base/units.h"
+
+#include <glib.h>
+
+/* Sizes within 1% of each other show no slope, only noise. */
+#define LEAST_SPREAD 1e-4
+
+double result_cost(const Result *result)
+{
+    return seconds_of(result->run_us + result->handling_us) /
+           CLAMP(result->slowness > 0 ? result->slowness : 1, 1e-3, 1e6);
+}
+
+static double stream_bytes(const Output *stream)
+{
+    return (double)(stream->file_bytes ? stream->file_bytes : stream->data.len);
+}
+
+static void trend_add(Trend *self, double size, double measure)
+{
+    self->sum += measure;
+    self->sum_by_size += measure * size;
+}
+
+void fit_add(Fit *self, const Result *result)
+{
+    double size = (double)result->input_bytes;
+    self->size += size;
+    self->size_squared += size * size;
+    trend_add(self->cost, size, result_cost(result));
+    trend_add(self->memory, size, (double)result->peak_bytes);
+    trend_add(self->output, size,
+              stream_bytes(result->out) + stream_bytes(result->err) + stream_bytes(result->files));
+}
+
+/* The line goes through the means, and is kept from falling and from going below zero. */
+double fit_predict(const JobState *state, const Trend *measure, double tasks, double bytes)
+{
+    if (!state->succeeded)
+        return 0;
+    const Fit *self = state->fit;
+    double size = self->size / state->succeeded;
+    double mean = measure->sum / state->succeeded;
+    double variance = self->size_squared / state->succeeded - size * size;
+    double covariance = measure->sum_by_size / state->succeeded - size * mean;
+    double slope = size <= 0 ? 0
+                   : variance <= LEAST_SPREAD * size * size
+                       ? mean / size
+                       : CLAMP(covariance / variance, 0, mean / size);
+    return MAX(tasks * (mean - slope * size), 0) + slope * bytes;
+}

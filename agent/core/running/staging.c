@@ -1,0 +1,62 @@
+/* An attempt holds its slot from the moment that it is chosen, and starts once its inputs are here.
+ */
+#include "core/running/state.h"
+
+/* Held tasks whose inputs are sent for while the slots are busy. */
+#define AHEAD_TASKS 8
+
+static supply_state want(const runner *self, const batch *of, uint32_t task)
+{
+    supply_state worst = SUPPLY_HERE;
+    pinned_inputs own = batch_inputs(of, task);
+    for (uint32_t i = 0; own.inputs && i < own.inputs->n_files; i++) {
+        supply_state state = supply_want(self->context->supply, own.parcels[i], &of->where);
+        worst = MAX(worst, state);
+    }
+    return worst;
+}
+
+static void give_up(runner *self, uint32_t slot, supply_state why)
+{
+    Result result = RESULT__INIT;
+    result.outcome = why == SUPPLY_NO_ROOM ? OUTCOME__UNFIT : OUTCOME__FAULT;
+    result.reason = why == SUPPLY_NO_ROOM ? "has no room on its disk for the inputs"
+                                          : "no agent that could be reached has its inputs";
+    result.started_at_us = MAX(self->context->epoch_at_us + self->context->now_us, 0);
+    wire_auto Result *whole = wire_copy(&result);
+    runner_on_ended(self, slot, whole);
+}
+
+void staging_advance(runner *self, uint32_t slot)
+{
+    attempt *waiting = &self->attempts[slot];
+    const batch *from = waiting->batch;
+    supply_state shared = want(self, from, 0);
+    supply_state own = want(self, from, waiting->task.first);
+    int64_t now_us = self->context->now_us;
+    waiting->shared_us = shared == SUPPLY_HERE ? MIN(waiting->shared_us, now_us) : NEVER;
+    if (MAX(shared, own) == SUPPLY_HERE && batch_may_start(from, now_us))
+        attempts_launch(self, slot);
+    else if (MAX(shared, own) > SUPPLY_COMING)
+        give_up(self, slot, MAX(shared, own));
+    else if (context_due(self->context, from->lease_until_us))
+        attempts_recall(self, slot);
+}
+
+void staging_tick(runner *self)
+{
+    for (uint32_t slot = 0; self->staging && slot < self->slots; slot++)
+        if (self->attempts[slot].batch && self->attempts[slot].launched_us == NEVER)
+            staging_advance(self, slot);
+}
+
+void staging_look_ahead(runner *self)
+{
+    uint32_t left = AHEAD_TASKS;
+    for (guint i = 0; i < self->batches->len; i++) {
+        const batch *each = self->batches->pdata[i];
+        for (uint32_t j = 0; each->inputs && j < each->held.length; j++)
+            for (span tasks = each->held.at[j]; tasks.count && left; tasks.count--, left--)
+                want(self, each, tasks.first++);
+    }
+}

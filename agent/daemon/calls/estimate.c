@@ -1,0 +1,70 @@
+#include "daemon/calls/estimate.h"
+
+#include "core/keeping/ledger/fit.h"
+#include "core/keeping/suitability.h"
+
+typedef struct {
+    uint32_t agents;
+    uint32_t slots;
+    double speed;   /* reference tasks a second, in all of them */
+    double fastest; /* and in the fastest */
+} crew;
+
+static uint32_t tasks_running(const JobStatus *status, const member *agent)
+{
+    for (size_t i = 0; i < status->n_shares; i++)
+        if (status->shares[i]->id == agent->id)
+            return (uint32_t)status->shares[i]->n_running;
+    return 0;
+}
+
+static uint32_t tasks_that_fit(const job *job, const member *agent, const members *all)
+{
+    const Plan *plan = job->state.plan;
+    if (!member_takes_tasks(agent) || job_refusal(job, agent, all))
+        return 0;
+    Resources room = *agent->info->capacity;
+    room.cpus = member_offered(agent);
+    return MIN(resources_fit(plan->needs, &room), plan->per_agent ? plan->per_agent : MAX_SLOTS);
+}
+
+static crew muster(const node *node, const job *job, const JobStatus *status)
+{
+    const members *all = node_members(node);
+    crew found = {0};
+    for (uint32_t i = 0; i < members_count(all); i++) {
+        const member *agent = members_at(all, i);
+        uint32_t slots = status->running && !job->state.sampling ? tasks_running(status, agent)
+                                                                 : tasks_that_fit(job, agent, all);
+        double speed = slots ? 1 / pace_slowness(node_pace(node), agent) : 0;
+        found = (crew){found.agents + (slots > 0), found.slots + slots, found.speed + slots * speed,
+                       MAX(found.fastest, speed)};
+    }
+    uint32_t limit = job->state.plan->max_running;
+    if (limit && limit < found.slots)
+        found = (crew){MIN(found.agents, limit), limit, found.speed * limit / found.slots,
+                       found.fastest};
+    return found;
+}
+
+Forecast estimate_job(const node *node, const job *job, const JobStatus *status)
+{
+    const JobState *state = &job->state;
+    Forecast made = FORECAST__INIT;
+    crew workers = state->succeeded && !job_is_over(job) ? muster(node, job, status) : (crew){0};
+    if (!workers.slots)
+        return made;
+    double tasks = status->waiting + status->running / 2.0; /* those that run are half done */
+    double bytes = MAX((double)state->plan->input_bytes - state->fit->size, 0) * tasks /
+                   (state->plan->total - state->succeeded);
+    double largest = job->docket ? (double)docket_largest_bytes(job->docket) : 0;
+    double work = fit_predict(state, state->fit->cost, tasks, bytes);
+    double longest = fit_predict(state, state->fit->cost, 1, largest) / (status->running ? 2 : 1);
+    made.agents = workers.agents;
+    made.slots = workers.slots;
+    made.wall_us = microseconds_of(MAX(work / workers.speed, longest / workers.fastest));
+    made.work_us = microseconds_of(work / workers.speed * workers.slots);
+    made.peak_bytes = (uint64_t)MIN(fit_predict(state, state->fit->memory, 1, largest), 1e18);
+    made.output_bytes = (uint64_t)MIN(fit_predict(state, state->fit->output, tasks, bytes), 1e18);
+    return made;
+}

@@ -1,0 +1,127 @@
+/* Calls that bring, count and read parcels and long output. */
+#include "common/files/folder.h"
+#include "daemon/calls/pending.h"
+
+#include <fcntl.h>
+
+/* A reader that has asked for nothing for this long has gone. */
+#define READER_PATIENCE_US (2 * SECOND)
+
+static void on_admitted(void *data, const GArray *names, int failure)
+{
+    pending *self = data;
+    agent *host = self->host;
+    const Offer *offer = self->call->offer;
+    if (failure) {
+        pending_refuse(self, "%s cannot keep the inputs: %s", host->identity->name,
+                       g_strerror(failure));
+        return;
+    }
+    for (guint i = 0; i < names->len; i++)
+        agent_post(host, (event){EVENT_STOCKED, .parcel = g_array_index(names, parcel, i),
+                                 .job = offer->job});
+    agent_post(host, (event){EVENT_OFFERED, .job = offer->job, .last = offer->last});
+    self->answer.agent = host->identity->id;
+    pending_answer(self);
+}
+
+void serve_offer(pending *self)
+{
+    const Offer *offer = self->call->offer;
+    GArray *names = g_array_new(FALSE, FALSE, sizeof(parcel));
+    for (size_t i = 0; i < offer->n_parcels; i++) {
+        parcel name = parcel_of(offer->parcels[i]);
+        g_array_append_val(names, name);
+    }
+    warehouse_admit(self->host->warehouse, names, true, on_admitted, self);
+}
+
+static void list_living(const members *all, const agent_id *ids, size_t count, GArray *living)
+{
+    for (size_t i = 0; i < count; i++)
+        if (members_find(all, ids[i]) && member_is_alive(members_find(all, ids[i])))
+            g_array_append_val(living, ids[i]);
+}
+
+void serve_audit(pending *self)
+{
+    const agent *host = self->host;
+    const Audit *audit = self->call->audit;
+    const replica *copy = logs_find(node_logs(host->node), audit->job->log);
+    const manifest *inputs = copy ? ledger_manifest(copy->ledger, audit->job->job) : NULL;
+    if (!inputs) {
+        pending_defer(self, "%s has not heard of the job's inputs", host->identity->name);
+        return;
+    }
+    const Keepers *keepers = raft_keepers(copy->raft);
+    supply_state state = manifest_state(inputs);
+    g_autoptr(GArray) living = g_array_new(FALSE, FALSE, sizeof(agent_id));
+    g_autofree char *trouble = g_strconcat(
+        host->identity->name,
+        state == SUPPLY_NO_ROOM ? " has no room on its disk" : " cannot get them", NULL);
+    Custody custody = CUSTODY__INIT;
+    custody.held_bytes = manifest_held_bytes(inputs) + host->arriving_bytes;
+    custody.complete = state == SUPPLY_HERE && manifest_tasks(inputs) == audit->tasks;
+    custody.trouble = state > SUPPLY_COMING ? trouble : "";
+    custody.majority = (uint32_t)keepers->n_voters / 2 + 1;
+    list_living(node_members(host->node), keepers->voters, keepers->n_voters, living);
+    custody.voters = living->len;
+    list_living(node_members(host->node), keepers->learners, keepers->n_learners, living);
+    custody.keepers = (agent_id *)(void *)living->data;
+    custody.n_keepers = living->len;
+    self->answer.custody = &custody;
+    self->answer.agent = host->identity->id;
+    pending_answer(self);
+}
+
+/* Notes the read, unless it would start one upload too many. */
+static bool may_upload(pending *self, const parcel *name)
+{
+    const Read *read = self->call->read;
+    uint64_t reader = name->id ^ g_str_hash(self->reply_address ? self->reply_address : "");
+    int64_t now_us = clock_now_us();
+    upload *place = NULL;
+    for (size_t i = 0; i < BULKY_AT_ONCE; i++) {
+        upload *each = &self->host->calls->uploads[i];
+        if (each->reader == reader || (!place && each->until_us <= now_us))
+            place = each;
+    }
+    bool last = read->offset + CHUNK_BYTES >= name->size_bytes;
+    if (place)
+        *place = (upload){reader, last ? 0 : now_us + READER_PATIENCE_US};
+    return place || read->offset;
+}
+
+static void serve_parcel(pending *self)
+{
+    const Read *read = self->call->read;
+    parcel name = parcel_of(read->parcel);
+    g_autofree char *path = warehouse_path(self->host->warehouse, &name);
+    closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        agent_post(self->host, (event){EVENT_SPOILT, .parcel = name});
+        pending_refuse(self, "%s lacks that input", self->host->identity->name);
+        return;
+    }
+    self->answer.busy = name.size_bytes > BULKY_BYTES && !may_upload(self, &name);
+    g_autoptr(GBytes) chunk = self->answer.busy ? NULL : chunk_read(file, read->offset);
+    if (chunk)
+        self->answer.data = wire_view(chunk);
+    pending_answer(self);
+}
+
+void serve_read(pending *self)
+{
+    const Read *read = self->call->read;
+    if (read->parcel->digest.len) {
+        serve_parcel(self);
+        return;
+    }
+    g_autoptr(GBytes) chunk = blobs_read(self->host->blobs, read->blob, read->stream, read->offset);
+    if (!chunk) {
+        pending_defer(self, "%s has no copy of a task's output", self->host->identity->name);
+        return;
+    }
+    self->answer.data = wire_view(chunk);
+    pending_answer(self);
+}

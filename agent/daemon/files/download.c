@@ -1,0 +1,167 @@
+#include "daemon/files/download.h"
+
+#include "common/files/digest.h"
+#include "common/files/whole.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* The credit: this many chunks may be asked for and not yet written. */
+#define WINDOW 4
+#define PATIENCE_US (10 * SECOND)
+#define MOST_TRIES 4
+
+typedef struct {
+    agent *host;
+    const member *source;
+    Read *what;
+    uint64_t size_bytes;
+    char *path;
+    download_handler done;
+    void *data;
+
+    uint64_t asked; /* these count chunks */
+    uint64_t written;
+    Answer *arrived[WINDOW];
+    int awaited; /* answers, and the write that is under way */
+    bool writing;
+    pull_verdict verdict;
+
+    /* For the crew. */
+    int file;
+    digest *seen; /* NULL unless it is a parcel */
+    int failure;
+} download;
+
+typedef struct {
+    download *whole;
+    uint64_t number;
+    int tries;
+} chunk;
+
+static void proceed(download *self);
+static void ask(chunk part);
+
+static size_t length_of(const download *self, uint64_t number)
+{
+    return MIN(CHUNK_BYTES, self->size_bytes - number * CHUNK_BYTES);
+}
+
+static uint64_t count_chunks(const download *self)
+{
+    return MAX((self->size_bytes + CHUNK_BYTES - 1) / CHUNK_BYTES, 1);
+}
+
+static void on_chunk(void *data, const ProtobufCBinaryData *packed)
+{
+    g_autofree chunk *part = data;
+    download *self = part->whole;
+    wire_auto Answer *answer =
+        packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
+    self->awaited--;
+    if (answer && !answer->error[0] && !answer->busy &&
+        answer->data.len == length_of(self, part->number))
+        self->arrived[part->number % WINDOW] = g_steal_pointer(&answer);
+    else if (!packed && part->number && ++part->tries < MOST_TRIES && !self->host->stopping &&
+             member_is_alive(self->source))
+        ask(*part);
+    else
+        self->verdict = answer && answer->busy ? PULL_BUSY : PULL_FAILED;
+    proceed(self);
+}
+
+static void ask(chunk part)
+{
+    download *self = part.whole;
+    self->what->offset = part.number * CHUNK_BYTES;
+    Call call = CALL__INIT;
+    call.protocol = PROTOCOL_VERSION;
+    wire_set_body(&call, self->what);
+    relay_ask(self->host->relay, self->source->info->address, &call, PATIENCE_US << part.tries,
+              on_chunk, g_memdup2(&part, sizeof part));
+    self->awaited++;
+}
+
+static void write_chunk(void *data)
+{
+    download *self = data;
+    ProtobufCBinaryData bytes = self->arrived[self->written % WINDOW]->data;
+    if (!self->written)
+        self->file = open(self->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (self->seen)
+        digest_add(self->seen, bytes.data, bytes.len);
+    if (self->file < 0 || !write_all(self->file, bytes.data, bytes.len))
+        self->failure = errno;
+    else if (bytes.len == CHUNK_BYTES) /* so that the sync at the end is short */
+        sync_file_range(self->file, (off_t)(self->written * CHUNK_BYTES), CHUNK_BYTES,
+                        SYNC_FILE_RANGE_WRITE);
+}
+
+static void on_written(void *data)
+{
+    download *self = data;
+    wire_free(g_steal_pointer(&self->arrived[self->written++ % WINDOW]));
+    self->awaited--;
+    self->writing = false;
+    self->host->arriving_bytes += CHUNK_BYTES;
+    self->verdict = self->failure ? PULL_NO_ROOM : self->verdict;
+    proceed(self);
+}
+
+static bool is_right(download *self)
+{
+    parcel wanted = parcel_of(self->what->parcel);
+    parcel found = digest_end(self->seen);
+    if (memcmp(&wanted, &found, sizeof found) == 0)
+        return true;
+    say("%s sent a damaged copy of an input", self->source->info->name);
+    return false;
+}
+
+static void finish(download *self)
+{
+    if (self->verdict == PULL_DONE && self->seen && !is_right(self))
+        self->verdict = PULL_FAILED;
+    if (self->file >= 0)
+        close(self->file);
+    if (self->verdict != PULL_DONE)
+        unlink(self->path);
+    self->host->arriving_bytes -= self->written * CHUNK_BYTES;
+    self->done(self->data, self->verdict);
+    for (size_t i = 0; i < WINDOW; i++)
+        wire_free(self->arrived[i]);
+    wire_free(self->what);
+    free(self->seen);
+    g_free(self->path);
+    g_free(self);
+}
+
+/* The window opens once the first chunk is in, so that a refusal costs one message. */
+static void proceed(download *self)
+{
+    self->verdict = self->host->stopping ? PULL_FAILED : self->verdict;
+    uint64_t credit = self->written || self->arrived[0] ? self->written + WINDOW : 1;
+    while (self->verdict == PULL_DONE && self->asked < MIN(credit, count_chunks(self)))
+        ask((chunk){self, self->asked++, 0});
+    if (self->verdict == PULL_DONE && !self->writing && self->arrived[self->written % WINDOW]) {
+        self->writing = true;
+        self->awaited++;
+        helper_do(warehouse_crew(self->host->warehouse), write_chunk, on_written, self);
+    }
+    if (!self->awaited)
+        finish(self);
+}
+
+void download_start(agent *host, const member *source, const Read *what, uint64_t size_bytes,
+                    const char *path, download_handler done, void *data)
+{
+    download *self = g_new(download, 1);
+    *self = (download){host, source, wire_copy(what),      size_bytes, g_strdup(path),
+                       done, data,   .verdict = PULL_DONE, .file = -1};
+    if (self->what->parcel->digest.len) {
+        self->seen = aligned_alloc(_Alignof(digest), sizeof(digest));
+        digest_begin(self->seen);
+    }
+    proceed(self);
+}
