@@ -10,8 +10,7 @@ void world_record(world *self, machine *at, uint64_t call, log_id log, const voi
     world_step(self, at, &(event){EVENT_RECORD, .call = call, .log = log, .record = &wrapped});
 }
 
-void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
-                  const Plan *plan)
+Submit world_part(job_key job, const Plan *plan)
 {
     Submit submit = SUBMIT__INIT;
     submit.job = job;
@@ -19,7 +18,30 @@ void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key j
     submit.recipe = wire_view_text("simulated");
     submit.first = 1;
     submit.count = plan->total;
+    return submit;
+}
+
+void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
+                  const Plan *plan)
+{
+    Submit submit = world_part(job, plan);
     world_record(self, at, call, log, &submit);
+}
+
+static bool has_inputs(const machine *at, log_id log, job_key job)
+{
+    const replica *copy = at && at->node ? logs_find(node_logs(at->node), log) : NULL;
+    const manifest *inputs = copy ? ledger_manifest(copy->ledger, job) : NULL;
+    return inputs && manifest_state(inputs) == SUPPLY_HERE;
+}
+
+bool world_has_custody(const world *self, const machine *at, log_id log, job_key job)
+{
+    const Keepers *keepers = raft_keepers(logs_find(node_logs(at->node), log)->raft);
+    size_t holders = 0;
+    for (size_t i = 0; i < keepers->n_voters; i++)
+        holders += has_inputs(world_find(self, keepers->voters[i]), log, job);
+    return holders > keepers->n_voters / 2;
 }
 
 void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order)

@@ -83,6 +83,8 @@ static void start(world *self, machine *at, const attempt_effect *asked)
 {
     sim_attempt *attempt = &at->attempts[asked->slot];
     g_assert(!attempt->serial);
+    parcels_check(at, asked->shared);
+    parcels_check(at, asked->own);
     *attempt = (sim_attempt){++self->serial, asked->job,   asked->task,
                              asked->attempt, self->now_us, .lease_until_us = asked->lease_until_us};
     self->settings.hooks.started(self->settings.owner, at, attempt);
@@ -189,8 +191,12 @@ void host_perform(world *self, machine *at, const effect *asked)
         g_hash_table_remove(at->spool, GSIZE_TO_POINTER(asked->copy.blob.id));
         break;
     case EFFECT_PULL:
+        parcels_pull(self, at, asked->haul);
+        break;
     case EFFECT_EVICT:
-    case EFFECT_DELIVER:
+        g_hash_table_remove(at->parcels, &asked->haul.name.id);
+        break;
+    case EFFECT_DELIVER: /* no simulated task makes files */
         break;
     case EFFECT_REPLY:
         if (self->settings.hooks.replied)

@@ -6,7 +6,7 @@ static void discard(agenda_event due)
         g_bytes_unref(due.pointer);
     else if (due.kind % DUE_KINDS == DUE_ENDED)
         wire_free(due.pointer);
-    else if (due.kind % DUE_KINDS == DUE_COPY)
+    else if (due.kind % DUE_KINDS == DUE_COPY || due.kind % DUE_KINDS == DUE_PULL)
         g_free(due.pointer);
 }
 
@@ -33,6 +33,7 @@ void world_destroy(world *self)
         disk_destroy(each->disk);
         g_array_unref(each->backlog);
         g_hash_table_unref(each->spool);
+        g_hash_table_unref(each->parcels);
         g_free(each->attempts);
         g_free(each);
     }
@@ -120,6 +121,7 @@ void world_wipe(world *self, machine *at)
 {
     g_assert(!at->node);
     disk_destroy(at->disk);
+    g_hash_table_remove_all(at->parcels);
     at->disk = self->settings.disks ? disk_new() : NULL;
     at->identity->id = rng_next(&self->random) | 1;
     at->identity->boot = 0;
@@ -132,6 +134,8 @@ machine *world_add(world *self, Member description)
     *added = (machine){.index = world_size(self),
                        .identity = wire_copy(&description),
                        .attempts = g_new0(sim_attempt, description.capacity->cpus),
+                       .parcels = id_table_new(g_free),
+                       .bandwidth = 100 * MIB,
                        .clock_rate = 1,
                        .clock_offset_us = MINUTE,
                        .backlog = g_array_new(FALSE, FALSE, sizeof(agenda_event)),
@@ -178,9 +182,11 @@ void world_boot(world *self, machine *at, const machine *seed)
                      .keepers = self->settings.keepers,
                      .random_seed = rng_next(&self->random),
                      .policy = self->settings.policy,
+                     .cache_bytes = self->settings.cache_bytes,
                      .epoch_at_us = self->now_us - machine_clock_us(at, self->now_us),
                      .checkpoint_entries = self->checkpoint_entries};
     at->node = node_new(&told, machine_clock_us(at, self->now_us));
+    parcels_restore(self, at);
     g_autoptr(GPtrArray) items = at->disk ? disk_items(at->disk, true) : g_ptr_array_new();
     for (guint i = 0; i < items->len; i++)
         if (shelf_is_restored(((Item *)items->pdata[i])->shelf))
@@ -230,6 +236,8 @@ static void play(world *self, machine *at, agenda_event next)
         world_step(self, at, &(event){EVENT_ENDED, .slot = result->task, .result = result});
     } else if (kind == DUE_COPY) {
         host_on_copy(self, at, next.pointer);
+    } else if (kind == DUE_PULL) {
+        parcels_on_pulled(self, at, *(haul *)next.pointer);
     }
 }
 

@@ -28,9 +28,13 @@ typedef struct {
     node *node; /* NULL while it is down */
     disk *disk; /* NULL in a world without disks */
     sim_attempt *attempts;
+    GHashTable *parcels; /* on its disk, by id */
+    uint64_t sent_bytes; /* of parcels */
+    uint64_t received_bytes;
 
     /* The owner may set these at any time, but the clock only while the machine is down. */
     int64_t sync_us;
+    double bandwidth; /* of its link, in bytes a second each way */
     double clock_rate;
     int64_t clock_offset_us;
 
@@ -42,6 +46,9 @@ typedef struct {
     bool syncing;
     int64_t tick_us;
     GHashTable *spool;
+    int64_t sending_until_us;
+    int64_t receiving_until_us;
+    int64_t uploads_until_us[BULKY_AT_ONCE];
 } machine;
 
 /* All but the first two may be NULL. */
@@ -64,7 +71,7 @@ typedef struct {
     /* After each step of a node, and before its effects. */
     void (*stepped)(void *owner, machine *at, const event *event, effects caused);
 
-    /* How long copying a blob takes; negative if it fails. */
+    /* How long copying a blob takes, or asking for a parcel; negative if it fails. */
     int64_t (*copy_us)(void *owner, machine *from, machine *to);
 } world_hooks;
 
@@ -76,6 +83,7 @@ typedef struct {
     guint snapshot_page_items;
     world_hooks hooks;
     void *owner;
+    uint64_t cache_bytes;
 } world_settings;
 
 world *world_new(const world_settings *settings);
@@ -135,6 +143,21 @@ void world_record(world *self, machine *at, uint64_t call, log_id log, const voi
 /* Submits a job in one part, at a machine that world_step has told to open that log. */
 void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
                   const Plan *plan);
+
+/* The same in two steps, with inputs that are put on that machine: one for all tasks unless its id
+ * is 0, and one for each unless `own` is NULL. `part` is from world_part. */
+void world_consign(world *self, machine *at, uint64_t call, log_id log, Submit part, parcel shared,
+                   const parcel *own);
+void world_seal(world *self, machine *at, uint64_t call, log_id log, job_key job, uint32_t tasks);
+Submit world_part(job_key job, const Plan *plan);
+
+/* The same number gives the same content. */
+parcel world_parcel(uint64_t number, uint64_t size_bytes);
+bool machine_holds(const machine *self, parcel name);
+
+/* A majority of the log's voters, as that keeper knows them, has all of the job's inputs. */
+bool world_has_custody(const world *self, const machine *at, log_id log, job_key job);
+
 void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order);
 
 /* An order as the daemon would word it at that keeper, for wire_free. A retry names the tasks that

@@ -25,6 +25,7 @@ typedef enum {
     DUE_ATTEMPT, /* word: the serial of an attempt that may have ended, or outlived its lease */
     DUE_ENDED,   /* pointer: a Result from wire_copy, with the slot as its task */
     DUE_COPY,    /* pointer: a blob_effect */
+    DUE_PULL,    /* pointer: a haul */
     DUE_KINDS
 } due;
 
@@ -39,3 +40,16 @@ void host_on_copy(world *self, machine *at, const blob_effect *copy);
 
 /* Ends the attempts, and drops what was held. */
 void host_halt(world *self, machine *at);
+
+/* parcels.c */
+typedef struct {
+    parcel_effect wanted;
+    pull_verdict verdict;
+} haul;
+
+void parcels_restore(world *self, machine *at);
+void parcels_pull(world *self, machine *at, parcel_effect wanted);
+void parcels_on_pulled(world *self, machine *at, haul made);
+
+/* Stops the program unless the machine has them all. */
+void parcels_check(const machine *at, const Inputs *inputs);

@@ -106,21 +106,11 @@ static const struct {
 /* a1 runs in a mount namespace, in which an empty file system lies over the folder `hidden`. */
 START_TEST(an_agent_that_lacks_the_directory_or_the_program_is_left_out)
 {
-    if (shell("unshare -cm --keep-caps mount -t tmpfs none /mnt").status != 0) {
-        fputs("skipped: this user may not make mount namespaces\n", stderr);
-        return;
-    }
     pool_start(1, "--slots 1");
-    shell_ok(
-        "mkdir -p hidden/work wrap; printf '#!/bin/sh\\nexec \"$@\"\\n' >hidden/work/helper; "
-        "printf '#!/bin/sh\\nexec unshare -cm --keep-caps sh -c '\\''mount -t tmpfs none hidden && "
-        "exec \"$0\" \"$@\"'\\'' %%s \"$@\"\\n' $(command -v shoal) >wrap/shoal; chmod +x wrap/* "
-        "hidden/work/*");
-    g_autofree char *path = g_strdup(g_getenv("PATH"));
-    g_autofree char *wrapped = g_strconcat("wrap:", path, NULL);
-    g_setenv("PATH", wrapped, TRUE);
-    pool_start_agent(1, "--slots 1");
-    g_setenv("PATH", path, TRUE);
+    shell_ok("mkdir -p hidden/work; printf '#!/bin/sh\\nexec \"$@\"\\n' >hidden/work/helper; "
+             "chmod +x hidden/work/*");
+    if (!pool_start_blinkered_agent(1, "--slots 1"))
+        return;
     pool_await(2);
     for (size_t i = 0; i < G_N_ELEMENTS(lacks); i++) {
         shell_result result =

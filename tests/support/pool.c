@@ -2,6 +2,7 @@
 
 #include <check.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -53,13 +54,13 @@ static const char *any_address(void)
     return NULL;
 }
 
-void pool_start_agent(int index, const char *options)
+static void start_under(const char *wrapper, int index, const char *options)
 {
     const char *seed = any_address();
     g_autofree char *script =
-        g_strdup_printf("a=a%d; echo $$ >$a.pid; exec shoal agent --dir $a --name $a --key "
+        g_strdup_printf("a=a%d; echo $$ >$a.pid; exec %s shoal agent --dir $a --name $a --key "
                         "pool.key --listen %s %s%s %s >>$a.log 2>&1",
-                        index, addresses[index] ? addresses[index] : "127.0.0.1:0",
+                        index, wrapper, addresses[index] ? addresses[index] : "127.0.0.1:0",
                         seed ? "--join " : "", seed ? seed : "", options);
     ck_assert(g_spawn_async(NULL, (char *[]){"bash", "-c", script, NULL}, NULL,
                             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, die_with_test, NULL,
@@ -67,6 +68,23 @@ void pool_start_agent(int index, const char *options)
     shell_until("shoal status --dir a%d || { cat a%d.log; false; }", index, index);
     addresses[index] = shell_ok(
         "sed -n 's/.* is up at \\(.*\\), with.*/\\1/p' a%d.log | tail -1 | tr -d '\\n'", index);
+}
+
+void pool_start_agent(int index, const char *options)
+{
+    start_under("", index, options);
+}
+
+bool pool_start_blinkered_agent(int index, const char *options)
+{
+    static const char wrapper[] =
+        "unshare -cm --keep-caps sh -c 'mount -t tmpfs none hidden && exec \"$0\" \"$@\"'";
+    bool may = shell("mkdir -p hidden; %s true", wrapper).status == 0;
+    if (may)
+        start_under(wrapper, index, options);
+    else
+        fputs("skipped: this user may not make mount namespaces\n", stderr);
+    return may;
 }
 
 void pool_await(int alive)

@@ -20,6 +20,10 @@ void pool_start(int agents, const char *options);
  * back at the address that it had. */
 void pool_start_agent(int index, const char *options);
 
+/* The same, but to this one the folder `hidden` is empty. False, with none started, if this user
+ * may not make mount namespaces. */
+bool pool_start_blinkered_agent(int index, const char *options);
+
 /* Waits until every agent that is up has that many alive in its view. */
 void pool_await(int alive);
 

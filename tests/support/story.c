@@ -78,8 +78,14 @@ story *story_new_with_policy(uint64_t seed, uint32_t agents, uint32_t slots, pol
 {
     story *self = g_new0(story, 1);
     self->starts = g_array_new(FALSE, FALSE, sizeof(story_start));
-    self->world = world_new(&(world_settings){
-        seed, DEFAULT_KEEPERS, policy, true, 16, {route, started, .replied = replied}, self});
+    self->world = world_new(&(world_settings){seed,
+                                              DEFAULT_KEEPERS,
+                                              policy,
+                                              true,
+                                              16,
+                                              {route, started, .replied = replied},
+                                              self,
+                                              STORY_CACHE_BYTES});
     for (uint32_t i = 0; i < agents; i++)
         story_add(self, slots, i);
     story_pass(self, 2 * SECOND);
@@ -130,6 +136,19 @@ job_key story_submit_plan(story *self, uint32_t agent, Plan plan)
     world_step(self->world, story_agent(self, agent), &(event){.kind = EVENT_OPEN});
     log_id log = await_reply(self);
     world_submit(self->world, story_agent(self, agent), 0, log, ++self->jobs, &plan);
+    await_reply(self);
+    return self->jobs;
+}
+
+job_key story_consign(story *self, uint32_t agent, Plan plan, parcel shared, const parcel *own)
+{
+    machine *at = story_agent(self, agent);
+    world_step(self->world, at, &(event){.kind = EVENT_OPEN});
+    log_id log = await_reply(self);
+    world_consign(self->world, at, 0, log, world_part(++self->jobs, &plan), shared, own);
+    await_reply(self);
+    STORY_AWAIT(self, 5 * MINUTE, world_has_custody(self->world, at, log, self->jobs));
+    world_seal(self->world, at, 0, log, self->jobs, plan.total);
     await_reply(self);
     return self->jobs;
 }

@@ -13,6 +13,7 @@ typedef struct {
 } story_start;
 
 #define STORY_AGENTS 128
+#define STORY_CACHE_BYTES (4 * GIB)
 
 typedef struct {
     world *world;
@@ -57,6 +58,7 @@ void story_boot(story *self, uint32_t agent);
 /* Each returns once it is committed. All of a story's jobs are of one kind. */
 job_key story_submit(story *self, uint32_t agent, uint32_t tasks);
 job_key story_submit_plan(story *self, uint32_t agent, Plan plan);
+job_key story_consign(story *self, uint32_t agent, Plan plan, parcel shared, const parcel *own);
 void story_order(story *self, job_key job, Action action);
 
 /* As its home has it, or NULL while it has none. */

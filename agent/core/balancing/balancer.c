@@ -20,10 +20,10 @@ balancer *balancer_new(context *context, const policy *policy, const pace *pace,
                        const runner *runner)
 {
     balancer *self = g_new(balancer, 1);
-    *self =
-        (balancer){context, *policy, runner,
-                   .stock = {context, logs, runner, .lots = g_array_new(FALSE, FALSE, sizeof(lot))},
-                   .taker = taker_new(context, runner)};
+    *self = (balancer){context, *policy, runner,
+                       .stock = {context, logs, runner, policy->blind,
+                                 .lots = g_array_new(FALSE, FALSE, sizeof(lot))},
+                       .taker = taker_new(context, runner)};
     if (policy->kind == POLICY_PAPER) {
         self->policy.t_low_s = policy->t_low_s < 0 ? PAPER_T_LOW_S : policy->t_low_s;
         self->policy.t_up_s = policy->t_up_s < 0 ? PAPER_T_UP_S : policy->t_up_s;

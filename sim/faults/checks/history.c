@@ -20,7 +20,7 @@ typedef struct {
     GArray *fingerprints; /* of the jobs, by index; 0 if not seen yet */
     GArray *committed;    /* changes of keepers */
     GArray *proposed;
-    holding holdings[MAX_MACHINES];
+    tenure holdings[MAX_MACHINES];
 } chronicle;
 
 typedef struct {
