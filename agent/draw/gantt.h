@@ -5,8 +5,8 @@
 
 typedef struct gantt gantt;
 
-/* Time runs from 0 to `end`, which labels the axis with `unit`. `lanes` ends with NULL. */
-gantt *gantt_new(const char *title, const char *const *lanes, double end, const char *unit);
+/* Time runs from 0 to `end`, which labels the axis with `unit`. `names` ends with NULL. */
+gantt *gantt_new(const char *title, const char *const *names, double end, const char *unit);
 
 /* `tooltip` may be NULL. Bars that follow each other in a lane get different colours. */
 void gantt_bar(gantt *self, size_t lane, double start, double finish, const char *tooltip);

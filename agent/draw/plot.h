@@ -1,6 +1,8 @@
 /* A line plot of one or more series, drawn as SVG. */
 #pragma once
 
+#include "draw/canvas.h"
+
 #include <stdbool.h>
 
 typedef struct plot plot;
@@ -9,16 +11,21 @@ typedef struct {
     const char *label; /* "Mean response" */
     const char *unit;  /* "s", or NULL for a plain number */
     bool from_zero;    /* include 0, wherever the data lie */
+    double until;      /* if positive, x runs from 0 to exactly this */
+    bool logarithmic;  /* for y, whose lowest tick then stands for 0 */
 } plot_axis;
 
 /* All strings are copied. */
 plot *plot_new(const char *title, plot_axis x, plot_axis y);
 
-/* Begins a series. With two or more, the plot has a legend. */
+/* The same at another width, or bare. */
+plot *plot_new_on(canvas sheet, plot_axis x, plot_axis y);
+
+/* Begins a series. With two or more, or if it is bare, the plot has a legend. */
 void plot_series(plot *self, const char *name);
 
 /* Extends the latest series. A positive `error` draws a bar that far above and below the point.
- * A point that is not finite is left out. */
+ * A point that is not finite leaves a gap. */
 void plot_point(plot *self, double x, double y, double error);
 
 /* Frees the plot and returns its <svg> element, for g_free. */

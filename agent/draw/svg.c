@@ -42,7 +42,9 @@ static void put_title(svg *self, const char *title)
 /* Inside a page these rules apply to all of it, so each is confined to our class. */
 static void put_theme(svg *self, gboolean dark)
 {
-    g_string_append_printf(self->markup, ".shoal-svg .paper{fill:%s}", dark ? "#14171c" : "#fff");
+    const char *paper = dark ? "#14171c" : "#fff";
+    g_string_append_printf(self->markup, ".shoal-svg .paper{fill:%s}.shoal-svg .rim{stroke:%s}",
+                           paper, paper);
     for (int i = 0; i < SVG_COLOUR_COUNT; i++)
         g_string_append_printf(self->markup, ".shoal-svg .c%d{color:%s}", i,
                                dark ? palette[i].dark : palette[i].light);
@@ -108,6 +110,41 @@ void svg_dot(svg *self, svg_point centre, double radius, svg_colour colour, cons
     end_shape(self, "circle", colour, tooltip);
 }
 
+void svg_fill(svg *self, const char *path, svg_colour colour, double opacity, const char *tooltip)
+{
+    if (!*path)
+        return;
+    g_string_append_printf(self->markup, "<path d='%s' opacity='%.2g'", path, opacity);
+    end_shape(self, "path", colour, tooltip);
+}
+
+void svg_stroke(svg *self, const char *path, svg_colour colour, double opacity, double width)
+{
+    if (*path)
+        g_string_append_printf(self->markup,
+                               "<path d='%s' class='c%d' fill='none' stroke='currentColor' "
+                               "opacity='%.2g' stroke-width='%.3g'/>\n",
+                               path, (int)colour, opacity, width);
+}
+
+void svg_symbols(svg *self, const svg_point *centres, size_t count, svg_symbol symbol,
+                 svg_colour colour)
+{
+    static const char *const outlines[] = {[SVG_CROSS] =
+                                               "m0-2 3-3 2 2-3 3 3 3-2 2-3-3-3 3-2-2 3-3-3-3 2-2z",
+                                           [SVG_DIAMOND] = "m0-5 5 5-5 5-5-5z"};
+    if (!count)
+        return;
+    g_string_append_printf(self->markup,
+                           "<path class='c%d rim' fill='currentColor' stroke-width='2' "
+                           "paint-order='stroke' d='",
+                           (int)colour);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(self->markup, "M%.0f %.0f%s", centres[i].x, centres[i].y,
+                               outlines[symbol]);
+    g_string_append(self->markup, "'/>\n");
+}
+
 /* Not every renderer knows dominant-baseline; a shift of 0.35 em centres the letters in all. */
 void svg_text(svg *self, svg_point at, svg_font font, const char *text)
 {
@@ -126,6 +163,18 @@ double svg_text_width(svg_font font, const char *text)
 {
     g_autofree char *printable = text_printable(text, strlen(text));
     return 0.62 * font.size * (double)g_utf8_strlen(printable, -1);
+}
+
+/* Machines' names tend to differ at their ends. */
+char *svg_text_within(svg_font font, const char *text, double width)
+{
+    g_autofree char *whole = text_printable(text, strlen(text));
+    glong length = g_utf8_strlen(whole, -1);
+    glong room = MAX(3, (glong)(width / svg_text_width(font, "x")));
+    if (length <= room)
+        return g_steal_pointer(&whole);
+    g_autofree char *start = g_utf8_substring(whole, 0, (room - 1) / 2);
+    return g_strconcat(start, "…", g_utf8_offset_to_pointer(whole, length - room / 2), NULL);
 }
 
 char *svg_end(svg *self)

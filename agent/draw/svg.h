@@ -59,11 +59,27 @@ void svg_rect(svg *self, svg_point corner, double width, double height, svg_colo
               const char *tooltip);
 void svg_dot(svg *self, svg_point centre, double radius, svg_colour colour, const char *tooltip);
 
+/* `path` is in SVG's own notation. An empty one draws nothing. */
+void svg_fill(svg *self, const char *path, svg_colour colour, double opacity, const char *tooltip);
+void svg_stroke(svg *self, const char *path, svg_colour colour, double opacity, double width);
+
+typedef enum {
+    SVG_CROSS,
+    SVG_DIAMOND,
+} svg_symbol;
+
+/* Small signs, with a rim that sets them off from what is under them. */
+void svg_symbols(svg *self, const svg_point *centres, size_t count, svg_symbol symbol,
+                 svg_colour colour);
+
 /* `at` is level with the middle of the letters. */
 void svg_text(svg *self, svg_point at, svg_font font, const char *text);
 
 /* An estimate that errs on the wide side: the reader's fonts are unknown. */
 double svg_text_width(svg_font font, const char *text);
+
+/* The text, with its middle left out if it is wider than that. For g_free. */
+char *svg_text_within(svg_font font, const char *text, double width);
 
 /* Frees the picture and returns its <svg> element, for g_free. */
 char *svg_end(svg *self);

@@ -1,4 +1,5 @@
 #include "common/argument.h"
+#include "common/save.h"
 #include "sim/commands.h"
 #include "sim/consolidate/logbook.h"
 #include "sim/plan/options.h"
@@ -103,7 +104,7 @@ static bool compare(const request *asked, const char *trace, GError **error)
             return false;
     logbooks_print(logbooks, asked->json);
     bool by_day = asked->figure || !asked->sweep;
-    return option_save(
+    return save_text(
         asked->svg,
         by_day ? logbooks_plot_days(logbooks, figure) : logbooks_plot_progress(logbooks), error);
 }

@@ -11,11 +11,11 @@ static const struct {
     int decimals;
     plot_axis axis;
 } figures[] = {
-    {"energy_kwh", 1, {"Energy", "kWh", true}},
-    {"sla_violation", 6, {"Share of VM time on overloaded hosts", NULL, true}},
-    {"spare_capacity", 3, {"Idle share of CPU", NULL, true}},
-    {"hosts_on", 1, {"Hosts switched on", NULL, true}},
-    {"migrations", 0, {"Migrations", NULL, true}},
+    {"energy_kwh", 1, {"Energy", "kWh", .from_zero = true}},
+    {"sla_violation", 6, {"Share of VM time on overloaded hosts", NULL, .from_zero = true}},
+    {"spare_capacity", 3, {"Idle share of CPU", NULL, .from_zero = true}},
+    {"hosts_on", 1, {"Hosts switched on", NULL, .from_zero = true}},
+    {"migrations", 0, {"Migrations", NULL, .from_zero = true}},
 };
 
 #define FIGURES G_N_ELEMENTS(figures)
@@ -145,7 +145,8 @@ const char *logbook_figure_name(size_t figure)
 
 char *logbooks_plot_days(const GPtrArray *logbooks, size_t figure)
 {
-    plot *chart = plot_new("Consolidation", (plot_axis){"Day", NULL, false}, figures[figure].axis);
+    plot *chart = plot_new("Consolidation", (plot_axis){"Day", NULL, .from_zero = false},
+                           figures[figure].axis);
     for (uint32_t i = 0; i < logbooks->len; i++) {
         const logbook *each = logbooks->pdata[i];
         plot_series(chart, each->name);
@@ -157,8 +158,9 @@ char *logbooks_plot_days(const GPtrArray *logbooks, size_t figure)
 
 char *logbooks_plot_progress(const GPtrArray *logbooks)
 {
-    plot *chart = plot_new("The swarm's first placement", (plot_axis){"Iteration", NULL, true},
-                           (plot_axis){"Best fitness (lower is better)", NULL, false});
+    plot *chart =
+        plot_new("The swarm's first placement", (plot_axis){"Iteration", NULL, .from_zero = true},
+                 (plot_axis){"Best fitness (lower is better)", NULL, .from_zero = false});
     for (uint32_t i = 0; i < logbooks->len; i++) {
         const logbook *each = logbooks->pdata[i];
         plot_series(chart, each->name);

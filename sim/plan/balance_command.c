@@ -1,4 +1,5 @@
 /* Nguyen's experiment: the same modules evened out over 20 to 100 equal nodes. */
+#include "common/save.h"
 #include "draw/plot.h"
 #include "draw/table.h"
 #include "sim/commands.h"
@@ -70,8 +71,8 @@ static char *experiment(int generations, rng random, table_format format)
     table *rows = table_new(
         stdout, format,
         (const char *[]){"nodes", "first_deviation", "last_deviation", "maxmin_deviation", NULL});
-    plot *chart = plot_new("Evening out load", (plot_axis){"Generation", NULL, true},
-                           (plot_axis){"Standard deviation of load", "MFLOP", true});
+    plot *chart = plot_new("Evening out load", (plot_axis){"Generation", NULL, .from_zero = true},
+                           (plot_axis){"Standard deviation of load", "MFLOP", .from_zero = true});
     for (size_t i = 0; i < G_N_ELEMENTS(node_counts); i++) {
         g_autoptr(problem) batch = on_equal_nodes(sizes, node_counts[i]);
         evolve(batch, generations, &random, rows, chart);
@@ -97,7 +98,7 @@ static int run(const command *self, char **argv, GError **error)
     if (!operands || !option_check("generations", generations, 1, 1e6, error))
         return EXIT_SHOAL_ERROR;
     char *drawn = experiment(generations, (rng){(uint64_t)seed}, json ? TABLE_JSON : TABLE_TEXT);
-    return option_save(path, drawn, error) ? 0 : EXIT_SHOAL_ERROR;
+    return save_text(path, drawn, error) ? 0 : EXIT_SHOAL_ERROR;
 }
 
 const command sim_balance_ga_command = {

@@ -13,16 +13,3 @@ void option_print_json(json_t *results)
     putchar('\n');
     json_decref(results);
 }
-
-bool option_save(const char *path, char *contents, GError **error)
-{
-    g_autofree char *owned = contents;
-    if (!path)
-        return true;
-    /* Not g_file_set_contents, which replaces a link instead of writing through it. */
-    FILE *file = fopen(path, "we");
-    bool written = file && fputs(owned, file) >= 0;
-    if (file && fclose(file) != 0)
-        written = false;
-    return written || fail_errno(error, "cannot write %s", path);
-}

@@ -24,6 +24,3 @@ bool option_check(const char *name, double value, double least, double most, GEr
 
 /* Prints an array of results, or the result alone if there is just one, and frees it. */
 void option_print_json(json_t *results);
-
-/* Writes `contents` to the file that an option named, unless `path` is NULL, and frees them. */
-bool option_save(const char *path, char *contents, GError **error);

@@ -1,3 +1,4 @@
+#include "common/save.h"
 #include "sim/commands.h"
 #include "sim/plan/input/problem_file.h"
 #include "sim/plan/options.h"
@@ -91,8 +92,8 @@ static bool report(const problem *whole, double bound, const GArray *found, cons
     for (size_t i = 1; i < found->len; i++)
         if (outcomes[i].plan->makespan < best.plan->makespan)
             best = outcomes[i];
-    return (!asked->output || option_save(asked->output, plan_report_csv(whole, best), error)) &&
-           (!asked->svg || option_save(asked->svg, plan_report_gantt(whole, best), error));
+    return (!asked->output || save_text(asked->output, plan_report_csv(whole, best), error)) &&
+           (!asked->svg || save_text(asked->svg, plan_report_gantt(whole, best), error));
 }
 
 static void *relax(void *whole)

@@ -55,7 +55,7 @@ END_TEST
 START_TEST(a_plot_survives_any_text_and_too_few_points)
 {
     const char *hostile = "</text><script>&\033\xff";
-    plot_axis axis = {hostile, hostile, false};
+    plot_axis axis = {hostile, hostile, .from_zero = false};
     plot *figure = plot_new(hostile, axis, axis);
     plot_series(figure, hostile);
     plot_point(figure, 1, NAN, 0);

@@ -1,3 +1,4 @@
+#include "common/save.h"
 #include "sim/balance/commands/brief.h"
 #include "sim/balance/commands/findings.h"
 #include "sim/balance/lee.h"
@@ -7,10 +8,9 @@
 static bool save(const char *folder, const char *name, char *picture, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    bool saved = g_file_set_contents(path, picture, -1, error);
+    bool saved = save_text(path, picture, error);
     if (saved)
         say("drew %s", path);
-    g_free(picture);
     return saved;
 }
 

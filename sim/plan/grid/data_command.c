@@ -1,4 +1,5 @@
 /* What knowing about data is worth: MCT with and without it, as the data sets grow. */
+#include "common/save.h"
 #include "draw/plot.h"
 #include "draw/table.h"
 #include "sim/commands.h"
@@ -111,8 +112,9 @@ static char *experiment(rng random, table_format format)
 {
     table *rows =
         table_new(stdout, format, (const char *[]){"method", "data_mb", "mean_response_s", NULL});
-    plot *chart = plot_new("Scheduling where the data is", (plot_axis){"Data set", "MB", true},
-                           (plot_axis){"Mean response", "s", true});
+    plot *chart =
+        plot_new("Scheduling where the data is", (plot_axis){"Data set", "MB", .from_zero = true},
+                 (plot_axis){"Mean response", "s", .from_zero = true});
     for (size_t contender = 0; contender < G_N_ELEMENTS(contenders); contender++) {
         plot_series(chart, contenders[contender].name);
         for (size_t i = 0; i < G_N_ELEMENTS(data_sizes_mb); i++) {
@@ -142,7 +144,7 @@ static int run(const command *self, char **argv, GError **error)
     if (!operands)
         return EXIT_SHOAL_ERROR;
     char *drawn = experiment((rng){(uint64_t)seed}, json ? TABLE_JSON : TABLE_TEXT);
-    return option_save(path, drawn, error) ? 0 : EXIT_SHOAL_ERROR;
+    return save_text(path, drawn, error) ? 0 : EXIT_SHOAL_ERROR;
 }
 
 const command sim_data_mct_command = {

@@ -1,0 +1,42 @@
+/* A scale with round ticks, for plots and charts. */
+#pragma once
+
+#include "draw/svg.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    double low, high;
+    double low_px, high_px;
+    double step;
+    int steps;
+    bool logarithmic; /* then the three values above are exponents of ten, and `low` stands for 0 */
+} axis;
+
+/* Both set the ticks. The first widens the range to whole steps. The second keeps a range from 0.
+ */
+void axis_round(axis *self, int most_steps);
+void axis_divide(axis *self, int most_steps);
+
+/* `low` and `high` are the least and greatest positive values. */
+void axis_round_to_powers(axis *self);
+
+double axis_pixel(const axis *self, double value);
+
+/* Ticks count from 0 to `steps`. A label is for g_free. */
+double axis_tick_pixel(const axis *self, int tick);
+char *axis_label(const axis *self, int tick);
+double axis_label_width(const axis *self);
+
+#define AXIS_HEIGHT 48
+
+/* Ticks, labels and the caption, in AXIS_HEIGHT below `level`. */
+void axis_draw_below(const axis *self, svg *picture, double level, const char *caption);
+
+typedef struct {
+    const char *name;
+    double seconds;
+} time_unit;
+
+/* The one in which that span reads best. */
+time_unit axis_time_unit(double span_s);
