@@ -1,17 +1,9 @@
 #include "sim/commands.h"
 
 static const command *const commands[] = {
-    &sim_run_command,
-    &sim_compare_command,
-    &sim_lee_command,
-    &sim_search_command,
-    &sim_workload_command,
-    &sim_faults_command,
-    &sim_plan_command,
-    &sim_balance_ga_command,
-    &sim_data_mct_command,
-    &sim_consolidate_command,
-    NULL,
+    &sim_run_command,        &sim_compare_command,  &sim_what_if_command,     &sim_lee_command,
+    &sim_search_command,     &sim_workload_command, &sim_faults_command,      &sim_plan_command,
+    &sim_balance_ga_command, &sim_data_mct_command, &sim_consolidate_command, NULL,
 };
 
 const program sim_program = {

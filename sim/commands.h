@@ -7,6 +7,7 @@ extern const program sim_program;
 
 extern const command sim_run_command;
 extern const command sim_compare_command;
+extern const command sim_what_if_command;
 extern const command sim_lee_command;
 extern const command sim_search_command;
 extern const command sim_workload_command;

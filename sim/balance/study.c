@@ -22,12 +22,17 @@ static void add_trial(const study *self, trial run, study_result *result)
         tally_add(&result->phases_s[i], measured.phases_s[i]);
 }
 
+trial study_trial(const study *self, const workload *work, uint64_t seed)
+{
+    /* Inverted, so that the policy's draws are unrelated to those of the workload. */
+    return (trial){.work = work, .seed = rng_mix(~seed), .setting = NAN, .tuning = self->tuning};
+}
+
 static void add_seed(const study *self, uint64_t seed, meter *progress, study_result *candidates)
 {
     g_autoptr(workload) work = workload_new(self->scenario, seed);
-    /* Inverted, so that the policy's draws are unrelated to those of the workload. */
-    trial run = {
-        .work = work, .seed = rng_mix(~seed), .tuning = self->tuning, .progress = progress};
+    trial run = study_trial(self, work, seed);
+    run.progress = progress;
     for (size_t i = 0; i < candidate_count(self); i++) {
         run.setting = self->policy.setting_count ? self->policy.settings[i] : NAN;
         add_trial(self, run, &candidates[i]);

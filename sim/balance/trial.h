@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/balancing/policy.h"
+#include "draw/report/chronicle.h"
 #include "sim/balance/model/workload.h"
 #include "sim/base/meter.h"
 
@@ -19,6 +20,11 @@ typedef struct {
 
     /* A policy that evolves calls this after each event, with its chooser's owner. May be NULL. */
     void (*after_event)(void *owner);
+
+    /* For a report, or NULL. A policy that evolves adds its agents' loads, and each task's giver.
+     */
+    chronicle *told;
+    uint32_t *givers;
 
     trial_outcome *outcomes; /* one a task, zeroed at first and filled by trial_record */
     uint64_t messages;       /* for balancing, from one agent to another */

@@ -1,4 +1,6 @@
 #include "common/argument.h"
+#include "common/save.h"
+#include "draw/report/page.h"
 #include "sim/base/meter.h"
 #include "sim/commands.h"
 #include "sim/faults/ordeal.h"
@@ -58,7 +60,8 @@ static bool holds(uint64_t seed, trace_level level, uint64_t *counts)
     return false;
 }
 
-static int run_many(uint64_t seed, uint64_t runs, double limit_s, trace_level level)
+static int run_many(uint64_t seed, uint64_t runs, double limit_s, trace_level level,
+                    uint64_t *broken)
 {
     say_last_words_on(SIGABRT);
     say_last_words_on(SIGSEGV);
@@ -67,8 +70,10 @@ static int run_many(uint64_t seed, uint64_t runs, double limit_s, trace_level le
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(meter) progress = meter_new(runs);
     do {
-        if (!holds(seed + done, level, counts))
+        if (!holds(seed + done, level, counts)) {
+            *broken = seed + done;
             return 1;
+        }
         meter_step(limit_s > 0 ? NULL : progress);
     } while (++done < runs && (limit_s == 0 || g_timer_elapsed(timer, NULL) < limit_s));
     g_clear_pointer(&progress, meter_free);
@@ -84,12 +89,14 @@ static int run_faults(const command *self, char **argv, GError **error)
     g_autofree char *seed_text = NULL;
     g_autofree char *runs_text = NULL;
     g_autofree char *seconds_text = NULL;
+    g_autofree char *report = NULL;
     gboolean trace = FALSE;
     const GOptionEntry options[] = {
         {"seed", 0, 0, G_OPTION_ARG_STRING, &seed_text, "The first run's seed (1)", "S"},
         {"runs", 0, 0, G_OPTION_ARG_STRING, &runs_text, "How many runs (1000)", "N"},
         {"seconds", 0, 0, G_OPTION_ARG_STRING, &seconds_text, "Run for this long at most", "T"},
         {"trace", 0, 0, G_OPTION_ARG_NONE, &trace, "Print all that happens, messages too", NULL},
+        REPORT_OPTION(&report, "Write a page about the run that fails, or else the first"),
         {0},
     };
     g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
@@ -104,8 +111,13 @@ static int run_faults(const command *self, char **argv, GError **error)
         (seconds_text && !argument_number("seconds", seconds_text,
                                           (argument_limits){0.001, 1e7, false}, &limit_s, error)))
         return EXIT_SHOAL_ERROR;
-    return run_many((uint64_t)seed, (uint64_t)runs, limit_s,
-                    trace ? TRACE_MESSAGES : TRACE_NOTHING);
+    uint64_t shown = (uint64_t)seed;
+    int status =
+        run_many(shown, (uint64_t)runs, limit_s, trace ? TRACE_MESSAGES : TRACE_NOTHING, &shown);
+    g_autoptr(chronicle) told = report ? ordeal_chronicle(shown) : NULL;
+    if (told)
+        save_text(report, page_for_file(told, report), error);
+    return status;
 }
 
 const command sim_faults_command = {
@@ -117,6 +129,7 @@ const command sim_faults_command = {
                "Examples:\n"
                "  shoal-sim faults --seed 1 --runs 100000\n"
                "  shoal-sim faults --seconds 60\n"
-               "  shoal-sim faults --seed 42 --runs 1 --trace\n",
+               "  shoal-sim faults --seed 42 --runs 1 --trace\n"
+               "  shoal-sim faults --seed 42 --runs 1 --report storm.html\n",
     .run = run_faults,
 };

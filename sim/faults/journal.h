@@ -1,7 +1,7 @@
 /* The account of one run: what happened, and the first promise that it broke. */
 #pragma once
 
-#include "sim/pool/world.h"
+#include "sim/faults/album.h"
 
 #define MAX_MACHINES 8
 #define MAX_JOBS 4 /* whose keys count from 1 */
@@ -37,6 +37,7 @@ typedef struct {
     trace_level level;
     uint64_t *counts; /* COUNTS of them, which the run adds to */
     char *breach;     /* NULL while every promise holds */
+    album *album;     /* NULL unless the run is for a report */
 } journal;
 
 /* Prints a line of the trace, about a machine or about none. */

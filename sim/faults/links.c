@@ -13,8 +13,12 @@ void links_degrade(links *self)
     self->loss = draw_chance(self, 0.25);
     self->repeat = draw_chance(self, 0.25);
     self->lateness = draw_chance(self, 0.2);
-    journal_note(self->journal, NULL, "links lose %.0f%%, repeat %.0f%% and delay %.0f%%",
-                 100 * self->loss, 100 * self->repeat, 100 * self->lateness);
+    g_autofree char *news =
+        g_strdup_printf("links lose %.0f%%, repeat %.0f%% and delay %.0f%%", 100 * self->loss,
+                        100 * self->repeat, 100 * self->lateness);
+    journal_note(self->journal, NULL, "%s", news);
+    album_set_ailment(self->journal->album, NULL,
+                      self->loss + self->repeat + self->lateness > 0 ? news : NULL);
 }
 
 void links_partition(links *self, const machine *around, int64_t until_us)
@@ -34,6 +38,9 @@ void links_partition(links *self, const machine *around, int64_t until_us)
             if ((ways & inside >> i & outside >> j & 1) ||
                 (ways >> 1 & outside >> i & inside >> j & 1))
                 self->cuts[i][j] = cut;
+    for (uint32_t i = 0; i < world_size(self->journal->world); i++)
+        if (inside >> i & 1)
+            album_add_fault(self->journal->album, i, until_us, "is cut off from others");
     static const char *const directions[] = {"", "to", "from", "to and from"};
     self->journal->counts[COUNT_PARTITIONS]++;
     journal_note(self->journal, NULL, "machines %#x are cut off %s %#x%s until %.4f", inside,
@@ -43,6 +50,7 @@ void links_partition(links *self, const machine *around, int64_t until_us)
 
 void links_heal(links *self)
 {
+    album_set_ailment(self->journal->album, NULL, NULL);
     *self = (links){.journal = self->journal, .random = self->random};
 }
 

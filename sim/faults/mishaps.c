@@ -53,6 +53,7 @@ static void become(mishaps *self, const machine *at, condition condition, const 
     self->patients[at->index] = (patient){condition, lasts    ? NEVER
                                                      : drains ? now_us(self) + 1
                                                               : in_a_while_us(self)};
+    album_set_ailment(self->journal->album, at, condition == WELL ? NULL : news);
     if (news)
         journal_note(self->journal, at, "%s", news);
 }
@@ -112,6 +113,7 @@ static void crash(mishaps *self, machine *at)
         return;
     become(self, at, DOWN, "crashes");
     world_crash(self->world, at, rng_chance(self->random, 0.5) ? 0 : rng_unit(self->random));
+    album_on_step(self->journal->album, at);
     self->journal->counts[COUNT_CRASHES]++;
 }
 
@@ -154,6 +156,7 @@ static void stop(mishaps *self, machine *at)
     become(self, at, DOWN, "stops");
     world_step(self->world, at, &(event){.kind = EVENT_STOP});
     world_crash(self->world, at, 1);
+    album_on_step(self->journal->album, at);
 }
 
 static void stop_pool_if_drained(mishaps *self)

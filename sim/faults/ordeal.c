@@ -4,6 +4,8 @@
 #include "sim/faults/mishaps.h"
 #include "sim/faults/users.h"
 
+#include <inttypes.h>
+
 #define LOOK_US (250 * MS)
 
 /* How long a log without a home is given, before its user looks for the reason. */
@@ -32,14 +34,18 @@ static void route(void *owner, machine *from, machine *to, const send_effect *se
         links_route(&self->links, from, to, bytes);
 }
 
-static void started(void *owner, machine *at G_GNUC_UNUSED, sim_attempt *attempt)
+static void started(void *owner, machine *at, sim_attempt *attempt)
 {
-    users_on_start(((ordeal *)owner)->users, attempt);
+    ordeal *self = owner;
+    users_on_start(self->users, attempt);
+    album_on_start(self->journal.album, at, attempt);
 }
 
 static void ended(void *owner, machine *at, const sim_attempt *attempt)
 {
-    facts_on_ended(((ordeal *)owner)->facts, at, attempt);
+    ordeal *self = owner;
+    facts_on_ended(self->facts, at, attempt);
+    album_on_end(self->journal.album, at, attempt, self->facts->jobs[attempt->job].born_us);
 }
 
 static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *reply)
@@ -53,6 +59,7 @@ static void stepped(void *owner, machine *at, const event *event, effects caused
     if (event->message && self->journal.level == TRACE_MESSAGES)
         journal_note_message(&self->journal, at, "hears", event->message);
     facts_on_step(self->facts, at, event, caused);
+    album_on_step(self->journal.album, at);
 }
 
 static int64_t copy_us(void *owner, machine *from, machine *to)
@@ -130,7 +137,7 @@ static int64_t draw_storm_us(rng *random)
                                                      : rng_between(random, 2, 14));
 }
 
-char *ordeal_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS])
+static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], chronicle *told)
 {
     ordeal self = {.random = {rng_mix(seed)}};
     rng *random = &self.random;
@@ -148,15 +155,35 @@ char *ordeal_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS])
     bool calm = rng_chance(random, 0.1);
     counts[COUNT_CALM_RUNS] += calm;
 
-    self.journal = (journal){world, level, counts, NULL};
+    self.journal = (journal){world, level, counts, NULL, NULL};
     self.links = (links){.journal = &self.journal, .random = random};
     self.look_us = self.storm_us = draw_storm_us(random);
     self.facts = facts_new(&self.journal, calm);
     self.users = users_new(self.facts, random, self.storm_us);
     self.mishaps = mishaps_new(self.facts->history, &self.links, calm, self.storm_us);
+    self.journal.album = album_new(world, told);
     play(&self);
+    album_end(g_steal_pointer(&self.journal.album));
     mishaps_destroy(self.mishaps);
     users_destroy(self.users);
     facts_destroy(self.facts);
     return self.journal.breach;
+}
+
+char *ordeal_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS])
+{
+    return run(seed, level, counts, NULL);
+}
+
+chronicle *ordeal_chronicle(uint64_t seed)
+{
+    g_autofree char *title = g_strdup_printf("Faults from seed %" PRIu64, seed);
+    g_autofree char *subject =
+        g_strdup_printf("shoal-sim faults --seed %" PRIu64 " --runs 1", seed);
+    chronicle *told = chronicle_new(title, subject, "the pool began");
+    g_autofree char *breach = run(seed, TRACE_NOTHING, (uint64_t[COUNTS]){0}, told);
+    chronicle_remark(told, ON_WHOLE, "A simulated pool, in virtual time. %s%s.",
+                     breach ? "It broke " : "Every promise held", breach ? breach : "");
+    chronicle_remark(told, ON_BOUND, "It supposes that no machine fails.");
+    return told;
 }

@@ -5,3 +5,6 @@
 
 /* The first promise that was broken, and how, for g_free; NULL if all held. Adds to `counts`. */
 char *ordeal_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS]);
+
+/* The same run, for a report. */
+chronicle *ordeal_chronicle(uint64_t seed);

@@ -1,26 +1,14 @@
 /* The planning commands as a user runs them, on cases small enough to work out by hand. */
 #include "sim/consolidate/centre.h"
 #include "sim/plan/grid/grid_json.h"
+#include "tests/support/printed.h"
 #include "tests/support/shell.h"
 #include "tests/support/suite.h"
 
-static json_t *sim(const char *arguments)
-{
-    json_t *printed = json_loads(shell_ok("shoal-sim %s --json", arguments), 0, NULL);
-    ck_assert_ptr_nonnull(printed);
-    return printed;
-}
-
-static double number(const json_t *object, const char *key)
-{
-    ck_assert_msg(json_is_number(json_object_get(object, key)), "no number \"%s\"", key);
-    return json_number_value(json_object_get(object, key));
-}
-
 static double figure(const char *arguments, const char *key)
 {
-    g_autoptr(json_t) printed = sim(arguments);
-    return number(printed, key);
+    g_autoptr(json_t) printed = simulate(arguments);
+    return number_in(printed, key);
 }
 
 static const char *const by_hand[][2] = {
@@ -40,9 +28,9 @@ END_TEST
 START_TEST(a_plan_is_reported_saved_and_drawn_with_names_as_text)
 {
     shell_ok("printf 'task,<a>,arrival,b\\n=x,4,0,9\\ny,9,3,2\\nprice,2,0,10\\n' > t.csv");
-    g_autoptr(json_t) plan = sim("plan t.csv --output p.csv --svg p.svg");
-    ck_assert(number(plan, "makespan") == 5 && number(plan, "lower_bound") == 5);
-    ck_assert(number(plan, "flow_time") == 6 && number(plan, "cost") == 28);
+    g_autoptr(json_t) plan = simulate("plan t.csv --output p.csv --svg p.svg");
+    ck_assert(number_in(plan, "makespan") == 5 && number_in(plan, "lower_bound") == 5);
+    ck_assert(number_in(plan, "flow_time") == 6 && number_in(plan, "cost") == 28);
     ck_assert_str_eq(shell_ok("cat p.csv"), "task,machine,start,finish\n'=x,<a>,0,4\ny,b,3,5\n");
     assert_contains(shell_ok("cat p.svg"), "&lt;a&gt;");
     ck_assert(figure("plan t.csv --method greedy --batch 10", "makespan") == 12);
@@ -111,14 +99,14 @@ END_TEST
 
 START_TEST(the_experiments_show_their_effects)
 {
-    g_autoptr(json_t) nodes = sim("balance-ga --generations 60 --svg b.svg");
+    g_autoptr(json_t) nodes = simulate("balance-ga --generations 60 --svg b.svg");
     ck_assert_uint_eq(json_array_size(nodes), 6);
     for (size_t i = 0; i < 6; i++)
-        ck_assert_double_lt(number(json_array_get(nodes, i), "last_deviation"),
-                            0.8 * number(json_array_get(nodes, i), "first_deviation"));
-    g_autoptr(json_t) sizes = sim("data-mct --svg d.svg");
-    ck_assert_double_lt(number(json_array_get(sizes, 14), "mean_response_s"),
-                        number(json_array_get(sizes, 4), "mean_response_s") / 2);
+        ck_assert_double_lt(number_in(json_array_get(nodes, i), "last_deviation"),
+                            0.8 * number_in(json_array_get(nodes, i), "first_deviation"));
+    g_autoptr(json_t) sizes = simulate("data-mct --svg d.svg");
+    ck_assert_double_lt(number_in(json_array_get(sizes, 14), "mean_response_s"),
+                        number_in(json_array_get(sizes, 4), "mean_response_s") / 2);
     shell_ok("grep -q '100 nodes' b.svg && grep -q unsplit d.svg");
 }
 END_TEST
@@ -138,9 +126,9 @@ START_TEST(energy_follows_use_and_idle_hosts_are_off)
     shell_ok("mkdir day; yes 20 | head -288 | tee day/a > day/b");
     ck_assert_double_eq_tol(figure("consolidate day --method fifs " TWO_HOSTS, "energy_kwh"),
                             2 * 0.120 * 24, 1e-9);
-    g_autoptr(json_t) packed = sim("consolidate day --method greedy " TWO_HOSTS);
-    ck_assert_double_eq_tol(number(packed, "energy_kwh"), 0.140 * 24, 1e-9);
-    ck_assert_double_eq_tol(number(packed, "spare_capacity"), 0.6, 1e-9);
+    g_autoptr(json_t) packed = simulate("consolidate day --method greedy " TWO_HOSTS);
+    ck_assert_double_eq_tol(number_in(packed, "energy_kwh"), 0.140 * 24, 1e-9);
+    ck_assert_double_eq_tol(number_in(packed, "spare_capacity"), 0.6, 1e-9);
 }
 END_TEST
 
@@ -148,9 +136,9 @@ START_TEST(a_surge_is_a_violation_until_a_migration_answers_it)
 {
     save_hardware();
     shell_ok("printf '5,5,90,90,90\\n5,5,90,90,90\\n' > t.csv");
-    g_autoptr(json_t) run = sim("consolidate t.csv --method greedy " TWO_HOSTS);
-    ck_assert_double_eq_tol(number(run, "sla_violation"), 0.2, 1e-9);
-    ck_assert_double_eq(number(run, "migrations"), 1);
+    g_autoptr(json_t) run = simulate("consolidate t.csv --method greedy " TWO_HOSTS);
+    ck_assert_double_eq_tol(number_in(run, "sla_violation"), 0.2, 1e-9);
+    ck_assert_double_eq(number_in(run, "migrations"), 1);
     assert_contains(shell("echo 5,101 | shoal-sim consolidate -").err,
                     "column 2, 101 is above 100");
     assert_contains(shell("shoal-sim consolidate week --vms 40 --hosts 2").err, "raise --hosts");
@@ -160,8 +148,8 @@ END_TEST
 START_TEST(a_sweep_of_k_repeats_and_reports_each_day)
 {
     const char *sweep = "consolidate week --vms 6 --hosts 6 --sweep-k --svg k.svg";
-    g_autoptr(json_t) first = sim(sweep);
-    g_autoptr(json_t) again = sim(sweep);
+    g_autoptr(json_t) first = simulate(sweep);
+    g_autoptr(json_t) again = simulate(sweep);
     ck_assert(json_equal(first, again) && json_array_size(first) == 4);
     ck_assert_uint_eq(json_array_size(json_object_get(json_array_get(first, 0), "days")), 7);
     shell_ok("grep -q 'k=0.3' k.svg");

@@ -1,26 +1,11 @@
+#include "tests/support/printed.h"
 #include "tests/support/shell.h"
 #include "tests/support/suite.h"
 
-#include <jansson.h>
 #include <math.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Fields 6 to 18 of a job, all unknown. */
 #define REST " -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1"
-
-static json_t *simulate(const char *arguments)
-{
-    json_t *printed = json_loads(shell_ok("shoal-sim %s --json", arguments), 0, NULL);
-    ck_assert_ptr_nonnull(printed);
-    return printed;
-}
-
-static double number_in(const json_t *row, const char *key)
-{
-    ck_assert_msg(json_is_number(json_object_get(row, key)), "no number for %s", key);
-    return json_number_value(json_object_get(row, key));
-}
 
 START_TEST(a_seed_decides_the_result)
 {
@@ -92,6 +77,41 @@ START_TEST(an_untidy_trace_is_replayed_to_scale)
 }
 END_TEST
 
+/* A job of four tasks that take 10 s on the fast agent, and a day later another of one. */
+#define OWN_POOL "; Agent: 1 1 1 fast\\n; Agent: 2 1 0.5 slow\\n"
+#define ATTEMPT(submit, wait, run, job, runner) \
+    "1 " #submit " " #wait " " #run " 1 -1 -1 1 -1 -1 1 1 " #job " 1 -1 " #runner " -1 -1\\n"
+#define HISTORY                                                                        \
+    OWN_POOL ATTEMPT(0, 0, 10, 1, 1) ATTEMPT(0, 10, 10, 1, 1) ATTEMPT(0, 20, 10, 1, 1) \
+        ATTEMPT(0, 0, 20, 1, 2) ATTEMPT(86400, 0, 20, 2, 2)
+
+START_TEST(a_pools_own_trace_keeps_its_agents_and_times_but_not_its_idle_days)
+{
+    shell_ok("printf '" HISTORY "' > t");
+    g_autoptr(json_t) tasks = simulate("workload --trace t");
+    ck_assert_uint_eq(json_array_size(tasks), 5);
+    for (size_t i = 0; i < 5; i++) {
+        ck_assert_double_eq(number_in(json_array_get(tasks, i), "size"), 10);
+        ck_assert_double_eq(number_in(json_array_get(tasks, i), "job"), i < 4 ? 1 : 2);
+        ck_assert_double_eq(number_in(json_array_get(tasks, i), "at_s"), i < 4 ? 0 : 60);
+    }
+}
+END_TEST
+
+START_TEST(what_if_sets_more_machines_beside_what_happened)
+{
+    shell_ok("printf '" HISTORY "' > t");
+    g_autoptr(json_t) rows = simulate("what-if --trace t --add fast,fast,fast");
+    const json_t *real = json_array_get(rows, 0), *more = json_array_get(rows, 2);
+    ck_assert_double_eq(number_in(real, "mean_job_s"), 25);
+    ck_assert_double_eq(number_in(real, "mean_response_s"), 20);
+    ck_assert_double_eq_tol(number_in(json_array_get(rows, 1), "longest_job_s"), 30, 1);
+    ck_assert_double_eq(number_in(more, "agents"), 5);
+    ck_assert_double_lt(number_in(more, "longest_job_s"), 21);
+    assert_contains(shell("shoal-sim what-if").err, "shoal export");
+}
+END_TEST
+
 static const struct {
     const char *trace, *arguments, *complaint;
 } refusals[] = {
@@ -101,6 +121,14 @@ static const struct {
     {"\\037\\213\\0\\n", "--trace t", "compressed"},
     {"; nothing\\n", "--trace t", "has no job"},
     {"1 0 -1 5 9000000" REST, "--trace t", "the limit is 2000000"},
+    {HISTORY, "--trace t --agents 3", "use --add"},
+    {HISTORY, "--trace t --add 0", "--add takes a whole number"},
+    {HISTORY, "--trace t --add quick", "it has: fast, slow"},
+    {OWN_POOL ATTEMPT(0, 0, 1, 1, 3), "--trace t", "line 3: fields 12 and 16 must name agents"},
+    {OWN_POOL ATTEMPT(1e14, 0, 1, 1, 1), "--trace t", "may last"},
+    {"; Agent: 2 1 1 a\\n", "--trace t", "count from 1"},
+    {"; Agent: 1 1 nan a\\n", "--trace t", "a speed from"},
+    {"", "--add 2", "--add needs a --trace"},
     {"", "--trace absent", "cannot open absent"},
     {"", "--trace t --burst 2", "--burst does not go with --trace"},
     {"", "--agents 1e9", "--agents takes a whole number from 1 to 10000"},
@@ -137,5 +165,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, workload_lists_the_tasks_that_run_plays);
     tcase_add_test(tests, compare_ends_with_geometric_means);
     tcase_add_test(tests, an_untidy_trace_is_replayed_to_scale);
+    tcase_add_test(tests, a_pools_own_trace_keeps_its_agents_and_times_but_not_its_idle_days);
+    tcase_add_test(tests, what_if_sets_more_machines_beside_what_happened);
     tcase_add_loop_test(tests, bad_input_is_refused_with_its_cause, 0, G_N_ELEMENTS(refusals));
 }

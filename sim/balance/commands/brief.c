@@ -2,13 +2,17 @@
 
 #include "common/policy_options.h"
 #include "sim/balance/model/parameter.h"
+#include "sim/balance/model/roster.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+/* A pool's machines share a switch, unless --links says otherwise. */
+#define LOCAL_LINK_S 0.0002
+
 /* The options as they were typed. */
 typedef struct {
-    char *scenarios, *policies, *trace, *seeds, *first_seed;
+    char *scenarios, *policies, *trace, *added, *seeds, *first_seed;
     char *parameters[PARAMETER_COUNT];
     policy_options tuning;
     gboolean json, csv;
@@ -19,6 +23,7 @@ static void typed_clear(typed *self)
     g_free(self->scenarios);
     g_free(self->policies);
     g_free(self->trace);
+    g_free(self->added);
     g_free(self->seeds);
     g_free(self->first_seed);
     policy_options_clear(&self->tuning);
@@ -38,6 +43,8 @@ static GArray *options_for(typed *flags, const GOptionEntry *own)
         {"csv", 0, 0, G_OPTION_ARG_NONE, &flags->csv, "Print CSV", NULL},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &flags->trace,
          "Replay jobs in the Standard Workload Format", "FILE"},
+        {"add", 0, 0, G_OPTION_ARG_STRING, &flags->added,
+         "More agents for a trace's own pool: a number, or names of agents to copy", "N"},
     };
     GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     g_array_append_vals(options, common, G_N_ELEMENTS(common));
@@ -124,6 +131,39 @@ static bool use_trace(scenario *target, const swf *trace, bool cut, GError **err
     return true;
 }
 
+static bool read_roster(brief *self, const typed *flags, GError **error)
+{
+    static const char *const from_pool[] = {"agents", "slots", "spread",   "speeds",
+                                            "load",   "homes", "mean-size"};
+    if (!self->trace || !self->trace->agents->len)
+        return !flags->added || fail(error, "--add needs a --trace that 'shoal export' wrote");
+    const char *refused = flags->scenarios ? "scenario" : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(from_pool); i++)
+        refused = was_typed(flags, from_pool[i]) ? from_pool[i] : refused;
+    if (refused)
+        return fail(error,
+                    "--%s does not go with a trace that has its own pool; use --add, or change "
+                    "or delete its \"; Agent:\" lines",
+                    refused);
+    self->roster = roster_new(self->trace, flags->added, error);
+    return self->roster;
+}
+
+static void use_roster(scenario *target, const GArray *roster, bool has_links)
+{
+    const swf *trace = target->trace;
+    target->roster = roster;
+    target->agents = roster->len;
+    target->load = 1;
+    target->mean_size_s = 0;
+    for (guint i = 0; i < trace->jobs->len; i++)
+        target->mean_size_s +=
+            swf_size_s(trace, &g_array_index(trace->jobs, swf_job, i)) / trace->jobs->len;
+    target->mean_size_s = fmax(target->mean_size_s, parameter_named("mean-size")->limits.low);
+    if (!has_links)
+        target->links_s = (number_list){1, {LOCAL_LINK_S}};
+}
+
 static bool add_scenario(brief *self, const typed *flags, const char *name, GError **error)
 {
     scenario added;
@@ -135,6 +175,8 @@ static bool add_scenario(brief *self, const typed *flags, const char *name, GErr
             return false;
     if (self->trace && !use_trace(&added, self->trace, was_typed(flags, "tasks"), error))
         return false;
+    if (self->roster)
+        use_roster(&added, self->roster, was_typed(flags, "links"));
     if (self->trace && !flags->scenarios)
         added.name = "trace";
     g_array_append_val(self->scenarios, added);
@@ -160,6 +202,8 @@ static bool read_scenarios(brief *self, const typed *flags, const char *usual, G
             return false;
         usual = BRIEF_USUAL_SCENARIO;
     }
+    if (!read_roster(self, flags, error))
+        return false;
     g_auto(GStrv) names = scenario_names_in(flags->scenarios ? flags->scenarios : usual);
     if (!*names)
         return fail(error, "name a scenario, as in --scenario " BRIEF_USUAL_SCENARIO);
@@ -195,7 +239,7 @@ brief *brief_parse(const command *asked, char **argv, const GOptionEntry *own,
         !read_policies(self, flags.policies ? flags.policies : defaults.policies, error) ||
         !policy_options_read(&flags.tuning, &self->tuning, error) || !check_playable(self, error))
         return NULL;
-    if (self->trace)
+    if (self->trace && (!self->roster || self->trace->skipped))
         say("%s: %u jobs make %" PRIu64 " tasks; %" PRIu64
             " rows skipped for no submit or run time",
             flags.trace, self->trace->jobs->len, self->trace->processors, self->trace->skipped);
@@ -209,6 +253,7 @@ void brief_free(brief *self)
     g_array_unref(self->scenarios);
     g_ptr_array_unref(self->policies);
     swf_free(self->trace);
+    g_clear_pointer(&self->roster, g_array_unref);
     g_free(self);
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     uint32_t first_seed, seeds;
     policy tuning;
     table_format format;
-    swf *trace; /* or NULL */
+    swf *trace;     /* or NULL */
+    GArray *roster; /* NULL unless the trace has its own pool */
 } brief;
 
 typedef struct {

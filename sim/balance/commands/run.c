@@ -1,6 +1,10 @@
+#include "common/save.h"
+#include "draw/report/page.h"
 #include "sim/balance/commands/brief.h"
 #include "sim/balance/commands/findings.h"
+#include "sim/balance/portrait.h"
 #include "sim/commands.h"
+#include "sim/report/onlooker.h"
 
 static bool pin_setting(sim_policy *policy, const char *text, GError **error)
 {
@@ -22,8 +26,10 @@ static bool pin_setting(sim_policy *policy, const char *text, GError **error)
 static int run_one(const command *self, char **argv, GError **error)
 {
     g_autofree char *setting = NULL;
+    g_autofree char *report = NULL;
     const GOptionEntry options[] = {
         {"setting", 0, 0, G_OPTION_ARG_STRING, &setting, "A rival's setting, if not its best", "X"},
+        REPORT_OPTION(&report, "Write a page about the first seed's run"),
         {0},
     };
     g_autoptr(brief) asked =
@@ -41,6 +47,9 @@ static int run_one(const command *self, char **argv, GError **error)
         findings_print_one(&only);
     else
         findings_print_rows(&only, 1, asked->format == TABLE_JSON ? TABLE_JSON_OBJECT : TABLE_CSV);
+    g_autoptr(chronicle) told = report ? portrait_of_study(&only) : NULL;
+    if (told)
+        save_text(report, page_for_file(told, report), error);
     return 0;
 }
 
@@ -54,6 +63,7 @@ const command sim_run_command = {
                "Examples:\n"
                "  shoal-sim run --scenario hotspot --policy sparrow --json\n"
                "  shoal-sim run --policy random --agents 8 --speeds 4,1 --slots 2 --load 0.9\n"
-               "  shoal-sim run --policy stealing --trace jobs.swf --tasks 10000\n",
+               "  shoal-sim run --policy stealing --trace jobs.swf --tasks 10000\n"
+               "  shoal-sim run --scenario sweeps --tasks 600 --report sweeps.html\n",
     .run = run_one,
 };

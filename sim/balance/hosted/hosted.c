@@ -1,6 +1,6 @@
 #include "sim/balance/hosted/hosted.h"
 
-#include "sim/pool/world.h"
+#include "sim/report/onlooker.h"
 
 #define CALIBRATION_ERROR 0.2
 
@@ -16,6 +16,7 @@ typedef struct {
     log_id *logs;    /* of each agent */
     int64_t zero_us; /* the workload's time 0; NEVER until then */
     uint32_t ended;
+    onlooker *onlooker; /* NULL unless the trial is for a report, and has begun */
 } host;
 
 static bool is_balancing(Message__BodyCase body)
@@ -49,6 +50,21 @@ static void started(void *owner, machine *at, sim_attempt *attempt)
     attempt->ends_us =
         self->zero_us + pool_end_us(work->pool, at->index, work->sizes[task_of(self, attempt)],
                                     attempt->started_us - self->zero_us);
+    if (self->run->givers)
+        self->run->givers[task_of(self, attempt)] = onlooker_giver(self->world, at, attempt);
+}
+
+static double now_s(const host *self)
+{
+    return seconds_of(world_now_us(self->world) - self->zero_us);
+}
+
+static void stepped(void *owner, machine *at, const event *event G_GNUC_UNUSED,
+                    effects caused G_GNUC_UNUSED)
+{
+    const host *self = owner;
+    if (self->onlooker)
+        onlooker_see(self->onlooker, at, now_s(self));
 }
 
 /* Nothing fails here, so trial_record also checks that each task runs once. */
@@ -135,22 +151,22 @@ static void play(trial *run)
 {
     g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
     host self = {run, .logs = logs, .zero_us = NEVER};
-    g_autoptr(world) pool = self.world = world_new(&(world_settings){.seed = run->seed,
-                                                                     .keepers = 1,
-                                                                     .policy = run->tuning,
-                                                                     .hooks = {.route = route,
-                                                                               .started = started,
-                                                                               .ended = ended,
-                                                                               .replied = replied,
-                                                                               .alarm = arrive},
-                                                                     .owner = &self});
+    world_hooks hooks = {route,   started, ended,
+                         replied, arrive,  .stepped = run->told ? stepped : NULL};
+    g_autoptr(world) pool = self.world = world_new(&(world_settings){
+        .seed = run->seed, .keepers = 1, .policy = run->tuning, .hooks = hooks, .owner = &self});
     form_pool(&self);
+    self.onlooker = run->told ? onlooker_new(run->told, world_size(pool)) : NULL;
+    for (uint32_t i = 0; self.onlooker && i < world_size(pool); i++)
+        onlooker_see(self.onlooker, world_machine(pool, i), 0);
     world_set_alarm(pool, self.zero_us + run->work->bursts[0].at_us, 0);
     while (self.ended < run->work->task_count) {
         world_advance(pool, NEVER);
         if (run->after_event)
             run->after_event(run->tuning.chooser.owner);
     }
+    if (self.onlooker)
+        onlooker_end(self.onlooker, now_s(&self));
     count_requests(&self);
 }
 

@@ -3,8 +3,6 @@
 #include "core/base/rng.h"
 #include "sim/base/microseconds.h"
 
-#define SLOWED_AGENT 0
-
 pool *pool_new(const scenario *wanted, uint64_t link_seed)
 {
     pool *self = g_new(pool, 1);
@@ -18,7 +16,8 @@ pool *pool_new(const scenario *wanted, uint64_t link_seed)
         .link_seed = link_seed,
     };
     for (uint32_t agent = 0; agent < self->agents; agent++) {
-        self->slots[agent] = (uint32_t)number_list_at(&wanted->slots, agent);
+        self->slots[agent] = wanted->roster ? scenario_agent(wanted, agent)->slots
+                                            : (uint32_t)number_list_at(&wanted->slots, agent);
         self->slowness[agent] = scenario_slowness(wanted, agent);
     }
     return self;

@@ -3,6 +3,8 @@
 
 #include "sim/balance/model/scenario.h"
 
+#define SLOWED_AGENT 0
+
 typedef struct {
     uint32_t agents;
     uint32_t *slots;  /* of each agent */

@@ -51,6 +51,8 @@ bool scenario_named(scenario *self, const char *name, GError **error)
 
 double scenario_slowness(const scenario *self, uint32_t agent)
 {
+    if (self->roster)
+        return 1 / scenario_agent(self, agent)->speed;
     if (self->speeds.count == 0)
         return pow(self->spread, (agent % 4) / 3.0);
     double fastest = 0;

@@ -47,6 +47,10 @@ typedef struct {
     double sigma;
     double mean_size_s;
     const swf *trace; /* if not NULL, replaces arrivals, burst and sizes */
+
+    /* Of swf_agent, if the trace has its own pool. The first `agents` of them replace slots and
+     * speeds, and the trace's own times replace load, homes and mean size. */
+    const GArray *roster;
 } scenario;
 
 /* NULL past the last one. */
@@ -59,6 +63,11 @@ bool scenario_check(const scenario *self, GError **error);
 
 /* How many times longer than the fastest agent this one needs for a task, before any slow-down. */
 double scenario_slowness(const scenario *self, uint32_t agent);
+
+static inline const swf_agent *scenario_agent(const scenario *self, uint32_t agent)
+{
+    return &g_array_index(self->roster, swf_agent, agent);
+}
 
 /* A list repeats for as long as it is needed. */
 static inline double number_list_at(const number_list *self, uint64_t index)

@@ -1,4 +1,7 @@
-/* A trace in the Standard Workload Format: a job a line, in 18 numbers, with -1 for unknown. */
+/* A trace in the Standard Workload Format: a job a line, in 18 numbers, with -1 for unknown.
+ *
+ * One that `shoal export` wrote has its own pool, in lines of "; Agent: NUMBER SLOTS SPEED NAME".
+ * Then a line's user is the number of its home, and its partition that of its runner. */
 #pragma once
 
 #include "common/error.h"
@@ -10,10 +13,22 @@ typedef struct {
     double run_s;
     uint32_t processors;
     int64_t user; /* negative if unknown */
+
+    /* With a pool. */
+    uint32_t runner; /* from 0 */
+    double wait_s;
+    int64_t group; /* lines of one group were submitted together */
 } swf_job;
 
 typedef struct {
+    uint32_t slots;
+    double speed; /* 1 at most */
+    char name[80];
+} swf_agent;
+
+typedef struct {
     GArray *jobs;        /* of swf_job, in order of submission; never empty */
+    GArray *agents;      /* of swf_agent; may be empty */
     uint64_t processors; /* of all the jobs together */
     uint64_t skipped;    /* rows with no submit time or no run time */
 } swf;
@@ -22,3 +37,9 @@ typedef struct {
 swf *swf_load(const char *path, GError **error);
 void swf_free(swf *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(swf, swf_free)
+
+/* With a pool: the seconds that it would have taken at speed 1. */
+static inline double swf_size_s(const swf *self, const swf_job *job)
+{
+    return job->run_s * g_array_index(self->agents, swf_agent, job->runner).speed;
+}

@@ -3,6 +3,8 @@
 #include "core/base/rng.h"
 #include "sim/base/microseconds.h"
 
+#define LEAST_PAUSE_S 10.0
+
 static double draw_size(const scenario *wanted, rng *random)
 {
     switch (wanted->sizes) {
@@ -90,6 +92,47 @@ static void replay(workload *self, const scenario *wanted, rng *random)
     scale_to_pool(self, wanted, jobs);
 }
 
+typedef struct {
+    double skipped_s; /* of the trace's time so far */
+    double busy_from_s, busy_until_s;
+} calendar;
+
+/* Agents gossip through idle nights, and that takes time to simulate. So a pause is cut to the
+ * length of the busy spell before it, which lets even a pool half as fast finish that spell. */
+static int64_t arrival_us(calendar *self, double submit_s)
+{
+    if (submit_s > self->busy_until_s) {
+        double kept_s = fmax(LEAST_PAUSE_S, self->busy_until_s - self->busy_from_s);
+        self->skipped_s += fmax(0, submit_s - self->busy_until_s - kept_s);
+        self->busy_from_s = submit_s;
+    }
+    return to_microseconds(submit_s - self->skipped_s);
+}
+
+static bool came_together(const swf_job *one, const swf_job *other)
+{
+    return one->group >= 0 && one->group == other->group && one->submit_s == other->submit_s;
+}
+
+static void relive(workload *self, const scenario *wanted, rng *random G_GNUC_UNUSED)
+{
+    const swf_job *jobs = &g_array_index(wanted->trace->jobs, swf_job, 0);
+    calendar days = {jobs->submit_s, jobs->submit_s, jobs->submit_s};
+    self->recorded_s = g_new0(double, wanted->tasks);
+    for (const swf_job *each = jobs; self->task_count < wanted->tasks; each++) {
+        if (each == jobs || !came_together(each - 1, each))
+            add_burst(self, wanted, (uint32_t)each->user - 1, 0)->at_us =
+                arrival_us(&days, each->submit_s);
+        for (uint32_t i = 0; i < each->processors && self->task_count < wanted->tasks; i++) {
+            self->bursts[self->burst_count - 1].count++;
+            self->burst_of[self->task_count] = self->burst_count - 1;
+            self->recorded_s[self->task_count] = each->wait_s + each->run_s;
+            self->sizes[self->task_count++] = swf_size_s(wanted->trace, each);
+        }
+        days.busy_until_s = fmax(days.busy_until_s, each->submit_s + each->wait_s + each->run_s);
+    }
+}
+
 workload *workload_new(const scenario *wanted, uint64_t seed)
 {
     g_assert(wanted->tasks > 0);
@@ -102,7 +145,7 @@ workload *workload_new(const scenario *wanted, uint64_t seed)
         .burst_of = g_new0(uint32_t, wanted->tasks),
         .sizes = g_new(double, wanted->tasks),
     };
-    (wanted->trace ? replay : generate)(self, wanted, &random);
+    (wanted->roster ? relive : wanted->trace ? replay : generate)(self, wanted, &random);
     self->pool->slowdown_at_us = workload_burst_of(self, self->task_count / 2)->at_us;
     return self;
 }
@@ -115,5 +158,6 @@ void workload_free(workload *self)
     g_free(self->bursts);
     g_free(self->burst_of);
     g_free(self->sizes);
+    g_free(self->recorded_s);
     g_free(self);
 }

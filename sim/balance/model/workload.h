@@ -21,6 +21,8 @@ typedef struct {
     uint32_t task_count;
     uint32_t *burst_of; /* each task */
     double *sizes;      /* of each task, for pool_end_us alone: no policy may decide by them */
+
+    double *recorded_s; /* each task's response on the pool that the trace came from; or NULL */
 } workload;
 
 /* With a trace, wanted->tasks must not exceed its processors. */

@@ -21,7 +21,7 @@ typedef struct {
     GArray *committed;    /* changes of keepers */
     GArray *proposed;
     tenure holdings[MAX_MACHINES];
-} chronicle;
+} annal;
 
 typedef struct {
     agent_id id;
@@ -32,7 +32,7 @@ struct history {
     journal *journal;
     history_reader *reader;
     void *owner;
-    GHashTable *chronicles;
+    GHashTable *annals;
     GHashTable *graves;
 };
 
@@ -55,9 +55,9 @@ static GPtrArray *entries_new(void)
     return entries;
 }
 
-static void chronicle_destroy(void *data)
+static void annal_destroy(void *data)
 {
-    chronicle *self = data;
+    annal *self = data;
     for (int i = 0; i < MAX_MACHINES; i++)
         g_clear_pointer(&self->holdings[i].entries, g_ptr_array_unref);
     g_ptr_array_unref(self->entries);
@@ -75,7 +75,7 @@ static void grave_destroy(void *data)
 
 history *history_new(journal *journal, history_reader *reader, void *owner)
 {
-    history fresh = {journal, reader, owner, id_table_new(chronicle_destroy),
+    history fresh = {journal, reader, owner, id_table_new(annal_destroy),
                      id_table_new(grave_destroy)};
     return g_memdup2(&fresh, sizeof fresh);
 }
@@ -84,24 +84,24 @@ void history_destroy(history *self)
 {
     if (!self)
         return;
-    g_hash_table_unref(self->chronicles);
+    g_hash_table_unref(self->annals);
     g_hash_table_unref(self->graves);
     g_free(self);
 }
 
-static chronicle *chronicle_of(const history *self, log_id log)
+static annal *annal_of(const history *self, log_id log)
 {
-    chronicle *known = id_table_find(self->chronicles, log);
+    annal *known = id_table_find(self->annals, log);
     if (known)
         return known;
-    known = g_new(chronicle, 1);
-    *known = (chronicle){log, entries_new(), g_array_new(FALSE, TRUE, sizeof(uint64_t)),
-                         .committed = changes_new(), .proposed = changes_new()};
-    g_hash_table_add(self->chronicles, known);
+    known = g_new(annal, 1);
+    *known = (annal){log, entries_new(), g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+                     .committed = changes_new(), .proposed = changes_new()};
+    g_hash_table_add(self->annals, known);
     return known;
 }
 
-static tenure *holding_of(chronicle *told, const machine *at)
+static tenure *holding_of(annal *told, const machine *at)
 {
     tenure *held = &told->holdings[at->index];
     if (!held->entries || held->life != at->life) {
@@ -113,12 +113,12 @@ static tenure *holding_of(chronicle *told, const machine *at)
 
 uint64_t history_length(const history *self, log_id log)
 {
-    return chronicle_of(self, log)->entries->len - 1;
+    return annal_of(self, log)->entries->len - 1;
 }
 
 const Keepers *history_keepers(const history *self, log_id log, uint64_t index)
 {
-    const GArray *changes = chronicle_of(self, log)->committed;
+    const GArray *changes = annal_of(self, log)->committed;
     guint last = changes->len - 1;
     while (g_array_index(changes, change, last).index > index)
         last--;
@@ -128,7 +128,7 @@ const Keepers *history_keepers(const history *self, log_id log, uint64_t index)
 /* Takes the bytes. */
 static void hold(history *self, const machine *at, log_id log, uint64_t index, GBytes *bytes)
 {
-    chronicle *told = chronicle_of(self, log);
+    annal *told = annal_of(self, log);
     GPtrArray *entries = holding_of(told, at)->entries;
     g_ptr_array_set_size(entries, (gint)index);
     g_ptr_array_add(entries, bytes);
@@ -163,7 +163,7 @@ static bool has_synced(const disk *disk, const void *subject)
     return state && state->checkpoint->index >= entry->key;
 }
 
-static void narrate(const history *self, const machine *at, const chronicle *told, const void *what)
+static void narrate(const history *self, const machine *at, const annal *told, const void *what)
 {
     if (self->journal->level == TRACE_NOTHING)
         return;
@@ -174,7 +174,7 @@ static void narrate(const history *self, const machine *at, const chronicle *tol
 
 static void commit(history *self, const machine *at, const replica *copy, GBytes *bytes)
 {
-    chronicle *told = chronicle_of(self, copy->log);
+    annal *told = annal_of(self, copy->log);
     store_effect place = {.log = copy->log, .key = told->entries->len, .body = bytes};
     g_ptr_array_add(told->entries, g_bytes_ref(bytes));
     wire_auto Entry *entry = wire_unpack_bytes(&entry__descriptor, bytes);
@@ -214,7 +214,7 @@ static uint64_t fingerprint(const replica *copy)
 
 static void compare_jobs(history *self, const machine *at, const replica *copy, guint index)
 {
-    GArray *fingerprints = chronicle_of(self, copy->log)->fingerprints;
+    GArray *fingerprints = annal_of(self, copy->log)->fingerprints;
     g_array_set_size(fingerprints, MAX(fingerprints->len, index + 1));
     uint64_t *agreed = &g_array_index(fingerprints, uint64_t, index);
     if (*agreed && *agreed != fingerprint(copy))
@@ -225,7 +225,7 @@ static void compare_jobs(history *self, const machine *at, const replica *copy, 
 
 static void follow(history *self, const machine *at, const replica *copy, bool by_snapshot)
 {
-    chronicle *told = chronicle_of(self, copy->log);
+    annal *told = annal_of(self, copy->log);
     tenure *held = holding_of(told, at);
     guint applied = (guint)raft_applied(copy->raft);
     if (applied == held->applied)
@@ -278,7 +278,7 @@ static bool survives(const history *self, const Keepers *keepers, uint32_t machi
 
 bool history_can_spare(const history *self, uint32_t machines)
 {
-    FOR_EACH_VALUE (chronicle, told, self->chronicles) {
+    FOR_EACH_VALUE (annal, told, self->annals) {
         if (told->committed->len &&
             !survives(self, history_keepers(self, told->log, UINT64_MAX), machines))
             return false;
