@@ -1,3 +1,42 @@
+#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
+#include "cli/history/marks.h"
+#include "cli/history/portrait.h"
+#include "common/paths.h"
+#include "common/save.h"
 
-const command report_command = {"report", "", "", "", .run = NULL};
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    g_autofree char *output = NULL;
+    g_autofree char *faults = NULL;
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Where to write it (ID.html); FILE.svg is the timeline alone, and - is stdout", "FILE"},
+        {"faults", 0, 0, G_OPTION_ARG_FILENAME, &faults,
+         "Mark these on the timeline: lines of FROM TO AGENT WHAT", "FILE"},
+        DIR_OPTION(&dir),
+        {0}};
+    g_auto(GStrv) names = command_parse(self, argv, options, 1, 1, error);
+    g_autoptr(GArray) marks = names ? marks_load(faults, error) : NULL;
+    g_autoptr(client) agent = marks ? client_open(dir, error) : NULL;
+    wire_auto JobStatus *job = agent ? jobs_find(agent, names[0], error) : NULL;
+    if (!job)
+        return EXIT_SHOAL_ERROR;
+    g_autofree char *path = output ? g_strdup(output) : g_strconcat(job->ref->id, ".html", NULL);
+    char *page = portrait_of_job(agent, job, marks, path, error);
+    if (page && save_text(path, page, error) && !output)
+        say("wrote %s", path);
+    return 0;
+}
+
+const command report_command = {
+    "report",
+    "JOB",
+    "Write a page that shows how a job ran, to keep or to send",
+    JOB_NAMING "The page is one file, and needs no server and no network.\n\n"
+               "Examples:\n"
+               "  shoal report last -o sweep.html\n"
+               "  shoal report last -o timeline.svg\n",
+    .run = run,
+};

@@ -1,6 +1,169 @@
+/* A job's past, a page at a time: first its results, and then its setbacks. */
+#include "common/expand.h"
 #include "daemon/calls/pending.h"
+#include "daemon/calls/secrets.h"
 
-void serve_recall(pending *self, const replica *copy G_GNUC_UNUSED)
+/* One answer holds the loop up for two milliseconds or so. */
+#define PAGE_ATTEMPTS 2000
+#define PAGE_BYTES (2 * MIB)
+#define TOLD_BYTES 2000
+
+/* A cursor is the next key of one shelf. Those of setbacks lie above every task's number. */
+#define FIRST_SETBACK (UINT64_C(1) << 32)
+
+typedef struct {
+    GPtrArray *names;
+    size_t count, bytes;
+    uint32_t agents[PAGE_ATTEMPTS], tasks[PAGE_ATTEMPTS], attempts[PAGE_ATTEMPTS];
+    uint32_t outcomes[PAGE_ATTEMPTS], statuses[PAGE_ATTEMPTS], superseded[PAGE_ATTEMPTS];
+    int64_t started_at_us[PAGE_ATTEMPTS], run_us[PAGE_ATTEMPTS];
+    uint64_t givers[PAGE_ATTEMPTS], peak_bytes[PAGE_ATTEMPTS], versions[PAGE_ATTEMPTS];
+} page;
+
+static uint32_t place_of(GPtrArray *names, const char *name)
 {
-    pending_refuse(self, "this agent recalls nothing");
+    guint place = names->len;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &place))
+        g_ptr_array_add(names, g_strdup(name));
+    return place;
+}
+
+static void add(page *self, const job *job, const Item *item)
+{
+    wire_auto Result *result = wire_unpack(&result__descriptor, item->body.data, item->body.len);
+    self->bytes += item->body.len;
+    if (!result)
+        return;
+    size_t i = self->count++;
+    self->agents[i] = place_of(self->names, result->agent);
+    self->givers[i] = result->giver;
+    self->tasks[i] = result->task;
+    self->attempts[i] = result->attempt;
+    self->outcomes[i] = result->outcome;
+    self->statuses[i] = result->status;
+    self->superseded[i] = item->shelf == SHELF__SETBACK || job_owes(job, result->task);
+    self->started_at_us[i] = result->started_at_us;
+    self->run_us[i] = result->run_us;
+    self->peak_bytes[i] = result->peak_bytes;
+    self->versions[i] = item->version;
+}
+
+/* Moves the cursor on. False if the page was full before the shelf's end. */
+static bool gather(page *self, const pending *call, const job *job, Shelf shelf, uint64_t *cursor)
+{
+    sqlite3_stmt *read = DATABASE_BIND(store_database(call->host->store), SQL_READ_FROM, shelf,
+                                       call->call->log, job->key, *cursor);
+    for (Item item; database_next(read, &item); *cursor = item.key + 1) {
+        if (self->count == PAGE_ATTEMPTS || self->bytes > PAGE_BYTES) {
+            sqlite3_reset(read);
+            return false;
+        }
+        add(self, job, &item);
+    }
+    *cursor = MAX(*cursor, FIRST_SETBACK);
+    return true;
+}
+
+#define COLUMN(name) (history.name = found->name, history.n_##name = found->count)
+
+static void answer_page(pending *self, const job *job)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree page *found = g_new0(page, 1);
+    found->names = names;
+    uint64_t cursor = self->call->recall->cursor;
+    bool complete = (cursor >= FIRST_SETBACK || gather(found, self, job, SHELF__RESULT, &cursor)) &&
+                    gather(found, self, job, SHELF__SETBACK, &cursor);
+    History history = HISTORY__INIT;
+    history.names = (char **)names->pdata;
+    history.n_names = names->len;
+    COLUMN(agents), COLUMN(givers), COLUMN(tasks), COLUMN(attempts);
+    COLUMN(outcomes), COLUMN(statuses), COLUMN(superseded);
+    COLUMN(started_at_us), COLUMN(run_us), COLUMN(peak_bytes), COLUMN(versions);
+    self->answer.history = &history;
+    self->answer.cursor = cursor;
+    self->answer.more = !complete;
+    pending_answer(self);
+}
+
+/* NULL unless that key holds the attempt that is asked for. */
+static Result *read_attempt(const pending *self, Shelf shelf, uint64_t key)
+{
+    const Recall *asked = self->call->recall;
+    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM, shelf,
+                                       self->call->log, asked->job, key);
+    Item item;
+    wire_auto Result *result = database_next(read, &item) && item.key == key
+                                   ? wire_unpack(&result__descriptor, item.body.data, item.body.len)
+                                   : NULL;
+    sqlite3_reset(read);
+    return result && result->attempt == asked->attempt ? g_steal_pointer(&result) : NULL;
+}
+
+static Result *find_attempt(const pending *self)
+{
+    const Recall *asked = self->call->recall;
+    Result *found = read_attempt(self, SHELF__RESULT, asked->task);
+    if (!found)
+        found = read_attempt(self, SHELF__SETBACK, (uint64_t)asked->task << 32 | asked->attempt);
+    return found ? found : wire_copy(&(Result)RESULT__INIT);
+}
+
+static char *command_of(const pending *self, const job *job, const Recipe *recipe)
+{
+    const Plan *plan = job->state.plan;
+    uint32_t task = self->call->recall->task;
+    ProtobufCBinaryData row;
+    if (!task || task > plan->total ||
+        !archive_row(self->host->archive, self->call->log, job->key, plan->width, task, &row))
+        return g_strdup(plan->command);
+    g_autofree const char **values = row_values(row);
+    g_autofree char *whole = expand_shown(recipe, values, task);
+    return g_strndup(whole, TOLD_BYTES);
+}
+
+static char *tail_of(ProtobufCBinaryData output)
+{
+    size_t start = output.len;
+    while (start > 0 && output.len - start < TOLD_BYTES && output.data[start - 1])
+        start--;
+    return output.len ? g_strndup((const char *)output.data + start, output.len - start)
+                      : g_strdup("");
+}
+
+static void answer_account(pending *self, const job *job)
+{
+    g_autoptr(GBytes) packed = archive_recipe(self->host->archive, self->call->log, job->key);
+    wire_auto Recipe *recipe = packed ? wire_unpack_bytes(&recipe__descriptor, packed) : NULL;
+    if (!recipe) {
+        pending_defer(self, "%s has no copy of the job's command", self->host->identity->name);
+        return;
+    }
+    wire_auto Result *result = find_attempt(self);
+    g_autofree char *command = command_of(self, job, recipe);
+    g_autofree char *tail = tail_of(result->err->data);
+    g_autofree char *masked_command = secrets_mask(recipe->environment, command);
+    g_autofree char *masked_tail = secrets_mask(recipe->environment, tail);
+    g_autofree char *masked_reason = secrets_mask(recipe->environment, result->reason);
+    result->out = result->files = NULL;
+    result->err->data = wire_view_text(masked_tail);
+    result->reason = masked_reason;
+    Account account = ACCOUNT__INIT;
+    account.command = wire_view_text(masked_command);
+    account.result = result;
+    History history = HISTORY__INIT;
+    history.account = &account;
+    self->answer.history = &history;
+    pending_answer(self);
+}
+
+void serve_recall(pending *self, const replica *copy)
+{
+    const job *job = ledger_find(copy->ledger, self->call->recall->job);
+    if (job && job_exists(job))
+        (self->call->recall->account ? answer_account : answer_page)(self, job);
+    else if (job || copy->home)
+        pending_refuse(self, "the job has been removed");
+    else
+        pending_defer(self, "the job has no home at the moment");
 }

@@ -1,0 +1,9 @@
+/* Keeps a job's environment out of text that may be passed around. */
+#pragma once
+
+#include <glib.h>
+#include <protobuf-c/protobuf-c.h>
+
+/* The text, for g_free, with $NAME for each value that may be secret: one whose name says so, or
+ * any long one that is not a path. `environment` is NUL-terminated NAME=value strings. */
+char *secrets_mask(ProtobufCBinaryData environment, const char *text);
