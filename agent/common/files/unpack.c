@@ -29,16 +29,14 @@ static bool is_link(int folder, const char *name)
     return fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(found.st_mode);
 }
 
-/* Takes the folder. `path` is for an error. */
+/* Takes the folder. One that it makes has `mode`, unless that is 0. `path` is for an error. */
 static int enter(int folder, const char *name, mode_t mode, const char *path, GError **error)
 {
     closed_auto int above = folder;
-    bool made = mkdirat(above, name, mode ? mode : ACCESSPERMS) == 0;
-    int cause = errno;
-    int inner = openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    errno = made || cause == EEXIST ? errno : cause;
-    if (made && mode)
-        fchmodat(above, name, mode, 0);
+    bool there = mkdirat(above, name, ACCESSPERMS) == 0
+                     ? !mode || fchmodat(above, name, mode, 0) == 0
+                     : errno == EEXIST;
+    int inner = there ? openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
     if (inner < 0 && errno == ENOTDIR && is_link(above, name))
         error_set(error, "cannot write %s: %s is a symbolic link, and those are not followed", path,
                   name);
