@@ -164,6 +164,7 @@ START_TEST(each_mistake_is_named)
     static const char *const mistakes[][2] = {
         {"--in {} cat ::: a nosuch", "the input nosuch does not exist"},
         {"--in {} cat ::: ''", "empty path"},
+        {"--in a broken cat a", "broken is no program"},
         {"--in broken true", "cannot read broken/link"},
         {"--in version cat version", "version changed while it was read"},
         {"--out {.}.o touch {.}.o ::: a.c b.c a.h", "tasks 1 and 3 both name the output a.o"},

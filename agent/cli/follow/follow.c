@@ -10,6 +10,7 @@
 /* A watch of a job that is over returns at once. */
 #define DELIVERY_POLL_US (20 * MS)
 
+/* A sample leaves gaps, at which results in order would stop. */
 static Watch first_watch(const following *self)
 {
     bool prints = self->printer.to[0] || self->printer.to[1];

@@ -148,7 +148,8 @@ static bool outwait(request *self, const JobStatus *job, GError **error)
 {
     if (!job_status_is_over(job))
         say("waiting for job %s, since the inputs are read only after it", job->ref->id);
-    following watcher = {{self->agent, .job = job->ref}, .until_over = true, .until_delivered = true};
+    following watcher = {
+        {self->agent, .job = job->ref}, .until_over = true, .until_delivered = true};
     wire_auto JobStatus *ended = follow(&watcher, error);
     return ended && (ended->phase == PHASE__SUCCEEDED ||
                      fail(error, "it comes after job %s, which did not succeed", job->ref->id));
@@ -172,6 +173,10 @@ static bool check_program(const request *self, const template *command, GError *
 {
     const Word *first = command->words->pdata[0];
     g_autofree char *name = first->n_pieces == 1 ? wire_text(first->pieces[0]->text) : NULL;
+    g_autofree char *found = name ? program_find(name, g_getenv("PATH"), ".") : NULL;
+    if (name && !found && !command->is_script && self->options.in &&
+        g_file_test(name, G_FILE_TEST_EXISTS) && !shipment_holds(self->inputs, name))
+        return fail(error, "%s is no program; if it is an input, give it an --in of its own", name);
     return !name || name[0] == '/' || !strchr(name, '/') || shipment_holds(self->inputs, name) ||
            fail(error, "a task's directory holds only its inputs; for the program, add: --in %s",
                 name);

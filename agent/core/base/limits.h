@@ -3,7 +3,7 @@
 
 #include "core/base/units.h"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 #define MAX_MEMBERS 4096
 #define MAX_SLOTS 1024

@@ -12,8 +12,10 @@ struct ledger {
     GHashTable *active;
     GHashTable *unsaved;
     GHashTable *manifests;
-    GPtrArray *in_order; /* NULL when out of date */
-    GPtrArray *staged;   /* packed jobs of a snapshot under way */
+    GHashTable *gathering; /* those of them that name a parcel which is not here */
+    uint64_t losses;       /* of the depot, when that was last so */
+    GPtrArray *in_order;   /* NULL when out of date */
+    GPtrArray *staged;     /* packed jobs of a snapshot under way */
 };
 
 ledger *ledger_new(context *context, copies *copies, log_id log)
@@ -27,6 +29,7 @@ ledger *ledger_new(context *context, copies *copies, log_id log)
                      .active = id_table_new(NULL),
                      .unsaved = id_table_new(NULL),
                      .manifests = id_table_new((GDestroyNotify)manifest_destroy),
+                     .gathering = id_table_new(NULL),
                      .staged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     return self;
 }
@@ -37,6 +40,7 @@ void ledger_destroy(ledger *self)
         return;
     g_clear_pointer(&self->in_order, g_ptr_array_unref);
     g_ptr_array_unref(self->staged);
+    g_hash_table_unref(self->gathering);
     g_hash_table_unref(self->manifests);
     g_hash_table_unref(self->unsaved);
     g_hash_table_unref(self->active);
@@ -92,9 +96,12 @@ static bool needs_no_inputs(const job *known)
 
 static void release_inputs(ledger *self, const job *changed)
 {
-    if (needs_no_inputs(changed) && g_hash_table_remove(self->manifests, &changed->key))
-        context_store(self->context, (store_effect){STORE_ERASE, SHELF__INPUTS, self->log,
-                                                    changed->key, 0, MAX_TASKS, .lazy = true});
+    if (!needs_no_inputs(changed) || !ledger_manifest(self, changed->key))
+        return;
+    g_hash_table_remove(self->gathering, &changed->key);
+    g_hash_table_remove(self->manifests, &changed->key);
+    context_store(self->context, (store_effect){STORE_ERASE, SHELF__INPUTS, self->log, changed->key,
+                                                0, MAX_TASKS, .lazy = true});
 }
 
 void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part)
@@ -104,6 +111,7 @@ void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment
     if (!ledger_manifest(self, key))
         g_hash_table_add(self->manifests, manifest_new(self->context, self->log, key));
     manifest_add(id_table_find(self->manifests, key), first, part);
+    g_hash_table_add(self->gathering, id_table_find(self->manifests, key));
 }
 
 const manifest *ledger_manifest(const ledger *self, job_key key)
@@ -113,13 +121,19 @@ const manifest *ledger_manifest(const ledger *self, job_key key)
 
 void ledger_gather(ledger *self)
 {
-    FOR_EACH_VALUE (manifest, each, self->manifests)
-        manifest_gather(each);
+    if (self->losses != depot_losses(self->context->depot)) {
+        self->losses = depot_losses(self->context->depot);
+        FOR_EACH_VALUE (manifest, known, self->manifests)
+            g_hash_table_add(self->gathering, known);
+    }
+    FOR_EACH_VALUE (manifest, each, self->gathering)
+        if (manifest_gather(each) == SUPPLY_HERE)
+            g_hash_table_iter_remove(&each_cursor);
 }
 
 bool ledger_lacks_inputs(const ledger *self)
 {
-    FOR_EACH_VALUE (manifest, each, self->manifests)
+    FOR_EACH_VALUE (manifest, each, self->gathering)
         if (manifest_state(each) == SUPPLY_COMING)
             return true;
     return false;
