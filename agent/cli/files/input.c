@@ -1,5 +1,6 @@
 #include "cli/files/input.h"
 
+#include "common/files/digest.h"
 #include "common/files/pack.h"
 #include "core/base/limits.h"
 #include "core/base/rng.h"
@@ -8,6 +9,10 @@
 
 /* Their names go with every grant. */
 #define MOST_APART 256
+
+/* A runner fetches a whole crate for one of its files, so a crate stays too small to be notable. */
+#define SMALL_BYTES (32 * KIB)
+#define CRATE_BYTES (NOTABLE_BYTES - SMALL_BYTES)
 
 typedef struct {
     FTS *tree;
@@ -79,7 +84,8 @@ static bool measure(input *self, const char *state, GError **error)
         return errno == ENOENT ? fail(error, "the input %s does not exist", self->path)
                                : fail_errno(error, "cannot read the input %s", self->path);
     self->size_bytes = (uint64_t)found.st_size;
-    if (S_ISDIR(found.st_mode))
+    self->is_folder = S_ISDIR(found.st_mode);
+    if (self->is_folder)
         return measure_folder(self, state, error);
     return S_ISREG(found.st_mode) ||
            fail(error, "the input %s is neither a file nor a folder", self->path);
@@ -104,29 +110,44 @@ void input_destroy(input *self)
 }
 
 /* Packed messages, end to end, are one message with all their files. */
-static bool add_parcel(input *self, offer *to, File *file, GError **error)
+static void add_file(input *self, File file, const parcel *name)
+{
+    Parcel content = parcel_lend(name);
+    file.content = &content;
+    Inputs one = INPUTS__INIT;
+    one.files = &(File *){&file};
+    one.n_files = 1;
+    g_autoptr(GBytes) packed = wire_pack(&one);
+    self->packed = g_byte_array_append(self->packed ? self->packed : g_byte_array_new(),
+                                       wire_view(packed).data, (guint)wire_view(packed).len);
+}
+
+static bool add_parcel(input *self, offer *to, const File *file, GError **error)
 {
     parcel name;
     if (!offer_end(to, &name, error))
         return false;
-    *file->content = parcel_lend(&name);
-    Inputs one = INPUTS__INIT;
-    one.files = &file;
-    one.n_files = 1;
-    g_autoptr(GBytes) packed = wire_pack(&one);
-    g_byte_array_append(self->packed, wire_view(packed).data, (guint)wire_view(packed).len);
+    add_file(self, *file, &name);
     self->fingerprint = rng_mix(self->fingerprint ^ name.id);
     return true;
 }
 
-static bool read_file(input *self, offer *to, const char *path, GError **error)
+/* For wire_free; NULL on error. */
+static File *copy_file(const char *path, FILE *to, GError **error)
 {
     struct stat seen;
     if (stat(path, &seen) != 0)
-        return fail_errno(error, "cannot read the input %s", path);
-    wire_auto File *file = file_describe(path, &seen);
+        error_set_errno(error, "cannot read the input %s", path);
+    else if (file_copy(path, &seen, to, error))
+        return file_describe(path, &seen);
+    return NULL;
+}
+
+static bool read_file(input *self, offer *to, const char *path, GError **error)
+{
     FILE *content = offer_begin(to, error);
-    return content && file_copy(path, &seen, content, error) && add_parcel(self, to, file, error);
+    wire_auto File *file = content ? copy_file(path, content, error) : NULL;
+    return file && add_parcel(self, to, file, error);
 }
 
 static bool read_folder(input *self, offer *to, const char *state, GError **error)
@@ -143,7 +164,6 @@ static bool read_folder(input *self, offer *to, const char *state, GError **erro
     }
     File whole = FILE__INIT;
     whole.sort = SORT__PACK;
-    whole.content = &(Parcel)PARCEL__INIT;
     if (!pack || !add_parcel(self, to, &whole, error))
         return false;
     for (guint i = 0; i < apart->len; i++)
@@ -152,11 +172,63 @@ static bool read_folder(input *self, offer *to, const char *state, GError **erro
     return true;
 }
 
-bool input_read(input *self, offer *to, const char *state, GError **error)
+static bool is_small(const input *self)
 {
-    if (self->packed)
-        return true;
-    self->packed = g_byte_array_new();
-    return g_file_test(self->path, G_FILE_TEST_IS_DIR) ? read_folder(self, to, state, error)
-                                                       : read_file(self, to, self->path, error);
+    return !self->is_folder && self->size_bytes <= SMALL_BYTES;
+}
+
+static File *add_to_crate(input *self, FILE *crate, uint64_t *offset, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    size_t length = 0;
+    FILE *content = open_memstream(&bytes, &length);
+    File *file = copy_file(self->path, content, error);
+    fclose(content);
+    if (!file)
+        return NULL;
+    fwrite(bytes, 1, length, crate);
+    self->fingerprint = fingerprint((ProtobufCBinaryData){length, (uint8_t *)bytes});
+    file->sort = SORT__SLICE;
+    file->slice->offset = *offset;
+    file->slice->size_bytes = length;
+    *offset += length;
+    return file;
+}
+
+/* Takes small inputs off the front of the queue. */
+static bool read_crate(GQueue *small, offer *to, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(wire_free);
+    FILE *crate = offer_begin(to, error);
+    uint64_t offset = 0;
+    for (const GList *next = small->head; crate && next && offset < CRATE_BYTES;
+         next = next->next) {
+        File *file = add_to_crate(next->data, crate, &offset, error);
+        if (!file)
+            return false;
+        g_ptr_array_add(files, file);
+    }
+    parcel name;
+    if (!crate || !offer_end(to, &name, error))
+        return false;
+    for (guint i = 0; i < files->len; i++)
+        add_file(g_queue_pop_head(small), *(File *)files->pdata[i], &name);
+    return true;
+}
+
+bool inputs_read(const GPtrArray *inputs, offer *to, const char *state, GError **error)
+{
+    g_auto(GQueue) small = G_QUEUE_INIT;
+    for (guint i = 0; i < inputs->len; i++) {
+        input *each = inputs->pdata[i];
+        if (is_small(each))
+            g_queue_push_tail(&small, each);
+        else if (each->is_folder ? !read_folder(each, to, state, error)
+                                 : !read_file(each, to, each->path, error))
+            return false;
+    }
+    while (small.length)
+        if (!read_crate(&small, to, error))
+            return false;
+    return true;
 }

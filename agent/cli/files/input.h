@@ -8,8 +8,9 @@
 typedef struct {
     char *path;
     uint64_t size_bytes;
+    bool is_folder;
 
-    /* From input_read. */
+    /* From inputs_read. */
     GByteArray *packed;   /* Inputs, with only their files */
     uint64_t fingerprint; /* of the content */
 } input;
@@ -18,5 +19,5 @@ typedef struct {
 input *input_new(const char *path, const char *state, GError **error);
 void input_destroy(input *self);
 
-/* Does nothing the second time. */
-bool input_read(input *self, offer *to, const char *state, GError **error);
+/* Of input. Small files share parcels, in their order. */
+bool inputs_read(const GPtrArray *inputs, offer *to, const char *state, GError **error);

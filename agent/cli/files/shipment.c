@@ -16,7 +16,8 @@
 struct shipment {
     template *paths;
     char *state;
-    GHashTable *inputs; /* by path */
+    GPtrArray *inputs; /* as they were first named */
+    GHashTable *by_path;
     GArray *sizes;
     uint64_t bytes;
     GByteArray *packed; /* the shared Inputs, then each task's */
@@ -36,20 +37,32 @@ static bool has_own_inputs(const shipment *self)
     return !self->paths || self->paths->has_placeholder;
 }
 
+static input *add_input(shipment *self, const char *path, GError **error)
+{
+    if (self->inputs->len == MAX_INPUTS) {
+        error_set(error, "the job has more than the limit of %d inputs", MAX_INPUTS);
+        return NULL;
+    }
+    input *added = input_new(path, self->state, error);
+    if (added) {
+        g_ptr_array_add(self->inputs, added);
+        g_hash_table_insert(self->by_path, added->path, added);
+        self->bytes += added->size_bytes;
+    }
+    return added;
+}
+
 static input *find_input(shipment *self, const char *typed, GError **error)
 {
+    if (!typed[0]) {
+        error_set(error, "--in has an empty path");
+        return NULL;
+    }
     g_autofree char *path = path_tidy(typed);
     if (path[1] && g_str_has_suffix(path, "/"))
         path[strlen(path) - 1] = '\0';
-    input *found = typed[0] ? g_hash_table_lookup(self->inputs, path) : NULL;
-    if (!typed[0])
-        error_set(error, "--in has an empty path");
-    else if (!found && g_hash_table_size(self->inputs) == MAX_INPUTS)
-        error_set(error, "the job has more than the limit of %d inputs", MAX_INPUTS);
-    else if (!found && (found = input_new(path, self->state, error)))
-        self->bytes +=
-            g_hash_table_insert(self->inputs, found->path, found) ? found->size_bytes : 0;
-    return found;
+    input *found = g_hash_table_lookup(self->by_path, path);
+    return found ? found : add_input(self, path, error);
 }
 
 /* Of input: a task's own, or for task 0, the shared. NULL on error. */
@@ -103,13 +116,13 @@ static bool measure(shipment *self, rows *rows, GError **error)
 shipment *shipment_new(template *paths, rows *rows, const char *state, GError **error)
 {
     shipment *self = g_new(shipment, 1);
-    *self = (shipment){
-        paths,
-        g_strdup(state),
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)input_destroy),
-        g_array_new(FALSE, TRUE, sizeof(uint64_t)),
-        .packed = g_byte_array_new(),
-        .ends = g_array_new(FALSE, FALSE, sizeof(guint))};
+    *self = (shipment){paths,
+                       g_strdup(state),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)input_destroy),
+                       g_hash_table_new(g_str_hash, g_str_equal),
+                       g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+                       .packed = g_byte_array_new(),
+                       .ends = g_array_new(FALSE, FALSE, sizeof(guint))};
     if (!measure(self, rows, error))
         g_clear_pointer(&self, shipment_destroy);
     return self;
@@ -121,7 +134,8 @@ void shipment_destroy(shipment *self)
         return;
     template_destroy(self->paths);
     g_free(self->state);
-    g_hash_table_unref(self->inputs);
+    g_hash_table_unref(self->by_path);
+    g_ptr_array_unref(self->inputs);
     g_array_unref(self->sizes);
     g_byte_array_unref(self->packed);
     g_array_unref(self->ends);
@@ -142,16 +156,15 @@ bool shipment_holds(const shipment *self, const char *path)
 {
     g_autofree char *tidy = path_tidy(path);
     g_autofree char *above = g_path_get_dirname(tidy);
-    return g_hash_table_contains(self->inputs, tidy) ||
+    return g_hash_table_contains(self->by_path, tidy) ||
            (!g_str_equal(above, tidy) && shipment_holds(self, above));
 }
 
 typedef struct {
     shipment *shipment;
-    offer *to;
     uint64_t signature; /* of the command and the shared inputs */
     size_t longest_bytes;
-} reader;
+} lister;
 
 static bool names_input(const shipment *self, uint32_t column)
 {
@@ -165,18 +178,16 @@ static bool names_input(const shipment *self, uint32_t column)
 }
 
 /* A value that names an input counts by that content, and not by its name. */
-static bool read_row(void *data, const char *const *values, uint32_t task, GError **error)
+static bool list_row(void *data, const char *const *values, uint32_t task, GError **error)
 {
-    reader *reading = data;
-    shipment *self = reading->shipment;
+    lister *listing = data;
+    shipment *self = listing->shipment;
     g_autoptr(GPtrArray) listed = list_inputs(self, values, task, error);
     guint start = self->packed->len;
     Inputs rest = INPUTS__INIT;
-    rest.signature = reading->signature;
+    rest.signature = listing->signature;
     for (guint i = 0; listed && i < listed->len; i++) {
-        input *each = listed->pdata[i];
-        if (!input_read(each, reading->to, self->state, error))
-            return false;
+        const input *each = listed->pdata[i];
         g_byte_array_append(self->packed, each->packed->data, each->packed->len);
         rest.signature = rng_mix(rest.signature ^ each->fingerprint);
     }
@@ -184,11 +195,11 @@ static bool read_row(void *data, const char *const *values, uint32_t task, GErro
         if (!names_input(self, column))
             rest.signature = rng_mix(rest.signature ^ fingerprint(wire_view_text(values[column])));
     rest.size_bytes = task && self->sizes->len ? g_array_index(self->sizes, uint64_t, task - 1) : 0;
-    reading->signature = task ? reading->signature : rest.signature;
+    listing->signature = task ? listing->signature : rest.signature;
     g_autoptr(GBytes) packed = wire_pack(&rest);
     g_byte_array_append(self->packed, wire_view(packed).data, (guint)wire_view(packed).len);
     g_array_append_val(self->ends, self->packed->len);
-    reading->longest_bytes = MAX(reading->longest_bytes, task ? self->packed->len - start : 0);
+    listing->longest_bytes = MAX(listing->longest_bytes, task ? self->packed->len - start : 0);
     if (self->packed->len - start > MAX_ROW_BYTES || self->packed->len > GIB)
         return fail(error, "the list of inputs is too long; name their folder instead");
     return listed;
@@ -196,13 +207,14 @@ static bool read_row(void *data, const char *const *values, uint32_t task, GErro
 
 bool shipment_read(shipment *self, rows *rows, offer *to, Plan *plan, GError **error)
 {
-    reader reading = {self, to, .signature = plan->kind};
+    lister listing = {self, .signature = plan->kind};
     bool listed = self->sizes->len || (self->paths && plan->total <= MOST_SIGNED_TASKS);
-    if (!read_row(&reading, (const char *[]){NULL}, 0, error) ||
-        (listed && !rows_visit(rows, read_row, &reading, error)))
+    if (!inputs_read(self->inputs, to, self->state, error) ||
+        !list_row(&listing, (const char *[]){NULL}, 0, error) ||
+        (listed && !rows_visit(rows, list_row, &listing, error)))
         return false;
     plan->consigned = self->paths || listed;
-    plan->row_bytes += (uint32_t)reading.longest_bytes;
+    plan->row_bytes += (uint32_t)listing.longest_bytes;
     for (guint i = 0; i < self->sizes->len; i++)
         plan->input_bytes += g_array_index(self->sizes, uint64_t, i);
     return true;

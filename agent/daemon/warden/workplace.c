@@ -107,8 +107,12 @@ static bool put_input(workplace *self, const File *input, bool shared, Result *r
     g_autoptr(FILE) from = fopen(path, "rbe");
     if (!from)
         return fail_errno(error, "cannot read %s", path);
+    File alone = *input;
+    alone.content = &(Parcel){.size_bytes = input->sort == SORT__SLICE ? input->slice->size_bytes
+                                                                       : name.size_bytes};
+    fseeko(from, (off_t)input->slice->offset, SEEK_SET);
     if (input->sort != SORT__PACK)
-        return put_file(self, root, input, from, shared, error);
+        return put_file(self, root, &alone, from, shared, error);
     for (;;) {
         wire_auto File *file = unpack_next(from, error);
         if (!file || !put_file(self, root, file, from, shared, error))
