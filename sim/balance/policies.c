@@ -6,7 +6,8 @@
 
 const sim_policy *const sim_policies[] = {
     &rival_none,    &rival_random, &rival_two_choices, &rival_sparrow,   &rival_stealing,
-    &rival_central, &rival_oracle, &hosted_paper,      &hosted_adaptive, NULL,
+    &rival_central, &rival_oracle, &hosted_paper,      &hosted_adaptive, &hosted_blind,
+    NULL,
 };
 
 static const char *policy_name(size_t index)

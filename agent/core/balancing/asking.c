@@ -37,15 +37,11 @@
  */
 #define WAVES_PER_SWAP 8
 
-/* The first lot that the agent suits, if it should have some; the forecast is then for that. */
+/* The agent's lot, if it should have some; the forecast is then for that. */
 static const lot *lot_for(giver *self, const contact *agent)
 {
-    for (guint i = 0; i < self->stock->lots->len; i++) {
-        const lot *tasks = stock_lot(self->stock, i);
-        if (stock_suits(self->stock, tasks, agent->member))
-            return giver_worth(self, tasks, agent) ? tasks : NULL;
-    }
-    return NULL;
+    const lot *tasks = stock_first_for(self->stock, agent->member);
+    return tasks && giver_worth(self, tasks, agent) ? tasks : NULL;
 }
 
 static prospect sample(giver *self, uint32_t bit)

@@ -54,6 +54,7 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
 int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent)
 {
     double task_s = pace_job_s(self->pace, tasks->plan->kind, tasks->key, agent->member);
+    task_s += stock_move_s(self->stock, tasks, agent->member);
     double trip_s = contacts_round_trip_s(&self->contacts, agent);
     return microseconds_of((HANDICAP_TASKS * task_s + HANDICAP_TRIPS * trip_s) /
                            member_offered(agent->member));

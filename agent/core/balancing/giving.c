@@ -72,11 +72,14 @@ static void consider(giver *self, deal *making, lot *tasks, uint32_t lots_left)
 static void compose(giver *self, deal *making)
 {
     const GArray *lots = self->stock->lots;
+    lot *first = stock_first_for(self->stock, making->to);
+    guint start = first ? (guint)(first - stock_lot(self->stock, 0)) : 0;
     for (guint i = 0; i < lots->len && making->gift_count < G_N_ELEMENTS(making->gifts); i++) {
         bool served = making->gift_count > 0;
         if (making->refusal == STANDING__HOLD || (served && !making->room.cpus))
             return;
-        consider(self, making, stock_lot(self->stock, i), lots->len - i);
+        consider(self, making, stock_lot(self->stock, i == 0 ? start : i - (i <= start)),
+                 lots->len - MAX(i, start));
     }
 }
 

@@ -5,6 +5,9 @@
 /* Lots that any agent can take. Choosy ones come on top, lest they hide the rest. */
 #define PLAIN_LOTS 32
 
+/* A lot is passed over for want of its inputs only until it has waited this many of their moves. */
+#define PATIENCE_MOVES 20
+
 #define STALE_US (2 * AHEAD_US)
 
 static bool is_choosy(const job *job)
@@ -118,6 +121,30 @@ double stock_run_s(const lot *tasks, const pace *pace, const member *agent, doub
 double stock_move_s(const stock *self, const lot *tasks, const member *agent)
 {
     return docket_of(tasks) && !self->blind ? docket_move_s(docket_of(tasks), agent) : 0;
+}
+
+static lot *nearest_after(const stock *self, guint position, const member *agent)
+{
+    lot *first = stock_lot(self, position);
+    double move_s = stock_move_s(self, first, agent);
+    if (move_s <= 0 ||
+        seconds_of(self->context->now_us - first->since_us) > PATIENCE_MOVES * move_s)
+        return first;
+    for (guint i = position + 1; i < MIN(self->lots->len, position + PLAIN_LOTS); i++) {
+        lot *later = stock_lot(self, i);
+        if (later->waiting && docket_of(later) && later->plan->priority == first->plan->priority &&
+            stock_suits(self, later, agent) && stock_move_s(self, later, agent) < move_s / 2)
+            return later;
+    }
+    return first;
+}
+
+lot *stock_first_for(const stock *self, const member *agent)
+{
+    for (guint i = 0; i < self->lots->len; i++)
+        if (stock_suits(self, stock_lot(self, i), agent))
+            return nearest_after(self, i, agent);
+    return NULL;
 }
 
 void stock_give(stock *self, lot *tasks, uint32_t count, const Ticket *ticket)

@@ -42,6 +42,10 @@ static inline lot *stock_lot(const stock *self, guint position)
 /* The agent could run such a task, given room. */
 bool stock_suits(const stock *self, const lot *tasks, const member *agent);
 
+/* The lot that the agent should have tasks from, or NULL: the first that it suits, unless it lacks
+ * that one's inputs and holds those of a later one. */
+lot *stock_first_for(const stock *self, const member *agent);
+
 /* How many more of them the agent may have at once. */
 uint32_t stock_allowance(const lot *tasks, const member *agent);
 

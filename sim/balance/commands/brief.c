@@ -1,6 +1,7 @@
 #include "sim/balance/commands/brief.h"
 
 #include "common/policy_options.h"
+#include "sim/balance/hosted/hosted.h"
 #include "sim/balance/model/parameter.h"
 #include "sim/balance/model/roster.h"
 
@@ -108,8 +109,10 @@ static bool read_policies(brief *self, const char *list, GError **error)
     if (!*list)
         return fail(error, "name a policy, as in --policy %s", sim_policies[0]->name);
     if (g_str_equal(list, "all")) {
+        bool with_inputs = g_array_index(self->scenarios, scenario, 0).inputs;
         for (const sim_policy *const *each = sim_policies; *each; each++)
-            g_ptr_array_add(self->policies, (void *)*each);
+            if (with_inputs ? (*each)->evolves : *each != &hosted_blind)
+                g_ptr_array_add(self->policies, (void *)*each);
         return true;
     }
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
@@ -189,7 +192,7 @@ static char **scenario_names_in(const char *list)
     if (!all && !g_str_equal(list, "standard"))
         return g_strsplit(list, ",", -1);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (size_t i = 0; scenario_name(i) && (all || i < SCENARIO_STANDARD_COUNT); i++)
+    for (size_t i = 0; i < (all ? SCENARIO_COMMON_COUNT : SCENARIO_STANDARD_COUNT); i++)
         g_strv_builder_add(names, scenario_name(i));
     return g_strv_builder_end(names);
 }
@@ -217,6 +220,9 @@ static bool check_playable(const brief *self, GError **error)
 {
     for (guint i = 0; i < self->scenarios->len * self->policies->len; i++) {
         study each = brief_study(self, i / self->policies->len, i % self->policies->len);
+        if (each.scenario->inputs && !each.policy.evolves)
+            return fail(error, "%s knows nothing of --inputs; compare adaptive with blind",
+                        each.policy.name);
         if (each.policy.can_play && !each.policy.can_play(each.scenario, error))
             return false;
     }

@@ -10,6 +10,11 @@
 /* An accept must be answered within a second. */
 #define LONGEST_LINK_S 0.4
 
+#define INPUT_BYTES (100 * MIB)
+
+/* An alarm is the number of a burst that arrives, or this and the key of a job to seal. */
+#define SEAL (UINT64_C(1) << 63)
+
 typedef struct {
     trial *run;
     world *world;
@@ -81,20 +86,55 @@ static void ended(void *owner, machine *at, const sim_attempt *attempt)
 static void replied(void *owner, machine *at, const reply_effect *reply)
 {
     g_assert(reply->done);
-    ((host *)owner)->logs[at->index] = reply->log;
+    host *self = owner;
+    self->logs[at->index] = reply->log;
+    if (reply->call)
+        world_set_alarm(self->world, world_now_us(self->world), SEAL | reply->call);
 }
 
-static void arrive(void *owner, uint64_t index)
+static int64_t copy_us(void *owner, machine *from, machine *to)
 {
-    host *self = owner;
+    return 2 * pool_link_us(((host *)owner)->run->work->pool, from->index, to->index);
+}
+
+/* The inputs are put at the job's home, as by a user there. */
+static void consign(host *self, const burst *job, job_key key, const Plan *plan)
+{
+    g_autofree parcel *own = g_new(parcel, job->count);
+    for (uint32_t i = 0; i < job->count; i++)
+        own[i] = world_parcel(self->run->work->inputs[job->first + i], INPUT_BYTES);
+    world_consign(self->world, world_machine(self->world, job->home), key, self->logs[job->home],
+                  world_part(key, plan), (parcel){0}, own);
+}
+
+static void seal(host *self, job_key key)
+{
+    const burst *job = &self->run->work->bursts[key - 1];
+    world_seal(self->world, world_machine(self->world, job->home), 0, self->logs[job->home], key,
+               job->count);
+}
+
+static void arrive(host *self, uint64_t index)
+{
     const workload *work = self->run->work;
     const burst *job = &work->bursts[index];
     Plan plan = PLAN__INIT;
     plan.total = job->count;
-    world_submit(self->world, world_machine(self->world, job->home), 0, self->logs[job->home],
-                 index + 1, &plan);
+    if (work->inputs)
+        consign(self, job, index + 1, &plan);
+    else
+        world_submit(self->world, world_machine(self->world, job->home), 0, self->logs[job->home],
+                     index + 1, &plan);
     if (index + 1 < work->burst_count)
         world_set_alarm(self->world, self->zero_us + job[1].at_us, index + 1);
+}
+
+static void ring(void *owner, uint64_t word)
+{
+    if (word & SEAL)
+        seal(owner, word & ~SEAL);
+    else
+        arrive(owner, word);
 }
 
 static void add_agents(host *self)
@@ -110,6 +150,7 @@ static void add_agents(host *self)
         description.slowness =
             (float)(machines->slowness[i] * (1 + rng_between(&random, -1, 1) * CALIBRATION_ERROR));
         machine *added = world_add(self->world, description);
+        added->bandwidth = INPUT_BYTES / self->run->work->mean_size;
         world_boot(self->world, added, world_machine(self->world, 0));
         world_step(self->world, added, &(event){.kind = EVENT_OPEN});
     }
@@ -151,10 +192,15 @@ static void play(trial *run)
 {
     g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
     host self = {run, .logs = logs, .zero_us = NEVER};
-    world_hooks hooks = {route,   started, ended,
-                         replied, arrive,  .stepped = run->told ? stepped : NULL};
-    g_autoptr(world) pool = self.world = world_new(&(world_settings){
-        .seed = run->seed, .keepers = 1, .policy = run->tuning, .hooks = hooks, .owner = &self});
+    world_hooks hooks = {
+        route, started, ended, replied, ring, .stepped = run->told ? stepped : NULL, copy_us};
+    g_autoptr(world) pool = self.world =
+        world_new(&(world_settings){.seed = run->seed,
+                                    .keepers = 1,
+                                    .policy = run->tuning,
+                                    .hooks = hooks,
+                                    .owner = &self,
+                                    .cache_bytes = run->work->cache * INPUT_BYTES});
     form_pool(&self);
     self.onlooker = run->told ? onlooker_new(run->told, world_size(pool)) : NULL;
     for (uint32_t i = 0; self.onlooker && i < world_size(pool); i++)
@@ -176,6 +222,12 @@ static void play_adaptive(trial *run)
     play(run);
 }
 
+static void play_blind(trial *run)
+{
+    run->tuning.blind = true;
+    play_adaptive(run);
+}
+
 static void play_paper(trial *run)
 {
     run->tuning.kind = POLICY_PAPER;
@@ -194,3 +246,4 @@ static bool can_play(const scenario *wanted, GError **error)
 
 const sim_policy hosted_adaptive = {"adaptive", play_adaptive, can_play, .evolves = true};
 const sim_policy hosted_paper = {"paper", play_paper, can_play, .evolves = true};
+const sim_policy hosted_blind = {"blind", play_blind, can_play, .evolves = true};

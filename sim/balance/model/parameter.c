@@ -89,6 +89,10 @@ const parameter parameters[PARAMETER_COUNT] = {
      "1.5", parse_real, FIELD(sigma), REAL(0, 2.5)},
     {"mean-size", "S", "Seconds that the mean task takes on the fastest agent",
      "1", parse_real, FIELD(mean_size_s), REAL(0.001, 86400)},
+    {"inputs", "N", "Each task reads one of N inputs, which takes the mean size to move",
+     "0", parse_count, FIELD(inputs), WHOLE(0, 100000)},
+    {"cache", "N", "Inputs that an agent has room to keep",
+     "16", parse_count, FIELD(cache), WHOLE(0, 100000)},
 };
 /* clang-format on */
 

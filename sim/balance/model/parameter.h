@@ -6,7 +6,7 @@
 #include "sim/balance/model/scenario.h"
 
 enum {
-    PARAMETER_COUNT = 14
+    PARAMETER_COUNT = 16
 };
 
 typedef struct parameter parameter;

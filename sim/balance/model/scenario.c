@@ -11,7 +11,7 @@
 
 static const struct {
     const char *name;
-    const char *differences[7]; /* from the defaults: a parameter, its value, and so on */
+    const char *differences[13]; /* from the defaults: a parameter, its value, and so on */
 } named[] = {
     {"even-0.5", {"load", "0.5"}},
     {"even-0.8", {"load", "0.8"}},
@@ -24,6 +24,9 @@ static const struct {
     {"slots", {"slots", "4", "tasks", "12000", "burst", "20"}},
     {"slowdown", {"agents", "12", "load", "0.7", "slowdown", "10"}},
     {"lee", {"sizes", "uniform", "mean-size", "0.1"}},
+    {"data",
+     {"inputs", "96", "spread", "1", "sizes", "equal", "homes", "0,1,2,3", "load", "0.5", "burst",
+      "4"}},
 };
 
 const char *scenario_name(size_t index)

@@ -7,6 +7,7 @@ enum {
     SCENARIO_MOST_TASKS = 2000000,
     SCENARIO_LONGEST_LIST = 256,
     SCENARIO_STANDARD_COUNT = 8, /* the first names, on which policies are judged */
+    SCENARIO_COMMON_COUNT = 11,  /* and those that every policy can play */
 };
 
 typedef struct {
@@ -46,6 +47,8 @@ typedef struct {
     size_law sizes;
     double sigma;
     double mean_size_s;
+    uint32_t inputs; /* 0 if tasks read none */
+    uint32_t cache;
     const swf *trace; /* if not NULL, replaces arrivals, burst and sizes */
 
     /* Of swf_agent, if the trace has its own pool. The first `agents` of them replace slots and

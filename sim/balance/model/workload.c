@@ -146,6 +146,10 @@ workload *workload_new(const scenario *wanted, uint64_t seed)
         .sizes = g_new(double, wanted->tasks),
     };
     (wanted->roster ? relive : wanted->trace ? replay : generate)(self, wanted, &random);
+    self->cache = wanted->cache;
+    self->inputs = wanted->inputs ? g_new(uint32_t, self->task_count) : NULL;
+    for (uint32_t task = 0; self->inputs && task < self->task_count; task++)
+        self->inputs[task] = rng_below(&random, wanted->inputs);
     self->pool->slowdown_at_us = workload_burst_of(self, self->task_count / 2)->at_us;
     return self;
 }
@@ -157,6 +161,7 @@ void workload_free(workload *self)
     pool_free(self->pool);
     g_free(self->bursts);
     g_free(self->burst_of);
+    g_free(self->inputs);
     g_free(self->sizes);
     g_free(self->recorded_s);
     g_free(self);

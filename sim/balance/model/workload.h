@@ -18,6 +18,9 @@ typedef struct {
     uint32_t burst_count;
     burst *bursts; /* in order of time */
 
+    uint32_t cache;   /* inputs that an agent can keep */
+    uint32_t *inputs; /* the one that each task reads; NULL if they read none */
+
     uint32_t task_count;
     uint32_t *burst_of; /* each task */
     double *sizes;      /* of each task, for pool_end_us alone: no policy may decide by them */
