@@ -149,6 +149,7 @@ static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], chro
     settings.hooks =
         (world_hooks){route, started, ended, replied, .stepped = stepped, .copy_us = copy_us};
     settings.snapshot_page_items = 1 + rng_below(random, 8);
+    settings.cache_bytes = rng_below(random, 3) * 10 * MIB;
     g_autoptr(world) world = world_new(&settings);
     self.checkpoint_entries = 1U << rng_below(random, 7);
     world_set_checkpoint_entries(world, self.checkpoint_entries);

@@ -2,6 +2,7 @@
 
 #define PATIENCE_US SECOND
 #define AGAIN_US (100 * MS)
+#define MOST_TASKS 24
 
 typedef struct {
     size_t count;
@@ -20,6 +21,7 @@ typedef struct {
 
     log_id log;
     uint32_t rows; /* acknowledged */
+    bool sealed;   /* or it needs no seal */
     size_t ordered;
     Order *order; /* the one being asked for, which is repeated as it is */
     uint64_t call;
@@ -53,6 +55,7 @@ static Plan draw_plan(rng *random, job_key key, uint32_t total)
     plan.priority = (int32_t)sometimes(random, 0.1, 2);
     plan.halt_failures = sometimes(random, 0.1, 2);
     plan.halt_now = rng_chance(random, 0.5);
+    plan.consigned = rng_chance(random, 0.35);
     return plan;
 }
 
@@ -75,7 +78,7 @@ static script draw_orders(rng *random)
 static errand draw_errand(rng *random, job_key key, int64_t period_us)
 {
     bool brief = rng_chance(random, 0.4);
-    uint32_t total = 1 + rng_below(random, brief ? 24 : 5);
+    uint32_t total = 1 + rng_below(random, brief ? MOST_TASKS : 5);
     return (errand){key,
                     draw_plan(random, key, total),
                     brief ? (1 + rng_below(random, 60)) * MS
@@ -87,13 +90,24 @@ static errand draw_errand(rng *random, job_key key, int64_t period_us)
                     .due_us = rng_below(random, (uint32_t)period_us >> (key == 1 ? 3 : 0))};
 }
 
+static void take_sample(errand *job)
+{
+    static uint32_t second_task[] = {2, 1, 0, 0};
+    job->plan.sample = second_task;
+    job->plan.n_sample = G_N_ELEMENTS(second_task);
+    job->orders = (script){1, {ACTION__RESUME}};
+}
+
 users *users_new(facts *facts, rng *random, int64_t period_us)
 {
     users *self = g_new(users, 1);
     *self = (users){facts, facts->journal->world, random,
                     .count = 1 + sometimes(random, 0.6, MAX_JOBS - 1)};
-    for (size_t i = 0; i < self->count; i++)
-        self->errands[i] = draw_errand(random, i + 1, period_us);
+    for (errand *job = self->errands; job < self->errands + self->count; job++) {
+        *job = draw_errand(random, (job_key)(job - self->errands) + 1, period_us);
+        if (!job->orders.count && rng_chance(random, 0.3))
+            take_sample(job);
+    }
     return self;
 }
 
@@ -142,7 +156,7 @@ static void submit_part(users *self, errand *job, machine *at)
     earlier.job = first->key;
     Plan plan = job->plan;
     plan.after = (JobRef *[]){&earlier};
-    plan.n_after = job->key == 2 && first->rows == first->plan.total;
+    plan.n_after = job->key == 2 && first->sealed;
     Submit part = SUBMIT__INIT;
     part.job = job->key;
     part.plan = job->rows ? NULL : &plan;
@@ -150,7 +164,26 @@ static void submit_part(users *self, errand *job, machine *at)
     part.first = job->rows + 1;
     part.count = next_part_rows(job);
     part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
-    world_record(self->world, at, job->call, job->log, &part);
+    parcel own[MOST_TASKS];
+    for (uint32_t i = 0; i < part.count; i++)
+        own[i] = facts_input(job->key, part.first + i);
+    if (plan.consigned)
+        world_consign(self->world, at, job->call, job->log, part, facts_input(job->key, 0), own);
+    else
+        world_record(self->world, at, job->call, job->log, &part);
+}
+
+/* The machine that had the inputs may be gone, and a user would then submit them again. */
+static void seal(users *self, errand *job, machine *at)
+{
+    for (uint32_t task = 0; task <= job->plan.total; task++)
+        world_offer(self->world, at, job->key, facts_input(job->key, task));
+    const replica *copy = logs_find(node_logs(at->node), job->log);
+    const manifest *listed = ledger_manifest(copy->ledger, job->key);
+    if (!listed || world_has_custody(self->world, at, job->log, job->key))
+        world_seal(self->world, at, job->call, job->log, job->key, job->plan.total);
+    else
+        job->due_us = world_now_us(self->world) + AGAIN_US;
 }
 
 /* NULL if the order has to wait for the job to end. */
@@ -166,7 +199,7 @@ static Order *compose_order(const errand *wish, const machine *at)
 static void act(users *self, errand *job)
 {
     machine *at = choose_agent(self, job->log);
-    bool submitted = job->rows == job->plan.total;
+    bool submitted = job->sealed;
     if (at && submitted && !job->order)
         job->order = compose_order(job, at);
     bool ready = at && (!submitted || job->order);
@@ -176,8 +209,10 @@ static void act(users *self, errand *job)
     job->call = ++self->calls;
     if (!job->log)
         world_step(self->world, at, &(event){EVENT_OPEN, .call = job->call});
-    else if (!submitted)
+    else if (job->rows < job->plan.total)
         submit_part(self, job, at);
+    else if (!submitted)
+        seal(self, job, at);
     else
         world_order(self->world, at, job->call, job->log, job->order);
 }
@@ -196,13 +231,16 @@ static void advance(users *self, errand *job, log_id log)
     } else if (job->rows < job->plan.total) {
         job->rows += next_part_rows(job);
         facts_on_acknowledged(self->facts, job->key, job->rows);
+        job->sealed = job->rows == job->plan.total && !job->plan.consigned;
+    } else if (!job->sealed) {
+        job->sealed = true;
     } else {
         g_clear_pointer(&job->order, wire_free);
         job->ordered++;
     }
     job->call = 0;
     job->due_us = world_now_us(self->world);
-    if (job->rows == job->plan.total)
+    if (job->sealed)
         job->due_us =
             job->ordered == job->orders.count
                 ? NEVER

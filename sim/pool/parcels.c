@@ -77,41 +77,46 @@ void parcels_on_pulled(world *self, machine *at, haul made)
                &(event){EVENT_PULLED, .parcel = made.wanted.name, .verdict = made.verdict});
 }
 
-/* Stocks it, and returns the packed Inputs. */
-static GBytes *offer(world *self, machine *at, job_key job, const parcel *name, uint64_t kind)
+void world_offer(world *self, machine *at, job_key job, parcel name)
+{
+    put(at, name);
+    world_step(self, at, &(event){EVENT_STOCKED, .parcel = name, .job = job});
+}
+
+/* Returns the packed Inputs. */
+static GBytes *offer(world *self, machine *at, job_key job, parcel name)
 {
     Inputs inputs = INPUTS__INIT;
-    if (!name || !name->id)
+    if (!name.id)
         return wire_pack(&inputs);
-    put(at, *name);
-    world_step(self, at, &(event){EVENT_STOCKED, .parcel = *name, .job = job});
-    Parcel content = parcel_lend(name);
+    world_offer(self, at, job, name);
+    Parcel content = parcel_lend(&name);
     File file = FILE__INIT;
     file.content = &content;
     inputs.files = &(File *){&file};
     inputs.n_files = 1;
-    inputs.size_bytes = name->size_bytes;
-    inputs.signature = rng_mix(name->id ^ kind);
+    inputs.size_bytes = name.size_bytes;
+    inputs.signature = name.id;
     return wire_pack(&inputs);
 }
 
 void world_consign(world *self, machine *at, uint64_t call, log_id log, Submit part, parcel shared,
                    const parcel *own)
 {
-    Plan plan = *part.plan;
+    Plan plan = part.plan ? *part.plan : (Plan)PLAN__INIT;
     g_autoptr(GPtrArray) packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autofree ProtobufCBinaryData *views = g_new(ProtobufCBinaryData, plan.total);
-    g_autoptr(GBytes) common = offer(self, at, part.job, &shared, plan.kind);
+    g_autofree ProtobufCBinaryData *views = g_new(ProtobufCBinaryData, part.count);
+    g_autoptr(GBytes) common = offer(self, at, part.job, shared);
     Consignment inputs = CONSIGNMENT__INIT;
     inputs.shared = wire_view(common);
     inputs.origin = at->identity->id;
-    for (inputs.own = views; own && inputs.n_own < plan.total; inputs.n_own++) {
-        g_ptr_array_add(packed, offer(self, at, part.job, &own[inputs.n_own], plan.kind));
+    for (inputs.own = views; own && inputs.n_own < part.count; inputs.n_own++) {
+        g_ptr_array_add(packed, offer(self, at, part.job, own[inputs.n_own]));
         views[inputs.n_own] = wire_view(packed->pdata[inputs.n_own]);
         plan.input_bytes += own[inputs.n_own].size_bytes;
     }
     plan.consigned = true;
-    part.plan = &plan;
+    part.plan = part.plan ? &plan : NULL;
     part.inputs = &inputs;
     world_record(self, at, call, log, &part);
 }

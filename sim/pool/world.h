@@ -145,10 +145,15 @@ void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key j
                   const Plan *plan);
 
 /* The same in two steps, with inputs that are put on that machine: one for all tasks unless its id
- * is 0, and one for each unless `own` is NULL. `part` is from world_part. */
+ * is 0, and one for each task of the part unless `own` is NULL. */
 void world_consign(world *self, machine *at, uint64_t call, log_id log, Submit part, parcel shared,
                    const parcel *own);
 void world_seal(world *self, machine *at, uint64_t call, log_id log, job_key job, uint32_t tasks);
+
+/* Puts a parcel on the machine, for a job that is being submitted. */
+void world_offer(world *self, machine *at, job_key job, parcel name);
+
+/* All of a job, whose rows are empty. */
 Submit world_part(job_key job, const Plan *plan);
 
 /* The same number gives the same content. */

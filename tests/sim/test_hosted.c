@@ -43,6 +43,14 @@ START_TEST(the_paper_shares_work_unless_no_agent_is_ever_heavy)
 }
 END_TEST
 
+START_TEST(counting_data_halves_the_response)
+{
+    scenario tried = scenario_with("data", "tasks 3000");
+    ck_assert_double_lt(2 * mean_response_s(study_of(&tried, "adaptive", NULL, 1)),
+                        mean_response_s(study_of(&tried, "blind", NULL, 1)));
+}
+END_TEST
+
 static audit audited(search_method method, const char *name)
 {
     scenario tried = scenario_with(name, "agents 17 tasks 150");
@@ -78,6 +86,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, adaptive_is_ahead_of_sparrow_and_near_the_oracle, 0,
                         G_N_ELEMENTS(pools));
     tcase_add_test(tests, the_paper_shares_work_unless_no_agent_is_ever_heavy);
+    tcase_add_test(tests, counting_data_halves_the_response);
     tcase_add_loop_test(tests, the_genetic_choice_is_near_the_exhaustive_one, 0, 2);
     tcase_add_test(tests, the_searches_agree_where_the_answer_is_plain);
 }

@@ -11,7 +11,7 @@
 
 static const struct {
     const char *name;
-    const char *differences[13]; /* from the defaults: a parameter, its value, and so on */
+    const char *differences[15]; /* from the defaults: a parameter, its value, and so on */
 } named[] = {
     {"even-0.5", {"load", "0.5"}},
     {"even-0.8", {"load", "0.8"}},
@@ -26,7 +26,7 @@ static const struct {
     {"lee", {"sizes", "uniform", "mean-size", "0.1"}},
     {"data",
      {"inputs", "96", "spread", "1", "sizes", "equal", "homes", "0,1,2,3", "load", "0.5", "burst",
-      "4"}},
+      "4", "tasks", "12000"}},
 };
 
 const char *scenario_name(size_t index)

@@ -15,6 +15,9 @@ static const char *why_not_start(const facts *self, const job_facts *job, const 
         return self->calm ? "again, though nothing had gone wrong" : "again, despite --once";
     if (earlier && earlier->succeeded < earlier->plan->total)
         return "before the job that it comes after had succeeded";
+    if (job->plan->n_sample && !job->resumed && task != &job->tasks[job->plan->sample[0]] &&
+        !job->ever_failed)
+        return "though it was not in the sample";
     if (job->plan->max_running && job->running >= job->plan->max_running)
         return "beyond its job's limit";
     return NULL;

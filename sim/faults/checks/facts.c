@@ -11,6 +11,7 @@ static void read_submit(facts *self, log_id log, const Submit *part)
     }
     if (part->first == job->rows + 1)
         job->rows += part->count;
+    job->sealed |= part->seals != 0;
 }
 
 static void read_retry(job_facts *job, const Order *order)
@@ -40,6 +41,7 @@ static void read_order(facts *self, const Order *order)
     else if (order->action == ACTION__CANCEL && !job->cancelled_us)
         job->cancelled_us = world_now_us(self->journal->world);
     job->ever_cancelled |= order->action == ACTION__CANCEL;
+    job->resumed |= order->action == ACTION__RESUME;
     job->removed |= order->action == ACTION__REMOVE;
 }
 
@@ -81,6 +83,13 @@ void facts_destroy(facts *self)
 char *facts_value(job_key job, uint32_t task)
 {
     return g_strdup_printf("%" PRIu64 ".%u", job, task);
+}
+
+/* Jobs have some of them in common. */
+parcel facts_input(job_key job, uint32_t task)
+{
+    uint64_t number = task ? (job * task) % 17 : 100 + job;
+    return world_parcel(number, number % 5 * 2 * MIB + 1);
 }
 
 void facts_on_acknowledged(facts *self, job_key job, uint32_t rows)

@@ -18,6 +18,8 @@ typedef struct {
     log_id log;
     Plan *plan; /* NULL until its first part is committed */
     uint32_t rows;
+    bool sealed;
+    bool resumed;
     size_t voters;
     task_facts *tasks; /* by number */
     uint32_t succeeded;
@@ -49,6 +51,9 @@ void facts_on_acknowledged(facts *self, job_key job, uint32_t rows);
 
 /* The one value of a task's row, for g_free. */
 char *facts_value(job_key job, uint32_t task);
+
+/* What a task of a consigned job reads, or with 0 for the task, what all do. */
+parcel facts_input(job_key job, uint32_t task);
 
 /* A disk_test, for a Result. */
 bool disk_has_output(const disk *disk, const void *result);

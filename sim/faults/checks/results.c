@@ -77,7 +77,22 @@ void results_check_counts(facts *self, const replica *copy)
     }
 }
 
-/* When a voter goes, at least half of those that stay must have each output. */
+static void check_inputs(facts *self, job_key key, const Keepers *keepers)
+{
+    for (uint32_t task = 0; task <= self->jobs[key].plan->total; task++) {
+        size_t holders = 0;
+        for (size_t i = 0; i < keepers->n_voters; i++) {
+            const machine *voter = world_find(self->journal->world, keepers->voters[i]);
+            holders += !voter || machine_holds(voter, facts_input(key, task));
+        }
+        if (2 * holders < keepers->n_voters)
+            journal_breach(self->journal, 1, TASK "lost a copy of its input with a voter", key,
+                           task);
+    }
+}
+
+/* When a voter goes, at least half of those that stay must have each output, and each input that
+ * may yet be needed. */
 void results_check_keepers(facts *self, job_key key)
 {
     job_facts *job = &self->jobs[key];
@@ -91,5 +106,7 @@ void results_check_keepers(facts *self, job_key key)
             journal_breach(self->journal, 1, TASK "lost a copy of its output with a voter", key,
                            task);
     }
+    if (keepers->n_voters < job->voters && job->sealed && job->succeeded < job->plan->total)
+        check_inputs(self, key, keepers);
     job->voters = keepers->n_voters;
 }
