@@ -2,8 +2,8 @@
 
 #include "common/key.h"
 #include "common/paths.h"
+#include "core/base/result.h"
 #include "core/base/rng.h"
-#include "core/keeping/ledger/rules.h"
 #include "daemon/base/child.h"
 #include "daemon/warden/tree.h"
 

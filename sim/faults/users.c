@@ -179,7 +179,7 @@ static void seal(users *self, errand *job, machine *at)
     for (uint32_t task = 0; task <= job->plan.total; task++)
         world_offer(self->world, at, job->key, facts_input(job->key, task));
     const replica *copy = logs_find(node_logs(at->node), job->log);
-    const manifest *listed = ledger_manifest(copy->ledger, job->key);
+    const manifest *listed = manifests_find(ledger_manifests(copy->ledger), job->key);
     if (!listed || world_has_custody(self->world, at, job->log, job->key))
         world_seal(self->world, at, job->call, job->log, job->key, job->plan.total);
     else

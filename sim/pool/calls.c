@@ -1,7 +1,7 @@
 /* What users ask of a simulated machine. */
 #include "sim/pool/world.h"
 
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 void world_record(world *self, machine *at, uint64_t call, log_id log, const void *body)
 {
@@ -31,7 +31,7 @@ void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key j
 static bool has_inputs(const machine *at, log_id log, job_key job)
 {
     const replica *copy = at && at->node ? logs_find(node_logs(at->node), log) : NULL;
-    const manifest *inputs = copy ? ledger_manifest(copy->ledger, job) : NULL;
+    const manifest *inputs = copy ? manifests_find(ledger_manifests(copy->ledger), job) : NULL;
     return inputs && manifest_state(inputs) == SUPPLY_HERE;
 }
 

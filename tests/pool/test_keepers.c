@@ -95,6 +95,17 @@ START_TEST(a_guest_keeps_nothing_and_may_vanish)
 }
 END_TEST
 
+START_TEST(status_says_when_it_cannot_list_every_job)
+{
+    pool_start(1, "--slots 1");
+    pool_start_agent(1, "--slots 0");
+    shell_until("shoal run --dir a1 true");
+    ck_assert_str_eq(shell("shoal status --dir a1").err, "");
+    pool_kill(0);
+    shell_until("shoal status --dir a1 2>&1 | grep 'all their keepers are down'");
+}
+END_TEST
+
 /* Returns when the command is waiting for the running tasks, and has then ended. */
 static void go_down(const char *options)
 {
@@ -163,6 +174,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, long_output_survives_the_loss_of_its_runner_as_soon_as_it_is_shown,
                         0, 2);
     tcase_add_test(tests, any_agent_answers_for_any_job);
+    tcase_add_test(tests, status_says_when_it_cannot_list_every_job);
     tcase_add_test(tests, a_guest_keeps_nothing_and_may_vanish);
     tcase_add_loop_test(tests, down_finishes_running_tasks_and_hands_the_job_over, 0, 2);
     tcase_add_test(tests, a_pool_stopped_whole_and_started_again_reruns_nothing);

@@ -216,11 +216,6 @@ const job *story_finish(story *self, job_key key)
     return story_job(self, key);
 }
 
-const story_start *story_last_start(const story *self)
-{
-    return &g_array_index(self->starts, story_start, self->starts->len - 1);
-}
-
 uint32_t story_starts_on(const story *self, job_key job, uint32_t agent)
 {
     uint32_t count = 0;

@@ -74,6 +74,5 @@ Result *story_result(const story *self, uint32_t agent, job_key key, uint32_t ta
 /* Fails the test unless the job is over within an hour. */
 const job *story_finish(story *self, job_key key);
 
-const story_start *story_last_start(const story *self);
 uint32_t story_starts_on(const story *self, job_key job, uint32_t agent);
 uint32_t story_starts_of(const story *self, job_key job);

@@ -31,7 +31,7 @@ static GArray *list_logs(client *agent, GError **error)
     GArray *logs = roll ? g_array_new(FALSE, FALSE, sizeof(known_log)) : NULL;
     for (size_t i = 0; roll && i < roll->n_agents; i++) {
         const Member *each = roll->agents[i]->member;
-        for (size_t j = 0; j < each->n_roles; j++)
+        for (size_t j = 0; j < each->n_roles && !roll_has_replaced(roll, roll->agents[i]); j++)
             note_log(logs, each->roles[j]->log, each->health == HEALTH__ALIVE);
     }
     return logs;
@@ -74,6 +74,8 @@ GPtrArray *jobs_list(client *agent, const char *match, uint32_t most, GError **e
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(wire_free);
     for (guint i = 0; i < logs->len; i++) {
         known_log each = g_array_index(logs, known_log, i);
+        if (!each.readable && !match[0] && most > 1)
+            say("some jobs are not listed, since all their keepers are down; see 'shoal peers'");
         if ((is_id ? job_id_names_log(match, each.log) : each.readable) &&
             !list_log(agent, each.log, listing, found, error))
             return NULL;

@@ -6,7 +6,7 @@
 #include "common/files/unpack.h"
 #include "common/paths.h"
 #include "common/place.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 #include "draw/text.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "cli/files/pack_reader.h"
 
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 typedef struct {
     client *agent;

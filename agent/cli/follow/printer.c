@@ -1,7 +1,7 @@
 #include "cli/follow/printer.h"
 
 #include "common/expand.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 #include <unistd.h>
 

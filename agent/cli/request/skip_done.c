@@ -2,7 +2,7 @@
 
 #include "cli/client/jobs.h"
 #include "common/files/digest.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 typedef struct {
     uint64_t row; /* its fingerprint */

@@ -45,7 +45,8 @@ static int enter(int folder, const char *name, mode_t mode, const char *path, GE
     return inner;
 }
 
-int unpack_open_parent(int root, const char *path, const char **name, GError **error)
+/* Opens the folder that holds the path, making it if need be, and sets *name to the rest. */
+static int open_parent(int root, const char *path, const char **name, GError **error)
 {
     if (!path_stays_inside(path)) {
         error_set(error, "%s is outside the directory", path);
@@ -136,7 +137,7 @@ static bool place(const destination *to, const File *file, FILE *from, uint64_t 
     const char *name = NULL;
     if (!link_stays_inside(path, target))
         return fail(error, "%s is a link to %s, outside the directory", path, target);
-    closed_auto int folder = unpack_open_parent(to->root, path, &name, error);
+    closed_auto int folder = open_parent(to->root, path, &name, error);
     if (folder < 0)
         return false;
     if (file->sort == SORT__FOLDER) {

@@ -14,6 +14,3 @@ typedef struct {
 
 /* Reads the file's content even if it cannot be written, so that the next one can be. */
 bool unpack_file(const destination *to, const File *file, FILE *from, GError **error);
-
-/* Opens the folder that holds the path, making it if need be, and sets *name to the rest. */
-int unpack_open_parent(int root, const char *path, const char **name, GError **error);

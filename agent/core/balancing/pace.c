@@ -1,8 +1,8 @@
 #include "core/balancing/pace.h"
 
 #include "core/balancing/sizes.h"
+#include "core/base/result.h"
 #include "core/base/smoothing.h"
-#include "core/keeping/ledger/rules.h"
 
 #include <math.h>
 

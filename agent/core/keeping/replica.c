@@ -49,7 +49,8 @@ static void wipe(void *owner)
 static bool lacks_output(void *owner)
 {
     const replica *self = owner;
-    return copies_lacking(self->copies, self->log) || ledger_lacks_inputs(self->ledger);
+    return copies_lacking(self->copies, self->log) ||
+           manifests_lacking(ledger_manifests(self->ledger));
 }
 
 replica *replica_new(context *context, copies *copies, pace *pace, log_id log, uint32_t keepers)
@@ -117,5 +118,5 @@ void replica_flush(replica *self)
 {
     raft_tick(self->raft, g_hash_table_size(ledger_active(self->ledger)) > 0);
     follow_leadership(self);
-    ledger_gather(self->ledger);
+    manifests_gather(ledger_manifests(self->ledger));
 }

@@ -1,6 +1,6 @@
 #include "core/running/state.h"
 
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 /* A result waits this long for others while more of its job is about to end. */
 #define LINGER_US (AHEAD_US / 2)

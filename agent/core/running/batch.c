@@ -1,6 +1,6 @@
 #include "core/running/batch.h"
 
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 /* An attempt is not started on a lease that could run out before it is renewed. */
 #define LEASE_MARGIN_US (500 * MS)

@@ -3,7 +3,7 @@
  * and the runner repeats that until it is no longer expected. */
 #include "core/running/state.h"
 
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 
 #define RESEND_US (500 * MS)
 #define MAX_VOTERS 8

@@ -1,6 +1,6 @@
 /* Calls that write to a log. */
 #include "common/place.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 #include "core/keeping/suitability.h"
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"

@@ -48,7 +48,8 @@ void serve_audit(pending *self)
     const agent *host = self->host;
     const Audit *audit = self->call->audit;
     const replica *copy = logs_find(node_logs(host->node), audit->job->log);
-    const manifest *inputs = copy ? ledger_manifest(copy->ledger, audit->job->job) : NULL;
+    const manifest *inputs =
+        copy ? manifests_find(ledger_manifests(copy->ledger), audit->job->job) : NULL;
     if (!inputs) {
         pending_defer(self, "%s has not heard of the job's inputs", host->identity->name);
         return;

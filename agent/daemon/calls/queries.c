@@ -1,5 +1,5 @@
 /* Calls that read jobs, results and output. */
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/files/fetch.h"
 
 #include "common/place.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 #include "daemon/files/download.h"
 
 #include <unistd.h>

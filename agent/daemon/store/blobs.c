@@ -4,7 +4,7 @@
 #include "common/key.h"
 #include "common/paths.h"
 #include "common/place.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 #include "daemon/base/helper.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "daemon/warden/attempt.h"
 
 #include "common/clock.h"
-#include "core/keeping/ledger/rules.h"
+#include "core/base/result.h"
 #include "daemon/warden/capture.h"
 #include "daemon/warden/priority.h"
 #include "daemon/warden/tree.h"

@@ -9,7 +9,7 @@ typedef struct {
 
 static void update_docket(home *self, job *job)
 {
-    const manifest *inputs = ledger_manifest(self->ledger, job->key);
+    const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     if (!job_exists(job) || job_is_over(job) || (!inputs && !job->state.sampling))
         g_clear_pointer(&job->docket, docket_destroy);
     else if (!job->docket)

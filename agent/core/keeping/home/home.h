@@ -26,8 +26,7 @@ void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket 
  * fewest tasks out, then the longest since its turn. */
 GSequence *home_lineup(const home *self);
 
-/* How many tasks of one job that is, and of all. */
-uint32_t home_available(const job *job);
+/* How many tasks that is. */
 uint64_t home_waiting(const home *self);
 
 void home_on_applied(home *self, uint64_t index, const Record *record, job *job);

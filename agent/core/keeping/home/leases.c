@@ -6,9 +6,9 @@
  * Whoever is home therefore outwaits the runner, and only then gives the tasks out again. */
 #include "core/keeping/home/state.h"
 
+#include "core/base/result.h"
 #include "core/data/costs.h"
 #include "core/keeping/ledger/fit.h"
-#include "core/keeping/ledger/rules.h"
 
 /* Two clocks, each off by up to 1%, and time for a warden to kill its tree. */
 #define DRIFT 1.025
@@ -81,7 +81,7 @@ static bool starts_are_news(const grant *reported, const Progress *progress)
 static void learn(home *self, const job *job, const member *from, const Report *report,
                   const Result *result)
 {
-    const manifest *inputs = ledger_manifest(self->ledger, job->key);
+    const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     uint64_t signature = inputs ? manifest_reading(inputs, result->task).signature : 0;
     if (!job->docket || !docket_is_uneven(job->docket))
         pace_record(self->pace, job->state.plan, job->key, from, report->doubt, result);

@@ -1,6 +1,6 @@
 #include "core/keeping/home/state.h"
 
-uint32_t home_available(const job *job)
+static uint32_t count_available(const job *job)
 {
     uint32_t startable = job_may_start(job) ? job_startable(job) : 0;
     uint32_t available = startable - MIN(startable, job->promised);
@@ -23,7 +23,7 @@ void lineup_update(home *self, job *job)
 {
     g_clear_pointer(&job->place, g_sequence_remove);
     self->waiting -= job->offered;
-    job->offered = home_available(job);
+    job->offered = count_available(job);
     self->waiting += job->offered;
     if (job->offered)
         job->place = g_sequence_insert_sorted(self->lineup, job, fair_order, NULL);

@@ -65,7 +65,7 @@ void transfer_send(home *self, const grant *opened)
     message.ticket = (Ticket *)ticket;
     message.size = &size;
     SPANS_LEND(message, tasks, opened->open);
-    const manifest *inputs = ledger_manifest(self->ledger, job->key);
+    const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     g_autoptr(GArray) own = inputs ? list_own_inputs(inputs, &opened->open) : NULL;
     Consignment consignment = CONSIGNMENT__INIT;
     agent_id holders[MOST_HOLDERS];

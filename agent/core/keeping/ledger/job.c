@@ -212,6 +212,29 @@ Tally *job_ensure_tally(job *self, agent_id runner)
     return job_tally(self, runner);
 }
 
+void job_requeue(job *self, span tasks)
+{
+    if (self->state.halt)
+        self->state.cancelled += tasks.count;
+    else
+        spans_add(&self->waiting, tasks);
+}
+
+void job_requeue_all(job *self, const spans *tasks)
+{
+    for (uint32_t i = 0; i < tasks->length; i++)
+        job_requeue(self, tasks->at[i]);
+}
+
+void job_halt(job *self, Halt how, const char *reason)
+{
+    self->state.halt = MAX(self->state.halt, how);
+    self->state.paused = self->state.sampling = false;
+    self->state.cancelled += self->waiting.tasks;
+    spans_clear(&self->waiting);
+    job_set_reason(self, reason);
+}
+
 void job_set_reason(job *self, const char *reason)
 {
     g_free(self->state.reason);

@@ -83,5 +83,12 @@ void job_close_grant(job *self, grant *closed);
 Tally *job_tally(const job *self, agent_id runner);
 Tally *job_ensure_tally(job *self, agent_id runner);
 
+/* They wait again, or are cancelled if the job is halted. */
+void job_requeue(job *self, span tasks);
+void job_requeue_all(job *self, const spans *tasks);
+
+/* Cancels what waits. */
+void job_halt(job *self, Halt how, const char *reason);
+
 void job_set_reason(job *self, const char *reason);
 void job_set_mishap(job *self, const char *mishap);

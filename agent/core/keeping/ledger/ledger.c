@@ -11,11 +11,9 @@ struct ledger {
     GHashTable *by_id;
     GHashTable *active;
     GHashTable *unsaved;
-    GHashTable *manifests;
-    GHashTable *gathering; /* those of them that name a parcel which is not here */
-    uint64_t losses;       /* of the depot, when that was last so */
-    GPtrArray *in_order;   /* NULL when out of date */
-    GPtrArray *staged;     /* packed jobs of a snapshot under way */
+    manifests *manifests;
+    GPtrArray *in_order; /* NULL when out of date */
+    GPtrArray *staged;   /* packed jobs of a snapshot under way */
 };
 
 ledger *ledger_new(context *context, copies *copies, log_id log)
@@ -28,8 +26,7 @@ ledger *ledger_new(context *context, copies *copies, log_id log)
                      .by_id = g_hash_table_new(g_str_hash, g_str_equal),
                      .active = id_table_new(NULL),
                      .unsaved = id_table_new(NULL),
-                     .manifests = id_table_new((GDestroyNotify)manifest_destroy),
-                     .gathering = id_table_new(NULL),
+                     .manifests = manifests_new(context, log),
                      .staged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     return self;
 }
@@ -40,8 +37,7 @@ void ledger_destroy(ledger *self)
         return;
     g_clear_pointer(&self->in_order, g_ptr_array_unref);
     g_ptr_array_unref(self->staged);
-    g_hash_table_unref(self->gathering);
-    g_hash_table_unref(self->manifests);
+    manifests_destroy(self->manifests);
     g_hash_table_unref(self->unsaved);
     g_hash_table_unref(self->active);
     g_hash_table_unref(self->by_id);
@@ -94,49 +90,15 @@ static bool needs_no_inputs(const job *known)
     return known && (known->state.removed || job_has_succeeded(known));
 }
 
-static void release_inputs(ledger *self, const job *changed)
-{
-    if (!needs_no_inputs(changed) || !ledger_manifest(self, changed->key))
-        return;
-    g_hash_table_remove(self->gathering, &changed->key);
-    g_hash_table_remove(self->manifests, &changed->key);
-    context_store(self->context, (store_effect){STORE_ERASE, SHELF__INPUTS, self->log, changed->key,
-                                                0, MAX_TASKS, .lazy = true});
-}
-
 void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part)
 {
-    if (needs_no_inputs(ledger_find(self, key)))
-        return;
-    if (!ledger_manifest(self, key))
-        g_hash_table_add(self->manifests, manifest_new(self->context, self->log, key));
-    manifest_add(id_table_find(self->manifests, key), first, part);
-    g_hash_table_add(self->gathering, id_table_find(self->manifests, key));
+    if (!needs_no_inputs(ledger_find(self, key)))
+        manifests_add(self->manifests, key, first, part);
 }
 
-const manifest *ledger_manifest(const ledger *self, job_key key)
+manifests *ledger_manifests(const ledger *self)
 {
-    return id_table_find(self->manifests, key);
-}
-
-void ledger_gather(ledger *self)
-{
-    if (self->losses != depot_losses(self->context->depot)) {
-        self->losses = depot_losses(self->context->depot);
-        FOR_EACH_VALUE (manifest, known, self->manifests)
-            g_hash_table_add(self->gathering, known);
-    }
-    FOR_EACH_VALUE (manifest, each, self->gathering)
-        if (manifest_gather(each) == SUPPLY_HERE)
-            g_hash_table_iter_remove(&each_cursor);
-}
-
-bool ledger_lacks_inputs(const ledger *self)
-{
-    FOR_EACH_VALUE (manifest, each, self->gathering)
-        if (manifest_state(each) == SUPPLY_COMING)
-            return true;
-    return false;
+    return self->manifests;
 }
 
 static void need_blob(ledger *self, job_key key, const Result *result)
@@ -226,7 +188,8 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record)
     else if (record->body_case == RECORD__BODY_ORDER)
         rules_order(subject, index, record->order);
 
-    release_inputs(self, subject);
+    if (needs_no_inputs(subject))
+        manifests_release(self->manifests, subject->key);
     if (subject->state.removed)
         erase(self, subject->key);
     subject->state.changed = index;
@@ -275,7 +238,8 @@ void ledger_install(ledger *self, bool complete)
             continue;
         job *installed = put(self, state);
         g_hash_table_add(self->unsaved, installed);
-        release_inputs(self, installed);
+        if (needs_no_inputs(installed))
+            manifests_release(self->manifests, installed->key);
         if (state->removed)
             erase(self, state->job);
     }

@@ -4,7 +4,7 @@
 
 #include "core/keeping/copies.h"
 #include "core/keeping/ledger/job.h"
-#include "core/keeping/ledger/manifest.h"
+#include "core/keeping/ledger/manifests.h"
 
 typedef struct ledger ledger;
 
@@ -21,14 +21,7 @@ void ledger_restore(ledger *self, const JobState *state);
 /* Adds a part of a job's inputs to its manifest. */
 void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part);
 
-/* NULL if the job has no inputs, or needs them no longer. */
-const manifest *ledger_manifest(const ledger *self, job_key key);
-
-/* Wishes for the inputs that are not here. */
-void ledger_gather(ledger *self);
-
-/* Not counting those that cannot be had. */
-bool ledger_lacks_inputs(const ledger *self);
+manifests *ledger_manifests(const ledger *self);
 
 /* The items of a snapshot. Jobs are held back until it is complete, or dropped if it is not. */
 void ledger_receive(ledger *self, const Item *item);

@@ -4,18 +4,6 @@
 #include "core/base/wire.h"
 #include "core/keeping/ledger/fit.h"
 
-Blob result_blob(const Result *result, log_id log, job_key job)
-{
-    Blob blob = BLOB__INIT;
-    blob.log = log;
-    blob.job = job;
-    blob.id = result->trace;
-    blob.out_bytes = result->out->file_bytes;
-    blob.err_bytes = result->err->file_bytes;
-    blob.files_bytes = result->files->file_bytes;
-    return blob;
-}
-
 bool rules_add_rows(job *self, const Submit *submit)
 {
     uint32_t total = self->state.plan->total;
@@ -27,29 +15,6 @@ bool rules_add_rows(job *self, const Submit *submit)
     if (job_exists(self))
         spans_add(&self->waiting, (span){.first = 1, .count = total});
     return submit->count;
-}
-
-static void requeue(job *self, span tasks)
-{
-    if (self->state.halt)
-        self->state.cancelled += tasks.count;
-    else
-        spans_add(&self->waiting, tasks);
-}
-
-static void requeue_all(job *self, const spans *tasks)
-{
-    for (uint32_t i = 0; i < tasks->length; i++)
-        requeue(self, tasks->at[i]);
-}
-
-static void halt(job *self, Halt how, const char *reason)
-{
-    self->state.halt = MAX(self->state.halt, how);
-    self->state.paused = self->state.sampling = false;
-    self->state.cancelled += self->waiting.tasks;
-    spans_clear(&self->waiting);
-    job_set_reason(self, reason);
 }
 
 static bool is_suspected(span tasks)
@@ -144,7 +109,7 @@ static void conclude(job *self, const Result *result, result_sink sink)
         MAX(state->ended_at_us, MIN(result->started_at_us + result->run_us, INT64_MAX / 16));
     sink.keep(sink.owner, self, result);
     if (!state->halt && state->plan->halt_failures && state->failed >= state->plan->halt_failures)
-        halt(self, state->plan->halt_now ? HALT__NOW : HALT__SOON, "halted by --halt");
+        job_halt(self, state->plan->halt_now ? HALT__NOW : HALT__SOON, "halted by --halt");
 }
 
 /* `task` has run, or may have, and left no result. */
@@ -159,7 +124,7 @@ static void lose(job *self, span task, const Result *witness, bool strike, resul
         sink.note_setback(sink.owner, self, &result);
         task.losses =
             (task.losses | SPAN_WARY) + SPAN_LOSS + (strike && !last_strike ? SPAN_STRIKE : 0);
-        requeue(self, task);
+        job_requeue(self, task);
         return;
     }
     result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
@@ -174,7 +139,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
     } else if (result->outcome == OUTCOME__UNFIT) {
         g_free(tally->unfit);
         tally->unfit = g_strdup(result->reason[0] ? result->reason : "unfit");
-        requeue(self, task);
+        job_requeue(self, task);
     } else if (result_is_success(result) || result->outcome == OUTCOME__CANCELLED) {
         tally->succeeded += result_is_success(result);
         conclude(self, result, sink);
@@ -183,7 +148,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
         /* A remainder, since `retry` grants the attempts anew and the count carries on. */
         if (++task.failures % MAX(self->state.plan->attempts, 1) && !self->state.halt) {
             sink.note_setback(sink.owner, self, result);
-            requeue(self, task);
+            job_requeue(self, task);
         } else {
             conclude(self, result, sink);
         }
@@ -214,13 +179,13 @@ void rules_progress(job *self, uint64_t index, const Progress *record, result_si
 
     spans_auto to_return = SPANS_OF(*record, returned);
     spans_auto returned = take_open(reported, &to_return);
-    requeue_all(self, &returned);
+    job_requeue_all(self, &returned);
 
     spans_auto to_pass = SPANS_OF(*record, passed);
     spans_auto passed = take_open(reported, &to_pass);
     if (job_may_start(self) && !self->state.halt)
         open_grant(self, index, record->ticket, &passed);
-    requeue_all(self, &passed);
+    job_requeue_all(self, &passed);
 
     if (!reported->open.tasks)
         job_close_grant(self, reported);
@@ -243,84 +208,11 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
         if (self->state.plan->once)
             spans_add(&started, unknown);
         else
-            requeue(self, unknown);
+            job_requeue(self, unknown);
     }
     job_close_grant(self, expired);
     for (uint32_t i = 0; i < started.length; i++)
         for (span task = started.at[i]; task.count; task.first++, task.count--)
             lose(self, (span){task.first, 1, task.failures, task.losses}, witness,
                  !record->blameless, sink);
-}
-
-static void retry(job *self, uint64_t index, const Order *record)
-{
-    JobState *state = &self->state;
-    spans_auto tasks = SPANS_OF(*record, tasks);
-    spans_move(&tasks, (span){.first = state->plan->total + 1, .count = MAX_TASKS}, NULL);
-    job_drop_owed(self, &tasks);
-    /* After another retry, some of them may have succeeded. */
-    bool overtaken = record->as_of && record->as_of < state->retried;
-    if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
-        (state->halt && self->out))
-        return;
-    state->failed -= tasks.tasks - MIN(tasks.tasks, state->cancelled);
-    state->cancelled -= MIN(tasks.tasks, state->cancelled);
-    state->halt = HALT__NONE;
-    state->retried = index;
-    job_set_reason(self, "");
-    g_ptr_array_set_size(self->tallies, 0); /* the user may have mended what was wrong */
-    requeue_all(self, &tasks);
-}
-
-static void abandon(job *self, const char *reason)
-{
-    if (self->waiting.tasks)
-        job_set_reason(self, reason);
-    self->state.failed += self->waiting.tasks;
-    spans_clear(&self->waiting);
-}
-
-/* Only a stub stays, so that keepers that were away learn of the removal. */
-static void forget(job *self)
-{
-    wire_free(self->state.plan);
-    self->state.plan = wire_copy(&(Plan)PLAN__INIT);
-    self->state.removed = true;
-    job_set_reason(self, "");
-    g_ptr_array_set_size(self->tallies, 0);
-}
-
-static void note_delivery(job *self, uint64_t index, const Delivery *made)
-{
-    JobState *state = &self->state;
-    uint64_t through = MIN(made->through, index);
-    state->fetched = MAX(state->fetched, through);
-    if (made->elsewhere)
-        return;
-    if (made->afresh ? through >= state->delivered : !state->mishap[0])
-        job_set_mishap(self, made->mishap);
-    state->delivered = MAX(state->delivered, through);
-}
-
-void rules_order(job *self, uint64_t index, const Order *record)
-{
-    bool live = job_exists(self) && !job_is_over(self);
-    if (record->action == ACTION__REMOVE && !live)
-        forget(self);
-    else if (record->action == ACTION__RETRY && job_exists(self))
-        retry(self, index, record);
-    else if (record->action == ACTION__DELIVER && job_exists(self))
-        note_delivery(self, index, record->delivery);
-    else if (!live)
-        return;
-    else if (record->action == ACTION__CANCEL)
-        halt(self, HALT__NOW, "cancelled");
-    else if (record->action == ACTION__PAUSE)
-        self->state.paused = true;
-    else if (record->action == ACTION__RESUME)
-        self->state.paused = self->state.sampling = false;
-    else if (record->action == ACTION__RELEASE)
-        self->state.released = true;
-    else if (record->action == ACTION__ABANDON)
-        abandon(self, record->reason);
 }

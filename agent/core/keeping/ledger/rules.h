@@ -2,6 +2,7 @@
  * or is repeated, changes nothing. */
 #pragma once
 
+#include "core/base/result.h"
 #include "core/keeping/ledger/job.h"
 
 /* A task is given up as lost once its runner has died under it this often. */
@@ -25,29 +26,3 @@ void rules_order(job *self, uint64_t index, const Order *record);
 /* The next task is on its last strike, and so is one that the runner holds. It has to go elsewhere,
  * or wait, so that a killer takes no other task down. */
 bool rules_withhold(const job *self, agent_id runner);
-
-static inline bool result_is_success(const Result *result)
-{
-    return result->outcome == OUTCOME__EXITED && result->status == 0;
-}
-
-static inline bool result_has_blob(const Result *result)
-{
-    return result->out->file_bytes || result->err->file_bytes || result->files->file_bytes;
-}
-
-static inline bool result_has_files(const Result *result)
-{
-    return result->files->file_bytes || result->files->data.len;
-}
-
-#define STREAMS 3
-
-static inline uint64_t blob_stream_bytes(const Blob *blob, Stream stream)
-{
-    return stream == STREAM__OUT   ? blob->out_bytes
-           : stream == STREAM__ERR ? blob->err_bytes
-                                   : blob->files_bytes;
-}
-
-Blob result_blob(const Result *result, log_id log, job_key job);

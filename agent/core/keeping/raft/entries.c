@@ -87,7 +87,8 @@ static void save_checkpoint(raft *self, bool lazy)
     erase(self, 0, self->checkpoint->index, lazy);
 }
 
-void raft_checkpoint(raft *self)
+/* Saves the machine and drops the entries that it stands in for. */
+static void checkpoint(raft *self)
 {
     Checkpoint checkpoint = CHECKPOINT__INIT;
     checkpoint.index = self->commit;
@@ -119,7 +120,7 @@ void entries_commit(raft *self, uint64_t index)
             must_save |= self->machine.apply(self->machine.owner, self->commit, record);
     }
     if (must_save || needs_checkpoint(self))
-        raft_checkpoint(self);
+        checkpoint(self);
     else
         entries_save_state(self, true);
 }

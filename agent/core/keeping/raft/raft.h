@@ -40,9 +40,6 @@ void raft_receive(raft *self, member *from, const Raft *message, const Cargo *ca
 /* `busy` keeps the heartbeats going. */
 void raft_tick(raft *self, bool busy);
 
-/* Saves the machine and drops the entries that it stands in for. */
-void raft_checkpoint(raft *self);
-
 uint64_t raft_term(const raft *self);
 uint64_t raft_applied(const raft *self);
 bool raft_has_copy(const raft *self);

@@ -1,0 +1,13 @@
+#include "core/base/result.h"
+
+Blob result_blob(const Result *result, log_id log, job_key job)
+{
+    Blob blob = BLOB__INIT;
+    blob.log = log;
+    blob.job = job;
+    blob.id = result->trace;
+    blob.out_bytes = result->out->file_bytes;
+    blob.err_bytes = result->err->file_bytes;
+    blob.files_bytes = result->files->file_bytes;
+    return blob;
+}

@@ -1,0 +1,68 @@
+#include "core/keeping/ledger/manifests.h"
+
+struct manifests {
+    context *context;
+    log_id log;
+    GHashTable *all;       /* by job */
+    GHashTable *gathering; /* those that name a parcel which is not here, */
+    uint64_t losses;       /* unless the depot has had more than this */
+};
+
+manifests *manifests_new(context *context, log_id log)
+{
+    manifests *self = g_new(manifests, 1);
+    *self = (manifests){context, log, id_table_new((GDestroyNotify)manifest_destroy),
+                        .gathering = id_table_new(NULL)};
+    return self;
+}
+
+void manifests_destroy(manifests *self)
+{
+    if (!self)
+        return;
+    g_hash_table_unref(self->gathering);
+    g_hash_table_unref(self->all);
+    g_free(self);
+}
+
+void manifests_add(manifests *self, job_key job, uint32_t first, const Consignment *part)
+{
+    manifest *known = id_table_find(self->all, job);
+    if (!known)
+        g_hash_table_add(self->all, known = manifest_new(self->context, self->log, job));
+    manifest_add(known, first, part);
+    g_hash_table_add(self->gathering, known);
+}
+
+void manifests_release(manifests *self, job_key job)
+{
+    g_hash_table_remove(self->gathering, &job);
+    if (g_hash_table_remove(self->all, &job))
+        context_store(self->context, (store_effect){STORE_ERASE, SHELF__INPUTS, self->log, job, 0,
+                                                    MAX_TASKS, .lazy = true});
+}
+
+const manifest *manifests_find(const manifests *self, job_key job)
+{
+    return id_table_find(self->all, job);
+}
+
+void manifests_gather(manifests *self)
+{
+    if (self->losses != depot_losses(self->context->depot)) {
+        self->losses = depot_losses(self->context->depot);
+        FOR_EACH_VALUE (manifest, known, self->all)
+            g_hash_table_add(self->gathering, known);
+    }
+    FOR_EACH_VALUE (manifest, each, self->gathering)
+        if (manifest_gather(each) == SUPPLY_HERE)
+            g_hash_table_iter_remove(&each_cursor);
+}
+
+bool manifests_lacking(const manifests *self)
+{
+    FOR_EACH_VALUE (manifest, each, self->gathering)
+        if (manifest_state(each) == SUPPLY_COMING)
+            return true;
+    return false;
+}

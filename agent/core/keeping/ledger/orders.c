@@ -1,0 +1,78 @@
+/* What an order does to its job; see rules.h. */
+#include "core/keeping/ledger/rules.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire.h"
+
+static void retry(job *self, uint64_t index, const Order *record)
+{
+    JobState *state = &self->state;
+    spans_auto tasks = SPANS_OF(*record, tasks);
+    spans_move(&tasks, (span){.first = state->plan->total + 1, .count = MAX_TASKS}, NULL);
+    job_drop_owed(self, &tasks);
+    /* After another retry, some of them may have succeeded. */
+    bool overtaken = record->as_of && record->as_of < state->retried;
+    if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
+        (state->halt && self->out))
+        return;
+    state->failed -= tasks.tasks - MIN(tasks.tasks, state->cancelled);
+    state->cancelled -= MIN(tasks.tasks, state->cancelled);
+    state->halt = HALT__NONE;
+    state->retried = index;
+    job_set_reason(self, "");
+    g_ptr_array_set_size(self->tallies, 0); /* the user may have mended what was wrong */
+    job_requeue_all(self, &tasks);
+}
+
+static void abandon(job *self, const char *reason)
+{
+    if (self->waiting.tasks)
+        job_set_reason(self, reason);
+    self->state.failed += self->waiting.tasks;
+    spans_clear(&self->waiting);
+}
+
+/* Only a stub stays, so that keepers that were away learn of the removal. */
+static void forget(job *self)
+{
+    wire_free(self->state.plan);
+    self->state.plan = wire_copy(&(Plan)PLAN__INIT);
+    self->state.removed = true;
+    job_set_reason(self, "");
+    g_ptr_array_set_size(self->tallies, 0);
+}
+
+static void note_delivery(job *self, uint64_t index, const Delivery *made)
+{
+    JobState *state = &self->state;
+    uint64_t through = MIN(made->through, index);
+    state->fetched = MAX(state->fetched, through);
+    if (made->elsewhere)
+        return;
+    if (made->afresh ? through >= state->delivered : !state->mishap[0])
+        job_set_mishap(self, made->mishap);
+    state->delivered = MAX(state->delivered, through);
+}
+
+void rules_order(job *self, uint64_t index, const Order *record)
+{
+    bool live = job_exists(self) && !job_is_over(self);
+    if (record->action == ACTION__REMOVE && !live)
+        forget(self);
+    else if (record->action == ACTION__RETRY && job_exists(self))
+        retry(self, index, record);
+    else if (record->action == ACTION__DELIVER && job_exists(self))
+        note_delivery(self, index, record->delivery);
+    else if (!live)
+        return;
+    else if (record->action == ACTION__CANCEL)
+        job_halt(self, HALT__NOW, "cancelled");
+    else if (record->action == ACTION__PAUSE)
+        self->state.paused = true;
+    else if (record->action == ACTION__RESUME)
+        self->state.paused = self->state.sampling = false;
+    else if (record->action == ACTION__RELEASE)
+        self->state.released = true;
+    else if (record->action == ACTION__ABANDON)
+        abandon(self, record->reason);
+}
