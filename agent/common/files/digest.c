@@ -29,9 +29,12 @@ parcel digest_end(digest *self)
 
 uint64_t fingerprint(ProtobufCBinaryData bytes)
 {
-    parcel name = {0};
-    crypto_generichash(name.digest, DIGEST_BYTES, bytes.data, bytes.len, NULL, 0);
-    return name.id;
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA1);
+    uint64_t words[3];
+    gsize length = sizeof words;
+    g_checksum_update(hash, bytes.data, (gssize)bytes.len);
+    g_checksum_get_digest(hash, (guint8 *)words, &length);
+    return words[0];
 }
 
 parcel_label parcel_label_of(const parcel *name)

@@ -15,7 +15,7 @@ void digest_begin(digest *self);
 void digest_add(digest *self, const void *bytes, size_t length);
 parcel digest_end(digest *self);
 
-/* Of a few bytes, for tables. */
+/* Of a few bytes, for tables. Stored jobs hold some, so it cannot change. */
 uint64_t fingerprint(ProtobufCBinaryData bytes);
 
 /* The name of a parcel's file, in any folder. */
