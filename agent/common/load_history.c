@@ -105,6 +105,28 @@ GArray *load_history_between(const load_history *self, int64_t since_us, int64_t
     return found;
 }
 
+GArray *load_history_steps(const load_history *self, int64_t now_us, int64_t step_us,
+                           uint32_t count)
+{
+    int64_t first = MAX(now_us / step_us - count + 1, 0);
+    g_autoptr(GArray) kept = load_history_between(self, first * step_us, now_us + 1);
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(load_sample));
+    for (guint i = 0; i < kept->len; i++) {
+        load_sample part = g_array_index(kept, load_sample, i);
+        int64_t end_us =
+            i + 1 < kept->len ? g_array_index(kept, load_sample, i + 1).from_us : now_us + 1;
+        while (part.from_us < end_us) {
+            int64_t until_us = MIN(end_us, (part.from_us / step_us + 1) * step_us);
+            if (steps->len && part.from_us % step_us)
+                merge(&g_array_index(steps, load_sample, steps->len - 1), &part, until_us);
+            else
+                g_array_append_val(steps, part);
+            part.from_us = until_us;
+        }
+    }
+    return steps;
+}
+
 int load_sample_level(const load_sample *self)
 {
     float middle = 1 - self->light - self->heavy;

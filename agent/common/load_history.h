@@ -30,5 +30,10 @@ void load_history_record(load_history *self, const gauge *now);
 /* Of load_sample: those that overlap the range, the first cut to begin within it. */
 GArray *load_history_between(const load_history *self, int64_t since_us, int64_t until_us);
 
+/* Of load_sample: one for each multiple of `step_us`, of the last `count` up to `now_us`. Those
+ * before the first record are left out. */
+GArray *load_history_steps(const load_history *self, int64_t now_us, int64_t step_us,
+                           uint32_t count);
+
 /* LIGHT, MIDDLE or HEAVY: the one that it had for longest. */
 int load_sample_level(const load_sample *self);

@@ -67,8 +67,24 @@ START_TEST(a_week_of_change_is_covered_and_the_last_job_is_in_detail)
 }
 END_TEST
 
+START_TEST(steps_are_means_and_begin_with_the_history)
+{
+    g_autoptr(load_history) history = load_history_new();
+    record(history, 10500 * MS, 0);
+    record(history, 11250 * MS, 4);
+    g_autoptr(GArray) steps = load_history_steps(history, 13100 * MS, SECOND, 60);
+    ck_assert_uint_eq(steps->len, 4);
+    for (guint i = 0; i < 4; i++)
+        ck_assert_float_eq(sample_at(steps, i)->tno, ((float[]){0, 3, 4, 4})[i]);
+    g_autoptr(GArray) last = load_history_steps(history, 13100 * MS, SECOND, 2);
+    ck_assert_uint_eq(last->len, 2);
+    ck_assert_int_eq(sample_at(last, 0)->from_us, 12 * SECOND);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, steps_are_means_and_begin_with_the_history);
     tcase_add_test(tests, a_steady_load_is_one_sample_and_a_range_cuts_it);
     tcase_add_test(tests, a_week_of_change_is_covered_and_the_last_job_is_in_detail);
 }

@@ -1,18 +1,21 @@
-/* What an agent tells of its own past load. */
+/* What an agent tells of its own load, decisions and jobs. */
+#include "common/paths.h"
+#include "daemon/calls/glance.h"
 #include "daemon/calls/pending.h"
+#include "daemon/calls/reasoning.h"
 #include "daemon/upkeep/upkeep.h"
+
+#include <sys/stat.h>
 
 static LoadSample describe_sample(const load_sample *kept, int64_t wall_offset_us)
 {
-    static const Level levels[] = {
-        [LIGHT] = LEVEL__LEVEL_LIGHT, [MIDDLE] = LEVEL__LEVEL_MIDDLE, [HEAVY] = LEVEL__LEVEL_HEAVY};
     LoadSample sample = LOAD_SAMPLE__INIT;
     sample.at_us = kept->from_us + wall_offset_us;
     sample.tno = kept->tno;
     sample.ptu_s = kept->ptu_s;
     sample.vql_s = kept->vql_s;
     sample.peak_vql_s = kept->peak_vql_s;
-    sample.level = levels[load_sample_level(kept)];
+    sample.level = describe_level(load_sample_level(kept));
     return sample;
 }
 
@@ -32,13 +35,33 @@ static GPtrArray *list_samples(const agent *host, const Inspect *asked, int64_t 
     return samples;
 }
 
+static uint64_t spooled_bytes(const agent *host, const Inspect *asked)
+{
+    int slot = asked->task ? runner_slot_of(node_runner(host->node), asked->job, asked->task) : -1;
+    if (slot < 0)
+        return 0;
+    g_autofree char *spool = g_build_filename(host->options->directory, SPOOL_FOLDER, NULL);
+    g_autofree char *path = output_path(spool, wardens_trace(host->wardens, (uint32_t)slot),
+                                        asked->err ? STREAM__ERR : STREAM__OUT);
+    struct stat file;
+    return stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
+}
+
 void serve_inspect(pending *self)
 {
-    Insight insight = INSIGHT__INIT;
-    g_autoptr(GPtrArray) samples =
-        list_samples(self->host, self->call->inspect, &insight.until_at_us);
-    insight.samples = (LoadSample **)samples->pdata;
-    insight.n_samples = samples->len;
-    self->answer.insight = &insight;
+    const Inspect *asked = self->call->inspect;
+    if (asked->everyone) {
+        serve_roll(self);
+        return;
+    }
+    g_autoptr(glance) own = glance_new(self->host, asked);
+    glance_show(own, &self->answer);
+    Insight *insight = self->answer.insight;
+    g_autoptr(GPtrArray) samples = list_samples(self->host, asked, &insight->until_at_us);
+    wire_auto Reasoning *reasoning = asked->with_reasoning ? describe_reasoning(self->host) : NULL;
+    insight->samples = (LoadSample **)samples->pdata;
+    insight->n_samples = samples->len;
+    insight->reasoning = reasoning;
+    insight->spooled_bytes = spooled_bytes(self->host, asked);
     serve_gauge(self);
 }

@@ -1,4 +1,5 @@
 /* Calls about the agents themselves. */
+#include "daemon/calls/glance.h"
 #include "daemon/calls/pending.h"
 #include "daemon/mesh/address.h"
 #include "daemon/upkeep/upkeep.h"
@@ -97,14 +98,13 @@ static void on_met(void *data, const ProtobufCBinaryData *packed)
     }
 }
 
-static void ask_gauge(const agent *host, const char *address, agent_id id, relay_handler handler,
-                      void *data)
+static void ask_peer(const agent *host, const char *address, agent_id id, const void *body,
+                     relay_handler handler, void *data)
 {
     Call asked = CALL__INIT;
     asked.protocol = PROTOCOL_VERSION;
     asked.agent = id;
-    Gauge gauge = GAUGE__INIT;
-    wire_set_body(&asked, &gauge);
+    wire_set_body(&asked, body);
     relay_ask(host->relay, address, &asked, GAUGE_PATIENCE_US, handler, data);
 }
 
@@ -117,7 +117,7 @@ void serve_meet(pending *self)
         pending_refuse(self, "%s %s", self->host->identity->name, store_failure(self->host->store));
     } else {
         upkeep_meet(self->host->upkeep, address);
-        ask_gauge(self->host, address, 0, on_met, self);
+        ask_peer(self->host, address, 0, &(Gauge)GAUGE__INIT, on_met, self);
     }
 }
 
@@ -125,6 +125,7 @@ typedef struct {
     pending *call;
     GPtrArray *statuses; /* by position among the members */
     uint32_t awaited;
+    glance *glance; /* NULL unless the call is an Inspect */
 } roll;
 
 static void roll_count_down(roll *self)
@@ -143,7 +144,10 @@ static void roll_count_down(roll *self)
     answer->n_agents = self->statuses->len;
     answer->troubles = (char **)troubles->pdata;
     answer->n_troubles = troubles->len;
+    if (self->glance)
+        glance_show(self->glance, answer);
     pending_answer(self->call);
+    glance_destroy(self->glance);
     g_ptr_array_unref(self->statuses);
     g_free(self);
 }
@@ -160,24 +164,32 @@ static void on_gauge(void *data, const ProtobufCBinaryData *packed)
     if (from && from->position < self->statuses->len) {
         wire_free(self->statuses->pdata[from->position]);
         self->statuses->pdata[from->position] = wire_copy(answer->agents[0]);
+        if (self->glance)
+            glance_add(self->glance, g_steal_pointer(&answer));
     }
     roll_count_down(self);
 }
 
+/* Also serves an Inspect of everyone, which the peers get in place of a Gauge. */
 void serve_roll(pending *call)
 {
     const agent *host = call->host;
     const members *all = node_members(host->node);
+    Inspect *inspect = call->call->body_case == CALL__BODY_INSPECT ? call->call->inspect : NULL;
+    const void *question = inspect ? (void *)inspect : &(Gauge)GAUGE__INIT;
+    if (inspect)
+        inspect->everyone = inspect->with_samples = inspect->with_reasoning = false;
     roll *self = g_new(roll, 1);
-    *self = (roll){call, g_ptr_array_new_with_free_func(wire_free), 1};
+    *self = (roll){call, g_ptr_array_new_with_free_func(wire_free), 1,
+                   inspect ? glance_new(host, inspect) : NULL};
     g_ptr_array_add(self->statuses, own_status(host));
     for (uint32_t i = 1; i < members_count(all); i++) {
         const member *peer = members_at(all, i);
         AgentStatus status = hearsay(peer);
         g_ptr_array_add(self->statuses, wire_copy(&status));
-        if (!call->call->roll->gauged || !member_is_alive(peer))
+        if (!(inspect || call->call->roll->gauged) || !member_is_alive(peer))
             continue;
-        ask_gauge(host, peer->info->address, peer->id, on_gauge, self);
+        ask_peer(host, peer->info->address, peer->id, question, on_gauge, self);
         self->awaited++;
     }
     roll_count_down(self);

@@ -1,0 +1,125 @@
+#include "daemon/calls/glance.h"
+
+#include "daemon/calls/describe.h"
+#include "daemon/calls/reasoning.h"
+#include "daemon/upkeep/upkeep.h"
+
+/* insight.proto states these three. */
+#define MOST_STEPS 512
+#define ACTIVE_JOBS 40
+#define PAST_JOBS 10
+
+struct glance {
+    GPtrArray *owned; /* messages, into which the next two point */
+    GPtrArray *jobs;
+    GPtrArray *trends;
+    Insight insight;
+};
+
+static void add_trend(glance *self, const agent *host, const Inspect *asked)
+{
+    g_autoptr(GArray) steps = load_history_steps(upkeep_history(host->upkeep), clock_now_us(),
+                                                 asked->step_us, MIN(asked->steps, MOST_STEPS));
+    float vql_s[MOST_STEPS];
+    uint8_t levels[MOST_STEPS];
+    for (guint i = 0; i < steps->len; i++) {
+        vql_s[i] = g_array_index(steps, load_sample, i).vql_s;
+        levels[i] =
+            (uint8_t)describe_level(load_sample_level(&g_array_index(steps, load_sample, i)));
+    }
+    LoadTrend trend = LOAD_TREND__INIT;
+    trend.agent = host->identity->id;
+    trend.vql_s = vql_s;
+    trend.n_vql_s = steps->len;
+    trend.levels = (ProtobufCBinaryData){steps->len, levels};
+    LoadTrend *copy = wire_copy(&trend);
+    g_ptr_array_add(self->owned, copy);
+    g_ptr_array_add(self->trends, copy);
+}
+
+static void add_job(glance *self, const agent *host, const replica *copy, const job *job)
+{
+    JobStatus *status = describe_job(host->node, copy, job);
+    status->n_shares = 0;
+    g_ptr_array_add(self->owned, status);
+    g_ptr_array_add(self->jobs, status);
+}
+
+static int running_then_oldest(const void *left, const void *right)
+{
+    const job *first = *(job *const *)left, *second = *(job *const *)right;
+    if (!first->out != !second->out)
+        return first->out ? -1 : 1;
+    return (first->state.born > second->state.born) - (first->state.born < second->state.born);
+}
+
+static void add_active_jobs(glance *self, const agent *host, const replica *copy)
+{
+    g_autoptr(GPtrArray) active = g_ptr_array_new();
+    FOR_EACH_VALUE (job, each, ledger_active(copy->ledger))
+        if (job_exists(each) && !job_is_over(each))
+            g_ptr_array_add(active, each);
+    g_ptr_array_sort(active, running_then_oldest);
+    for (guint i = 0; i < MIN(active->len, ACTIVE_JOBS); i++)
+        add_job(self, host, copy, active->pdata[i]);
+    if (copy->home && active->len > ACTIVE_JOBS)
+        self->insight.unlisted_jobs += active->len - ACTIVE_JOBS;
+}
+
+static void add_past_jobs(glance *self, const agent *host, const replica *copy)
+{
+    const GPtrArray *all = ledger_jobs(copy->ledger);
+    for (guint i = all->len, added = 0; i-- > 0 && added < PAST_JOBS;) {
+        if (job_exists(all->pdata[i]) && job_is_over(all->pdata[i])) {
+            add_job(self, host, copy, all->pdata[i]);
+            added++;
+        }
+    }
+}
+
+glance *glance_new(const agent *host, const Inspect *asked)
+{
+    glance *self = g_new(glance, 1);
+    *self = (glance){g_ptr_array_new_with_free_func(wire_free), g_ptr_array_new(),
+                     g_ptr_array_new(), INSIGHT__INIT};
+    if (asked->steps && asked->step_us)
+        add_trend(self, host, asked);
+    const GPtrArray *replicas = logs_all(node_logs(host->node));
+    for (guint i = 0; asked->with_jobs && i < replicas->len; i++) {
+        const replica *copy = replicas->pdata[i];
+        if (!copy->home && members_home_of(node_members(host->node), copy->log))
+            continue;
+        add_active_jobs(self, host, copy);
+        add_past_jobs(self, host, copy);
+    }
+    return self;
+}
+
+void glance_destroy(glance *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->owned);
+    g_ptr_array_unref(self->jobs);
+    g_ptr_array_unref(self->trends);
+    g_free(self);
+}
+
+void glance_add(glance *self, Answer *answer)
+{
+    g_ptr_array_add(self->owned, answer);
+    for (size_t i = 0; i < answer->n_jobs; i++)
+        g_ptr_array_add(self->jobs, answer->jobs[i]);
+    for (size_t i = 0; i < answer->insight->n_trends; i++)
+        g_ptr_array_add(self->trends, answer->insight->trends[i]);
+    self->insight.unlisted_jobs += answer->insight->unlisted_jobs;
+}
+
+void glance_show(glance *self, Answer *answer)
+{
+    self->insight.trends = (LoadTrend **)self->trends->pdata;
+    self->insight.n_trends = self->trends->len;
+    answer->jobs = (JobStatus **)self->jobs->pdata;
+    answer->n_jobs = self->jobs->len;
+    answer->insight = &self->insight;
+}
