@@ -23,22 +23,12 @@ struct table {
     GPtrArray *page; /* cells of aligned text not yet written */
 };
 
-static size_t width_of(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-        width += g_unichar_iswide(character) ? 2 : !g_unichar_iszerowidth(character);
-    }
-    return width;
-}
-
 static void write_page(table *self)
 {
     for (size_t i = 0; i < self->page->len; i++) {
         const column *place = &self->columns[i % self->column_count];
         const char *text = self->page->pdata[i];
-        int padding = (int)(place->width - width_of(text));
+        int padding = (int)(place->width - text_width(text));
         bool last = (i + 1) % self->column_count == 0;
         fprintf(self->to, "%*s%s%*s%s", place->numeric ? padding : 0, "", text,
                 place->numeric || last ? 0 : padding, "", last ? "\n" : "  ");
@@ -53,7 +43,7 @@ static void put(table *self, const char *cell, bool numeric)
     bool first = place == self->columns;
     bool last = ++self->cell_count % self->column_count == 0;
     if (self->format == TABLE_TEXT) {
-        place->width = MAX(place->width, width_of(cell));
+        place->width = MAX(place->width, text_width(cell));
         place->numeric |= numeric;
         g_ptr_array_add(self->page, g_strdup(cell));
         if (self->page->len == PAGE_ROWS * self->column_count)

@@ -1,4 +1,4 @@
-#include "cli/client/client.h"
+#include "cli/client/agents.h"
 #include "cli/commands/commands.h"
 #include "common/paths.h"
 #include "draw/table.h"
@@ -10,33 +10,21 @@ static bool is_alive(const AgentStatus *agent)
     return agent->member->health == HEALTH__ALIVE;
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return strverscmp((*(AgentStatus *const *)left)->member->name,
-                      (*(AgentStatus *const *)right)->member->name);
-}
-
-static const char *load_of(const AgentStatus *agent)
-{
-    if (!agent->gauged)
-        return agent->member->health == HEALTH__DEAD ? "down" : "silent";
-    return agent->member->away ? "away" : agent->level;
-}
-
 static void add_agent(table *rows, const AgentStatus *agent, bool json)
 {
     const Member *member = agent->member;
     table_text(rows, member->name);
     table_text(rows, member->address);
     table_boolean(rows, is_alive(agent));
-    table_integer(rows, member->away ? 0 : member->capacity->cpus - member->withheld);
+    table_integer(rows, agent_slots(agent));
     table_integer(rows, agent->gauged ? agent->load->running : 0);
     table_integer(rows, agent->gauged ? agent->load->tno : 0);
     table_number(
         rows,
         agent->gauged ? agent->ptu_s : member->slowness / (float)MAX(member->capacity->cpus, 1), 3);
     table_number(rows, agent->vql_s, 2);
-    table_text(rows, !json && member->leaving && is_alive(agent) ? "leaving" : load_of(agent));
+    table_text(rows,
+               !json && member->leaving && is_alive(agent) ? "leaving" : agent_condition(agent));
     table_number(rows, (double)member->capacity->mem_bytes / GIB, 1);
     table_integer(rows, member->capacity->gpus);
     g_autoptr(GString) labels = g_string_new(NULL);
@@ -97,7 +85,7 @@ static int run(const command *self, char **argv, GError **error)
     wire_auto Answer *roll = agent ? client_roll(agent, true, error) : NULL;
     if (!roll)
         return 0;
-    qsort(roll->agents, roll->n_agents, sizeof *roll->agents, by_name);
+    qsort(roll->agents, roll->n_agents, sizeof *roll->agents, agents_by_name);
     (moves ? print_moves : print_agents)(roll, json);
     fflush(stdout);
     for (size_t i = 0; i < roll->n_troubles; i++)
