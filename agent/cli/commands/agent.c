@@ -1,17 +1,9 @@
+#include "cli/commands/become.h"
 #include "cli/commands/commands.h"
-#include "common/paths.h"
-
-#include <unistd.h>
 
 static int run(const command *self G_GNUC_UNUSED, char **argv, GError **error)
 {
-    g_autofree char *path = helper_path("shoal-agent");
-    guint count = g_strv_length(argv);
-    g_autofree char **words = g_new(char *, count + 2);
-    words[0] = "shoal";
-    memcpy(words + 1, argv, (count + 1) * sizeof *words);
-    execv(path, words);
-    return fail_errno(error, "cannot run %s", path);
+    return become_helper("shoal-agent", argv, error);
 }
 
 /* The options and the help are those of daemon/main.c. */

@@ -1,3 +1,11 @@
+#include "cli/commands/become.h"
 #include "cli/commands/commands.h"
 
-const command top_command = {"top", "", "", "", .run = NULL};
+static int run(const command *self G_GNUC_UNUSED, char **argv, GError **error)
+{
+    return become_helper("shoal-top", argv, error);
+}
+
+/* The options and the help are those of top/main.c. */
+const command top_command = {"top", .summary = "Watch the pool's agents, jobs and migrations, live",
+                             .run = run};

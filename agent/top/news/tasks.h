@@ -1,0 +1,48 @@
+/* Tasks as rows of a list, and a job's failures as they mount. */
+#pragma once
+
+#include "cli/client/client.h"
+
+#define LISTED_FAILURES 1000
+
+/* The texts are cut to what a screen can show. */
+typedef struct {
+    uint32_t task;
+    enum {
+        TASK_IDLE, /* it waits, or was cancelled */
+        TASK_RUNNING,
+        TASK_SUCCEEDED,
+        TASK_FAILED
+    } state;
+    const char *word; /* for the state; static */
+    uint32_t attempt; /* 0 if it has no result */
+    int64_t run_us;
+    bool has_stderr;
+    char agent[64];
+    char values[200];
+    char cause[240]; /* of a failure, with the last line of stderr */
+} task_row;
+
+/* Appends a task_row for each result of a watch with rows. */
+void tasks_append(GArray *tasks, const Answer *page);
+
+/* NULL unless the task is running. */
+const Share *task_runner(const JobStatus *job, uint32_t task);
+
+/* The first LISTED_FAILURES tasks of one job to fail. Zero is empty. */
+typedef struct {
+    GArray *tasks; /* of task_row, by number */
+    bool behind;   /* the last update did not get to them all */
+
+    /* Private. */
+    uint64_t job;
+    uint64_t cursor;
+    uint32_t failed;
+    int64_t ended_at_us;
+} failure_list;
+
+/* Reads results that it has not seen, if some must be failures. Starts afresh after a retry, or for
+ * another job. Returns the job, for wire_free; NULL on error. */
+JobStatus *failure_list_update(failure_list *self, client *agent, const JobRef *job,
+                               GError **error);
+void failure_list_clear(failure_list *self);
