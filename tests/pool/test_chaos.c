@@ -66,8 +66,11 @@ START_TEST(a_pool_keeps_its_promises_through_a_scenario)
 {
     shell_ok("printf '%%s\\n' 'pool 4 1' 'job 40 0.2' 'delay 20ms' 'restart runner' "
              "'partition keeper' 'sleep 0.5' mend 'wipe home' mend >s");
-    assert_contains(shell_ok(CHAOS " s"), "The promises held in 1 of 1 runs.");
-    ck_assert_str_eq(shell_ok("ls"), "s\n");
+    assert_contains(shell_ok(CHAOS " --report r s"), "The promises held in 1 of 1 runs.");
+    ck_assert_str_eq(shell_ok("ls"), "r\ns\n");
+    ck_assert_str_eq(shell_ok("xmllint --xpath '//section[h2=\"Faults\"]//td[4]/text()' r"),
+                     "messages are delayed by 20ms\nis killed and started again\n"
+                     "is cut off from the rest\nis killed and wiped, as the home\n");
 }
 END_TEST
 

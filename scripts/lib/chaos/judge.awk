@@ -2,7 +2,7 @@
 # It appends the run's figures to the file that the variable `figures` names.
 #
 #   job TIME TASKS                         start|end|overlap TIME TASK AGENT PID
-#   fault TIME KIND [AGENT [home]]         result LINES TASK AGENT PID, and then 1 to LINES
+#   fault TIME KIND AGENT [home]|- AMOUNT  result LINES TASK AGENT PID, and then 1 to LINES
 #   mend TIME                              orphan TIME PID
 #   broken TIME WHY...                     mourned TIME AGENT
 

@@ -3,6 +3,7 @@
 
 # shellcheck source=scripts/lib/chaos/agents.sh
 source "$(dirname "${BASH_SOURCE[0]}")/agents.sh"
+marks=$(realpath "$(dirname "${BASH_SOURCE[0]}")/marks.awk")
 task=$(realpath "$(dirname "${BASH_SOURCE[0]}")/task")
 
 note() { echo "$1 $EPOCHREALTIME ${*:2}" >>evidence; }
@@ -108,7 +109,7 @@ step_partition() {
 
 step_loss() {
   if (($# == 1)); then
-    note fault loss
+    note fault loss - "$1%"
     fault loss "$1"
   else
     strike loss "$2"
@@ -118,7 +119,7 @@ step_loss() {
 }
 
 step_delay() {
-  note fault delay
+  note fault delay - "$1"
   fault delay "$1"
 }
 
@@ -163,6 +164,12 @@ gather() {
   sed -n 's/^shoal: \(.*\) is thought dead$/mourned 0 \1/p' a*.log >>evidence
 }
 
+# The verdict does not rest on it, and a pool that has lost its job has none to give.
+write_report() {
+  awk -f "$marks" evidence >faults
+  timeout 30 shoal report "$job" --faults faults -o report.html --dir "$(witness)" || true
+}
+
 # play FOLDER: in a process of its own.
 play() {
   local line
@@ -174,4 +181,5 @@ play() {
     "step_${line[0]}" "${line[@]:1}" 3<&-
   done 3< <(steps <scenario)
   gather
+  write_report
 }
