@@ -29,15 +29,17 @@ static int rung_above(double value)
     return rung;
 }
 
+/* One heavy agent must not hide how the rest differ, so it is the top steps that widen. */
 heat *heat_new(double low, double high, svg_colour colour)
 {
-    int top = rung_above(high), rungs = top - rung_above(fmin(low, high)) + 1;
-    int stride = rungs > MOST_STEPS + 1 ? 2 : 1;
+    int top = rung_above(high), rung = rung_above(fmin(low, high));
     heat *self = g_new(heat, 1);
-    *self = (heat){colour, MIN(MOST_STEPS, (rungs + stride - 1) / stride), .step = -1};
+    *self = (heat){colour, MIN(MOST_STEPS, top - rung + 1), .step = -1};
     for (int i = 0; i < self->steps; i++) {
-        self->limits[i] = rung_value(top - stride * (self->steps - 1 - i));
+        int left = self->steps - 1 - i;
+        self->limits[i] = rung_value(rung);
         self->paths[i] = g_string_new(NULL);
+        rung += left == 1 || left == 2 ? (top - rung) / left : 1;
     }
     return self;
 }

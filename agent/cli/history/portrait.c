@@ -4,6 +4,7 @@
 #include "cli/follow/outcome.h"
 #include "cli/history/marks.h"
 #include "cli/history/past.h"
+#include "draw/report/html.h"
 #include "draw/report/page.h"
 #include "draw/text.h"
 
@@ -114,7 +115,8 @@ static void add_all_loads(const sitting *self)
     }
     if (missing > MOST_NAMED)
         g_string_append_printf(names, " and %u more", missing - MOST_NAMED);
-    chronicle_remark(self->told, ON_LOADS, "Other jobs' tasks count too.");
+    if (missing < self->crew.count)
+        chronicle_remark(self->told, ON_LOADS, "Other jobs' tasks count too.");
     if (missing)
         chronicle_remark(self->told, ON_LOADS,
                          "Only an agent that is up knows its past load, and only since it last "
@@ -156,21 +158,28 @@ static void remark_on_clocks(const sitting *self)
     }
 }
 
+static void add_count(GString *counts, uint32_t count, const char *word)
+{
+    g_autofree char *number = html_count(count);
+    if (count)
+        g_string_append_printf(counts, "%s%s %s", counts->len ? ", " : "", number, word);
+}
+
 static void remark_on_state(const sitting *self)
 {
     const JobStatus *job = self->job;
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(job->plan->submitted_at_us / SECOND);
     g_autofree char *date = time ? g_date_time_format(time, "%F at %R UTC") : g_strdup("?");
-    chronicle_remark(self->told, ON_WHOLE, "Submitted on %s, with %u %s.", date, job->plan->total,
-                     job->plan->total == 1 ? "task" : "tasks");
-    if (job_status_is_over(job))
-        chronicle_remark(self->told, ON_WHOLE, "It %s: %u succeeded, %u failed, %u cancelled.",
-                         job->phase == PHASE__STOPPED ? "was cancelled" : "is over", job->succeeded,
-                         job->failed, job->cancelled);
-    else
-        chronicle_remark(self->told, ON_WHOLE,
-                         "It is still %s: the page leaves out %u tasks that run and %u that wait.",
-                         job_status_phase(job), job->running, job->waiting);
+    g_autoptr(GString) counts = g_string_new(NULL);
+    add_count(counts, job->succeeded, "succeeded");
+    add_count(counts, job->failed, "failed");
+    add_count(counts, job->cancelled, "cancelled");
+    add_count(counts, job->running, "running");
+    add_count(counts, job->waiting, "waiting");
+    chronicle_remark(self->told, ON_WHOLE, "Submitted on %s. Its tasks: %s.", date, counts->str);
+    if (!job_status_is_over(job))
+        chronicle_remark(self->told, ON_WHOLE, "It is still %s, and only what has ended is shown.",
+                         job_status_phase(job));
     chronicle_remark(self->told, ON_BOUND,
                      "Speeds are estimated from these run times and from each agent's measure of "
                      "itself. The bound supposes that the job had these agents to itself.");

@@ -1,6 +1,7 @@
 /* Who sent work to whom. Each runner has a lane: a bar cut up by giver, or a row of a matrix when
  * the givers are too many to tell apart by colour. */
 #include "draw/heat.h"
+#include "draw/report/html.h"
 #include "draw/report/state.h"
 
 #include <math.h>
@@ -75,7 +76,8 @@ static char *draw_bars(const chronicle *self, canvas sheet, const cast *runners,
     g_autoptr(legend) key = legend_new();
     for (guint i = 0; i < givers->len; i++) {
         const giver *each = &g_array_index(givers, giver, i);
-        g_autofree char *name = g_strdup_printf("%.0f from %s", each->given, each->agent->name);
+        g_autofree char *count = html_count((uint64_t)each->given);
+        g_autofree char *name = g_strdup_printf("%s from %s", count, each->agent->name);
         legend_add(key, name, LEGEND_BOX, colour_of(self, givers, i), 1);
     }
     double most = 0;

@@ -50,7 +50,7 @@ const char html_style[] =
     ".tiles div{padding:14px 24px}dt,dd{margin:0;color:var(--muted);font-size:13px}\n"
     "dt+dd{color:var(--ink);font-size:24px;font-weight:600}\n"
     "figure{margin:0}figure svg{display:block;width:100%}.medium,.narrow{display:none}\n"
-    ".scroll{overflow:auto;max-height:640px}\n"
+    ".scroll{overflow:auto}.long{max-height:480px}\n"
     "table{width:100%;border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
     "th{color:var(--muted);font-size:13px;font-weight:500}\n"
     "th,td{padding:6px 20px 6px 0;text-align:left;vertical-align:baseline;white-space:nowrap}\n"
@@ -65,4 +65,4 @@ const char html_style[] =
     "@media (max-width:560px){.medium{display:none}.narrow{display:block}body{padding:20px 8px}"
     "section,.tiles div{padding:12px}.tiles{gap:8px}section{margin-top:8px}h1{font-size:21px}"
     "dt+dd{font-size:20px}th,td{padding-right:12px}}\n"
-    "@media print{.scroll{max-height:none}figure{break-inside:avoid}}\n";
+    "@media print{.long{max-height:none}figure{break-inside:avoid}}\n";

@@ -5,6 +5,7 @@
 
 #define NUMBER "<td class='number'>"
 #define TABLE_BEGIN "<div class='scroll'><table>\n<tr>"
+#define LONG_TABLE_BEGIN "<div class='scroll long'><table>\n<tr>"
 #define TABLE_END "</table></div>\n"
 
 /* Takes the text. */
@@ -55,8 +56,8 @@ void tables_list_stints(const chronicle *self, const GArray *stints, GString *pa
 
 void tables_list_faults(const chronicle *self, GString *page)
 {
-    g_string_append(page, TABLE_BEGIN "<th class='number'>At</th><th class='number'>For</th>"
-                                      "<th>Agent</th><th>Fault</th></tr>\n");
+    g_string_append(page, LONG_TABLE_BEGIN "<th class='number'>At</th><th class='number'>For</th>"
+                                           "<th>Agent</th><th>Fault</th></tr>\n");
     for (guint i = 0; i < self->faults->len; i++) {
         const fault *each = &g_array_index(self->faults, fault, i);
         double lasted_s = each->to_s - each->from_s;
@@ -90,9 +91,9 @@ static void list_agent(const actor *agent, double makespan_s, GString *page)
 void tables_list_agents(const chronicle *self, GString *page)
 {
     g_string_append(page,
-                    TABLE_BEGIN "<th>Agent</th><th class='number'>Slots</th>"
-                                "<th class='number'>Speed</th><th class='number'>Attempts</th>"
-                                "<th class='number'>Busy</th><th></th></tr>\n");
+                    LONG_TABLE_BEGIN "<th>Agent</th><th class='number'>Slots</th>"
+                                     "<th class='number'>Speed</th><th class='number'>Attempts</th>"
+                                     "<th class='number'>Busy</th><th></th></tr>\n");
     cast shown = cast_of(self);
     for (size_t i = 0; i < shown.count; i++)
         list_agent(shown.actors[i], self->end_s - self->begin_s, page);
