@@ -54,7 +54,7 @@ lanes lanes_begin(lanes_plan plan)
     self.x = (axis){.high = plan.end,
                     .low_px = round(margin + name_width + GAP),
                     .high_px = plan.canvas.width - margin - 2 * GAP};
-    double steps = fmax(4, (self.x.high_px - self.x.low_px) / TICK_SPACING);
+    double steps = fmax(plan.whole ? 4 : 6, (self.x.high_px - self.x.low_px) / TICK_SPACING);
     axis_divide(&self.x, (int)(plan.whole ? fmax(1, fmin(steps, plan.end)) : steps));
 
     double header = plan.caption && self.pitch * count > EASY_HEIGHT ? HEADER : 0;

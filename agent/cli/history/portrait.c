@@ -44,7 +44,7 @@ static void tell(void *data, const stint *listed, char **command, char **ending)
     if (!result->attempt || listed->fate == FATE_SUCCEEDED || listed->fate == FATE_CANCELLED)
         return;
     g_autofree char *cause = listed->fate == FATE_LOST && !result->reason[0]
-                                 ? g_strdup("its agent fell silent")
+                                 ? g_strdup("its lease ran out, or its warden died")
                                  : outcome_cause(result);
     g_autofree char *words = outcome_last_words(result);
     *ending = g_strconcat(cause, *words ? ": " : "", words, NULL);

@@ -5,7 +5,6 @@
 
 #define NUMBER "<td class='number'>"
 #define TABLE_BEGIN "<div class='scroll'><table>\n<tr>"
-#define LONG_TABLE_BEGIN "<div class='scroll long'><table>\n<tr>"
 #define TABLE_END "</table></div>\n"
 
 /* Takes the text. */
@@ -44,20 +43,21 @@ static void list_stint(const chronicle *self, const stint *listed, GString *page
 
 void tables_list_stints(const chronicle *self, const GArray *stints, GString *page)
 {
-    g_string_append_printf(page,
-                           TABLE_BEGIN "<th>Task</th><th>Agent</th><th class='number'>Ran for</th>"
-                                       "<th class='number'>Ended at</th><th>Outcome</th>"
-                                       "<th>%s</th></tr>\n",
-                           self->teller ? "Command" : "");
+    g_string_append_printf(
+        page,
+        "<table class='tasks'>\n<tr><th>Task</th><th>Agent</th><th class='number'>Ran for</th>"
+        "<th class='number'>Ended at</th><th>Outcome</th>"
+        "<th>%s</th></tr>\n",
+        self->teller ? "Command" : "");
     for (guint i = 0; i < stints->len; i++)
         list_stint(self, &g_array_index(stints, stint, i), page);
-    g_string_append(page, TABLE_END);
+    g_string_append(page, "</table>\n");
 }
 
 void tables_list_faults(const chronicle *self, GString *page)
 {
-    g_string_append(page, LONG_TABLE_BEGIN "<th class='number'>At</th><th class='number'>For</th>"
-                                           "<th>Agent</th><th>Fault</th></tr>\n");
+    g_string_append(page, TABLE_BEGIN "<th class='number'>At</th><th class='number'>For</th>"
+                                      "<th>Agent</th><th>Fault</th></tr>\n");
     for (guint i = 0; i < self->faults->len; i++) {
         const fault *each = &g_array_index(self->faults, fault, i);
         double lasted_s = each->to_s - each->from_s;
@@ -91,9 +91,9 @@ static void list_agent(const actor *agent, double makespan_s, GString *page)
 void tables_list_agents(const chronicle *self, GString *page)
 {
     g_string_append(page,
-                    LONG_TABLE_BEGIN "<th>Agent</th><th class='number'>Slots</th>"
-                                     "<th class='number'>Speed</th><th class='number'>Attempts</th>"
-                                     "<th class='number'>Busy</th><th></th></tr>\n");
+                    TABLE_BEGIN "<th>Agent</th><th class='number'>Slots</th>"
+                                "<th class='number'>Speed</th><th class='number'>Attempts</th>"
+                                "<th class='number'>Busy</th><th></th></tr>\n");
     cast shown = cast_of(self);
     for (size_t i = 0; i < shown.count; i++)
         list_agent(shown.actors[i], self->end_s - self->begin_s, page);
