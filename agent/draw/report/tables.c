@@ -80,7 +80,7 @@ static void list_agent(const actor *agent, double makespan_s, GString *page)
     g_string_append(page, "<tr>");
     put_agent(page, agent->name);
     put_number(page, html_count(slots));
-    put_number(page, g_strdup_printf("%.2f", agent->speed));
+    put_number(page, slots ? g_strdup_printf("%.2f", agent->speed) : g_strdup(""));
     put_number(page, html_count(agent->attempts));
     g_string_append_printf(page,
                            NUMBER "%.0f%%</td><td class='gauge'>"
