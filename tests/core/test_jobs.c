@@ -251,7 +251,7 @@ START_TEST(remove_spares_a_live_job_and_reaches_a_keeper_that_was_away)
     assert_ends(pool, sweep, 6, 0, 0);
     story_crash(pool, 2);
     story_order(pool, sweep, ACTION__REMOVE);
-    ck_assert(!job_exists(story_job(pool, sweep)) && keeps_recipe_or_results(pool, 2));
+    ck_assert(!story_job(pool, sweep) && keeps_recipe_or_results(pool, 2));
     story_boot(pool, 2);
     story_pass(pool, 3 * SECOND);
     for (uint32_t i = 0; i < 3; i++)
@@ -271,7 +271,7 @@ START_TEST(half_a_submit_never_runs_and_is_cleared_away)
     half.count = 5;
     world_record(pool->world, story_agent(pool, 0), 0, log, &half);
     story_pass(pool, 6 * MINUTE);
-    ck_assert(story_job(pool, 99)->state.removed && !story_starts_of(pool, 99));
+    ck_assert(ledger_epitaph(story_log(pool, 99)->ledger, 99) && !story_starts_of(pool, 99));
 }
 END_TEST
 

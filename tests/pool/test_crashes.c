@@ -1,4 +1,5 @@
 /* Agents and wardens die or hang while tasks run. */
+#include "tests/support/false_clock.h"
 #include "tests/support/latch.h"
 #include "tests/support/suite.h"
 
@@ -167,26 +168,9 @@ START_TEST(an_agent_frozen_past_its_leases_rejoins_and_no_attempts_overlap)
 }
 END_TEST
 
-/* Its wall clock, and its wardens', is off by whatever the file `offset` says at the time. */
-static void start_with_false_clock(int agent)
-{
-    shell_ok("echo +120 >offset && mkdir skewed && cat >skewed/shoal <<EOF && chmod +x skewed/*\n"
-             "#!/bin/sh\n"
-             "[ \\$1 != agent ] || export LD_PRELOAD='$(faketime -m now printenv LD_PRELOAD)' "
-             "FAKETIME_TIMESTAMP_FILE=$PWD/offset FAKETIME_NO_CACHE=1 DONT_FAKE_MONOTONIC=1 "
-             "ASAN_OPTIONS=verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1\n"
-             "exec $(command -v shoal) \"\\$@\"\n"
-             "EOF");
-    g_autofree char *path = g_strdup(g_getenv("PATH"));
-    g_autofree char *skewed = g_strconcat("skewed:", path, NULL);
-    g_setenv("PATH", skewed, TRUE);
-    pool_start_agent(agent, "--slots 1");
-    g_setenv("PATH", path, TRUE);
-}
-
 START_TEST(a_wall_clock_that_is_off_or_jumps_delays_nothing_and_times_nothing_out)
 {
-    start_with_false_clock(0);
+    pool_start_with_false_clock(0, "+120");
     pool_start_agent(1, "--slots 1");
     pool_await(2);
     latch_close();

@@ -168,7 +168,7 @@ static const replica *home_of(const story *self, job_key key, machine **at)
         for (guint j = 0; replicas && !self->cut_off[i] && !(*at)->paused && j < replicas->len;
              j++) {
             const replica *copy = replicas->pdata[j];
-            if (copy->home && ledger_find(copy->ledger, key))
+            if (copy->home && (ledger_find(copy->ledger, key) || ledger_epitaph(copy->ledger, key)))
                 return copy;
         }
     }

@@ -134,7 +134,9 @@ void serve_control(pending *self, const replica *copy)
     const Control *control = self->call->control;
     const job *job = ledger_find(copy->ledger, control->job);
     bool live = job && job_exists(job) && !job_is_over(job);
-    if (!job || (control->action != ACTION__REMOVE && !job_exists(job))) {
+    if (!job && control->action == ACTION__REMOVE) {
+        pending_answer(self); /* it is repeated */
+    } else if (!job || (control->action != ACTION__REMOVE && !job_exists(job))) {
         pending_refuse(self, "the job has been removed");
     } else if (live && control->action == ACTION__REMOVE) {
         pending_refuse(self, "job %s is not over; first: shoal cancel %s", job->id.text,

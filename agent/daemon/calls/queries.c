@@ -182,7 +182,7 @@ void serve_watch(pending *self, const replica *copy)
     Watch *watch = self->call->watch;
     const job *job = ledger_find(copy->ledger, watch->job);
     if (!job || !job_exists(job)) {
-        bool certain = copy->home || (job && job->state.removed);
+        bool certain = copy->home || ledger_epitaph(copy->ledger, watch->job);
         (certain ? pending_refuse : pending_defer)(
             self, certain ? "the job has been removed" : "the job has no home at the moment");
         return;

@@ -162,7 +162,7 @@ void serve_recall(pending *self, const replica *copy)
     const job *job = ledger_find(copy->ledger, self->call->recall->job);
     if (job && job_exists(job))
         (self->call->recall->account ? answer_account : answer_page)(self, job);
-    else if (job || copy->home)
+    else if (copy->home)
         pending_refuse(self, "the job has been removed");
     else
         pending_defer(self, "the job has no home at the moment");

@@ -76,10 +76,12 @@ static shortfall check_job(const facts *facts, job_key key)
     if (!home)
         return (shortfall){2, "the agents do not agree on a job's home"};
     const job *shown = ledger_find(home->ledger, key);
-    if (!shown || shown->state.removed != known->removed ||
-        shown->state.succeeded != known->succeeded)
+    epitaph buried = ledger_epitaph(home->ledger, key);
+    if (known->removed
+            ? shown || !buried || (buried == ENDED_WELL) != (known->succeeded == known->plan->total)
+            : !shown || buried || shown->state.succeeded != known->succeeded)
         return (shortfall){1, "a home has lost a job, or a record of it"};
-    if (!job_is_over(shown))
+    if (shown && !job_is_over(shown))
         return (shortfall){2, "a job has not finished"};
     shortfall found = check_keepers(facts->journal->world, raft_keepers(home->raft));
     return found.promise ? found : check_tasks(facts, key, raft_keepers(home->raft));

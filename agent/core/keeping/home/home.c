@@ -18,6 +18,8 @@ static void update_docket(home *self, job *job)
 
 static void review(home *self, job *job)
 {
+    if (!job->grants->len)
+        g_hash_table_remove(self->leased, job);
     update_docket(self, job);
     lineup_update(self, job);
     vigil_update(self, job);

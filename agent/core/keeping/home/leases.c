@@ -184,13 +184,10 @@ static void sweep(home *self)
 {
     self->sweep_us = NEVER;
     self->swept_revision = members_revision(self->context->members);
-    FOR_EACH_VALUE (job, leased, self->leased) {
+    FOR_EACH_VALUE (job, leased, self->leased)
         for (guint i = 0; i < leased->grants->len; i++)
             if (!((grant *)leased->grants->pdata[i])->expiring)
                 check(self, leased->grants->pdata[i]);
-        if (!leased->grants->len)
-            g_hash_table_iter_remove(&leased_cursor);
-    }
 }
 
 void leases_tick(home *self)

@@ -84,13 +84,6 @@ typedef struct {
     job_key job;
 } question;
 
-/* By its counts, which are all that is left of a job that has been removed. */
-static bool ended_well(const job *job)
-{
-    return job && job->state.succeeded && !job->state.failed && !job->state.cancelled &&
-           !job->state.mishap[0];
-}
-
 static bool is_settled(const job *job)
 {
     return !job || (job_is_over(job) && !job_awaits_delivery(job));
@@ -105,7 +98,8 @@ static void pronounce(home *self, void *data, bool sure)
     subject.job = asked->job;
     Verdict verdict = VERDICT__INIT;
     verdict.job = &subject;
-    verdict.succeeded = ended_well(job);
+    verdict.succeeded =
+        job ? job_ended_well(job) : ledger_epitaph(self->ledger, asked->job) == ENDED_WELL;
     if (sure && is_settled(job))
         context_send(self->context, asked->asker, &verdict);
 }

@@ -111,6 +111,12 @@ bool job_has_succeeded(const job *self)
     return job_exists(self) && self->state.succeeded == self->state.plan->total;
 }
 
+bool job_ended_well(const job *self)
+{
+    const JobState *state = &self->state;
+    return state->succeeded && !state->failed && !state->cancelled && !state->mishap[0];
+}
+
 bool job_may_start(const job *self)
 {
     return !self->state.paused && (self->state.released || !self->state.plan->n_after);

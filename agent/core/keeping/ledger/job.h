@@ -54,6 +54,9 @@ bool job_exists(const job *self);
 bool job_is_over(const job *self);
 bool job_has_succeeded(const job *self);
 
+/* By its counts, which outlast its removal: it has succeeded, and lost no file on the way. */
+bool job_ended_well(const job *self);
+
 /* Neither paused nor waiting for another job. */
 bool job_may_start(const job *self);
 

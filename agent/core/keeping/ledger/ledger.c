@@ -2,6 +2,12 @@
 
 #include "core/keeping/ledger/rules.h"
 
+/* All that stays in memory of a removed job. */
+typedef struct {
+    job_key key;
+    epitaph words;
+} gravestone;
+
 struct ledger {
     context *context;
     copies *copies;
@@ -9,6 +15,7 @@ struct ledger {
     uint64_t index;     /* of the record being applied */
     GHashTable *by_key; /* owns the jobs */
     GHashTable *by_id;
+    GHashTable *graves;
     GHashTable *active;
     GHashTable *unsaved;
     manifests *manifests;
@@ -24,6 +31,7 @@ ledger *ledger_new(context *context, copies *copies, log_id log)
                      .log = log,
                      .by_key = id_table_new((GDestroyNotify)job_destroy),
                      .by_id = g_hash_table_new(g_str_hash, g_str_equal),
+                     .graves = id_table_new(g_free),
                      .active = id_table_new(NULL),
                      .unsaved = id_table_new(NULL),
                      .manifests = manifests_new(context, log),
@@ -40,6 +48,7 @@ void ledger_destroy(ledger *self)
     manifests_destroy(self->manifests);
     g_hash_table_unref(self->unsaved);
     g_hash_table_unref(self->active);
+    g_hash_table_unref(self->graves);
     g_hash_table_unref(self->by_id);
     g_hash_table_unref(self->by_key);
     g_free(self);
@@ -72,6 +81,22 @@ static job *put(ledger *self, const JobState *state)
     return fresh;
 }
 
+static void bury(ledger *self, job *removed)
+{
+    gravestone stone = {removed->key, job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
+    g_hash_table_add(self->graves, g_memdup2(&stone, sizeof stone));
+    if (self->in_order)
+        g_ptr_array_remove(self->in_order, removed);
+    g_hash_table_remove(self->by_id, removed->id.text);
+    g_hash_table_remove(self->by_key, &removed->key);
+}
+
+epitaph ledger_epitaph(const ledger *self, job_key key)
+{
+    const gravestone *stone = id_table_find(self->graves, key);
+    return stone ? stone->words : NOT_BURIED;
+}
+
 static void shelve(ledger *self, Shelf shelf, job_key key, uint64_t item, uint64_t version,
                    GBytes *body)
 {
@@ -92,7 +117,7 @@ static bool needs_no_inputs(const job *known)
 
 void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part)
 {
-    if (!needs_no_inputs(ledger_find(self, key)))
+    if (!needs_no_inputs(ledger_find(self, key)) && !ledger_epitaph(self, key))
         manifests_add(self->manifests, key, first, part);
 }
 
@@ -129,7 +154,8 @@ static void note_setback(void *owner, const job *job, const Result *result)
 
 static job *submit(ledger *self, job *known, const Submit *part)
 {
-    if (!known && part->first == 1 && part->plan->total && part->plan->total <= MAX_TASKS) {
+    if (!known && !ledger_epitaph(self, part->job) && part->first == 1 && part->plan->total &&
+        part->plan->total <= MAX_TASKS) {
         JobState state = JOB_STATE__INIT;
         state.job = part->job;
         state.born = self->index;
@@ -200,14 +226,19 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record)
 
 void ledger_save(ledger *self)
 {
-    FOR_EACH_VALUE (job, changed, self->unsaved)
+    FOR_EACH_VALUE (job, changed, self->unsaved) {
         shelve(self, SHELF__JOB, changed->key, 0, changed->state.changed, job_pack(changed));
-    g_hash_table_remove_all(self->unsaved);
+        g_hash_table_iter_remove(&changed_cursor);
+        if (changed->state.removed)
+            bury(self, changed);
+    }
 }
 
 void ledger_restore(ledger *self, const JobState *state)
 {
-    put(self, state);
+    job *restored = put(self, state);
+    if (state->removed)
+        bury(self, restored);
 }
 
 void ledger_receive(ledger *self, const Item *item)

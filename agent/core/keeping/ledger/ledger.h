@@ -14,7 +14,7 @@ void ledger_destroy(ledger *self);
 /* Returns the job that the record concerns, or NULL if there is none. */
 job *ledger_apply(ledger *self, uint64_t index, const Record *record);
 
-/* Stores the jobs that have changed. */
+/* Stores the jobs that have changed, and buries those that were removed. */
 void ledger_save(ledger *self);
 void ledger_restore(ledger *self, const JobState *state);
 
@@ -30,6 +30,15 @@ void ledger_install(ledger *self, bool complete);
 /* These include jobs that do not exist for users; see job_exists. */
 job *ledger_find(const ledger *self, job_key key);
 job *ledger_find_id(const ledger *self, const char *id);
+
+/* Of a job that was removed, and can no longer be found. */
+typedef enum {
+    NOT_BURIED,
+    ENDED_WELL,
+    ENDED_ILL
+} epitaph;
+
+epitaph ledger_epitaph(const ledger *self, job_key key);
 
 /* All jobs, oldest first. Borrowed until the next change. */
 const GPtrArray *ledger_jobs(ledger *self);

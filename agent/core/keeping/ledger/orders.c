@@ -38,7 +38,10 @@ static void forget(job *self)
     wire_free(self->state.plan);
     self->state.plan = wire_copy(&(Plan)PLAN__INIT);
     self->state.removed = true;
+    wire_free(self->state.fit);
+    self->state.fit = wire_copy(&(Fit)FIT__INIT);
     job_set_reason(self, "");
+    job_set_mishap(self, self->state.mishap[0] ? "removed" : "");
     g_ptr_array_set_size(self->tallies, 0);
 }
 
