@@ -45,7 +45,7 @@ char *output_path(const char *folder, uint64_t trace, Stream stream);
 /* With no "." and no doubled slash; but "." for what that leaves empty. For g_free. */
 char *path_tidy(const char *path);
 
-/* Of shoal-agent or shoal-warden, for g_free. */
+/* Of a program in libexec/shoal, for g_free. */
 char *helper_path(const char *name);
 
 /* Searches `path` as a shell would, from `directory`. For g_free; NULL if it is not found. */

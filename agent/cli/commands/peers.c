@@ -36,14 +36,16 @@ static void add_agent(table *rows, const AgentStatus *agent, bool json)
         table_number(rows, agent->gauged ? agent->t_up_s : NAN, 2);
         table_integer(rows, (gint64)agent->decisions);
         table_integer(rows, agent->pid);
+        table_number(rows, agent->load->bandwidth > 0 ? agent->load->bandwidth : NAN, 0);
     }
 }
 
 static void print_agents(const Answer *roll, bool json)
 {
-    static const char *const keys[] = {
-        "name",    "address", "alive",  "slots",   "running", "tno",       "ptu_s", "vql_s", "load",
-        "mem_gib", "gpus",    "labels", "t_low_s", "t_up_s",  "decisions", "pid",   NULL};
+    static const char *const keys[] = {"name", "address",   "alive",   "slots",  "running",
+                                       "tno",  "ptu_s",     "vql_s",   "load",   "mem_gib",
+                                       "gpus", "labels",    "t_low_s", "t_up_s", "decisions",
+                                       "pid",  "bandwidth", NULL};
     static const char *const headings[] = {"NAME", "ADDRESS", "ALIVE", "SLOTS", "RUNNING",
                                            "TNO",  "PTU/s",   "VQL/s", "LOAD",  "MEM/GiB",
                                            "GPUS", "LABELS",  NULL};

@@ -6,6 +6,7 @@
 #include "daemon/upkeep/reach.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 #define ROUND_US (2 * SECOND)
 
@@ -19,6 +20,7 @@ struct upkeep {
     crowd crowd;
     uint32_t members; /* at the last look at the address */
     int64_t round_us;
+    uint64_t trimmed_commits; /* by which it tells that there has been work */
     char *trouble;
     load_history *history;
 };
@@ -126,4 +128,7 @@ void upkeep_tick(upkeep *self)
                                                      &self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
     log_file_trim(self->log_path);
+    if (self->trimmed_commits != store_database(host->store)->commits)
+        malloc_trim(0); /* buffers for bulk bytes leave holes that would stay resident */
+    self->trimmed_commits = store_database(host->store)->commits;
 }
