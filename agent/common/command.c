@@ -1,6 +1,7 @@
 #include "common/command.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 static void print_help(const program *self, FILE *to)
@@ -39,6 +40,10 @@ static int dispatch(const program *self, char **argv, GError **error)
 
 int program_main(const program *self, char **argv)
 {
+    /* Else every chunk of a transfer is fresh pages from the kernel, which costs a fifth of its
+     * speed. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
     setlocale(LC_CTYPE, "C.UTF-8");
     g_set_prgname(self->name);
     g_autoptr(GError) error = NULL;

@@ -297,6 +297,11 @@ const balancer *node_balancer(const node *self)
     return self->balancer;
 }
 
+const Load *node_load(const node *self)
+{
+    return &self->context.load;
+}
+
 const pace *node_pace(const node *self)
 {
     return self->pace;

@@ -67,6 +67,7 @@ const members *node_members(const node *self);
 const logs *node_logs(const node *self);
 const runner *node_runner(const node *self);
 const balancer *node_balancer(const node *self);
+const Load *node_load(const node *self);
 const pace *node_pace(const node *self);
 
 /* It has been told to leave, and could now stop without loss. */

@@ -38,8 +38,7 @@ static AgentStatus *own_status(const agent *host)
     const balancer *balancer = node_balancer(host->node);
     gauge now = balancer_gauge(balancer);
     g_autoptr(GPtrArray) moves = list_moves(host);
-    Load load = LOAD__INIT;
-    load.tno = now.tno;
+    Load load = *node_load(host->node);
     load.running = runner_survey(node_runner(host->node)).running;
 
     AgentStatus status = hearsay(members_self(node_members(host->node)));

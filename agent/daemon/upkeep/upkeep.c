@@ -20,7 +20,6 @@ struct upkeep {
     crowd crowd;
     uint32_t members; /* at the last look at the address */
     int64_t round_us;
-    uint64_t trimmed_commits; /* by which it tells that there has been work */
     char *trouble;
     load_history *history;
 };
@@ -128,7 +127,5 @@ void upkeep_tick(upkeep *self)
                                                      &self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
     log_file_trim(self->log_path);
-    if (self->trimmed_commits != store_database(host->store)->commits)
-        malloc_trim(0); /* buffers for bulk bytes leave holes that would stay resident */
-    self->trimmed_commits = store_database(host->store)->commits;
+    malloc_trim(0); /* the buffers of bulk bytes would stay resident */
 }

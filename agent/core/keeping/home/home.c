@@ -138,17 +138,18 @@ static void honour(home *self, grant *opened, const Ticket *ticket)
 
 void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
 {
+    bool steers =
+        record->body_case == RECORD__BODY_ORDER && record->order->action != ACTION__DELIVER;
     if (record->body_case == RECORD__BODY_GRANT) {
         job->promised -= MIN(job->promised, record->grant->count);
         honour(self, job_grant(job, index), record->grant->ticket);
     } else if (record->body_case == RECORD__BODY_PROGRESS && job_grant(job, index)) {
         honour(self, job_grant(job, index), record->progress->ticket);
-    } else if (record->body_case == RECORD__BODY_SUBMIT ||
-               record->body_case == RECORD__BODY_ORDER) {
+    } else if (record->body_case == RECORD__BODY_SUBMIT || steers) {
         job->turn = self->turns++;
         job->since_us = self->context->now_us;
     }
-    if (record->body_case == RECORD__BODY_ORDER || job->state.halt != job->announced)
+    if (steers || job->state.halt != job->announced)
         leases_summon(self, job);
     job->announced = job->state.halt;
     review(self, job);
