@@ -108,7 +108,7 @@ static void send_call(const Call *call)
 START_TEST(a_call_from_another_version_is_not_obeyed)
 {
     Call call = CALL__INIT;
-    call.protocol = PROTOCOL_VERSION + 1;
+    call.protocol = CALLS_VERSION + 1;
     Stop stop = STOP__INIT;
     wire_set_body(&call, &stop);
     send_call(&call);
@@ -142,7 +142,7 @@ START_TEST(calls_with_absurd_numbers_or_missing_parts_do_no_harm)
 {
     static const uint64_t values[] = {0, 1, 2, 3, UINT32_MAX - 2, UINT32_MAX, (1ULL << 60) - 1};
     Call call = CALL__INIT;
-    call.protocol = PROTOCOL_VERSION;
+    call.protocol = CALLS_VERSION;
     call.log = g_ascii_strtoull(shell_ok("ls a0/output"), NULL, 16);
     uint64_t job = g_ascii_strtoull(shell_ok("ls a0/output/*"), NULL, 16);
     for (unsigned i = 0; i < call__descriptor.n_fields; i++) {

@@ -91,7 +91,7 @@ static Answer *exchange(client *self, const Call *call)
 Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error)
 {
     Call call = CALL__INIT;
-    call.protocol = PROTOCOL_VERSION;
+    call.protocol = CALLS_VERSION;
     call.agent = to.agent;
     call.log = to.log;
     wire_set_body(&call, body);

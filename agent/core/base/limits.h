@@ -3,7 +3,10 @@
 
 #include "core/base/units.h"
 
+/* Between agents, and from a command to its agent. Calls only gain fields and kinds, so that a new
+ * `shoal down` can stop the agent that it replaces. */
 #define PROTOCOL_VERSION 2
+#define CALLS_VERSION 1
 
 #define MAX_MEMBERS 4096
 #define MAX_SLOTS 1024

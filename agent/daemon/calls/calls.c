@@ -131,7 +131,7 @@ static void take(agent *host, pending origin, ProtobufCBinaryData packed)
     self->host = host;
     self->call = wire_unpack(&call__descriptor, packed.data, packed.len);
     answer__init(&self->answer);
-    if (self->call && self->call->protocol == PROTOCOL_VERSION && self->call->body_case)
+    if (self->call && self->call->protocol == CALLS_VERSION && self->call->body_case)
         route(self);
     else
         pending_refuse(

@@ -76,7 +76,7 @@ static void ask(chunk part)
     download *self = part.whole;
     self->what->offset = part.number * CHUNK_BYTES;
     Call call = CALL__INIT;
-    call.protocol = PROTOCOL_VERSION;
+    call.protocol = CALLS_VERSION;
     wire_set_body(&call, self->what);
     relay_ask(self->host->relay, self->source->info->address, &call, PATIENCE_US << part.tries,
               on_chunk, g_memdup2(&part, sizeof part));
