@@ -24,7 +24,7 @@ static void act_as_courier(client *agent, const JobStatus *job, GError **error)
         const JobStatus *now = news ? news->jobs[0] : NULL;
         if (now && now->filed > now->delivered && delivery_advance(owed, now, error))
             until_us = clock_now_us() + COURIER_IDLE_US;
-        if (*error || job_status_is_over(now))
+        if (!now || *error || job_status_is_over(now))
             return;
     }
 }

@@ -14,7 +14,9 @@
 typedef struct {
     request *asked;
     target home;
-    Submit part;
+    job_key key;
+    GBytes *recipe;
+    uint32_t rows;  /* that have been sent */
     offer *parcels; /* NULL if nothing is read */
     agent_id origin;
     JobStatus *job; /* once it exists */
@@ -44,7 +46,7 @@ static bool read_inputs(submission *self, GError **error)
     request *asked = self->asked;
     if (!open_log(self, error) ||
         !(self->parcels =
-              offer_new(asked->agent, self->part.job, shipment_bytes(asked->inputs), error)) ||
+              offer_new(asked->agent, self->key, shipment_bytes(asked->inputs), error)) ||
         !shipment_read(asked->inputs, asked->rows, self->parcels, asked->plan, error) ||
         !(self->origin = offer_flush(self->parcels, error)))
         return false;
@@ -52,34 +54,33 @@ static bool read_inputs(submission *self, GError **error)
     return true;
 }
 
-static bool send_part(submission *self, GError **error)
+static bool send_part(submission *self, Submit part, GError **error)
 {
+    part.job = self->key;
+    part.first = self->rows + 1;
     wire_auto Answer *answer =
-        client_ask(self->asked->agent, self->home, &self->part, USUAL_PATIENCE_US, error);
+        client_ask(self->asked->agent, self->home, &part, USUAL_PATIENCE_US, error);
     if (!answer)
         return false;
     self->job = answer->n_jobs ? wire_copy(answer->jobs[0]) : NULL;
     self->home.agent = answer->agent;
-    Submit next = SUBMIT__INIT;
-    next.job = self->part.job;
-    next.first = self->part.first + self->part.count;
-    self->part = next;
+    self->rows += part.count;
     return true;
 }
 
 static bool send_rows(submission *self, GError **error)
 {
     const request *asked = self->asked;
-    Submit *part = &self->part;
+    Submit part = SUBMIT__INIT;
     g_autoptr(GString) rows = g_string_new(NULL);
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
     for (size_t listed_bytes = 0;
-         part->first + part->count <= asked->plan->total && rows->len + listed_bytes < BATCH_BYTES;
-         part->count++) {
+         self->rows + part.count < asked->plan->total && rows->len + listed_bytes < BATCH_BYTES;
+         part.count++) {
         rows_next(asked->rows, rows);
         if (!asked->plan->consigned)
             continue;
-        ProtobufCBinaryData inputs = shipment_inputs(asked->inputs, part->first + part->count);
+        ProtobufCBinaryData inputs = shipment_inputs(asked->inputs, self->rows + part.count + 1);
         g_array_append_vals(own, &inputs, inputs.len > 0);
         listed_bytes += inputs.len;
     }
@@ -87,11 +88,13 @@ static bool send_rows(submission *self, GError **error)
     inputs.origin = self->origin;
     inputs.own = (ProtobufCBinaryData *)(void *)own->data;
     inputs.n_own = own->len;
-    if (asked->plan->consigned && part->first == 1)
+    if (asked->plan->consigned && !self->rows)
         inputs.shared = shipment_inputs(asked->inputs, 0);
-    part->inputs = &inputs;
-    part->rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
-    return send_part(self, error);
+    part.inputs = &inputs;
+    part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
+    part.plan = self->rows ? NULL : asked->plan;
+    part.recipe = self->rows ? part.recipe : wire_view(self->recipe);
+    return send_part(self, part, error);
 }
 
 static bool await_copies(submission *self, GError **error)
@@ -99,7 +102,7 @@ static bool await_copies(submission *self, GError **error)
     const request *asked = self->asked;
     JobRef job = JOB_REF__INIT;
     job.log = self->home.log;
-    job.job = self->part.job;
+    job.job = self->key;
     Audit audit = AUDIT__INIT;
     audit.job = &job;
     audit.tasks = shipment_inputs(asked->inputs, 1).len ? asked->plan->total : 0;
@@ -113,7 +116,7 @@ static bool await_copies(submission *self, GError **error)
             return found.safe || fail(error, "interrupted");
         if (now_us >= renewed_us + RENEW_US) {
             renewed_us = now_us;
-            if (!send_part(self, error) || !offer_flush(self->parcels, error))
+            if (!send_part(self, (Submit)SUBMIT__INIT, error) || !offer_flush(self->parcels, error))
                 return false;
         }
         ticker_show(&shown, found.held_bytes);
@@ -124,12 +127,12 @@ static bool await_copies(submission *self, GError **error)
 
 static bool seal(submission *self, GError **error)
 {
-    if (await_copies(self, error)) {
-        self->part.seals = true;
-        return send_part(self, error);
-    }
+    Submit last = SUBMIT__INIT;
+    last.seals = true;
+    if (await_copies(self, error))
+        return send_part(self, last, error);
     Control removal = CONTROL__INIT;
-    removal.job = self->part.job;
+    removal.job = self->key;
     removal.action = ACTION__REMOVE;
     wire_free(client_ask(self->asked->agent, self->home, &removal, 0, NULL));
     return false;
@@ -142,14 +145,10 @@ JobStatus *request_submit(request *self, GError **error)
         error_set(error, "the command and its environment are larger than the limit of 1 MiB");
         return NULL;
     }
-    g_auto(submission) sent = {self, .part = SUBMIT__INIT};
-    sent.part.job = random_id();
-    sent.part.first = 1;
-    sent.part.plan = self->plan;
-    sent.part.recipe = wire_view(recipe);
+    g_auto(submission) sent = {self, .key = random_id(), .recipe = recipe};
     bool going = request_connect(self, error) && (!self->inputs || read_inputs(&sent, error)) &&
                  open_log(&sent, error);
-    while (going && sent.part.first <= self->plan->total)
+    while (going && sent.rows < self->plan->total)
         going = send_rows(&sent, error);
     going = going && (!self->plan->consigned || seal(&sent, error));
     if (going && !sent.job)

@@ -76,5 +76,5 @@ bool parcel_is_sound(const char *path, const parcel *name)
     for (ssize_t count = 0; file >= 0 && (count = read(file, buffer, sizeof buffer)) > 0;)
         digest_add(&seen, buffer, (size_t)count);
     parcel found = digest_end(&seen);
-    return memcmp(&found, name, sizeof found) == 0 && parcel_seal(path);
+    return parcel_equal(&found, name) && parcel_seal(path);
 }

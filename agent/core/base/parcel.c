@@ -10,6 +10,12 @@ parcel parcel_of(const Parcel *message)
     return self;
 }
 
+bool parcel_equal(const parcel *left, const parcel *right)
+{
+    return left->size_bytes == right->size_bytes &&
+           memcmp(left->digest, right->digest, DIGEST_BYTES) == 0;
+}
+
 Parcel parcel_lend(const parcel *self)
 {
     Parcel message = PARCEL__INIT;

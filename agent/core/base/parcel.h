@@ -2,6 +2,7 @@
 #pragma once
 
 #include <files.pb-c.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define DIGEST_BYTES 32
@@ -16,6 +17,8 @@ typedef struct {
 
 /* A digest of another length gives a name that no content has. */
 parcel parcel_of(const Parcel *message);
+
+bool parcel_equal(const parcel *left, const parcel *right);
 
 /* Borrows the digest. */
 Parcel parcel_lend(const parcel *self);

@@ -101,7 +101,7 @@ static void ask_peer(const agent *host, const char *address, agent_id id, const 
                      relay_handler handler, void *data)
 {
     Call asked = CALL__INIT;
-    asked.protocol = PROTOCOL_VERSION;
+    asked.protocol = CALLS_VERSION;
     asked.agent = id;
     wire_set_body(&asked, body);
     relay_ask(host->relay, address, &asked, GAUGE_PATIENCE_US, handler, data);

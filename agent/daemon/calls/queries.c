@@ -223,7 +223,8 @@ void serve_peek(pending *self)
     int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
     Blob spooled = BLOB__INIT;
     self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
-    g_autoptr(GBytes) chunk = blobs_read(host->blobs, &spooled, peek->err, peek->offset);
+    g_autoptr(GBytes) chunk =
+        blobs_read(host->blobs, &spooled, peek->err ? STREAM__ERR : STREAM__OUT, peek->offset);
     if (chunk)
         self->answer.data = wire_view(chunk);
     pending_answer(self);

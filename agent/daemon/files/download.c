@@ -113,7 +113,7 @@ static bool is_right(download *self)
 {
     parcel wanted = parcel_of(self->what->parcel);
     parcel found = digest_end(self->seen);
-    if (memcmp(&wanted, &found, sizeof found) == 0)
+    if (parcel_equal(&wanted, &found))
         return true;
     say("%s sent a damaged copy of an input", self->source->info->name);
     return false;
