@@ -1,5 +1,6 @@
 #include "common/machine.h"
 
+#include "common/files/digest.h"
 #include "core/base/limits.h"
 #include "core/base/rng.h"
 
@@ -96,4 +97,11 @@ float machine_slowness(void)
         least_s = fmin(least_s, cpu_time_s() - began_s);
     }
     return (float)fmax(least_s * REFERENCE_STEPS / SAMPLE_STEPS, 0.01);
+}
+
+uint64_t machine_affinity(void)
+{
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return fingerprint((ProtobufCBinaryData){sizeof allowed, (uint8_t *)&allowed});
 }

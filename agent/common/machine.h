@@ -9,6 +9,9 @@ char *machine_name(void);
 
 /* These two respect the process's affinity and the limits of its control groups. */
 uint32_t machine_cores(void);
+
+/* Equal for processes that may use the same cores. */
+uint64_t machine_affinity(void);
 uint64_t machine_memory_bytes(void);
 
 /* The NVIDIA GPUs that this process may use, by their names for CUDA. For g_strfreev. */

@@ -74,6 +74,8 @@ static Member *identify(const agent *self)
     identity.name = options->name;
     identity.address = options->advertise ? options->advertise : address;
     identity.host = place_host();
+    identity.cores = machine_cores();
+    identity.core_set = identity.host ^ machine_affinity();
     identity.capacity = (Resources *)&options->capacity;
     identity.labels = options->labels;
     identity.n_labels = g_strv_length(options->labels);

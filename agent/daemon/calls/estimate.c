@@ -8,6 +8,7 @@ typedef struct {
     uint32_t slots;
     double speed;   /* reference tasks a second, in all of them */
     double fastest; /* and in the fastest */
+    double power;   /* and in the cores of their machines */
 } crew;
 
 static uint32_t tasks_running(const JobStatus *status, const member *agent)
@@ -31,19 +32,26 @@ static uint32_t tasks_that_fit(const job *job, const member *agent, const member
 static crew muster(const node *node, const job *job, const JobStatus *status)
 {
     const members *all = node_members(node);
+    g_autoptr(GHashTable) core_sets = id_table_new(NULL);
     crew found = {0};
     for (uint32_t i = 0; i < members_count(all); i++) {
         const member *agent = members_at(all, i);
         uint32_t slots = status->running && !job->state.sampling ? tasks_running(status, agent)
                                                                  : tasks_that_fit(job, agent, all);
-        double speed = slots ? 1 / pace_slowness(node_pace(node), agent) : 0;
-        found = (crew){found.agents + (slots > 0), found.slots + slots, found.speed + slots * speed,
-                       MAX(found.fastest, speed)};
+        double speed = 1 / pace_slowness(node_pace(node), agent);
+        if (!slots)
+            continue;
+        found.agents++;
+        found.slots += slots;
+        found.speed += slots * speed;
+        found.fastest = MAX(found.fastest, speed);
+        if (g_hash_table_add(core_sets, &agent->info->core_set))
+            found.power += MAX(agent->info->cores, 1) * speed;
     }
     uint32_t limit = job->state.plan->max_running;
     if (limit && limit < found.slots)
         found = (crew){MIN(found.agents, limit), limit, found.speed * limit / found.slots,
-                       found.fastest};
+                       found.fastest, found.power};
     return found;
 }
 
@@ -62,8 +70,11 @@ Forecast estimate_job(const node *node, const job *job, const JobStatus *status)
     double longest = fit_predict(state, state->fit->cost, 1, largest) / (status->running ? 2 : 1);
     made.agents = workers.agents;
     made.slots = workers.slots;
-    made.wall_us = microseconds_of(MAX(work / workers.speed, longest / workers.fastest));
-    made.work_us = microseconds_of(work / workers.speed * workers.slots);
+    /* With more slots than cores, a sample has had the cores more to itself than the rest will. */
+    double busy_s = MAX(work / workers.speed,
+                        fit_predict(state, state->fit->processor, tasks, bytes) / workers.power);
+    made.wall_us = microseconds_of(MAX(busy_s, longest / workers.fastest));
+    made.work_us = microseconds_of(busy_s * workers.slots);
     made.peak_bytes = (uint64_t)MIN(fit_predict(state, state->fit->memory, 1, largest), 1e18);
     made.output_bytes = (uint64_t)MIN(fit_predict(state, state->fit->output, tasks, bytes), 1e18);
     return made;

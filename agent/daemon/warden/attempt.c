@@ -61,6 +61,8 @@ static bool reap(attempt *self)
     GPid child = 0;
     while ((child = wait4(-1, &status, WNOHANG, &usage)) > 0) {
         self->result.peak_bytes = MAX(self->result.peak_bytes, (uint64_t)usage.ru_maxrss * KIB);
+        self->result.cpu_us += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+                               usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
         if (child != self->first || self->doomed)
             continue;
         self->result.outcome = WIFEXITED(status) ? OUTCOME__EXITED : OUTCOME__KILLED;

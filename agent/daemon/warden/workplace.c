@@ -227,6 +227,8 @@ static gboolean is_own(void *path G_GNUC_UNUSED, void *known, void *data G_GNUC_
 
 void workplace_tidy(workplace *self)
 {
+    if (!self->furnished)
+        return;
     g_hash_table_foreach_remove(self->fixtures, is_own, NULL);
     guint intact = 0;
     g_autoptr(FTS) tree = folder_open(".", false);
@@ -244,4 +246,6 @@ void workplace_tidy(workplace *self)
         }
     }
     self->furnished &= intact == g_hash_table_size(self->fixtures);
+    if (!self->furnished)
+        folder_remove(self->path);
 }

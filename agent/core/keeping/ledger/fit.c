@@ -7,10 +7,14 @@
 /* Sizes within 1% of each other show no slope, only noise. */
 #define LEAST_SPREAD 1e-4
 
+static double in_reference_tasks(const Result *result, int64_t duration_us)
+{
+    return seconds_of(duration_us) / CLAMP(result->slowness > 0 ? result->slowness : 1, 1e-3, 1e6);
+}
+
 double result_cost(const Result *result)
 {
-    return seconds_of(result->run_us + result->handling_us) /
-           CLAMP(result->slowness > 0 ? result->slowness : 1, 1e-3, 1e6);
+    return in_reference_tasks(result, result->run_us + result->handling_us);
 }
 
 static double stream_bytes(const Output *stream)
@@ -30,6 +34,7 @@ void fit_add(Fit *self, const Result *result)
     self->size += size;
     self->size_squared += size * size;
     trend_add(self->cost, size, result_cost(result));
+    trend_add(self->processor, size, in_reference_tasks(result, result->cpu_us));
     trend_add(self->memory, size, (double)result->peak_bytes);
     trend_add(self->output, size,
               stream_bytes(result->out) + stream_bytes(result->err) + stream_bytes(result->files));
