@@ -106,6 +106,13 @@ char *output_path(const char *folder, uint64_t trace, Stream stream)
     return g_strdup_printf("%s/%016" PRIx64 ".%s", folder, trace, endings[stream]);
 }
 
+char *path_find_link(const char *path)
+{
+    g_autofree char *above = strchr(path, '/') ? g_path_get_dirname(path) : NULL;
+    char *link = above ? path_find_link(above) : NULL;
+    return link || !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? link : g_strdup(path);
+}
+
 char *path_tidy(const char *path)
 {
     GString *tidy = g_string_new(path[0] == '/' ? "/" : "");

@@ -42,6 +42,9 @@ bool socket_is_own(int fd);
 /* The file of one stream of an attempt, in any folder. For g_free. */
 char *output_path(const char *folder, uint64_t trace, Stream stream);
 
+/* The first part of a tidy, relative path that is a symbolic link, for g_free; or NULL. */
+char *path_find_link(const char *path);
+
 /* With no "." and no doubled slash; but "." for what that leaves empty. For g_free. */
 char *path_tidy(const char *path);
 

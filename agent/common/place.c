@@ -70,6 +70,13 @@ bool place_has_room(const char *path, uint64_t bytes)
     return free_bytes > bytes + reserve_bytes;
 }
 
+bool place_await_room(const char *path, uint64_t bytes)
+{
+    for (int tries = 0; tries < 50 && !place_has_room(path, bytes); tries++)
+        g_usleep(10 * MS);
+    return place_has_room(path, bytes);
+}
+
 uint64_t place_size_bytes(const char *path)
 {
     struct statfs system = {0};

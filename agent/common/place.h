@@ -20,5 +20,8 @@ uint64_t place_reserve_bytes(const char *path, uint64_t *free_bytes);
 /* So many bytes would leave that reserve. */
 bool place_has_room(const char *path, uint64_t bytes);
 
+/* The same, but it waits a moment, since an agent may just be deleting spare inputs. */
+bool place_await_room(const char *path, uint64_t bytes);
+
 /* Of the whole file system. */
 uint64_t place_size_bytes(const char *path);

@@ -191,10 +191,12 @@ static void on_parcel_event(context *core, const event *news)
         depot_lose(core->depot, news->parcel.id);
     else if (news->kind == EVENT_STOCKED)
         depot_stock(core->depot, news->parcel);
-    if (news->last)
+    else if (news->kind == EVENT_CRAMPED)
+        depot_shed(core->depot, news->bytes);
+    else if (news->last)
         depot_unreserve(core->depot, news->job);
-    else if (news->job)
-        depot_reserve(core->depot, news->job, news->kind == EVENT_STOCKED ? &news->parcel : NULL);
+    else
+        depot_reserve(core->depot, news->job, news->parcel.id ? &news->parcel : NULL);
 }
 
 /* Results go out before accepts, so that a home knows the one when it answers the other. A task's
@@ -238,10 +240,11 @@ effects node_step(node *self, int64_t now_us, const event *event)
         runner_on_ended(self->runner, event->slot, event->result);
         break;
     case EVENT_FETCHED:
-        copies_on_fetched(logs_copies(self->logs), event->blob, event->fetched);
+        copies_on_fetched(logs_copies(self->logs), event->blob, event->verdict);
         break;
     case EVENT_STOCKED:
     case EVENT_OFFERED:
+    case EVENT_CRAMPED:
     case EVENT_SPOILT:
     case EVENT_PULLED:
         on_parcel_event(core, event);

@@ -18,9 +18,11 @@ typedef struct {
         EVENT_RESUME,  /* after the last of them */
         EVENT_MESSAGE, /* `message`, from wire_unpack */
         EVENT_ENDED,   /* `slot`, `result` */
-        EVENT_FETCHED, /* `blob`, `fetched` */
-        EVENT_STOCKED, /* `parcel` is here; if `job` is set, keep it while that is submitted */
-        EVENT_OFFERED, /* `job` is still being submitted, or with `last`, no longer */
+        EVENT_FETCHED, /* `blob`, `verdict` */
+        EVENT_STOCKED, /* `parcel` is here */
+        EVENT_OFFERED, /* `job` is being submitted, maybe with `parcel`; or with `last`, no longer
+                        */
+        EVENT_CRAMPED, /* `bytes` more are wanted on the disk */
         EVENT_SPOILT,  /* `parcel` is no longer here */
         EVENT_PULLED,  /* `parcel`, `verdict` */
         EVENT_OPEN,    /* `call`: which log takes new jobs here? */
@@ -38,11 +40,11 @@ typedef struct {
     uint32_t slot;
     const Result *result;
     uint64_t blob;
-    bool fetched;
     parcel parcel;
     pull_verdict verdict;
     job_key job;
     bool last;
+    uint64_t bytes;
     uint64_t call;
     log_id log;
     const Record *record;

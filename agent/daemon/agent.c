@@ -85,9 +85,10 @@ void agent_on_ended(void *owner, uint32_t slot, const Result *result)
     enqueue(owner, (event){EVENT_ENDED, .slot = slot, .result = copy}, copy);
 }
 
-void agent_on_fetched(void *owner, uint64_t blob, bool fetched)
+void agent_on_kept(void *owner, uint64_t blob, bool kept)
 {
-    agent_post(owner, (event){EVENT_FETCHED, .blob = blob, .fetched = fetched});
+    agent_post(owner,
+               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_FAILED});
 }
 
 static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)

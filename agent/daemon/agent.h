@@ -54,6 +54,6 @@ void agent_post(agent *self, event event);
 /* These three take the agent as `owner`. They are for the parts that cause events. */
 void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed);
 void agent_on_ended(void *owner, uint32_t slot, const Result *result);
-void agent_on_fetched(void *owner, uint64_t blob, bool fetched);
+void agent_on_kept(void *owner, uint64_t blob, bool kept);
 
 void agent_clear_queues(agent *self);

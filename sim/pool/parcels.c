@@ -80,7 +80,8 @@ void parcels_on_pulled(world *self, machine *at, haul made)
 void world_offer(world *self, machine *at, job_key job, parcel name)
 {
     put(at, name);
-    world_step(self, at, &(event){EVENT_STOCKED, .parcel = name, .job = job});
+    world_step(self, at, &(event){EVENT_OFFERED, .parcel = name, .job = job});
+    world_step(self, at, &(event){EVENT_STOCKED, .parcel = name});
 }
 
 /* Returns the packed Inputs. */

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXIT_SKIPPED 77
-
 /* In a network of its own, with a cable to the bridge in the test's. */
 static void start_host(int index)
 {
@@ -78,6 +76,31 @@ START_TEST(a_full_disk_refuses_new_jobs_and_loses_nothing)
 }
 END_TEST
 
+START_TEST(a_file_that_fits_nowhere_fails_only_its_task)
+{
+    shell_ok("for a in a1 a2; do mkdir $a && mount -t tmpfs -o size=16m,mode=700 small $a; done");
+    pool_start(3, "--slots 1");
+    assert_contains(shell("shoal run --on a0 --out o 'head -c 20000000 /dev/zero >o'").err,
+                    "does not fit on the disks of the job's keepers");
+    shell_result result = shell("head -c 8000000 /dev/urandom >large; echo 1 >1; echo 2 >2; "
+                                "shoal run -k --on a1,a2 --in {} cat ::: 1 2 large");
+    ck_assert_str_eq(result.out, "1\n2\n");
+    assert_contains(result.err, "1 of 3 tasks failed");
+    assert_contains(result.err, "no room on its disk");
+    shell_ok("umount --lazy a1 a2");
+}
+END_TEST
+
+START_TEST(spare_inputs_make_room_for_new_ones)
+{
+    shell_ok("mkdir a0 && mount -t tmpfs -o size=32m,mode=700 small a0");
+    pool_start(1, "--slots 1 --cache 1G");
+    shell_ok("for i in 1 2 3 4 5 6; do head -c 8000000 /dev/urandom >$i; "
+             "shoal run --in {} md5sum ::: $i | md5sum -c || exit; done");
+    shell_ok("umount --lazy a0");
+}
+END_TEST
+
 /* Runs this program again as the root of new namespaces, from which no packet can leave. */
 static void move_into_namespaces(void)
 {
@@ -107,4 +130,6 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, pool_enter, pool_leave);
     tcase_add_test(tests, a_job_goes_on_while_its_home_is_cut_off_and_the_pool_heals);
     tcase_add_test(tests, a_full_disk_refuses_new_jobs_and_loses_nothing);
+    tcase_add_test(tests, a_file_that_fits_nowhere_fails_only_its_task);
+    tcase_add_test(tests, spare_inputs_make_room_for_new_ones);
 }

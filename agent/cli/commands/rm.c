@@ -14,7 +14,7 @@ static void remove_older(client *agent, int64_t age_us, GError **error)
     unsigned count = 0;
     for (guint i = 0; !*error && i < jobs->len; i++) {
         const JobStatus *job = jobs->pdata[i];
-        if (job_status_is_over(job) && !job_status_awaits_delivery(job) &&
+        if (job_status_is_over(job) && !job_status_awaits_delivery(job) && !job->mishap[0] &&
             job->ended_at_us <= before_us)
             count += remove_job(agent, job, error);
     }

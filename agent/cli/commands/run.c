@@ -25,9 +25,9 @@ static void cancel_and_die(client *agent, const JobRef *job)
     g_autoptr(GError) error = NULL;
     client_interrupted = 0;
     handle_signals(SIG_DFL);
-    if (!jobs_cancel(agent, job, &error))
+    if (job && !jobs_cancel(agent, job, &error))
         say("job %s may still be running: %s", job->id, error->message);
-    else if (signal != SIGPIPE)
+    else if (job && signal != SIGPIPE)
         say("cancelled job %s", job->id);
     raise(signal);
 }
@@ -36,6 +36,8 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
 {
     handle_signals(on_signal);
     wire_auto JobStatus *begun = request_submit(asked, error);
+    if (!begun && client_interrupted)
+        cancel_and_die(asked->agent, NULL);
     if (!begun)
         return 0;
     if (begun->idle_gpus)

@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
+#include "cli/follow/failures.h"
 #include "cli/follow/follow.h"
-#include "cli/follow/forecast.h"
 #include "cli/request/request.h"
 
 static void await_sample(client *agent, const JobStatus *job, GError **error)
@@ -12,8 +12,8 @@ static void await_sample(client *agent, const JobStatus *job, GError **error)
                          .until_sampled = true};
     wire_auto JobStatus *sampled = follow(&watcher, error);
     progress_destroy(watcher.printer.bar);
-    if (sampled && sampled->sampled)
-        forecast_announce(sampled);
+    if (sampled)
+        failures_conclude(agent, sampled, error);
 }
 
 static int run(const command *self, char **argv, GError **error)

@@ -17,6 +17,7 @@
 struct delivery {
     client *agent;
     JobRef *job;
+    int64_t submitted_at_us;
     int root;
     Delivery record;
     int lock; /* -1 until it is taken, and for a delivery afresh */
@@ -50,6 +51,7 @@ static delivery *delivery_new(client *agent, const JobStatus *job, const Recipe 
     delivery *self = g_new(delivery, 1);
     *self = (delivery){agent,
                        wire_copy(job->ref),
+                       job->plan->submitted_at_us,
                        root,
                        DELIVERY__INIT,
                        .lock = -1,
@@ -122,7 +124,8 @@ static bool write_files(delivery *self, const Result *result, GError **error)
         g_autoptr(GError) trouble = NULL;
         wire_auto File *file = unpack_next(pack, &trouble);
         void *claim = file ? GSIZE_TO_POINTER(fingerprint(file->path)) : NULL;
-        destination to = {self->root, g_hash_table_contains(self->claims, claim), self->unsynced};
+        destination to = {self->root, g_hash_table_contains(self->claims, claim),
+                          self->record.afresh ? 0 : self->submitted_at_us, self->unsynced};
         more = file;
         if (file && unpack_file(&to, file, pack, &trouble))
             self->file_count += file->sort != SORT__FOLDER;

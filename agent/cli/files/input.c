@@ -78,7 +78,7 @@ static bool measure(input *self, const char *state, GError **error)
     if (!path_stays_inside(self->path))
         return fail(error,
                     "the input %s is not below the working directory, so it has no place in a "
-                    "task's own; name it by a relative path, or through a link",
+                    "task's own; submit from a folder above it, and name it by a relative path",
                     self->path);
     if (stat(self->path, &found) != 0 || access(self->path, R_OK) != 0)
         return errno == ENOENT ? fail(error, "the input %s does not exist", self->path)

@@ -9,6 +9,7 @@ typedef struct {
     char *path;
     uint64_t size_bytes;
     bool is_folder;
+    bool is_shared; /* by all the tasks */
 
     /* From inputs_read. */
     GByteArray *packed;   /* Inputs, with only their files */

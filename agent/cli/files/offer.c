@@ -31,6 +31,25 @@ struct offer {
     int failure;
 };
 
+static agent_id tell(offer *self, bool last, GError **error)
+{
+    g_autofree Parcel *parcels = g_new(Parcel, self->names->len);
+    g_autofree Parcel **listed = g_new(Parcel *, self->names->len);
+    Offer call = OFFER__INIT;
+    call.job = self->job;
+    call.last = last;
+    call.coming_bytes =
+        last ? 0 : self->ticker.total_bytes - MIN(self->done_bytes, self->ticker.total_bytes);
+    for (call.parcels = listed; call.n_parcels < self->names->len; call.n_parcels++) {
+        parcels[call.n_parcels] = parcel_lend(&g_array_index(self->names, parcel, call.n_parcels));
+        listed[call.n_parcels] = &parcels[call.n_parcels];
+    }
+    wire_auto Answer *answer = client_ask(self->agent, (target){0}, &call, last ? 0 : NEVER, error);
+    g_array_set_size(self->names, 0);
+    self->told_us = clock_now_us();
+    return answer ? answer->agent : 0;
+}
+
 offer *offer_new(client *agent, job_key job, uint64_t total_bytes, GError **error)
 {
     g_autofree char *path = g_build_filename(client_directory(agent), OFFERS_FOLDER, NULL);
@@ -48,24 +67,9 @@ offer *offer_new(client *agent, job_key job, uint64_t total_bytes, GError **erro
                     {"reading the inputs", .total_bytes = total_bytes},
                     .file = WHOLE_FILE_INIT,
                     .seen = aligned_alloc(_Alignof(digest), sizeof(digest))};
+    if (!place_has_room(path, total_bytes))
+        tell(self, false, NULL);
     return self;
-}
-
-static agent_id tell(offer *self, bool last, GError **error)
-{
-    g_autofree Parcel *parcels = g_new(Parcel, self->names->len);
-    g_autofree Parcel **listed = g_new(Parcel *, self->names->len);
-    Offer call = OFFER__INIT;
-    call.job = self->job;
-    call.last = last;
-    for (call.parcels = listed; call.n_parcels < self->names->len; call.n_parcels++) {
-        parcels[call.n_parcels] = parcel_lend(&g_array_index(self->names, parcel, call.n_parcels));
-        listed[call.n_parcels] = &parcels[call.n_parcels];
-    }
-    wire_auto Answer *answer = client_ask(self->agent, (target){0}, &call, last ? 0 : NEVER, error);
-    g_array_set_size(self->names, 0);
-    self->told_us = clock_now_us();
-    return answer ? answer->agent : 0;
 }
 
 void offer_destroy(offer *self)
@@ -90,7 +94,7 @@ static ssize_t take_bytes(void *data, const char *bytes, size_t length)
         self->failure = ECONNRESET;
     else if (client_interrupted)
         self->failure = EINTR;
-    else if (!place_has_room(client_directory(self->agent), length))
+    else if (!place_await_room(client_directory(self->agent), length))
         self->failure = ENOSPC;
     else if (!write_all(self->file.file, bytes, length))
         self->failure = errno;

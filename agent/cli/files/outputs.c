@@ -11,18 +11,15 @@ typedef struct {
     GHashTable *folders; /* that are known to be no links */
 } claims;
 
-static bool check_folders(claims *self, const char *output, const char *path, GError **error)
+static bool check_folders(claims *self, const char *output, GError **error)
 {
-    char *folder = g_path_get_dirname(path);
-    if (!g_hash_table_add(self->folders, folder))
-        return true;
-    if (g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
-        return fail(error,
-                    "the output %s is behind the symbolic link %s, and those are not followed; "
-                    "submit from the folder that it leads to",
-                    output, folder);
-    g_autofree char *copy = g_strdup(folder);
-    return check_folders(self, output, copy, error);
+    char *folder = g_path_get_dirname(output);
+    g_autofree char *link = g_hash_table_add(self->folders, folder) ? path_find_link(folder) : NULL;
+    return !link ||
+           fail(error,
+                "the output %s is behind the symbolic link %s, and those are not followed; "
+                "submit from the folder that it leads to",
+                output, link);
 }
 
 static bool claim(claims *self, const char *typed, uint32_t task, GError **error)
@@ -38,7 +35,7 @@ static bool claim(claims *self, const char *typed, uint32_t task, GError **error
                     "or end it in / if it is a folder that they share",
                     earlier, task, path);
     g_hash_table_insert(self->tasks, key, GUINT_TO_POINTER(task));
-    return check_folders(self, path, path, error);
+    return check_folders(self, path, error);
 }
 
 static bool check_row(void *data, const char *const *values, uint32_t task, GError **error)

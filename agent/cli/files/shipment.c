@@ -78,9 +78,21 @@ static GPtrArray *list_inputs(shipment *self, const char *const *values, uint32_
         input *found = find_input(self, typed, error);
         if (!found)
             return NULL;
+        found->is_shared |= !task;
         g_ptr_array_add(listed, found);
     }
     return g_steal_pointer(&listed);
+}
+
+/* A folder that the task gets anyway holds it. */
+static bool is_covered(const shipment *self, const char *path, const GPtrArray *listed)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    const input *folder = g_hash_table_lookup(self->by_path, above);
+    if (g_str_equal(above, path))
+        return false;
+    return (folder && (folder->is_shared || g_ptr_array_find((GPtrArray *)listed, folder, NULL))) ||
+           is_covered(self, above, listed);
 }
 
 static bool measure_row(void *data, const char *const *values, uint32_t task, GError **error)
@@ -160,6 +172,22 @@ bool shipment_holds(const shipment *self, const char *path)
            (!g_str_equal(above, tidy) && shipment_holds(self, above));
 }
 
+char *shipment_find_link(const shipment *self)
+{
+    g_autofree char *last = NULL;
+    for (guint i = 0; i < self->inputs->len; i++) {
+        const input *each = self->inputs->pdata[i];
+        g_autofree char *folder =
+            each->is_folder ? g_strdup(each->path) : g_path_get_dirname(each->path);
+        char *link = g_strcmp0(folder, last) != 0 ? path_find_link(folder) : NULL;
+        if (link)
+            return link;
+        g_free(last);
+        last = g_steal_pointer(&folder);
+    }
+    return NULL;
+}
+
 typedef struct {
     shipment *shipment;
     uint64_t signature; /* of the command and the shared inputs */
@@ -188,7 +216,8 @@ static bool list_row(void *data, const char *const *values, uint32_t task, GErro
     rest.signature = listing->signature;
     for (guint i = 0; listed && i < listed->len; i++) {
         const input *each = listed->pdata[i];
-        g_byte_array_append(self->packed, each->packed->data, each->packed->len);
+        if (!is_covered(self, each->path, listed))
+            g_byte_array_append(self->packed, each->packed->data, each->packed->len);
         rest.signature = rng_mix(rest.signature ^ each->fingerprint);
     }
     for (uint32_t column = 0; values[column]; column++)

@@ -21,6 +21,9 @@ uint64_t shipment_bytes(const shipment *self);
 /* The path is an input of some task, or below one. */
 bool shipment_holds(const shipment *self, const char *path);
 
+/* A symbolic link that some input is behind, for g_free; or NULL. */
+char *shipment_find_link(const shipment *self);
+
 /* Goes through the rows again, offers the inputs, and fills in what the plan says of them. */
 bool shipment_read(shipment *self, rows *rows, offer *to, Plan *plan, GError **error);
 

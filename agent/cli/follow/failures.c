@@ -146,6 +146,9 @@ static void print_summary(const JobStatus *job, const GPtrArray *lines)
 
 int failures_conclude(client *agent, const JobStatus *job, GError **error)
 {
+    if (job->changed_inputs)
+        say("%u task%s changed an input, and such a file returns only if --out names it",
+            job->changed_inputs, job->changed_inputs == 1 ? "" : "s");
     if (job->phase == PHASE__SUCCEEDED)
         return 0;
     if (job->mishap[0])

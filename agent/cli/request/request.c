@@ -192,6 +192,11 @@ static bool list_inputs(request *self, const template *command, GError **error)
     g_autofree char *state = state_path(options->dir);
     template *paths = ships ? template_of_paths(options->in, &known, error) : NULL;
     self->inputs = paths || !ships ? shipment_new(paths, self->rows, state, error) : NULL;
+    g_autofree char *link = self->inputs && !options->out ? shipment_find_link(self->inputs) : NULL;
+    if (link)
+        say("%s is a symbolic link, so no file can come back below it; if the tasks make any "
+            "there, submit from the folder that it leads to",
+            link);
     return self->inputs && (!ships || check_program(self, command, error));
 }
 
@@ -235,6 +240,14 @@ static bool describe(request *self, char **words, const template *command, Plan 
     return true;
 }
 
+static bool names_by_number(char **paths)
+{
+    for (; paths && *paths; paths++)
+        if (strstr(*paths, "{#}"))
+            return true;
+    return false;
+}
+
 bool request_read(request *self, const command *command, char **argv, const GOptionEntry *more,
                   GError **error)
 {
@@ -249,6 +262,10 @@ bool request_read(request *self, const command *command, char **argv, const GOpt
         return false;
     plan.kind = kind_of(compiled);
     char **done = self->options.skip_done;
+    if (done && (template_numbers_tasks(compiled) || names_by_number(self->options.out)))
+        return fail(error,
+                    "--skip-done numbers the remaining rows from 1, so with {#} they would take "
+                    "the names of those that are done; use a value instead, or 'shoal retry'");
     if (done && !(request_connect(self, error) &&
                   skip_done(self->agent, done, plan.kind, self->rows, error)))
         return false;

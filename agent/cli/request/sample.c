@@ -25,12 +25,14 @@ bool sample_choose(const char *text, uint32_t total, const GArray *sizes, spans 
                     "--sample takes a number of tasks up to %d, or a share such as 5%%, not \"%s\"",
                     MOST_TASKS, text);
     uint64_t count = (uint64_t)MIN(share ? ceil(number * total / 100) : number, MOST_TASKS);
+    if (count >= total)
+        say("the sample is the whole job, so no task is held");
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), sizes->len);
     for (uint32_t row = 0; row < sizes->len; row++)
         g_array_append_val(order, row);
     g_array_sort_with_data(order, smallest_first, (void *)sizes);
     for (uint64_t i = 0; i < count && count < total; i++) {
-        uint32_t rank = count == 1 ? total / 2 : (uint32_t)(i * (total - 1) / (count - 1));
+        uint32_t rank = count == 1 ? total - 1 : (uint32_t)(i * (total - 1) / (count - 1));
         spans_add_task(chosen, 1 + (order->len ? g_array_index(order, uint32_t, rank) : rank));
     }
     return true;

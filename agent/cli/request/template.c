@@ -317,6 +317,17 @@ void template_destroy(template *self)
     g_free(self);
 }
 
+bool template_numbers_tasks(const template *self)
+{
+    for (guint i = 0; i < self->shown->len; i++) {
+        const Word *word = self->shown->pdata[i];
+        for (size_t j = 0; j < word->n_pieces; j++)
+            if (word->pieces[j]->form == FORM__NUMBER)
+                return true;
+    }
+    return false;
+}
+
 bool template_check_row(const template *self, const char *const *values, GError **error)
 {
     for (guint i = 0; i < self->evaluated->len; i++) {

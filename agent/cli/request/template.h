@@ -25,5 +25,8 @@ template *template_of_paths(char **paths, const columns *known, GError **error);
 void template_destroy(template *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(template, template_destroy)
 
+/* It has {#}. */
+bool template_numbers_tasks(const template *self);
+
 /* Refuses a value that the shell would evaluate, unless it is a whole number. */
 bool template_check_row(const template *self, const char *const *values, GError **error);

@@ -2,6 +2,11 @@
 
 #include <fcntl.h>
 
+int64_t file_time_us(struct timespec time)
+{
+    return CLAMP(time.tv_sec, 0, UINT32_MAX) * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
 File *file_describe(const char *path, const struct stat *seen)
 {
     g_autofree char *target = S_ISLNK(seen->st_mode) ? g_file_read_link(path, NULL) : NULL;
@@ -14,8 +19,7 @@ File *file_describe(const char *path, const struct stat *seen)
     file.content = &content;
     file.target = wire_view_text(target ? target : "");
     if (S_ISREG(seen->st_mode))
-        file.modified_at_us =
-            CLAMP(seen->st_mtime, 0, UINT32_MAX) * G_USEC_PER_SEC + seen->st_mtim.tv_nsec / 1000;
+        file.modified_at_us = file_time_us(seen->st_mtim);
     return wire_copy(&file);
 }
 
@@ -40,7 +44,7 @@ bool file_copy(const char *path, const struct stat *seen, FILE *to, GError **err
     for (; from >= 0 && copied <= seen->st_size && (count = read(from, buffer, sizeof buffer)) > 0;
          copied += count)
         if (fwrite(buffer, 1, (size_t)count, to) != (size_t)count)
-            return fail_errno(error, "cannot keep a copy of %s", path);
+            return fail_errno(error, "cannot copy %s to the agent's directory", path);
     struct stat after;
     if (count < 0 || fstat(from, &after) != 0)
         return fail_errno(error, "cannot read %s", path);

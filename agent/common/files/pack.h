@@ -13,6 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 #define COPY_BYTES (256 * 1024)
 
+int64_t file_time_us(struct timespec time);
+
 /* For wire_free. */
 File *file_describe(const char *path, const struct stat *seen);
 

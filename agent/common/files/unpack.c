@@ -94,6 +94,15 @@ static bool has_same_content(int file, int other)
     }
 }
 
+static bool must_stay(const destination *to, int folder, const char *name, const File *file)
+{
+    struct stat there;
+    return to->cautious ||
+           (to->since_at_us && fstatat(folder, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+            file_time_us(there.st_ctim) > to->since_at_us &&
+            file_time_us(there.st_mtim) > file->modified_at_us);
+}
+
 static bool write_plain(const destination *to, int folder, const char *name, const File *file,
                         FILE *from, uint64_t *left)
 {
@@ -105,7 +114,9 @@ static bool write_plain(const destination *to, int folder, const char *name, con
         futimens(made.file, (struct timespec[]){{0, UTIME_OMIT}, modified}) != 0)
         return false;
     closed_auto int there =
-        to->cautious ? openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+        must_stay(to, folder, name, file)
+            ? openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+            : -1;
     errno = EEXIST;
     if (there >= 0)
         return has_same_content(made.file, there);
@@ -148,9 +159,13 @@ static bool place(const destination *to, const File *file, FILE *from, uint64_t 
     if (file->sort == SORT__LINK ? write_link(to, folder, name, target)
                                  : write_plain(to, folder, name, file, from, left))
         return true;
-    return errno == EEXIST && to->cautious
-               ? fail(error, "another task has made a different %s", path)
-               : fail_errno(error, "cannot write %s", path);
+    if (errno != EEXIST || file->sort == SORT__LINK)
+        return fail_errno(error, "cannot write %s", path);
+    return fail(error,
+                to->cautious
+                    ? "another task has made a different %s; --out names what should return"
+                    : "a newer %s has been written since the job was submitted",
+                path);
 }
 
 bool unpack_file(const destination *to, const File *file, FILE *from, GError **error)

@@ -7,9 +7,10 @@
 File *unpack_next(FILE *from, GError **error);
 
 typedef struct {
-    int root;        /* the folder */
-    bool cautious;   /* a file that is there stays, and it is an error if it differs */
-    GArray *written; /* if not NULL, gets a descriptor of each plain file, to sync and close */
+    int root;            /* the folder */
+    bool cautious;       /* a file that is there stays, and it is an error if it differs */
+    int64_t since_at_us; /* unless it is 0, so does a newer file that was written after this */
+    GArray *written;     /* if not NULL, gets a descriptor of each plain file, to sync and close */
 } destination;
 
 /* Reads the file's content even if it cannot be written, so that the next one can be. */

@@ -22,6 +22,11 @@ static inline bool result_has_files(const Result *result)
 
 #define STREAMS 3
 
+static inline uint64_t blob_bytes(const Blob *blob)
+{
+    return blob->out_bytes + blob->err_bytes + blob->files_bytes;
+}
+
 static inline uint64_t blob_stream_bytes(const Blob *blob, Stream stream)
 {
     return stream == STREAM__OUT   ? blob->out_bytes

@@ -1,5 +1,8 @@
 #include "core/keeping/copies.h"
 
+#include "core/base/result.h"
+#include "core/data/depot.h"
+
 #define AT_ONCE 4
 #define RETRY_US (500 * MS)
 #define HOPELESS_TRIES 40
@@ -75,29 +78,39 @@ void copies_need(copies *self, const Blob *blob)
     context_put(self->context, place_of(blob), blob);
 }
 
-static void finish(copies *self, const need *met)
+static void answer(copies *self, const need *asked, bool refused)
 {
-    const member *runner = members_find(self->context->members, met->runner);
+    const member *runner = members_find(self->context->members, asked->runner);
     Kept kept = KEPT__INIT;
-    kept.blob = met->blob.id;
-    kept.epoch = met->epoch;
+    kept.blob = asked->blob.id;
+    kept.epoch = asked->epoch;
+    kept.refused = refused;
     if (runner)
         context_send(self->context, runner, &kept);
+}
+
+static void finish(copies *self, const need *met)
+{
+    answer(self, met, false);
     store_effect place = place_of(&met->blob);
     place.kind = STORE_ERASE;
     if (met->committed)
         context_store(self->context, place);
 }
 
-void copies_on_fetched(copies *self, uint64_t blob, bool fetched)
+void copies_on_fetched(copies *self, uint64_t blob, pull_verdict verdict)
 {
     need *wanted = id_table_find(self->needs, blob);
     if (!wanted || !wanted->fetching)
         return;
     wanted->fetching = false;
     self->fetching--;
+    bool fetched = verdict == PULL_DONE;
     if (fetched)
         finish(self, wanted);
+    else if (verdict == PULL_NO_ROOM &&
+             !depot_shed(self->context->depot, blob_bytes(&wanted->blob)))
+        answer(self, wanted, true);
     if (fetched || !wanted->committed) { /* a runner asks again */
         g_hash_table_remove(self->needs, &blob);
         return;

@@ -15,7 +15,7 @@ void copies_on_keep(copies *self, const member *runner, const Keep *keep);
 /* A committed result names the blob. The need is stored, and stands until it is met. */
 void copies_need(copies *self, const Blob *blob);
 
-void copies_on_fetched(copies *self, uint64_t blob, bool fetched);
+void copies_on_fetched(copies *self, uint64_t blob, pull_verdict verdict);
 
 /* Drops the needs of a job, or of a whole log if `job` is 0. */
 void copies_forget(copies *self, log_id log, job_key job);

@@ -68,6 +68,16 @@ const char *job_refusal(const job *job, const member *agent, const members *all)
     return lasting ? lasting : owners_refusal(job->state.plan, agent);
 }
 
+bool job_has_taker(const job *job, const members *all, const member *besides)
+{
+    for (uint32_t i = 0; i < members_count(all); i++) {
+        const member *agent = members_at(all, i);
+        if (agent != besides && member_is_working(agent) && !job_refusal(job, agent, all))
+            return true;
+    }
+    return false;
+}
+
 bool job_has_unfit(const job *job)
 {
     for (guint i = 0; i < job->tallies->len; i++)

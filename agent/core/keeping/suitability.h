@@ -13,6 +13,9 @@ const char *plan_refusal(const Plan *plan, const member *agent);
 /* The same, with what has been seen of the agent in this job. Borrowed until the job changes. */
 const char *job_refusal(const job *job, const member *agent, const members *all);
 
+/* Some working agent could be given its tasks, other than `besides`, which may be NULL. */
+bool job_has_taker(const job *job, const members *all, const member *besides);
+
 /* Some agent has found that it cannot run the job. */
 bool job_has_unfit(const job *job);
 

@@ -139,10 +139,9 @@ static Result complete(const runner *self, const attempt *ended, const Result *r
     return whole;
 }
 
-/* It waits for a sound copy. */
-static void restage(runner *self, uint32_t slot, uint64_t spoilt)
+/* It is launched again, once it has a sound copy of each input. */
+static void restage(runner *self, uint32_t slot)
 {
-    depot_lose(self->context->depot, spoilt);
     self->attempts[slot].launched_us = NEVER;
     self->staging++;
     if (self->attempts[slot].stopping)
@@ -154,8 +153,10 @@ void runner_on_ended(runner *self, uint32_t slot, const Result *result)
     g_assert(slot < self->slots && self->attempts[slot].batch);
     context *core = self->context;
     attempt *ended = &self->attempts[slot];
-    if (result->spoilt) {
-        restage(self, slot, result->spoilt);
+    if (result->spoilt)
+        depot_lose(core->depot, result->spoilt);
+    if (result->spoilt || (result->lacked_bytes && depot_shed(core->depot, result->lacked_bytes))) {
+        restage(self, slot);
         return;
     }
     batch *from = ended->batch;

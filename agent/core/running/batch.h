@@ -9,6 +9,7 @@ typedef struct {
     int64_t sent_us; /* 0 if not yet reported */
     int64_t keep_us; /* when the keepers were last asked to copy its output */
     GArray *kept_by;
+    uint32_t refusals; /* a bit for each voter that has no room for it */
 } owed_result;
 
 typedef struct {
@@ -64,6 +65,9 @@ pinned_inputs batch_inputs(const batch *self, uint32_t task);
 bool batch_may_start(const batch *self, int64_t now_us);
 
 void batch_owe_result(batch *self, const Result *result, int64_t report_us);
+
+/* Makes a failure of a result whose long output cannot be kept. */
+void batch_forfeit(batch *self, owed_result *owed, context *core);
 
 /* Of long output: the keepers must be asked again. */
 void batch_forget_copies(batch *self);

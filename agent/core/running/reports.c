@@ -81,6 +81,14 @@ static bool is_kept(runner *self, const account *books, const batch *from, owed_
     return holders > books->n_voters / 2;
 }
 
+/* True once too few voters are left to make a majority. */
+static bool note_refusal(const account *books, owed_result *owed, agent_id from)
+{
+    for (size_t i = 0; i < books->n_voters; i++)
+        owed->refusals |= (uint32_t)(books->voters[i] == from) << i;
+    return books->n_voters - (size_t)__builtin_popcount(owed->refusals) <= books->n_voters / 2;
+}
+
 void runner_on_kept(runner *self, const member *from, const Kept *kept)
 {
     for (guint i = 0; i < self->batches->len; i++) {
@@ -88,10 +96,13 @@ void runner_on_kept(runner *self, const member *from, const Kept *kept)
         const account *books = find(self, each->log);
         for (guint j = 0; books && books->epoch == kept->epoch && j < each->results->len; j++) {
             owed_result *owed = &g_array_index(each->results, owed_result, j);
-            if (owed->result->trace != kept->blob ||
+            if (owed->result->trace != kept->blob || !result_has_blob(owed->result) ||
                 wire_has_id((agent_id *)(void *)owed->kept_by->data, owed->kept_by->len, from->id))
                 continue;
-            g_array_append_val(owed->kept_by, from->id);
+            if (!kept->refused)
+                g_array_append_val(owed->kept_by, from->id);
+            else if (note_refusal(books, owed, from->id))
+                batch_forfeit(each, owed, self->context);
             each->report_us = self->context->now_us;
         }
     }

@@ -16,12 +16,13 @@ static supply_state want(const runner *self, const batch *of, uint32_t task)
     return worst;
 }
 
-static void give_up(runner *self, uint32_t slot, supply_state why)
+static void give_up(runner *self, uint32_t slot, supply_state why, bool for_own)
 {
     Result result = RESULT__INIT;
     result.outcome = why == SUPPLY_NO_ROOM ? OUTCOME__UNFIT : OUTCOME__FAULT;
     result.reason = why == SUPPLY_NO_ROOM ? "has no room on its disk for the inputs"
                                           : "no agent that could be reached has its inputs";
+    result.lacked_for_own = why == SUPPLY_NO_ROOM && for_own;
     result.started_at_us = MAX(self->context->epoch_at_us + self->context->now_us, 0);
     wire_auto Result *whole = wire_copy(&result);
     runner_on_ended(self, slot, whole);
@@ -38,7 +39,7 @@ void staging_advance(runner *self, uint32_t slot)
     if (MAX(shared, own) == SUPPLY_HERE && batch_may_start(from, now_us))
         attempts_launch(self, slot);
     else if (MAX(shared, own) > SUPPLY_COMING)
-        give_up(self, slot, MAX(shared, own));
+        give_up(self, slot, MAX(shared, own), own > shared);
     else if (context_due(self->context, from->lease_until_us))
         attempts_recall(self, slot);
 }

@@ -205,7 +205,7 @@ void enforce_retention(agent *host)
             Record removal = RECORD__INIT;
             wire_set_body(&removal, &order);
             if (job_exists(each) && job_is_over(each) && !job_awaits_delivery(each) &&
-                job_ended_at_us(each) < before_us)
+                !each->state.mishap[0] && job_ended_at_us(each) < before_us)
                 agent_step(host, &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
         }
     }

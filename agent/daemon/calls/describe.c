@@ -79,14 +79,6 @@ static char *missing_voters(const Keepers *keepers, const members *all)
     return g_string_free(names, FALSE);
 }
 
-static bool has_taker(const job *job, const members *all)
-{
-    for (uint32_t i = 0; i < members_count(all); i++)
-        if (member_is_working(members_at(all, i)) && !job_refusal(job, members_at(all, i), all))
-            return true;
-    return false;
-}
-
 static char *why_queued(const job *job)
 {
     const Plan *plan = job->state.plan;
@@ -130,9 +122,10 @@ static char *explain(const job *job, const Keepers *keepers, const members *all,
     if (!job_may_start(job))
         return g_strdup_printf("waiting for job %s%s", job->state.plan->after[0]->id,
                                job->state.plan->n_after > 1 ? " and others" : "");
-    status->stuck = !has_taker(job, all) && !job_has_unfit(job);
-    return has_taker(job, all) ? why_queued(job)
-                               : g_strdup("waiting for an agent that can run it to come up");
+    status->stuck = !job_has_taker(job, all, NULL) && !job_has_unfit(job);
+    return job_has_taker(job, all, NULL)
+               ? why_queued(job)
+               : g_strdup("waiting for an agent that can run it to come up");
 }
 
 static char *risk_to(const Keepers *keepers, const members *all)
@@ -170,6 +163,7 @@ static void count(const job *job, JobStatus *status)
     status->filed = state->filed;
     status->delivered = state->delivered;
     status->fetched = state->fetched;
+    status->changed_inputs = state->changed_inputs;
     status->mishap = state->mishap;
 }
 

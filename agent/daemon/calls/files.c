@@ -1,7 +1,9 @@
 /* Calls that bring, count and read parcels and long output. */
 #include "common/files/folder.h"
+#include "common/place.h"
 #include "daemon/calls/pending.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 /* A reader that has asked for nothing for this long has gone. */
@@ -14,12 +16,12 @@ static void on_admitted(void *data, const GArray *names, int failure)
     const Offer *offer = self->call->offer;
     if (failure) {
         pending_refuse(self, "%s cannot keep the inputs: %s", host->identity->name,
-                       g_strerror(failure));
+                       failure == ENOENT ? "it restarted while they were read; submit again"
+                                         : g_strerror(failure));
         return;
     }
     for (guint i = 0; i < names->len; i++)
-        agent_post(host, (event){EVENT_STOCKED, .parcel = g_array_index(names, parcel, i),
-                                 .job = offer->job});
+        agent_post(host, (event){EVENT_STOCKED, .parcel = g_array_index(names, parcel, i)});
     agent_post(host, (event){EVENT_OFFERED, .job = offer->job, .last = offer->last});
     self->answer.agent = host->identity->id;
     pending_answer(self);
@@ -32,7 +34,13 @@ void serve_offer(pending *self)
     for (size_t i = 0; i < offer->n_parcels; i++) {
         parcel name = parcel_of(offer->parcels[i]);
         g_array_append_val(names, name);
+        agent_post(self->host, (event){EVENT_OFFERED, .job = offer->job, .parcel = name});
     }
+    uint64_t free_bytes = 0;
+    uint64_t wanted_bytes =
+        offer->coming_bytes + place_reserve_bytes(self->host->options->directory, &free_bytes);
+    if (wanted_bytes > free_bytes)
+        agent_post(self->host, (event){EVENT_CRAMPED, .bytes = wanted_bytes - free_bytes});
     warehouse_admit(self->host->warehouse, names, true, on_admitted, self);
 }
 

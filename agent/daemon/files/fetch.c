@@ -19,13 +19,13 @@ typedef struct {
     parcel name;
 } parcel_fetch;
 
-static void abandon(const blob_fetch *self)
+static void abandon(const blob_fetch *self, pull_verdict verdict)
 {
     for (Stream stream = 0; stream < STREAMS; stream++) {
         g_autofree char *path = blobs_arrival_path(self->host->blobs, &self->blob, stream);
         unlink(path);
     }
-    agent_on_fetched(self->host, self->blob.id, false);
+    agent_post(self->host, (event){EVENT_FETCHED, .blob = self->blob.id, .verdict = verdict});
 }
 
 static void next_stream(void *data, pull_verdict verdict)
@@ -34,9 +34,9 @@ static void next_stream(void *data, pull_verdict verdict)
     while (self->next < STREAMS && !blob_stream_bytes(&self->blob, self->next))
         self->next++;
     if (verdict != PULL_DONE) {
-        abandon(self);
+        abandon(self, verdict);
     } else if (self->next == STREAMS) {
-        blobs_keep(self->host->blobs, &self->blob, true, agent_on_fetched, self->host);
+        blobs_keep(self->host->blobs, &self->blob, true, agent_on_kept, self->host);
     } else {
         Read read = READ__INIT;
         read.blob = &self->blob;
@@ -51,9 +51,9 @@ void fetch_blob(agent *host, const blob_effect *wanted)
 {
     const member *source = members_find(node_members(host->node), wanted->from);
     if (blobs_has(host->blobs, &wanted->blob))
-        agent_on_fetched(host, wanted->blob.id, true);
+        agent_on_kept(host, wanted->blob.id, true);
     else if (!source || source->id == host->identity->id)
-        blobs_keep(host->blobs, &wanted->blob, false, agent_on_fetched, host);
+        blobs_keep(host->blobs, &wanted->blob, false, agent_on_kept, host);
     else
         next_stream(g_memdup2(&(blob_fetch){host, wanted->blob, source, 0}, sizeof(blob_fetch)),
                     blobs_fits(host->blobs, &wanted->blob) ? PULL_DONE : PULL_NO_ROOM);

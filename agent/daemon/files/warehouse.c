@@ -13,6 +13,9 @@
 
 #define CREW 8
 
+/* A submitter that lives tells of its offers twice a minute. */
+#define OFFER_PATIENCE_S 600
+
 struct warehouse {
     helper *crew;
     char *kept;
@@ -158,4 +161,17 @@ void warehouse_evict(warehouse *self, const parcel *name)
     char *trash = g_strdup_printf("%s/trash-%016" PRIx64, self->spool, random_id());
     rename(path, trash);
     helper_do(self->crew, discard, g_free, trash);
+}
+
+static void discard_stale(void *folder)
+{
+    g_autoptr(FTS) tree = folder_open(folder, false);
+    for (const FTSENT *entry = NULL; (entry = fts_read(tree));)
+        if (entry->fts_info == FTS_F && entry->fts_statp->st_ctime < time(NULL) - OFFER_PATIENCE_S)
+            unlink(entry->fts_path);
+}
+
+void warehouse_sweep(warehouse *self)
+{
+    helper_do(self->crew, discard_stale, g_free, g_strdup(self->offers));
 }

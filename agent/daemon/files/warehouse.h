@@ -26,5 +26,8 @@ void warehouse_admit(warehouse *self, GArray *names, bool offered, admission_han
 
 void warehouse_evict(warehouse *self, const parcel *name);
 
+/* Removes offers whose submitter has gone. */
+void warehouse_sweep(warehouse *self);
+
 /* A few threads, whose syncs share a commit of the file system. Chores keep no order. */
 helper *warehouse_crew(const warehouse *self);

@@ -134,7 +134,7 @@ bool blobs_fits(const blobs *self, const Blob *blob)
 {
     uint64_t free_bytes = 0;
     uint64_t reserve_bytes = place_reserve_bytes(self->output, &free_bytes);
-    return free_bytes > blob->out_bytes + blob->err_bytes + blob->files_bytes + reserve_bytes / 2;
+    return free_bytes > blob_bytes(blob) + reserve_bytes / 2;
 }
 
 static bool keep_stream(const chore *task, Stream stream)

@@ -9,6 +9,7 @@
 #include <malloc.h>
 
 #define ROUND_US (2 * SECOND)
+#define SWEEP_ROUNDS 150
 
 /* Holds when the absence ends, by the wall clock, since no other outlasts a reboot. */
 #define AWAY_FILE "away"
@@ -20,6 +21,7 @@ struct upkeep {
     crowd crowd;
     uint32_t members; /* at the last look at the address */
     int64_t round_us;
+    uint64_t rounds;
     char *trouble;
     load_history *history;
 };
@@ -127,5 +129,7 @@ void upkeep_tick(upkeep *self)
                                                      &self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
     log_file_trim(self->log_path);
+    if (++self->rounds % SWEEP_ROUNDS == 0)
+        warehouse_sweep(host->warehouse);
     malloc_trim(0); /* the buffers of bulk bytes would stay resident */
 }

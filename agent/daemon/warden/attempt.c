@@ -177,6 +177,7 @@ static void collect_files(attempt *self, const workplace *place, const Start *st
     bool written = !ferror(made.pack);
     if ((fclose(made.pack) != 0 || !written) && packed)
         error_set(&self->fault, "its files would fill the agent's disk");
+    self->result.changed_input = remarks->len > 0;
     capture_add(&self->streams[STREAM__ERR], remarks->str, remarks->len, NULL);
     if (self->fault) {
         self->result.outcome = OUTCOME__FAULT;

@@ -1,34 +1,16 @@
-#include "daemon/warden/workplace.h"
-
 #include "common/clock.h"
 #include "common/expand.h"
 #include "common/files/digest.h"
 #include "common/files/unpack.h"
 #include "common/paths.h"
 #include "common/place.h"
+#include "daemon/warden/workplace_state.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 
 #define PREFIX "work-"
-
-/* Their claims go in the task's result. */
-#define MOST_FILES 100000
-
-/* A path that was there before the task started. */
-typedef struct {
-    struct stat seen;
-    bool shared;
-} fixture;
-
-struct workplace {
-    const char *spool;
-    const Recipe *recipe;
-    char *path;
-    bool furnished; /* with the shared inputs */
-    GHashTable *fixtures;
-};
 
 /* Those of wardens that were killed. */
 static void remove_orphans(const char *spool)
@@ -94,8 +76,10 @@ static bool put_input(workplace *self, const File *input, bool shared, Result *r
     parcel name = parcel_of(input->content);
     g_autofree char *path =
         g_build_filename(self->spool, "..", PARCELS_FOLDER, parcel_label_of(&name).text, NULL);
-    if (!place_has_room(self->spool, name.size_bytes)) {
+    if (!place_await_room(self->spool, name.size_bytes)) {
         result->outcome = OUTCOME__UNFIT;
+        result->lacked_bytes = name.size_bytes;
+        result->lacked_for_own = !shared;
         return fail(error, "has no room on its disk for the inputs");
     }
     if (!parcel_is_sound(path, &name)) {
@@ -117,6 +101,10 @@ static bool put_input(workplace *self, const File *input, bool shared, Result *r
         wire_auto File *file = unpack_next(from, error);
         if (!file || !put_file(self, root, file, from, shared, error))
             return !*error;
+        g_autofree char *placed = wire_text(file->path);
+        fixture *noted = g_hash_table_lookup(self->fixtures, placed);
+        if (noted)
+            noted->in_folder = true;
     }
 }
 
@@ -129,7 +117,7 @@ static bool put_inputs(workplace *self, const Inputs *inputs, bool shared, Resul
     return true;
 }
 
-static char *output_at(const workplace *self, size_t position, const Start *start)
+char *workplace_output(const workplace *self, size_t position, const Start *start)
 {
     g_autofree const char **values = row_values(start->row);
     g_autofree char *typed = expand_word(self->recipe->outputs[position], values, start->task);
@@ -139,7 +127,7 @@ static char *output_at(const workplace *self, size_t position, const Start *star
 static bool make_output_folders(workplace *self, const Start *start, GError **error)
 {
     for (size_t i = 0; i < self->recipe->n_outputs; i++) {
-        g_autofree char *output = output_at(self, i, start);
+        g_autofree char *output = workplace_output(self, i, start);
         g_autofree char *folder = g_path_get_dirname(output);
         if (g_str_equal(folder, ".") || g_hash_table_contains(self->fixtures, folder))
             continue;
@@ -168,56 +156,11 @@ bool workplace_furnish(workplace *self, const Start *start, Result *result, GErr
     return ready;
 }
 
-static bool is_intact(const fixture *known, const FTSENT *entry)
+bool fixture_is_intact(const fixture *known, const FTSENT *entry)
 {
     const struct stat *now = entry->fts_statp;
     return S_ISDIR(known->seen.st_mode) ? known->seen.st_mode == now->st_mode
                                         : file_is_unchanged(&known->seen, now);
-}
-
-/* Under a path that was `named` as an output, changed inputs return as well as new files. */
-static bool gather(const workplace *self, const char *path, bool named, harvest *into,
-                   GError **error)
-{
-    g_autoptr(FTS) tree = folder_open(path, false);
-    for (const FTSENT *entry = NULL; (entry = fts_read(tree));) {
-        const char *found = folder_path(entry);
-        const fixture *known = g_hash_table_lookup(self->fixtures, found);
-        bool changed = known && entry->fts_info != FTS_D && !is_intact(known, entry);
-        if (entry->fts_info == FTS_DP || g_str_equal(found, "."))
-            continue;
-        if (changed && !named && !into->remarks->len)
-            g_string_printf(into->remarks,
-                            "shoal: the task changed its input %s, which returns only if --out "
-                            "names it\n",
-                            found);
-        if (known && !(named && (changed || entry->fts_level == FTS_ROOTLEVEL)))
-            continue;
-        if (into->claims->len == MOST_FILES)
-            return fail(error, "it made more than the limit of %d files", MOST_FILES);
-        if (entry->fts_info == FTS_F &&
-            !place_has_room(self->spool, (uint64_t)entry->fts_statp->st_size))
-            return fail(error, "its output %s would fill the agent's disk", found);
-        if (!pack_add(into->pack, entry, error))
-            return false;
-        if (entry->fts_info != FTS_D)
-            g_array_append_val(into->claims, (uint64_t){fingerprint(wire_view_text(found))});
-    }
-    return true;
-}
-
-bool workplace_harvest(const workplace *self, const Start *start, harvest *into, GError **error)
-{
-    for (size_t i = 0; i < self->recipe->n_outputs; i++) {
-        g_autofree char *output = output_at(self, i, start);
-        if (g_str_has_suffix(output, "/"))
-            output[strlen(output) - 1] = '\0';
-        if (lstat(output, &(struct stat){0}) != 0)
-            return fail(error, "it did not make its output %s", output);
-        if (!gather(self, output, true, into, error))
-            return false;
-    }
-    return self->recipe->n_outputs || gather(self, ".", false, into, error);
 }
 
 static gboolean is_own(void *path G_GNUC_UNUSED, void *known, void *data G_GNUC_UNUSED)
@@ -237,7 +180,7 @@ void workplace_tidy(workplace *self)
         if (entry->fts_info == FTS_DP)
             continue;
         if (known) {
-            self->furnished = folder_check(entry, NULL) && is_intact(known, entry);
+            self->furnished = folder_check(entry, NULL) && fixture_is_intact(known, entry);
             intact++;
         } else {
             fts_set(tree, entry, FTS_SKIP);

@@ -9,6 +9,7 @@
 #include "core/base/result.h"
 #include "core/data/costs.h"
 #include "core/keeping/ledger/fit.h"
+#include "core/keeping/suitability.h"
 
 /* Two clocks, each off by up to 1%, and time for a warden to kill its tree. */
 #define DRIFT 1.025
@@ -98,6 +99,9 @@ static void take_progress(home *self, grant *reported, const member *from, const
         Result *result = progress->results[i];
         if (!spans_find(&reported->open, result->task) || !is_safely_kept(self, report, result))
             continue;
+        /* One task that fits on no disk must not leave the others with no agent. */
+        if (result->lacked_for_own && !job_has_taker(reported->job, self->context->members, from))
+            result->outcome = OUTCOME__FAULT;
         g_ptr_array_add(results, result);
         learn(self, reported->job, from, report, result);
     }

@@ -40,7 +40,8 @@ void fit_add(Fit *self, const Result *result)
               stream_bytes(result->out) + stream_bytes(result->err) + stream_bytes(result->files));
 }
 
-/* The line goes through the means, and is kept from falling and from going below zero. */
+/* The line goes through the means, and is kept from falling and from going below zero. From
+ * one size alone, smaller tasks are taken to be in proportion, and larger ones to be the same. */
 double fit_predict(const JobState *state, const Trend *measure, double tasks, double bytes)
 {
     if (!state->succeeded)
@@ -50,9 +51,9 @@ double fit_predict(const JobState *state, const Trend *measure, double tasks, do
     double mean = measure->sum / state->succeeded;
     double variance = self->size_squared / state->succeeded - size * size;
     double covariance = measure->sum_by_size / state->succeeded - size * mean;
-    double slope = size <= 0 ? 0
-                   : variance <= LEAST_SPREAD * size * size
-                       ? mean / size
-                       : CLAMP(covariance / variance, 0, mean / size);
+    double steepest = size > 0 ? mean / size : 0;
+    double slope = variance > LEAST_SPREAD * size * size ? CLAMP(covariance / variance, 0, steepest)
+                   : bytes <= tasks * size               ? steepest
+                                                         : 0;
     return MAX(tasks * (mean - slope * size), 0) + slope * bytes;
 }

@@ -49,7 +49,8 @@ static void note_delivery(job *self, uint64_t index, const Delivery *made)
 {
     JobState *state = &self->state;
     uint64_t through = MIN(made->through, index);
-    state->fetched = MAX(state->fetched, through);
+    if (!made->elsewhere || !made->mishap[0])
+        state->fetched = MAX(state->fetched, through);
     if (made->elsewhere)
         return;
     if (made->afresh ? through >= state->delivered : !state->mishap[0])

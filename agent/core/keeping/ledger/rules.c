@@ -104,6 +104,7 @@ static void conclude(job *self, const Result *result, result_sink sink)
         state->failed++;
     if (result_is_success(result))
         fit_add(state->fit, result);
+    state->changed_inputs += result->changed_input != 0;
     state->run_us = MIN(state->run_us + result->run_us, INT64_MAX / 16);
     state->ended_at_us =
         MAX(state->ended_at_us, MIN(result->started_at_us + result->run_us, INT64_MAX / 16));
