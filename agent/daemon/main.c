@@ -9,6 +9,7 @@
 #include "daemon/upkeep/upkeep.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -177,6 +178,7 @@ static int run(const command *command, char **argv, GError **error)
     if (!options_parse(&options, command, argv, error))
         return 0;
     umask(077);
+    mallopt(M_ARENA_MAX, 1); /* malloc_trim would leave most of what other threads have freed */
     int signals = catch_signals();
     agent self = {&options, .loop = loop_new()};
     loop_watch *watch = loop_add(self.loop, signals, on_signal, &self);

@@ -28,19 +28,21 @@ void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key j
     world_record(self, at, call, log, &submit);
 }
 
-static bool has_inputs(const machine *at, log_id log, job_key job)
+static bool has_inputs(const machine *at, log_id log, job_key job, uint32_t tasks)
 {
     const replica *copy = at && at->node ? logs_find(node_logs(at->node), log) : NULL;
     const manifest *inputs = copy ? manifests_find(ledger_manifests(copy->ledger), job) : NULL;
-    return inputs && manifest_state(inputs) == SUPPLY_HERE;
+    return inputs && manifest_state(inputs) == SUPPLY_HERE && manifest_tasks(inputs) == tasks;
 }
 
 bool world_has_custody(const world *self, const machine *at, log_id log, job_key job)
 {
-    const Keepers *keepers = raft_keepers(logs_find(node_logs(at->node), log)->raft);
+    const replica *copy = logs_find(node_logs(at->node), log);
+    const Keepers *keepers = raft_keepers(copy->raft);
+    uint32_t tasks = manifest_tasks(manifests_find(ledger_manifests(copy->ledger), job));
     size_t holders = 0;
     for (size_t i = 0; i < keepers->n_voters; i++)
-        holders += has_inputs(world_find(self, keepers->voters[i]), log, job);
+        holders += has_inputs(world_find(self, keepers->voters[i]), log, job, tasks);
     return holders > keepers->n_voters / 2;
 }
 
