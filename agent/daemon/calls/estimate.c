@@ -3,9 +3,14 @@
 #include "core/keeping/ledger/fit.h"
 #include "core/keeping/suitability.h"
 
+/* To send, verify and write a gigabyte takes 5 s of processor time, both ends together, where the
+ * reference task takes 1.5 s. */
+#define COPY_TASKS_PER_BYTE 3.3e-9
+
 typedef struct {
     uint32_t agents;
     uint32_t slots;
+    double remote;  /* the share of them whose agents are no keepers, and must fetch inputs */
     double speed;   /* reference tasks a second, in all of them */
     double fastest; /* and in the fastest */
     double power;   /* and in the cores of their machines */
@@ -43,15 +48,19 @@ static crew muster(const node *node, const job *job, const JobStatus *status)
             continue;
         found.agents++;
         found.slots += slots;
+        found.remote += member_role(agent, status->ref->log) ? 0 : slots;
         found.speed += slots * speed;
         found.fastest = MAX(found.fastest, speed);
         if (g_hash_table_add(core_sets, &agent->info->core_set))
             found.power += MAX(agent->info->cores, 1) * speed;
     }
+    found.remote /= MAX(found.slots, 1);
     uint32_t limit = job->state.plan->max_running;
-    if (limit && limit < found.slots)
-        found = (crew){MIN(found.agents, limit), limit, found.speed * limit / found.slots,
-                       found.fastest, found.power};
+    if (limit && limit < found.slots) {
+        found.speed *= (double)limit / found.slots;
+        found.agents = MIN(found.agents, limit);
+        found.slots = limit;
+    }
     return found;
 }
 
@@ -70,12 +79,17 @@ Forecast estimate_job(const node *node, const job *job, const JobStatus *status)
     double longest = fit_predict(state, state->fit->cost, 1, largest) / (status->running ? 2 : 1);
     made.agents = workers.agents;
     made.slots = workers.slots;
+    double output = fit_predict(state, state->fit->output, tasks, bytes);
+    /* Output goes to each keeper that did not make it, and then to its reader. */
+    double copied = output * ((double)status->n_keepers + workers.remote) +
+                    (state->plan->submitter ? bytes * workers.remote : 0);
     /* With more slots than cores, a sample has had the cores more to itself than the rest will. */
-    double busy_s = MAX(work / workers.speed,
-                        fit_predict(state, state->fit->processor, tasks, bytes) / workers.power);
+    double computed =
+        fit_predict(state, state->fit->processor, tasks, bytes) + COPY_TASKS_PER_BYTE * copied;
+    double busy_s = MAX(work / workers.speed, computed / workers.power);
     made.wall_us = microseconds_of(MAX(busy_s, longest / workers.fastest));
     made.work_us = microseconds_of(busy_s * workers.slots);
     made.peak_bytes = (uint64_t)MIN(fit_predict(state, state->fit->memory, 1, largest), 1e18);
-    made.output_bytes = (uint64_t)MIN(fit_predict(state, state->fit->output, tasks, bytes), 1e18);
+    made.output_bytes = (uint64_t)MIN(output, 1e18);
     return made;
 }

@@ -202,6 +202,7 @@ static bool is_still_wanted(attempt *self)
 static void run_privately(attempt *self, launcher *launcher, const Start *start)
 {
     workplace *place = launcher_workplace(launcher);
+    clock_t began = clock();
     self->result.outcome = OUTCOME__FAULT;
     if (workplace_furnish(place, start, &self->result, &self->fault) && is_still_wanted(self))
         spawn_and_watch(self, launcher, start);
@@ -210,6 +211,8 @@ static void run_privately(attempt *self, launcher *launcher, const Start *start)
     if (result_is_success(&self->result))
         collect_files(self, place, start);
     self->result.handling_us += clock_now_us() - ended_us;
+    self->result.cpu_us +=
+        MIN((clock() - began) * SECOND / CLOCKS_PER_SEC, self->result.handling_us);
 }
 
 static void report(attempt *self)
