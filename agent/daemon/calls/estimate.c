@@ -3,9 +3,9 @@
 #include "core/keeping/ledger/fit.h"
 #include "core/keeping/suitability.h"
 
-/* To send, verify and write a gigabyte takes 5 s of processor time, both ends together, where the
- * reference task takes 1.5 s. */
-#define COPY_TASKS_PER_BYTE 3.3e-9
+/* To send, verify and write a gigabyte of files takes 6.5 s of processor time, both ends together,
+ * where the reference task takes 1.5 s. */
+#define COPY_TASKS_PER_BYTE 4.3e-9
 
 typedef struct {
     uint32_t agents;
