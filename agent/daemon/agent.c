@@ -55,8 +55,7 @@ static void on_message(agent *self, ProtobufCBinaryData packed)
     Message *message = wire_unpack(&message__descriptor, packed.data, packed.len);
     if (message && message->protocol != PROTOCOL_VERSION && !warned) {
         say("an agent with this pool's key speaks protocol %u, and this one %d; it is ignored "
-            "until "
-            "both run the same Shoal",
+            "until both run the same Shoal",
             message->protocol, PROTOCOL_VERSION);
         warned = true;
     }

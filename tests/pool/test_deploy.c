@@ -93,6 +93,14 @@ static void leave_out_a_stale_directory(void)
                      "babbage directory\n");
 }
 
+/* With no command waiting, so that the deployed agent has to find its own courier. */
+static void ship_between_private_homes(void)
+{
+    on("ada", "cd && seq 9999 >data && .local/share/shoal/*/current/bin/shoal submit --on "
+              "babbage,curie --in data 'tac data >atad'");
+    shell_until("seq 9999 | tac | cmp - ada/home/atad");
+}
+
 static void leave_out_those_without_the_program_or_the_environment(void)
 {
     laptop("mkdir /mnt/env && cp fit /mnt/bin");
@@ -139,6 +147,7 @@ START_TEST(a_lab_is_deployed_used_upgraded_in_mid_job_and_removed)
     shell_ok("[ $(ls -d */home/.local/share/shoal/*/build-* | wc -l) = 3 ]");
 
     leave_out_a_stale_directory();
+    ship_between_private_homes();
     leave_out_those_without_the_program_or_the_environment();
     remove_everything();
 }

@@ -44,8 +44,7 @@ bool request_check_stdin(const request *self, int patience_ms, GError **error)
     return ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting <= 0 ||
            fail(error,
                 "there is data on stdin, and nothing would read it: for a task a line, put {} in "
-                "the "
-                "command; a task's own stdin is empty; in a loop that reads, add </dev/null");
+                "the command; a task's own stdin is empty; in a loop that reads, add </dev/null");
 }
 
 bool request_connect(request *self, GError **error)
@@ -217,7 +216,6 @@ static bool describe(request *self, char **words, const template *command, Plan 
     plan.width = known.width;
     plan.row_bytes = rows_longest_bytes(self->rows);
     plan.needs = &needs;
-    plan.submitted_at_us = g_get_real_time();
     g_autoptr(template) outputs = template_of_paths(self->options.out, &known, error);
     if (!outputs || (self->options.out && !outputs_check(outputs, self->rows, error)))
         return false;
@@ -234,6 +232,7 @@ static bool describe(request *self, char **words, const template *command, Plan 
                                                 shipment_sizes(self->inputs), &sample, error)))
         return false;
     SPANS_LEND(plan, sample, sample);
+    plan.submitted_at_us = g_get_real_time();
     plan.after = (JobRef **)earlier->pdata;
     plan.n_after = earlier->len;
     self->plan = wire_copy(&plan);

@@ -1,6 +1,6 @@
 #include "cli/request/template.h"
 
-#include "cli/request/lexer.h"
+#include "cli/request/reference.h"
 #include "common/expand.h"
 #include "common/paths.h"
 #include "draw/text.h"
@@ -78,49 +78,12 @@ static void copy_text(draft *self, const char *text, size_t length)
         lexer_feed(self->shell, text[i]);
 }
 
-/* Text that gives the variable's value as (part of) one word at this point. In a script within the
- * script, it is text that reaches the inner shell as such a reference. NULL if there is no way. */
-static char *reference(const lexer *shell, const char *name)
-{
-    shell_state state = lexer_state(shell);
-    if (!lexer_inner(shell) || state == IN_ARITHMETIC || state == IN_PARAMETER ||
-        state >= IN_COMMENT) {
-        const char *opening = state == IN_SINGLE_QUOTES || state == IN_ANSI_QUOTES ? "'\""
-                              : state == IN_CODE || state == IN_PARAMETER          ? "\""
-                                                                                   : "";
-        const char *closing = state == IN_SINGLE_QUOTES ? "\"'"
-                              : state == IN_ANSI_QUOTES ? "\"$'"
-                                                        : opening;
-        return state == IN_LITERAL_HEREDOC ? NULL
-                                           : g_strconcat(opening, "${", name, "}", closing, NULL);
-    }
-    g_autofree char *inner = reference(lexer_inner(shell), name);
-    GString *escaped = inner ? g_string_new(NULL) : NULL;
-    for (const char *each = inner; each && *each; each++) {
-        const char *special = state == IN_SINGLE_QUOTES   ? "'"
-                              : state == IN_DOUBLE_QUOTES ? "\"\\$"
-                              : state == IN_ANSI_QUOTES   ? "'\\"
-                                                          : "\"\\$'";
-        if (strchr(special, *each))
-            g_string_append(escaped, state == IN_SINGLE_QUOTES ? "'\\'" : "\\");
-        g_string_append_c(escaped, *each);
-    }
-    return escaped ? g_string_free(escaped, FALSE) : NULL;
-}
-
-static Quoting quoting_in(shell_state state)
-{
-    return state == IN_SINGLE_QUOTES || state == IN_ANSI_QUOTES ? QUOTING__IN_SINGLE
-           : state == IN_DOUBLE_QUOTES || state == IN_HEREDOC   ? QUOTING__IN_DOUBLE
-                                                                : QUOTING__BARE;
-}
-
 static bool put_in_script(draft *self, placeholder value, const char *rest, GError **error)
 {
     template *whole = self->template;
     g_autofree char *name = g_strdup_printf(VARIABLE, whole->variables->len + 1);
     g_autofree char *assignment = g_strconcat(name, "=", NULL);
-    g_autofree char *text = reference(self->shell, name);
+    g_autofree char *text = reference_to(self->shell, name);
     if (!text)
         return fail(
             error,
