@@ -98,7 +98,7 @@ static void ship_between_private_homes(void)
 {
     on("ada", "cd && seq 9999 >data && .local/share/shoal/*/current/bin/shoal submit --on "
               "babbage,curie --in data 'tac data >atad'");
-    shell_until("seq 9999 | tac | cmp - ada/home/atad");
+    shell_until("seq 9999 | tac | cmp - ada/home/atad && rm ada/home/{data,atad}");
 }
 
 static void leave_out_those_without_the_program_or_the_environment(void)
