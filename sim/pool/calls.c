@@ -32,7 +32,8 @@ static bool has_inputs(const machine *at, log_id log, job_key job, uint32_t task
 {
     const replica *copy = at && at->node ? logs_find(node_logs(at->node), log) : NULL;
     const manifest *inputs = copy ? manifests_find(ledger_manifests(copy->ledger), job) : NULL;
-    return inputs && manifest_state(inputs) == SUPPLY_HERE && manifest_tasks(inputs) == tasks;
+    return inputs && manifest_state(inputs) == SUPPLY_HERE && manifest_tasks(inputs) == tasks &&
+           disk_needed(at->disk) <= disk_synced(at->disk);
 }
 
 bool world_has_custody(const world *self, const machine *at, log_id log, job_key job)

@@ -20,6 +20,7 @@ void calls_destroy(calls *self)
         helper_destroy(self->examiner);
     g_hash_table_unref(self->stepped);
     g_queue_clear_full(&self->parked, (GDestroyNotify)pending_destroy);
+    g_queue_clear_full(&self->audits, (GDestroyNotify)pending_destroy);
     g_free(self);
 }
 
@@ -206,5 +207,6 @@ int64_t calls_tick(agent *host)
     }
     if (store_failure(host->store))
         refuse_stepped(host);
+    wake_audits(host);
     return wake_watches(host, now_us);
 }

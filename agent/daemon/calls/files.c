@@ -64,13 +64,19 @@ void serve_audit(pending *self)
     }
     const Keepers *keepers = raft_keepers(copy->raft);
     supply_state state = manifest_state(inputs);
+    bool complete = state == SUPPLY_HERE && manifest_tasks(inputs) == audit->tasks;
+    if (complete && !self->mark && store_needed(host->store) > store_synced(host->store)) {
+        self->mark = store_needed(host->store); /* the list that pins them must be durable too */
+        g_queue_push_tail(&host->calls->audits, self);
+        return;
+    }
     g_autoptr(GArray) living = g_array_new(FALSE, FALSE, sizeof(agent_id));
     g_autofree char *trouble = g_strconcat(
         host->identity->name,
         state == SUPPLY_NO_ROOM ? " has no room on its disk" : " cannot get them", NULL);
     Custody custody = CUSTODY__INIT;
     custody.held_bytes = manifest_held_bytes(inputs) + host->arriving_bytes;
-    custody.complete = state == SUPPLY_HERE && manifest_tasks(inputs) == audit->tasks;
+    custody.complete = complete;
     custody.trouble = state > SUPPLY_COMING ? trouble : "";
     custody.majority = (uint32_t)keepers->n_voters / 2 + 1;
     list_living(node_members(host->node), keepers->voters, keepers->n_voters, living);
@@ -81,6 +87,16 @@ void serve_audit(pending *self)
     self->answer.custody = &custody;
     self->answer.agent = host->identity->id;
     pending_answer(self);
+}
+
+void wake_audits(agent *host)
+{
+    GQueue *audits = &host->calls->audits;
+    while (audits->length && store_failure(host->store))
+        pending_defer(g_queue_pop_head(audits), "%s %s", host->identity->name,
+                      store_failure(host->store));
+    while (audits->length && ((pending *)audits->head->data)->mark <= store_synced(host->store))
+        serve_audit(g_queue_pop_head(audits));
 }
 
 /* Notes the read, unless it would start one upload too many. */

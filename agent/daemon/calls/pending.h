@@ -16,6 +16,7 @@ typedef struct {
 
     int64_t until_us; /* for a parked watch */
     uint64_t seen;
+    uint64_t mark; /* of the store, for an audit that has waited; else 0 */
 } pending;
 
 /* Of a bulky parcel. */
@@ -27,6 +28,7 @@ typedef struct {
 struct calls {
     GHashTable *stepped; /* that the core is to reply to, by serial */
     GQueue parked;
+    GQueue audits; /* that wait for a sync */
     uint64_t last_serial;
     int64_t leave_us; /* of the last call to leave; 0 if there was none */
     int64_t retention_us;
@@ -65,6 +67,7 @@ void serve_peek(pending *self);
 /* files.c */
 void serve_offer(pending *self);
 void serve_audit(pending *self);
+void wake_audits(agent *host);
 void serve_read(pending *self);
 
 /* pool.c */

@@ -97,11 +97,14 @@ epitaph ledger_epitaph(const ledger *self, job_key key)
     return stone ? stone->words : NOT_BURIED;
 }
 
+/* All else can be had again from the log. But a keeper that came back without a job's list of
+ * inputs would take them for spares. */
 static void shelve(ledger *self, Shelf shelf, job_key key, uint64_t item, uint64_t version,
                    GBytes *body)
 {
-    context_store(self->context, (store_effect){STORE_PUT, shelf, self->log, key, item,
-                                                .version = version, .body = body, .lazy = true});
+    context_store(self->context,
+                  (store_effect){STORE_PUT, shelf, self->log, key, item, .version = version,
+                                 .body = body, .lazy = shelf != SHELF__INPUTS});
 }
 
 static void erase(ledger *self, job_key key)
