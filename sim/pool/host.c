@@ -53,7 +53,7 @@ static void send(world *self, machine *at, const send_effect *sent)
 
 void host_flush(world *self, machine *at)
 {
-    if (!at->held.length || at->syncing)
+    if (!at->disk || disk_needed(at->disk) <= disk_synced(at->disk) || at->syncing)
         return;
     at->syncing = true;
     world_schedule(self, at, DUE_SYNC, self->now_us + at->sync_us,
