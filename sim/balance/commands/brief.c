@@ -3,17 +3,18 @@
 #include "common/policy_options.h"
 #include "sim/balance/hosted/hosted.h"
 #include "sim/balance/model/parameter.h"
+#include "sim/balance/model/random_lab.h"
 #include "sim/balance/model/roster.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* A pool's machines share a switch, unless --links says otherwise. */
-#define LOCAL_LINK_S 0.0002
+#define MOST_LABS 10000
+#define LAB_POLICIES "random,two-choices,sparrow,stealing,central,oracle,adaptive"
 
 /* The options as they were typed. */
 typedef struct {
-    char *scenarios, *policies, *trace, *added, *seeds, *first_seed;
+    char *scenarios, *policies, *trace, *added, *seeds, *first_seed, *labs;
     char *parameters[PARAMETER_COUNT];
     policy_options tuning;
     gboolean json, csv;
@@ -27,6 +28,7 @@ static void typed_clear(typed *self)
     g_free(self->added);
     g_free(self->seeds);
     g_free(self->first_seed);
+    g_free(self->labs);
     policy_options_clear(&self->tuning);
     for (size_t i = 0; i < PARAMETER_COUNT; i++)
         g_free(self->parameters[i]);
@@ -37,8 +39,10 @@ static GArray *options_for(typed *flags, const GOptionEntry *own)
 {
     const GOptionEntry common[] = {
         {"scenario", 0, 0, G_OPTION_ARG_STRING, &flags->scenarios, "What to simulate", "NAME"},
+        {"labs", 0, 0, G_OPTION_ARG_STRING, &flags->labs,
+         "Draw N labs at random, one for each seed from --seed on", "N"},
         {"policy", 0, 0, G_OPTION_ARG_STRING, &flags->policies, "How to balance it", "NAME"},
-        {"seeds", 0, 0, G_OPTION_ARG_STRING, &flags->seeds, "Runs to average (10)", "N"},
+        {"seeds", 0, 0, G_OPTION_ARG_STRING, &flags->seeds, "Runs to average (10; 1 of a lab)", "N"},
         {"seed", 0, 0, G_OPTION_ARG_STRING, &flags->first_seed, "Seed of the first run (1)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print JSON", NULL},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &flags->csv, "Print CSV", NULL},
@@ -76,6 +80,8 @@ static bool check_conflicts(const typed *flags, GError **error)
             return fail(error, "--%s does not go with --trace, which has its own", from_trace[i]);
     if (was_typed(flags, "speeds") && was_typed(flags, "spread"))
         return fail(error, "give --speeds or --spread, not both");
+    if (flags->labs && flags->scenarios)
+        return fail(error, "give --labs or --scenario, not both");
     if (flags->json && flags->csv)
         return fail(error, "give --json or --csv, not both");
     return true;
@@ -83,7 +89,10 @@ static bool check_conflicts(const typed *flags, GError **error)
 
 static bool read_seeds(brief *self, const typed *flags, GError **error)
 {
-    double seeds = 10, first = 1;
+    double seeds = flags->labs ? 1 : 10, first = 1, labs = 0;
+    if (flags->labs &&
+        !argument_number("labs", flags->labs, (argument_limits){1, MOST_LABS, true}, &labs, error))
+        return false;
     if (flags->seeds &&
         !argument_number("seeds", flags->seeds, (argument_limits){1, 1000, true}, &seeds, error))
         return false;
@@ -91,6 +100,7 @@ static bool read_seeds(brief *self, const typed *flags, GError **error)
         !argument_number("seed", flags->first_seed, (argument_limits){0, UINT32_MAX, true}, &first,
                          error))
         return false;
+    self->labs = (uint32_t)labs;
     self->seeds = (uint32_t)seeds;
     self->first_seed = (uint32_t)first;
     return true;
@@ -140,7 +150,7 @@ static bool read_roster(brief *self, const typed *flags, GError **error)
                                             "load",   "homes", "mean-size"};
     if (!self->trace || !self->trace->agents->len)
         return !flags->added || fail(error, "--add needs a --trace that 'shoal export' wrote");
-    const char *refused = flags->scenarios ? "scenario" : NULL;
+    const char *refused = flags->scenarios ? "scenario" : flags->labs ? "labs" : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(from_pool); i++)
         refused = was_typed(flags, from_pool[i]) ? from_pool[i] : refused;
     if (refused)
@@ -164,14 +174,11 @@ static void use_roster(scenario *target, const GArray *roster, bool has_links)
             swf_size_s(trace, &g_array_index(trace->jobs, swf_job, i)) / trace->jobs->len;
     target->mean_size_s = fmax(target->mean_size_s, parameter_named("mean-size")->limits.low);
     if (!has_links)
-        target->links_s = (number_list){1, {LOCAL_LINK_S}};
+        target->links_s = (number_list){1, {SCENARIO_NEAR_LINK_S}};
 }
 
-static bool add_scenario(brief *self, const typed *flags, const char *name, GError **error)
+static bool add_scenario(brief *self, const typed *flags, scenario added, GError **error)
 {
-    scenario added;
-    if (!scenario_named(&added, name, error))
-        return false;
     for (size_t i = 0; i < PARAMETER_COUNT; i++)
         if (flags->parameters[i] &&
             !parameter_set(&added, parameters[i].name, flags->parameters[i], error))
@@ -180,7 +187,7 @@ static bool add_scenario(brief *self, const typed *flags, const char *name, GErr
         return false;
     if (self->roster)
         use_roster(&added, self->roster, was_typed(flags, "links"));
-    if (self->trace && !flags->scenarios)
+    if (self->trace && !flags->scenarios && !self->labs)
         added.name = "trace";
     g_array_append_val(self->scenarios, added);
     return scenario_check(&added, error);
@@ -197,6 +204,26 @@ static char **scenario_names_in(const char *list)
     return g_strv_builder_end(names);
 }
 
+static bool add_named(brief *self, const typed *flags, const char *list, GError **error)
+{
+    g_auto(GStrv) names = scenario_names_in(list);
+    if (!*names)
+        return fail(error, "name a scenario, as in --scenario " BRIEF_USUAL_SCENARIO);
+    scenario named;
+    for (char **name = names; *name; name++)
+        if (!scenario_named(&named, *name, error) || !add_scenario(self, flags, named, error))
+            return false;
+    return true;
+}
+
+static bool add_labs(brief *self, const typed *flags, GError **error)
+{
+    for (uint32_t i = 0; i < self->labs; i++)
+        if (!add_scenario(self, flags, random_lab(self->first_seed + i), error))
+            return false;
+    return true;
+}
+
 static bool read_scenarios(brief *self, const typed *flags, const char *usual, GError **error)
 {
     if (flags->trace) {
@@ -207,13 +234,8 @@ static bool read_scenarios(brief *self, const typed *flags, const char *usual, G
     }
     if (!read_roster(self, flags, error))
         return false;
-    g_auto(GStrv) names = scenario_names_in(flags->scenarios ? flags->scenarios : usual);
-    if (!*names)
-        return fail(error, "name a scenario, as in --scenario " BRIEF_USUAL_SCENARIO);
-    for (char **name = names; *name; name++)
-        if (!add_scenario(self, flags, *name, error))
-            return false;
-    return true;
+    return self->labs ? add_labs(self, flags, error)
+                      : add_named(self, flags, flags->scenarios ? flags->scenarios : usual, error);
 }
 
 static bool check_playable(const brief *self, GError **error)
@@ -240,6 +262,8 @@ brief *brief_parse(const command *asked, char **argv, const GOptionEntry *own,
     self->scenarios = g_array_new(FALSE, FALSE, sizeof(scenario));
     self->policies = g_ptr_array_new();
     self->format = flags.json ? TABLE_JSON : flags.csv ? TABLE_CSV : TABLE_TEXT;
+    if (flags.labs && g_str_equal(defaults.policies, "all"))
+        defaults.policies = LAB_POLICIES;
     if (!operands || !check_conflicts(&flags, error) || !read_seeds(self, &flags, error) ||
         !read_scenarios(self, &flags, defaults.scenarios, error) ||
         !read_policies(self, flags.policies ? flags.policies : defaults.policies, error) ||
@@ -268,7 +292,7 @@ study brief_study(const brief *self, size_t scenario_index, size_t policy_index)
     return (study){
         .scenario = &g_array_index(self->scenarios, scenario, scenario_index),
         .policy = *(const sim_policy *)self->policies->pdata[policy_index],
-        .first_seed = self->first_seed,
+        .first_seed = self->first_seed + (self->labs ? (uint32_t)scenario_index : 0),
         .seeds = self->seeds,
         .tuning = self->tuning,
     };

@@ -1,6 +1,7 @@
 #include "common/argument.h"
 #include "sim/balance/commands/brief.h"
 #include "sim/balance/commands/findings.h"
+#include "sim/balance/commands/lab_table.h"
 #include "sim/commands.h"
 
 /* Studies lie in a grid, with a row a scenario and a column a policy. */
@@ -63,7 +64,9 @@ static int compare(const command *self, char **argv, GError **error)
         return EXIT_SHOAL_ERROR;
 
     grid results = measure(asked);
-    if (asked->format == TABLE_TEXT)
+    if (asked->format == TABLE_TEXT && asked->labs)
+        lab_table_print(results.cells, asked->labs, results.columns, (metric)shown);
+    else if (asked->format == TABLE_TEXT)
         print_grid(&results, (metric)shown);
     else
         findings_print_rows(results.cells, results.rows * results.columns, asked->format);
@@ -80,6 +83,7 @@ const command sim_compare_command = {
         "every policy in the eight standard scenarios. CSV and JSON hold every metric.\n\n"
         "Examples:\n"
         "  shoal-sim compare\n"
+        "  shoal-sim compare --labs 20 --seed 7\n"
         "  shoal-sim compare --scenario all --metric messages_per_task\n"
         "  shoal-sim compare --policy random,sparrow --trace jobs.swf --csv\n",
     .run = compare,

@@ -41,7 +41,7 @@ static bool parse_arrivals(const parameter *self, const char *text, void *field,
     return known;
 }
 
-static const char *size_name(size_t index)
+const char *parameter_size_law(size_t index)
 {
     return (const char *[]){"exponential", "lognormal", "uniform", "equal", NULL}[index];
 }
@@ -49,7 +49,7 @@ static const char *size_name(size_t index)
 static bool parse_sizes(const parameter *self, const char *text, void *field, GError **error)
 {
     size_t index = *(size_law *)field;
-    bool known = argument_choice(self->name, text, size_name, &index, error);
+    bool known = argument_choice(self->name, text, parameter_size_law, &index, error);
     *(size_law *)field = (size_law)index;
     return known;
 }
@@ -71,6 +71,8 @@ const parameter parameters[PARAMETER_COUNT] = {
      NULL, parse_list, FIELD(speeds), REAL(1e-6, 1e6)},
     {"links", "S,...", "One-way times in seconds; each pair of agents draws one",
      "0.01,0.02,0.03", parse_list, FIELD(links_s), REAL(0, 60)},
+    {"sites", "N", "Agents form N sites, near within; each pair of sites draws a link",
+     "0", parse_count, FIELD(sites), WHOLE(0, 10000)},
     {"slowdown", "X", "Agent 0 becomes X times slower half-way",
      "1", parse_real, FIELD(slowdown), REAL(1, 100)},
     {"tasks", "N", "Tasks in a run",

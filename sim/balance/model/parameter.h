@@ -6,7 +6,7 @@
 #include "sim/balance/model/scenario.h"
 
 enum {
-    PARAMETER_COUNT = 16
+    PARAMETER_COUNT = 17
 };
 
 typedef struct parameter parameter;
@@ -23,6 +23,9 @@ struct parameter {
 extern const parameter parameters[PARAMETER_COUNT];
 
 scenario parameter_defaults(void);
+
+/* The name of a size_law; NULL past the last. */
+const char *parameter_size_law(size_t index);
 
 /* For both, `name` must be that of a parameter. */
 const parameter *parameter_named(const char *name);

@@ -13,6 +13,7 @@ pool *pool_new(const scenario *wanted, uint64_t link_seed)
         .slowdown = wanted->slowdown,
         .slowdown_at_us = INT64_MAX,
         .links_s = wanted->links_s,
+        .sites = wanted->sites ? MIN(wanted->sites, wanted->agents) : wanted->agents,
         .link_seed = link_seed,
     };
     for (uint32_t agent = 0; agent < self->agents; agent++) {
@@ -60,6 +61,10 @@ int64_t pool_link_us(const pool *self, uint32_t from, uint32_t to)
 {
     if (from == to)
         return 0;
-    uint64_t pair = (uint64_t)MIN(from, to) << 32 | MAX(from, to);
+    uint64_t first_site = (uint64_t)MIN(from, to) * self->sites / self->agents;
+    uint64_t second_site = (uint64_t)MAX(from, to) * self->sites / self->agents;
+    if (first_site == second_site)
+        return to_microseconds(SCENARIO_NEAR_LINK_S);
+    uint64_t pair = first_site << 32 | second_site;
     return to_microseconds(number_list_at(&self->links_s, rng_mix(pair ^ self->link_seed)));
 }

@@ -14,6 +14,7 @@ typedef struct {
     int64_t slowdown_at_us; /* from this moment on */
 
     number_list links_s;
+    uint32_t sites; /* each of consecutive agents */
     uint64_t link_seed;
 } pool;
 

@@ -24,6 +24,9 @@ static const struct {
     {"slots", {"slots", "4", "tasks", "12000", "burst", "20"}},
     {"slowdown", {"agents", "12", "load", "0.7", "slowdown", "10"}},
     {"lee", {"sizes", "uniform", "mean-size", "0.1"}},
+    {"sites",
+     {"agents", "64", "sites", "8", "links", "0.04,0.08,0.15", "spread", "1", "mean-size", "0.5",
+      "tasks", "12000"}},
     {"data",
      {"inputs", "96", "spread", "1", "sizes", "equal", "homes", "0,1,2,3", "load", "0.5", "burst",
       "4", "tasks", "12000"}},
@@ -50,6 +53,14 @@ bool scenario_named(scenario *self, const char *name, GError **error)
     *self = parameter_defaults();
     self->name = named[index].name;
     return apply(self, named[index].differences, error);
+}
+
+bool scenario_is_near(const scenario *self)
+{
+    for (uint32_t i = 0; self->sites != 1 && i < self->links_s.count; i++)
+        if (self->links_s.values[i] > SCENARIO_NEAR_LINK_S)
+            return false;
+    return true;
 }
 
 double scenario_slowness(const scenario *self, uint32_t agent)

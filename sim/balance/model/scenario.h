@@ -3,11 +3,14 @@
 
 #include "sim/balance/model/swf.h"
 
+/* One way, between machines that share a switch. */
+#define SCENARIO_NEAR_LINK_S 0.0002
+
 enum {
     SCENARIO_MOST_TASKS = 2000000,
     SCENARIO_LONGEST_LIST = 256,
     SCENARIO_STANDARD_COUNT = 8, /* the first names, on which policies are judged */
-    SCENARIO_COMMON_COUNT = 11,  /* and those that every policy can play */
+    SCENARIO_COMMON_COUNT = 12,  /* and those that every policy can play */
 };
 
 typedef struct {
@@ -37,6 +40,7 @@ typedef struct {
     double spread;
     number_list speeds; /* if not empty, replaces spread */
     number_list links_s;
+    uint32_t sites; /* 0 if every agent is a site of its own */
     double slowdown;
 
     uint32_t tasks;
@@ -63,6 +67,9 @@ bool scenario_named(scenario *self, const char *name, GError **error);
 
 /* Refuses parameters that are each within their limits, but absurd together. */
 bool scenario_check(const scenario *self, GError **error);
+
+/* No link is longer than one within a site. */
+bool scenario_is_near(const scenario *self);
 
 /* How many times longer than the fastest agent this one needs for a task, before any slow-down. */
 double scenario_slowness(const scenario *self, uint32_t agent);

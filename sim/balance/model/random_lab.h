@@ -1,0 +1,7 @@
+/* Scenarios drawn at random from what real labs look like: a few unequal machines of many slots. */
+#pragma once
+
+#include "sim/balance/model/scenario.h"
+
+/* The same seed gives the same lab. Its name is "lab-" and the seed. */
+scenario random_lab(uint32_t seed);
