@@ -1,5 +1,8 @@
 #include "core/context.h"
 
+/* Over a longer time, the drift between two clocks would swamp a near link's round trip. */
+#define ECHO_US (100 * MS)
+
 bool context_due(context *self, int64_t at_us)
 {
     if (at_us <= self->now_us)
@@ -34,7 +37,8 @@ void context_forget_effects(context *self)
     g_array_set_size(self->effects, 0);
 }
 
-send_effect *context_send_to(context *self, agent_id to, const char *address, const void *body)
+static send_effect *send_message(context *self, agent_id to, const char *address, int64_t echo_us,
+                                 const void *body)
 {
     Message message = MESSAGE__INIT;
     message.protocol = PROTOCOL_VERSION;
@@ -43,6 +47,8 @@ send_effect *context_send_to(context *self, agent_id to, const char *address, co
     message.address = members_self(self->members)->info->address;
     message.to = to;
     message.load = &self->load;
+    message.sent_us = self->now_us;
+    message.echo_us = echo_us;
     wire_set_body(&message, body);
     send_effect send = {.to = to,
                         .address = g_strdup(address),
@@ -52,9 +58,16 @@ send_effect *context_send_to(context *self, agent_id to, const char *address, co
     return &g_array_index(self->effects, effect, self->effects->len - 1).send;
 }
 
+send_effect *context_send_to(context *self, agent_id to, const char *address, const void *body)
+{
+    return send_message(self, to, address, 0, body);
+}
+
 send_effect *context_send(context *self, const member *to, const void *body)
 {
-    return context_send_to(self, to->id, to->info->address, body);
+    int64_t held_us = self->now_us - to->heard_us;
+    bool echoes = to->heard_us && held_us <= ECHO_US;
+    return send_message(self, to->id, to->info->address, echoes ? to->clock_us + held_us : 0, body);
 }
 
 void context_store(context *self, store_effect change)

@@ -26,13 +26,27 @@ typedef struct {
     supply *supply;
     atlas *atlas;
     costs *costs;
-    Load load;       /* goes with every message */
-    GArray *effects; /* of this step */
+    Load load;           /* goes with every message */
+    double round_trip_s; /* over all peers; 0 until measured */
+    double commit_s;     /* that a grant of its own takes; 0 until measured */
+    GArray *effects;     /* of this step */
     int64_t tick_us;
 } context;
 
 /* True if the time has come. If not, asks for a tick when it does. Call it during a tick. */
 bool context_due(context *self, int64_t at_us);
+
+/* The member's load: this agent's own as it is, and another's as last heard. */
+static inline const Load *context_load(const context *self, const member *of)
+{
+    return of->position == 0 ? &self->load : &of->load;
+}
+
+/* Seconds for a reference task in one of the member's slots, likewise. */
+static inline double context_slowness(const context *self, const member *of)
+{
+    return CLAMP(context_load(self, of)->slowness, 1e-3, 1e6);
+}
 
 /* Takes what the effect points to. */
 void context_emit(context *self, effect emitted);

@@ -7,6 +7,9 @@
 /* Time for the answer to a last accept to come, and for its tasks to be given back. */
 #define LEAVE_US (100 * MS)
 
+/* Slowness that has changed by this factor is news for the whole pool. */
+#define NEWSWORTHY_CHANGE 1.2
+
 struct node {
     context context;
     gossip *gossip;
@@ -148,6 +151,9 @@ static void deliver(node *self, const Message *message)
     case MESSAGE__BODY_NUDGE:
         on_nudge(self, message->nudge);
         break;
+    case MESSAGE__BODY_TIMING:
+        pace_on_timing(self->pace, message->timing);
+        break;
     case MESSAGE__BODY_TRANSFER:
         runner_on_transfer(self->runner, from, message->transfer, message->cargo);
         G_GNUC_FALLTHROUGH;
@@ -199,6 +205,16 @@ static void on_parcel_event(context *core, const event *news)
         depot_reserve(core->depot, news->job, news->parcel.id ? &news->parcel : NULL);
 }
 
+/* Only the agents that this one deals with see its load, and the others must not go on thinking it
+ * fast or slow. */
+static void announce_speed(node *self)
+{
+    const Member *me = members_self(self->context.members)->info;
+    float slowness = self->context.load.slowness;
+    if (MAX(slowness, me->slowness) > NEWSWORTHY_CHANGE * MIN(slowness, me->slowness))
+        gossip_announce(self->gossip, *me);
+}
+
 /* Results go out before accepts, so that a home knows the one when it answers the other. A task's
  * inputs are wished for before a keeper's. */
 static void tick(node *self)
@@ -213,6 +229,7 @@ static void tick(node *self)
     logs_flush(self->logs);
     supply_tick(self->context.supply);
     depot_tick(self->context.depot);
+    announce_speed(self);
     gossip_tick(self->gossip);
     context_due(&self->context, self->may_stop_us);
 }

@@ -44,13 +44,21 @@ void axis_divide(axis *self, int most_steps)
     self->steps = (int)floor(self->high / self->step + SLACK);
 }
 
-void axis_round_to_powers(axis *self)
+void axis_cover_powers(axis *self)
 {
     bool empty = self->low > self->high;
     self->high = empty ? 0 : ceil(log10(self->high));
-    self->low = empty ? -1 : fmax(floor(log10(self->low)) - 1, self->high - MOST_POWERS);
+    self->low = empty ? 0 : fmax(floor(log10(self->low)), self->high - MOST_POWERS + 1);
     self->step = 1;
     self->steps = (int)(self->high - self->low);
+}
+
+void axis_round_to_powers(axis *self)
+{
+    axis_cover_powers(self);
+    self->low--;
+    self->steps++;
+    self->low_is_zero = true;
 }
 
 static double place(const axis *self, double value)
@@ -77,7 +85,8 @@ double axis_tick_pixel(const axis *self, int tick)
 char *axis_label(const axis *self, int tick)
 {
     if (self->logarithmic)
-        return g_strdup_printf("%.7g", tick ? pow(10, tick_value(self, tick)) : 0);
+        return g_strdup_printf("%.7g",
+                               tick || !self->low_is_zero ? pow(10, tick_value(self, tick)) : 0);
     int decimals = MAX(0, (int)-floor(log10(self->step)));
     if (decimals > 6 || self->step >= 1e7)
         return g_strdup_printf("%.10g", tick_value(self, tick));

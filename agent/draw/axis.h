@@ -10,7 +10,8 @@ typedef struct {
     double low_px, high_px;
     double step;
     int steps;
-    bool logarithmic; /* then the three values above are exponents of ten, and `low` stands for 0 */
+    bool logarithmic; /* then the three values above are exponents of ten, */
+    bool low_is_zero; /* and `low` may stand for 0 */
 } axis;
 
 /* Both set the ticks. The first widens the range to whole steps. The second keeps a range from 0.
@@ -18,7 +19,8 @@ typedef struct {
 void axis_round(axis *self, int most_steps);
 void axis_divide(axis *self, int most_steps);
 
-/* `low` and `high` are the least and greatest positive values. */
+/* `low` and `high` are the least and greatest positive values. The second adds a tick for 0. */
+void axis_cover_powers(axis *self);
 void axis_round_to_powers(axis *self);
 
 double axis_pixel(const axis *self, double value);

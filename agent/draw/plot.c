@@ -105,7 +105,10 @@ static svg *lay_out(plot *self)
 {
     double width = self->sheet.width, margin = canvas_margin(self->sheet);
     double height = self->sheet.bare ? 220 : 320;
-    (self->exact_x ? axis_divide : axis_round)(&self->x, MAX(6, (int)(width / TICK_SPACING)));
+    if (self->x.logarithmic)
+        axis_cover_powers(&self->x);
+    else
+        (self->exact_x ? axis_divide : axis_round)(&self->x, MAX(6, (int)(width / TICK_SPACING)));
     if (self->y.logarithmic)
         axis_round_to_powers(&self->y);
     else

@@ -12,7 +12,7 @@ typedef struct {
     const char *unit;  /* "s", or NULL for a plain number */
     bool from_zero;    /* include 0, wherever the data lie */
     double until;      /* if positive, x runs from 0 to exactly this */
-    bool logarithmic;  /* for y, whose lowest tick then stands for 0 */
+    bool logarithmic;  /* the lowest tick of such a y axis stands for 0 */
 } plot_axis;
 
 /* All strings are copied. */

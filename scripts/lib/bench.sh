@@ -3,7 +3,7 @@
 
 # shellcheck source=scripts/lib/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
-use_programs spawn-floor slow-sync
+use_programs spawn-floor slow-sync shoal-sim
 
 work=$(mktemp -d)
 export SHOAL_DIR=$work/pool

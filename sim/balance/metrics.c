@@ -1,5 +1,6 @@
 #include "sim/balance/metrics.h"
 
+#include "core/base/resources.h"
 #include "sim/base/microseconds.h"
 #include "sim/base/tally.h"
 
@@ -34,14 +35,36 @@ static void measure_response(metrics *self, const trial *run)
         int64_t arrival_us = workload_burst_of(run->work, task)->at_us;
         responses[task] = to_seconds(run->outcomes[task].end_us - arrival_us);
     }
+    tally phases = {0};
     for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
         size_t first = count * phase / METRICS_PHASES, end = count * (phase + 1) / METRICS_PHASES;
         self->phases_s[phase] = mean_of(responses + first, end - first);
+        if (end > first)
+            tally_add(&phases, self->phases_s[phase]);
     }
+    self->values[METRIC_UNSTEADINESS] = tally_deviation(&phases);
     qsort(responses, count, sizeof *responses, ascending);
     self->values[METRIC_MEAN_RESPONSE] = mean_of(responses, count);
     self->values[METRIC_MEDIAN_RESPONSE] = percentile(responses, count, 50);
     self->values[METRIC_P99_RESPONSE] = percentile(responses, count, 99);
+}
+
+static void measure_waits(metrics *self, const trial *run)
+{
+    tally all = {0}, wide = {0}, urgent = {0};
+    for (uint32_t task = 0; task < run->work->task_count; task++) {
+        const burst *job = workload_burst_of(run->work, task);
+        double wait_s = to_seconds(run->outcomes[task].start_us - job->at_us);
+        self->values[METRIC_LONGEST_WAIT] = fmax(self->values[METRIC_LONGEST_WAIT], wait_s);
+        tally_add(&all, wait_s);
+        if (resources_are_wide(&job->needs))
+            tally_add(&wide, wait_s);
+        if (job->urgent)
+            tally_add(&urgent, wait_s);
+    }
+    self->values[METRIC_WAIT] = all.mean;
+    self->values[METRIC_WIDE_WAIT] = wide.count ? wide.mean : NAN;
+    self->values[METRIC_URGENT_WAIT] = urgent.count ? urgent.mean : NAN;
 }
 
 static double makespan_s(const trial *run)
@@ -58,7 +81,8 @@ static void measure_use(metrics *self, const trial *run, double span_s)
     g_autofree double *busy_s = g_new0(double, machines->agents);
     for (uint32_t task = 0; task < run->work->task_count; task++) {
         const trial_outcome *each = &run->outcomes[task];
-        busy_s[each->agent] += to_seconds(each->end_us - each->start_us);
+        uint32_t slots = MAX(workload_burst_of(run->work, task)->needs.cpus, 1);
+        busy_s[each->agent] += slots * to_seconds(each->end_us - each->start_us);
     }
     tally shares = {0};
     double all_busy_s = 0, all_slots = 0;
@@ -75,6 +99,7 @@ metrics metrics_of(const trial *run)
 {
     metrics self = {0};
     measure_response(&self, run);
+    measure_waits(&self, run);
     self.values[METRIC_MAKESPAN] = makespan_s(run);
     measure_use(&self, run, self.values[METRIC_MAKESPAN]);
     self.values[METRIC_MESSAGES] = (double)run->messages / run->work->task_count;

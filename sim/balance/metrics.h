@@ -12,7 +12,12 @@ typedef enum {
     METRIC_LOAD_SPREAD, /* the standard deviation of that share among agents */
     METRIC_MESSAGES,
     METRIC_OTHER_MESSAGES,
-    METRIC_ACCEPTED, /* NAN without requests */
+    METRIC_ACCEPTED,     /* NAN without requests */
+    METRIC_UNSTEADINESS, /* the standard deviation of the phases' mean responses */
+    METRIC_WAIT,         /* from a task's arrival to its start */
+    METRIC_LONGEST_WAIT,
+    METRIC_WIDE_WAIT, /* these two are NAN without such tasks */
+    METRIC_URGENT_WAIT,
     METRIC_COUNT,
 } metric;
 

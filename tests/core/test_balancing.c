@@ -70,6 +70,31 @@ START_TEST(sweeps_of_any_length_end_near_the_optimum)
 }
 END_TEST
 
+/* Speeds are learnt from one command, and then another has tasks of a second, of four, or of an
+ * hour.
+ */
+START_TEST(the_first_sweep_of_a_new_command_ends_near_the_optimum)
+{
+    static const struct {
+        uint32_t tasks;
+        int64_t steps;
+    } optima[] = {{8, 3}, {12, 4}, {20, 6}, {40, 12}};
+    int64_t step_us = (int64_t[]){SECOND, 4 * SECOND, 60 * MINUTE}[_i / 4];
+    g_autoptr(story) pool = story_new((uint64_t)_i, 8, 1);
+    for (int i = 0; i < 8; i++)
+        pool->task_us[i] = (250 * MS << i / 2) + i % 3 * MS;
+    time_job(pool, 0, 32);
+    for (int i = 0; i < 8; i++)
+        pool->task_us[i] = (step_us << i / 2) + i % 3 * MS;
+    Plan other = PLAN__INIT;
+    other.kind = 1;
+    other.total = optima[_i % 4].tasks;
+    job_key sweep = story_submit_plan(pool, (uint32_t)_i * 3 % 8, other);
+    STORY_AWAIT(pool, optima[_i % 4].steps * step_us * 11 / 10,
+                job_is_over(story_job(pool, sweep)));
+}
+END_TEST
+
 START_TEST(a_short_job_does_not_wait_for_a_sweep)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 2);
@@ -147,6 +172,30 @@ START_TEST(unequal_tasks_show_the_slow_agent_and_slander_no_other)
     for (uint32_t i = 1; i < 3; i++)
         ck_assert_double_eq_tol(log(ptu_s(pool, i) / ptu_s(pool, 0)), 0, log(1.5));
     ck_assert_double_gt(ptu_s(pool, 3) / ptu_s(pool, 0), 3);
+}
+END_TEST
+
+static void draw_exponential(const machine *at G_GNUC_UNUSED, sim_attempt *attempt)
+{
+    rng random = {rng_mix(attempt->serial)};
+    double mean_us = (double)(attempt->ends_us - attempt->started_us);
+    attempt->ends_us = attempt->started_us + 1 + (int64_t)rng_exponential(&random, mean_us);
+}
+
+/* Their results come shortest first, which must not pass for a change of speed. */
+START_TEST(agents_of_many_slots_are_judged_by_complete_rounds)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 4, 16);
+    pool->on_start = draw_exponential;
+    pool->task_us[3] = _i % 2 ? 3 * SECOND : SECOND;
+    rng random = {(uint64_t)_i};
+    for (int job = 0; job < 300; job++) {
+        story_submit(pool, rng_below(&random, 4), 10);
+        story_pass(pool, (int64_t)rng_exponential(&random, 10 * SECOND / (0.6 * 64)));
+    }
+    for (uint32_t i = 1; i < 4; i++)
+        ck_assert_double_eq_tol(log(ptu_s(pool, i) / ptu_s(pool, 0)),
+                                log(seconds_of(pool->task_us[i])), log(1.3));
 }
 END_TEST
 
@@ -265,11 +314,13 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_sweep_runs_on_every_agent_once_a_task, 0, SEEDS);
     tcase_add_loop_test(tests, unequal_agents_are_learnt_and_the_slow_are_kept_off_the_tail, 0, 8);
     tcase_add_loop_test(tests, sweeps_of_any_length_end_near_the_optimum, 0, 2);
+    tcase_add_loop_test(tests, the_first_sweep_of_a_new_command_ends_near_the_optimum, 0, 10);
     tcase_add_loop_test(tests, a_short_job_does_not_wait_for_a_sweep, 0, 8);
     tcase_add_loop_test(tests, an_agent_that_slows_down_passes_on_what_it_took_ahead, 0, SEEDS);
     tcase_add_loop_test(tests, a_wide_task_is_not_starved_by_narrow_ones, 0, SEEDS);
     tcase_add_loop_test(tests, the_shortest_tasks_leave_ptu_alone, 0, 2);
     tcase_add_loop_test(tests, unequal_tasks_show_the_slow_agent_and_slander_no_other, 0, 2);
+    tcase_add_loop_test(tests, agents_of_many_slots_are_judged_by_complete_rounds, 0, 4);
     tcase_add_loop_test(tests, one_long_task_is_forgiven_and_a_lasting_change_is_learnt, 0, 2);
     tcase_add_loop_test(tests, a_larger_job_of_the_same_kind_makes_no_agent_look_slow, 0, 2);
     tcase_add_loop_test(tests, two_sweeps_share_even_the_home_of_one, 0, 2);

@@ -31,7 +31,7 @@ END_TEST
 START_TEST(search_has_a_row_for_each_way_to_choose)
 {
     g_autoptr(json_t) rows = simulate("search --scenario even-0.5 --tasks 40 --seeds 1");
-    ck_assert_uint_eq(json_array_size(rows), 3);
+    ck_assert_uint_eq(json_array_size(rows), 4);
     ck_assert(number_in(json_array_get(rows, 0), "decision_us") > 0);
     ck_assert(number_in(json_array_get(rows, 0), "mean_excess") <
               number_in(json_array_get(rows, 2), "mean_excess"));
@@ -58,6 +58,16 @@ START_TEST(compare_ends_with_geometric_means)
         product *= number_in(json_array_get(rows, i), "mean_response_s");
     ck_assert_double_eq_tol(number_in(json_array_get(rows, 8), "mean_response_s"),
                             pow(product, 1.0 / 8), 1e-6);
+}
+END_TEST
+
+START_TEST(a_lab_is_the_same_alone_as_among_others)
+{
+    g_autoptr(json_t) rows = simulate("compare --labs 3 --seed 7 --policy central");
+    g_autoptr(json_t) alone = simulate("run --labs 1 --seed 9 --policy central");
+    ck_assert_uint_eq(json_array_size(rows), 4);
+    ck_assert(json_equal(json_array_get(rows, 2), alone));
+    assert_contains(shell_ok("shoal-sim compare --labs 1 --tasks 200"), "Against the best rival");
 }
 END_TEST
 
@@ -138,6 +148,9 @@ static const struct {
     {"", "--mean-size 86400 --tasks 2e6", "virtual time"},
     {"", "--scenario evens", "even-0.5, even-0.8"},
     {"", "--scenario all", "use compare"},
+    {"", "--labs 1 --scenario lee", "give --labs or --scenario"},
+    {"", "--wide 0.5", "--wide needs an agent with several --slots"},
+    {"", "--scenario needs", "sparrow knows nothing of --wide"},
     {"", "--setting 7", "it has: 2, 3, 4"},
     {"", "--crossover 1.5", "--crossover takes a number from 0 to 1"},
     {"", "--population 1", "--population takes a whole number from 2"},
@@ -164,6 +177,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, search_has_a_row_for_each_way_to_choose);
     tcase_add_test(tests, workload_lists_the_tasks_that_run_plays);
     tcase_add_test(tests, compare_ends_with_geometric_means);
+    tcase_add_test(tests, a_lab_is_the_same_alone_as_among_others);
     tcase_add_test(tests, an_untidy_trace_is_replayed_to_scale);
     tcase_add_test(tests, a_pools_own_trace_keeps_its_agents_and_times_but_not_its_idle_days);
     tcase_add_test(tests, what_if_sets_more_machines_beside_what_happened);

@@ -49,6 +49,8 @@ START_TEST(the_command_draws_both_experiments)
     assert_well_formed(response);
     assert_contains(response, "60 tasks on 24 processors");
     assert_contains(shell_ok("cat figures/lee-crossover.svg"), "sparrow: 0.7, ");
+    assert_contains(shell_ok("cat figures/lee-response-by-size.svg"), "sparrow: 10, ");
+    assert_well_formed(shell_ok("cat figures/lee-steadiness-by-size.svg"));
 }
 END_TEST
 

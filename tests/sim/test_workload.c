@@ -46,6 +46,8 @@ START_TEST(metrics_follow_from_the_outcomes)
 {
     scenario wanted = scenario_with("uniform", "agents 2 tasks 3 arrivals batch");
     g_autoptr(workload) work = workload_new(&wanted, 1);
+    work->bursts[0].needs.gpus = 1;
+    work->bursts[1].urgent = true;
     trial_outcome outcomes[] = {{0, 0, 1000000}, {0, 1000000, 10000000}, {1, 0, 4000000}};
     metrics measured = metrics_of(&(trial){.work = work,
                                            .outcomes = outcomes,
@@ -53,7 +55,8 @@ START_TEST(metrics_follow_from_the_outcomes)
                                            .other_messages = 9,
                                            .requests = 4,
                                            .accepted = 1});
-    const double expected[METRIC_COUNT] = {5, 4, 10, 10, 0.7, 0.3, 2, 3, 0.25};
+    const double expected[METRIC_COUNT] = {5, 4,    10,       10,      0.7, 0.3, 2,
+                                           3, 0.25, sqrt(14), 1.0 / 3, 1,   0,   1};
     for (size_t i = 0; i < METRIC_COUNT; i++)
         ck_assert_double_eq_tol(measured.values[i], expected[i], 1e-9);
 }

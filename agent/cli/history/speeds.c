@@ -2,7 +2,7 @@
  * logarithms of both are fitted by least squares, in turns. What an agent says of itself is the
  * starting point, and counts for more where it ran few tasks or tasks differ much. */
 #include "cli/history/part.h"
-#include "core/balancing/sizes.h"
+#include "core/balancing/own_speed.h"
 
 #include <math.h>
 

@@ -7,10 +7,10 @@
 
 /* A request is priced as a share of a task's time, so that as many peers are asked whether tasks
  * take a second or an hour. This is what trades messages for response time. */
-#define REQUEST_TASKS 0.023
+#define REQUEST_TASKS 0.012
 
-/* The most that may stand. Twice as many would save a large pool a few per cent. */
-#define REQUESTS_PER_TASK 12
+/* The most that may stand. */
+#define REQUESTS_PER_TASK 20
 
 /* Read literally, the paper's fitness is best with no bit set. */
 #define PAPER_LEAST_BITS 3
@@ -18,20 +18,20 @@
 /* A wave follows when the answers to the last are in, from far peers too. If the last found no one
  * to ask, it follows after this share of a task, and later each time. */
 #define ANSWER_TRIPS 1.5
-#define WAVE_TASKS 0.05
+#define WAVE_TASKS 0.03
 #define BACK_OFF 1.3
 #define MOST_BACK_OFFS 100
 
 /* Refusals teach the paper's policy nothing that would stop it, so its waves are simply spaced. */
 #define PAPER_WAVE_TASKS 0.25
 
-/* The first keeps the search to 1% of a processor; the second is how late a newcomer is asked. */
-#define LEAST_WAVE_US (5 * MS)
+/* The first keeps the search to 4% of a processor; the second is how late a newcomer is asked. */
+#define LEAST_WAVE_US MS
 #define MOST_WAVE_US SECOND
 
 /* Beliefs are sampled, by this much either way, or all agents would herd on the same peers. */
 #define FREE_SPREAD 0.35
-#define SPEED_SPREAD 0.15
+#define SPEED_SPREAD 0.2
 
 /* A small job moves the view on by a peer in so many waves: what was learnt of them stays useful.
  */
@@ -62,12 +62,11 @@ static void count_standing(giver *self, outlook *ahead, const contact *agent)
     ahead->standing_slots += standing.rate * standing.task_s;
 }
 
-static void survey(giver *self, outlook *ahead, const lot **lots)
+static void survey(giver *self, outlook *ahead)
 {
     for (uint32_t bit = 0; bit < self->view.count; bit++) {
         const contact *peer = self->view.peers[bit];
-        lots[bit] = peer->asked ? NULL : lot_for(self, peer);
-        if (lots[bit]) {
+        if (!peer->asked && lot_for(self, peer)) {
             ahead->eligible |= bit_at(bit);
             ahead->prospects[bit] = sample(self, bit);
         }
@@ -120,6 +119,24 @@ static void move_view(giver *self)
     self->forecast.tasks = NULL;
 }
 
+/* The fastest first, since a push may leave nothing for the others. */
+static void approach(giver *self, const outlook *ahead, bit_vector chosen)
+{
+    for (uint32_t rank = 0; rank < ahead->count; rank++) {
+        uint32_t bit = ahead->fastest_first[rank];
+        contact *peer = self->view.peers[bit];
+        const lot *tasks = chosen & bit_at(bit) ? lot_for(self, peer) : NULL;
+        if (tasks && pushing_try(self, peer, tasks, self->forecast.agents[bit]))
+            chosen &= ~bit_at(bit);
+    }
+    for (; chosen; chosen &= chosen - 1) {
+        contact *peer = self->view.peers[lowest_bit(chosen)];
+        const lot *tasks = stock_first_for(self->stock, peer->member);
+        if (tasks)
+            requests_send(self, peer, tasks, ahead->prospects[lowest_bit(chosen)].task_s);
+    }
+}
+
 /* True if it asked anyone. */
 static bool ask_peers(giver *self)
 {
@@ -129,19 +146,28 @@ static bool ask_peers(giver *self)
                      .most_bits = (uint32_t)CLAMP(most, 0, VIEW_PEERS)};
     if (ahead.kind == POLICY_PAPER)
         ahead.least_bits = (uint32_t)CLAMP(waiting, PAPER_LEAST_BITS, VIEW_PEERS);
-    const lot *lots[VIEW_PEERS];
-    survey(self, &ahead, lots);
+    survey(self, &ahead);
     if (!is_worth_a_search(&ahead)) {
         self->abstention =
             (abstention){self->context->now_us, self->contacts.asked->len, ahead.count};
         return false;
     }
     bit_vector chosen = choose(self, &ahead);
-    for (bit_vector left = chosen; left; left &= left - 1) {
-        uint32_t bit = lowest_bit(left);
-        requests_send(self, self->view.peers[bit], lots[bit], ahead.prospects[bit].task_s);
-    }
+    approach(self, &ahead, chosen);
     return chosen;
+}
+
+/* How long until every peer that was asked has had time to accept. */
+static double answers_due_s(const giver *self)
+{
+    double longest_s = 0;
+    for (guint i = 0; i < self->contacts.asked->len; i++) {
+        const contact *peer = self->contacts.asked->pdata[i];
+        double trip_s = contacts_round_trip_s(&self->contacts, peer);
+        longest_s = MAX(longest_s,
+                        ANSWER_TRIPS * trip_s - seconds_of(self->context->now_us - peer->asked_us));
+    }
+    return longest_s;
 }
 
 static int64_t wave_gap_us(giver *self)
@@ -150,8 +176,7 @@ static int64_t wave_gap_us(giver *self)
     double tasks = self->idle_waves ? WAVE_TASKS * pow(BACK_OFF, self->idle_waves) : 0;
     if (self->policy->kind == POLICY_PAPER)
         tasks = PAPER_WAVE_TASKS;
-    double gap_s =
-        MAX(tasks * self->forecast.fastest_s, ANSWER_TRIPS * self->contacts.round_trip_s);
+    double gap_s = MAX(tasks * self->forecast.fastest_s, answers_due_s(self));
     return CLAMP(microseconds_of(gap_s), LEAST_WAVE_US, MOST_WAVE_US);
 }
 
@@ -209,7 +234,10 @@ bool giver_ask_peers(giver *self)
     self->idle_waves =
         needs_peers(self) && ask_peers(self) ? 0 : MIN(self->idle_waves + 1, MOST_BACK_OFFS);
     self->waved_us = self->context->now_us;
-    self->wave_us = self->waved_us + wave_gap_us(self);
-    context_due(self->context, self->wave_us);
+    self->wave_us = self->waved_us + (self->stock->waiting ? wave_gap_us(self) : 0);
+    if (!self->stock->waiting)
+        requests_withdraw_all(self);
+    if (self->stock->waiting)
+        context_due(self->context, self->wave_us);
     return self->counts.decisions > decisions;
 }

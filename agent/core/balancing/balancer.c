@@ -1,7 +1,8 @@
 #include "core/balancing/balancer.h"
 
-/* The paper gives no thresholds. With these, an agent that needs a second for the reference task is
- * light with one task a slot, and heavy with two. */
+/* The paper gives no thresholds. With these, a one-slot agent that needs a second for the reference
+ * task is light with one task, and heavy with two. On a larger agent they hold for its last slot.
+ */
 #define PAPER_T_LOW_S 1.0
 #define PAPER_T_UP_S 1.5
 
@@ -21,14 +22,10 @@ balancer *balancer_new(context *context, const policy *policy, const pace *pace,
 {
     balancer *self = g_new(balancer, 1);
     *self = (balancer){context, *policy, runner,
-                       .stock = {context, logs, runner, policy->blind,
+                       .stock = {context, logs, runner, pace, policy->blind,
                                  .lots = g_array_new(FALSE, FALSE, sizeof(lot))},
                        .taker = taker_new(context, runner)};
-    if (policy->kind == POLICY_PAPER) {
-        self->policy.t_low_s = policy->t_low_s < 0 ? PAPER_T_LOW_S : policy->t_low_s;
-        self->policy.t_up_s = policy->t_up_s < 0 ? PAPER_T_UP_S : policy->t_up_s;
-    }
-    self->giver = giver_new(context, &self->policy, pace, &self->stock, self->taker);
+    self->giver = giver_new(context, &self->policy, &self->stock, self->taker);
     return self;
 }
 
@@ -58,15 +55,27 @@ void balancer_receive(balancer *self, const member *from, const Message *message
         giver_on_accept(self->giver, from, message->boot, message->accept);
 }
 
-/* Unless they are pinned, the thresholds follow Ptu: an agent is light while it has a slot to
- * spare, and heavy once a task waits that it is not about to start. */
+/* Under `adaptive` an agent is light while it has a slot to spare, and heavy once a task waits that
+ * it is not about to start. `settled` counts its other tasks. */
+static void set_thresholds(const policy *policy, gauge *now, uint32_t slots, uint32_t settled)
+{
+    now->t_low_s = (slots - 1) * now->ptu_s;
+    now->t_up_s = (settled + 1) * now->ptu_s;
+    if (policy->kind == POLICY_PAPER) {
+        now->t_up_s = now->t_low_s + PAPER_T_UP_S / slots;
+        now->t_low_s += PAPER_T_LOW_S / slots;
+    }
+    now->t_low_s = policy->t_low_s >= 0 ? policy->t_low_s : now->t_low_s;
+    now->t_up_s = policy->t_up_s >= 0 ? policy->t_up_s : now->t_up_s;
+}
+
 static void measure(balancer *self, const runner_state *state)
 {
     Load *load = &self->context->load;
     uint32_t slots = member_offered(members_self(self->context->members));
     load->tno = (uint32_t)MIN(state->running + state->held + self->stock.at_home, UINT32_MAX);
     load->running = state->running;
-    load->free = state->room.cpus;
+    load->free = state->room.cpus - MIN(state->room.cpus, taker_offered_slots(self->taker));
     load->wanted = taker_standing(self->taker);
     load->contention = (float)taker_contention(self->taker);
 
@@ -76,8 +85,7 @@ static void measure(balancer *self, const runner_state *state)
     now->tno = load->tno;
     now->ptu_s = (double)load->slowness / slots;
     now->vql_s = now->tno * now->ptu_s;
-    now->t_low_s = self->policy.t_low_s >= 0 ? self->policy.t_low_s : (slots - 1) * now->ptu_s;
-    now->t_up_s = self->policy.t_up_s >= 0 ? self->policy.t_up_s : (settled + 1) * now->ptu_s;
+    set_thresholds(&self->policy, now, slots, settled);
     now->level = now->vql_s >= now->t_up_s ? HEAVY : now->vql_s <= now->t_low_s ? LIGHT : MIDDLE;
 }
 
@@ -85,9 +93,10 @@ static bool accept_one(balancer *self, const runner_state *state)
 {
     context *core = self->context;
     /* An idle agent always is: else two that held only each other's tasks would wait for ever. */
-    bool light = self->policy.t_low_s < 0 || self->gauge.level == LIGHT || !state->running;
+    bool needs_only_room = self->policy.kind == POLICY_ADAPTIVE && self->policy.t_low_s < 0;
+    bool light = needs_only_room || self->gauge.level == LIGHT || !state->running;
     Accept accept = ACCEPT__INIT;
-    const member *asker = taker_choose(self->taker, state, light, &accept);
+    const member *asker = taker_choose(self->taker, *state, light, &accept);
     if (asker && asker->id == core->id)
         giver_on_accept(self->giver, asker, core->boot, &accept);
     else if (asker)

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-#define ROUND_TRIP_GAIN 0.2
+/* A peer that has room accepts within this many of its usual round trips. */
+#define ACCEPT_TRIPS 1.2
 
 /* News of a slot lasts this share of a task at least, and is worth under 0.1% after seven spans. */
 #define LEAST_MEMORY 0.2
@@ -12,7 +13,7 @@
 
 contacts contacts_new(const context *context)
 {
-    return (contacts){context, g_ptr_array_new_with_free_func(g_free), g_ptr_array_new(), 0};
+    return (contacts){context, g_ptr_array_new_with_free_func(g_free), g_ptr_array_new()};
 }
 
 void contacts_clear(contacts *self)
@@ -53,45 +54,39 @@ void contacts_set_asked(contacts *self, contact *with, bool asked)
         g_ptr_array_remove_fast(self->asked, with);
 }
 
-static void time_link(double *estimate_s, double sample_s)
-{
-    *estimate_s = smooth(*estimate_s, sample_s, *estimate_s > 0 ? ROUND_TRIP_GAIN : 1);
-}
-
-void contacts_on_answer(contacts *self, contact *with, int64_t stood_us)
-{
-    /* Over a long stay, the drift between two clocks would swamp the link's time. */
-    int64_t trip_us = self->context->now_us - with->asked_us - stood_us;
-    if (with->asked && !with->answered && !contact_is_self(with) && trip_us >= stood_us / 10) {
-        time_link(&with->round_trip_s, seconds_of(trip_us));
-        time_link(&self->round_trip_s, seconds_of(trip_us));
-    }
-    with->answered = true;
-}
-
 double contacts_round_trip_s(const contacts *self, const contact *with)
 {
-    return contact_is_self(with)    ? 0
-           : with->round_trip_s > 0 ? with->round_trip_s
-                                    : self->round_trip_s;
+    double measured_s = with->member->round_trip_s;
+    return contact_is_self(with) ? 0 : measured_s > 0 ? measured_s : self->context->round_trip_s;
 }
 
-const Load *contacts_load(const contacts *self, const contact *with)
+bool contacts_may_hide_push(const contact *with)
 {
-    return contact_is_self(with) ? &self->context->load : &with->member->load;
+    return with->pushed_us > with->member->heard_us - microseconds_of(with->member->round_trip_s);
+}
+
+static double last_free_slots(const contact *with)
+{
+    const Load *load = &with->member->load;
+    if (with->member->heard_us <= with->full_us || load->free <= load->wanted)
+        return 0;
+    return load->free - (contacts_may_hide_push(with) ? MIN(with->pushed, load->free) : 0);
 }
 
 /* A slot that is freed at the rate 1 / task_s, and is free for a share p of the time, forgets its
- * state at the rate 1 / (p task_s). */
-double contacts_chance_free(const contacts *self, const contact *with, double task_s, double usual)
+ * state at the rate 1 / (p task_s). A peer that has had time to accept has none free. */
+double contacts_free_slots(const contacts *self, const contact *with, double task_s, double usual)
 {
-    const Load *load = contacts_load(self, with);
+    const context *core = self->context;
     if (contact_is_self(with))
-        return load->free > 0;
-    if (with->asked)
+        return core->load.free;
+    double asked_s = seconds_of(core->now_us - with->asked_us);
+    if (with->asked &&
+        (with->answered || asked_s >= ACCEPT_TRIPS * contacts_round_trip_s(self, with)))
         return 0;
-    bool was_free = with->member->heard_us > with->full_us && load->free > load->wanted;
-    double age_s = seconds_of(self->context->now_us - MAX(with->member->heard_us, with->full_us));
-    double forgotten = age_s * member_slots(with->member) / (task_s * MAX(usual, LEAST_MEMORY));
-    return forgotten > FORGOTTEN ? usual : smooth(usual, was_free, exp(-forgotten));
+    double usual_slots = usual * member_offered(with->member);
+    double age_s = seconds_of(core->now_us - MAX(with->member->heard_us, with->full_us));
+    double forgotten = age_s / (task_s * MAX(usual, LEAST_MEMORY));
+    return forgotten > FORGOTTEN ? usual_slots
+                                 : smooth(usual_slots, last_free_slots(with), exp(-forgotten));
 }

@@ -16,9 +16,10 @@ typedef struct {
     int64_t asked_us;
     int64_t lapses_us; /* when the request is no longer counted on */
 
-    int64_t full_us;     /* when it last had no room, as far as this agent could tell */
-    double round_trip_s; /* 0 until measured */
-    uint64_t moved[2];   /* tasks given to it: of jobs here, and passed on */
+    int64_t full_us; /* when it last had no room, as far as this agent could tell */
+    int64_t pushed_us;
+    uint32_t pushed;   /* tasks, up to then, that its last load may not show */
+    uint64_t moved[2]; /* tasks given to it: of jobs here, and passed on */
 } contact;
 
 static inline bool contact_is_self(const contact *self)
@@ -28,9 +29,8 @@ static inline bool contact_is_self(const contact *self)
 
 typedef struct {
     const context *context;
-    GPtrArray *all;      /* by position, with gaps */
-    GPtrArray *asked;    /* the peers where a request stands */
-    double round_trip_s; /* over all peers; 0 until measured */
+    GPtrArray *all;   /* by position, with gaps */
+    GPtrArray *asked; /* the peers where a request stands */
 } contacts;
 
 contacts contacts_new(const context *context);
@@ -43,13 +43,10 @@ contact *contacts_own(contacts *self);
 
 void contacts_set_asked(contacts *self, contact *with, bool asked);
 
-/* The first answer to a request times the link. It had stood there for `stood_us`. */
-void contacts_on_answer(contacts *self, contact *with, int64_t stood_us);
-
 double contacts_round_trip_s(const contacts *self, const contact *with);
 
-/* As last heard. */
-const Load *contacts_load(const contacts *self, const contact *with);
+/* The peer's last load may have left it before the latest push came. */
+bool contacts_may_hide_push(const contact *with);
 
-/* The chance that a slot there is free now: the last news of it, fading into `usual`. */
-double contacts_chance_free(const contacts *self, const contact *with, double task_s, double usual);
+/* How many slots there are expected to be free: the last news, fading into the `usual` share. */
+double contacts_free_slots(const contacts *self, const contact *with, double task_s, double usual);

@@ -7,14 +7,16 @@
 #define PROCESSING_S 0.001
 
 /* No peer is more than this sure to take the last task, so a second is always worth something. */
-#define LEAST_MISS 0.1
+#define LEAST_MISS 0.15
 
 void fitness_prepare(outlook *self)
 {
     self->count = 0;
+    self->nearest_s = G_MAXDOUBLE;
     for (bit_vector left = self->eligible; left; left &= left - 1) {
         uint32_t bit = lowest_bit(left);
         uint32_t place = self->count++;
+        self->nearest_s = MIN(self->nearest_s, self->prospects[bit].link_s);
         for (; place > 0 &&
                self->prospects[self->fastest_first[place - 1]].task_s > self->prospects[bit].task_s;
              place--)
@@ -60,8 +62,11 @@ static bit_vector ranks_of(const outlook *self, bit_vector asked)
 
 /* TTPT is the time until each waiting task has finished, summed. Free slots take the first tasks,
  * the fastest first, and the rest queue for all the slots as they come free. Once less than one
- * task is left, `left` is the chance that the last has found no slot. Requests travel side by side,
- * so in TMTT they keep their small weight, but a task waits for all of its data. */
+ * task is left, `left` is the chance that the last has found no slot.
+ *
+ * In TMTT the nearest peer's link keeps its small weight, since requests travel side by side. Any
+ * distance beyond that counts in full: a far peer that accepts holds its room for a round trip,
+ * even if a nearer one has had the task. A task waits for all of its data. */
 static terms adaptive_terms(const outlook *self, bit_vector asked)
 {
     double tmpt_s = 0, tmtt_s = 0, ttpt_s = 0;
@@ -73,7 +78,7 @@ static terms adaptive_terms(const outlook *self, bit_vector asked)
         rate += peer->rate;
         slots += peer->rate * peer->task_s;
         tmpt_s += self->request_s;
-        tmtt_s += BETA * peer->link_s + taken * peer->move_s;
+        tmtt_s += BETA * self->nearest_s + (peer->link_s - self->nearest_s) + taken * peer->move_s;
         ttpt_s += taken * MAX(peer->task_s - peer->move_s, 0);
     }
     ttpt_s += left * (self->delay_s + ((MAX(left, 1) + 1) / 2 + slots) / MAX(rate, 1e-12));

@@ -8,12 +8,15 @@ typedef uint64_t bit_vector;
 
 /* What one agent could do for the waiting tasks. */
 typedef struct {
-    double task_s;     /* with the trips that fetch the task, and the next */
-    double move_s;     /* for the inputs that it lacks, and the way back */
-    double link_s;     /* one way */
-    double free_slots; /* expected, now */
-    double rate;       /* tasks a second that it would take from us once busy */
-    double vql_s;      /* as last heard, with one more task */
+    double task_s;      /* with the messages that fetch the task */
+    double uncertainty; /* the factor by which that may well be off */
+    double move_s;      /* for the inputs that it lacks, and the way back */
+    double link_s;      /* one way */
+    double free_slots;  /* expected, now */
+    double full_rate;   /* tasks a second, in all its slots */
+    double contention;  /* the share of that which other jobs take */
+    double rate;        /* tasks a second that it would take from us once busy */
+    double vql_s;       /* as last heard, with one more task */
 } prospect;
 
 struct outlook {
@@ -29,7 +32,8 @@ struct outlook {
     double standing_slots;
 
     /* From fitness_prepare. */
-    uint32_t count; /* of eligible peers */
+    uint32_t count;   /* of eligible peers */
+    double nearest_s; /* the shortest of their links */
     uint8_t fastest_first[VIEW_PEERS];
     uint8_t rank_of[VIEW_PEERS];
 };

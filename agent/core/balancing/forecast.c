@@ -1,28 +1,40 @@
 #include "core/balancing/forecast.h"
 
+#include "core/balancing/own_speed.h"
 #include "core/base/smoothing.h"
 
 #include <math.h>
 
-/* Agents closer in speed count as equals: two estimates of one speed often differ by a quarter. */
-#define CLEARLY_FASTER 0.7
+/* One agent is faster than another if it takes less than this share of the other's time, even
+ * with each slowness wrong by the second figure, in standard deviations. */
+#define CLEARLY_FASTER 0.9
+#define DOUBT_DEVIATIONS 1.2
+
+/* A request, an accept and a transfer cross the link before a task starts. */
+#define TRIPS_PER_TASK 1.5
 
 /* A peer's word on contention is half believed after this many of its tasks. */
 #define NEWS_TASKS 20
 
 /* However contended the pool, each agent that asks gets its turn. */
-#define LEAST_SHARE 0.08
+#define LEAST_SHARE 0.02
 
-/* The wait still to come, for each second waited, where half of all requests find no room. A queue
- * is as old as it is long, so this is near 1; the simulator gave the figure. */
-#define DELAY_PER_AGE 0.8
+/* Of n turns that other agents' tasks usually take, about the square root of n fall free by chance.
+ * This share of those is counted on; the simulator gave the figure. */
+#define CHANCE_TURNS 0.6
 
 /* In a quiet pool a near tie goes to the faster agents: to be wrong costs less there. */
-#define TIE_TASKS 0.4
+#define TIE_TASKS 0.5
 
 static double run_s(const forecast *self, const contact *agent)
 {
-    return self->size * pace_slowness(self->pace, agent->member);
+    return self->size * context_slowness(self->stock->context, agent->member);
+}
+
+/* The factor by which the agent's run time may well be off. */
+static double uncertainty(const Load *load)
+{
+    return exp(DOUBT_DEVIATIONS * sqrt(own_speed_doubt(load->doubt)));
 }
 
 static double freshness(const forecast *self, const contact *agent, double task_s)
@@ -47,7 +59,7 @@ static double pool_contention(const forecast *self)
         double task_s = run_s(self, agent);
         double weight = freshness(self, agent, task_s) * member_offered(agent->member) /
                         (task_s * task_s * task_s);
-        sum += weight * MIN(contacts_load(self->contacts, agent)->contention, 1);
+        sum += weight * MIN(context_load(self->stock->context, agent->member)->contention, 1);
         weights += weight;
     }
     return weights > 0 ? sum / weights : 0;
@@ -55,24 +67,29 @@ static double pool_contention(const forecast *self)
 
 double forecast_task_s(const forecast *self, const contact *agent)
 {
-    return run_s(self, agent) + contacts_round_trip_s(self->contacts, agent) +
+    return run_s(self, agent) + TRIPS_PER_TASK * contacts_round_trip_s(self->contacts, agent) +
            stock_move_s(self->stock, self->tasks, agent->member);
 }
 
 prospect forecast_appraise(const forecast *self, const contact *agent)
 {
-    const Load *load = contacts_load(self->contacts, agent);
-    uint32_t limit = self->tasks->plan->per_agent;
-    double slots = MIN(member_offered(agent->member), limit ? limit : MAX_SLOTS);
+    const context *core = self->stock->context;
+    const Load *load = context_load(core, agent->member);
+    const Plan *plan = self->tasks->plan;
+    double slots = MIN(member_places(agent->member, plan->needs),
+                       plan->per_agent ? plan->per_agent : MAX_SLOTS);
     double task_s = forecast_task_s(self, agent);
     double contention =
         smooth(self->contention, MIN(load->contention, 1), freshness(self, agent, task_s));
-    double chance = contacts_chance_free(self->contacts, agent, task_s, 1 - contention);
-    double ptu_s = pace_slowness(self->pace, agent->member) / member_offered(agent->member);
+    double free_slots = contacts_free_slots(self->contacts, agent, task_s, 1 - contention);
+    double ptu_s = context_slowness(core, agent->member) / member_offered(agent->member);
     return (prospect){.task_s = task_s,
+                      .uncertainty = uncertainty(load),
                       .move_s = stock_move_s(self->stock, self->tasks, agent->member),
                       .link_s = contacts_round_trip_s(self->contacts, agent) / 2,
-                      .free_slots = chance * CLAMP(load->free, 1, slots),
+                      .free_slots = MIN(free_slots / MAX(plan->needs->cpus, 1), slots),
+                      .full_rate = slots / task_s,
+                      .contention = MIN(contention, 1 - LEAST_SHARE),
                       .rate = self->share * slots / task_s,
                       .vql_s = (load->tno + 1.0) * ptu_s};
 }
@@ -89,39 +106,76 @@ static void appraise_all(forecast *self)
     }
 }
 
+static double age_s(const forecast *self)
+{
+    return seconds_of(self->stock->context->now_us - self->stock->since_us);
+}
+
+/* Even with no contention, fast agents that should have come back by now are stuck. */
+static double overdue_s(const forecast *self)
+{
+    return MAX(age_s(self) - self->fastest_s, 0);
+}
+
 void forecast_for(forecast *self, const lot *tasks)
 {
     if (tasks == self->tasks)
         return;
-    const context *core = self->stock->context;
-    const member *me = members_self(core->members);
-    double slowness = pace_slowness(self->pace, me);
     self->tasks = tasks;
-    self->size = stock_run_s(tasks, self->pace, me, slowness) / slowness;
+    self->size = tasks->size > 0 ? tasks->size : UNKNOWN_SIZE;
     self->contention = pool_contention(self);
     self->share = MAX(1 - self->contention, LEAST_SHARE);
     appraise_all(self);
+    self->delay_s = MAX(age_s(self) * self->contention / self->share, overdue_s(self));
+}
 
-    /* Even with no contention, fast agents that should have come back by now are stuck. */
-    double age_s = seconds_of(core->now_us - self->stock->since_us);
-    self->delay_s =
-        MAX(DELAY_PER_AGE * age_s * self->contention / self->share, age_s - self->fastest_s);
+/* A sweep that has spread beyond the view has more such agents at work. */
+static double views_at_work(const forecast *self)
+{
+    return MAX(1, (double)self->contacts->asked->len / VIEW_PEERS);
+}
+
+double forecast_queue_s(const forecast *self)
+{
+    double rate = 0, slots = 0;
+    for (uint32_t place = 0; place <= self->view->count; place++) {
+        rate += self->agents[place].full_rate;
+        slots += self->agents[place].full_rate * self->agents[place].task_s;
+    }
+    double views = views_at_work(self);
+    double free_slots = self->share * MAX(views * slots - self->tasks->out, 0);
+    return MAX((double)self->stock->waiting - free_slots, 0) / MAX(views * rate, 1e-12);
+}
+
+/* How many of this agent's tasks the clearly faster agents in view would finish sooner than that
+ * agent would finish one. A turn is a slot of theirs that comes free in time. */
+static double finished_sooner(const forecast *self, const contact *agent)
+{
+    double task_s = forecast_task_s(self, agent), within_s = task_s - overdue_s(self);
+    double own_uncertainty = uncertainty(context_load(self->stock->context, agent->member));
+    double free_slots = 0, turns = 0, contended_turns = 0, contended_rate = 0;
+    for (uint32_t place = 0; place <= self->view->count; place++) {
+        const prospect *other = &self->agents[place];
+        double other_s = other->task_s * other->uncertainty * own_uncertainty;
+        if (other_s >= CLEARLY_FASTER * task_s || other->task_s >= within_s)
+            continue;
+        double own_turns = other->full_rate * MAX(within_s - other_s, 0);
+        free_slots += other->free_slots;
+        turns += own_turns;
+        contended_turns += own_turns * other->contention;
+        contended_rate += other->full_rate * other->contention;
+    }
+    double spare_turns = turns - contended_turns + CHANCE_TURNS * sqrt(contended_turns);
+    double unseen_tasks = contended_rate * age_s(self);
+    return free_slots + MAX(spare_turns - unseen_tasks, 0);
 }
 
 uint32_t forecast_worth(const forecast *self, const contact *agent)
 {
-    double task_s = forecast_task_s(self, agent);
-    double within_s = task_s - self->delay_s;
-    double faster_s = MIN(CLEARLY_FASTER * task_s, within_s);
-    if (self->fastest_s >= faster_s)
+    if (self->fastest_s >= CLEARLY_FASTER * forecast_task_s(self, agent))
         return self->tasks->waiting;
-    /* A sweep that has spread beyond the view has more of such agents at work. */
-    double views = MAX(1, (double)self->contacts->asked->len / VIEW_PEERS);
-    double left = (double)self->stock->waiting - TIE_TASKS * self->share;
-    for (uint32_t place = 0; place <= self->view->count && left > 0; place++) {
-        const prospect *other = &self->agents[place];
-        if (other->task_s < faster_s)
-            left -= views * (other->rate * (within_s - other->task_s) + other->free_slots);
-    }
+    double sooner = views_at_work(self) * finished_sooner(self, agent);
+    double left =
+        (double)self->stock->waiting - sooner - (sooner > 0 ? TIE_TASKS * self->share : 0);
     return (uint32_t)CLAMP(ceil(left), 0, self->tasks->waiting);
 }

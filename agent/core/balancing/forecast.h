@@ -2,9 +2,9 @@
  *
  * A slow agent should leave a task alone if faster ones will finish it sooner. For one job in an
  * idle pool that is a matter of counting, and it cuts the tail of a sweep. But when jobs contend, a
- * task that waits for a fast slot takes that slot from another, and so on down the line: with a
- * share c of requests finding no room, a second of waiting costs about 1 / (1 - c) in all. And the
- * longer that tasks have waited already, the longer is the queue that this agent cannot see. */
+ * task that waits for a fast slot takes that slot from another job's task. So only the fast agents'
+ * spare time counts. And the longer that tasks have waited, the more tasks of other agents have
+ * come meanwhile, which this agent cannot see. */
 #pragma once
 
 #include "core/balancing/fitness.h"
@@ -12,7 +12,6 @@
 
 typedef struct {
     const stock *stock;
-    const pace *pace;
     contacts *contacts;
     const view *view;
 
@@ -32,6 +31,9 @@ void forecast_for(forecast *self, const lot *tasks);
 /* For both, the agent need not be in view. */
 double forecast_task_s(const forecast *self, const contact *agent);
 prospect forecast_appraise(const forecast *self, const contact *agent);
+
+/* How long all the agents would need for the waiting tasks that find no free slot. */
+double forecast_queue_s(const forecast *self);
 
 /* How many of the lot's tasks would be better off there than waiting for faster agents. */
 uint32_t forecast_worth(const forecast *self, const contact *agent);

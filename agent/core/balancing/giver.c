@@ -1,26 +1,20 @@
 #include "core/balancing/giver_state.h"
 
-/* Turns that went by tasks would let long ones hog the pool. With a handicap of two run times, two
- * jobs share a slot evenly by time; this one leans further towards the short. */
-#define HANDICAP_TASKS 4
-
 /* A freed slot idles for a round trip, so near agents go first. Each line is then in an order of
  * its own, and two peers seldom accept the same task. On a LAN this comes to a fraction of a
  * second. */
-#define HANDICAP_TRIPS 250
+#define HANDICAP_TRIPS 500
 
-giver *giver_new(context *context, const policy *policy, const pace *pace, stock *stock,
-                 taker *taker)
+giver *giver_new(context *context, const policy *policy, stock *stock, taker *taker)
 {
     giver *self = g_new(giver, 1);
-    *self = (giver){context,
-                    policy,
-                    pace,
-                    stock,
-                    taker,
-                    population_new(policy, &context->random),
-                    contacts_new(context),
-                    .forecast = {stock, pace, &self->contacts, .view = &self->view}};
+    *self = (giver){.context = context,
+                    .policy = policy,
+                    .stock = stock,
+                    .taker = taker,
+                    .population = population_new(policy, &context->random),
+                    .contacts = contacts_new(context),
+                    .forecast = {.stock = stock, .contacts = &self->contacts, .view = &self->view}};
     return self;
 }
 
@@ -45,7 +39,8 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
     if (!stock_suits(self->stock, tasks, agent->member))
         return 0;
     forecast_for(&self->forecast, tasks);
-    if (self->policy->kind == POLICY_PAPER || (!self->heavy && contact_is_self(agent)))
+    if (self->policy->kind == POLICY_PAPER || self->policy->uses_slow_agents ||
+        (!self->heavy && contact_is_self(agent)))
         return tasks->waiting;
     return forecast_worth(&self->forecast, agent);
 }
@@ -53,7 +48,7 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
 /* An agent with more slots deals out turns that much faster. */
 int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent)
 {
-    double task_s = pace_job_s(self->pace, tasks->plan->kind, tasks->key, agent->member);
+    double task_s = stock_run_s(self->stock, tasks, agent->member, 0);
     task_s += stock_move_s(self->stock, tasks, agent->member);
     double trip_s = contacts_round_trip_s(&self->contacts, agent);
     return microseconds_of((HANDICAP_TASKS * task_s + HANDICAP_TRIPS * trip_s) /

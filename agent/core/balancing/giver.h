@@ -14,8 +14,7 @@ typedef struct {
     uint64_t accepted; /* requests that led to a transfer */
 } giver_counts;
 
-giver *giver_new(context *context, const policy *policy, const pace *pace, stock *stock,
-                 taker *taker);
+giver *giver_new(context *context, const policy *policy, stock *stock, taker *taker);
 void giver_destroy(giver *self);
 
 /* Takes stock, and brings the requests up to date with it. Then, in the same tick, the next two. */

@@ -1,4 +1,4 @@
-/* What giver.c, requests.c, asking.c and giving.c share. */
+/* What giver.c, requests.c, asking.c, giving.c and ahead.c share. */
 #pragma once
 
 #include "core/balancing/forecast.h"
@@ -8,7 +8,6 @@
 struct giver {
     context *context;
     const policy *policy;
-    const pace *pace;
     stock *stock;
     taker *taker;
     population *population;
@@ -54,9 +53,24 @@ void giver_take_stock(giver *self);
  * if the agent suits it. */
 uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent);
 
+/* ahead.c. The depth is the work that the agent should hold. The count is the same in tasks, for an
+ * agent that frees `turnover` slots a second, and is about to start so many more of the lot. */
+bool ahead_is_allowed(const lot *tasks, const member *agent);
+int64_t ahead_depth_us(giver *self, const lot *tasks, const contact *agent);
+uint32_t ahead_count(giver *self, const lot *tasks, const contact *agent, double turnover,
+                     uint32_t starting);
+
+/* pushing.c: true if the peer has been sent tasks, and so needs no request. */
+bool pushing_try(giver *self, contact *to, const lot *tasks, prospect expected);
+
+/* giving.c: answers an accept that the peer has not made, if that gives it anything. */
+bool giving_push(giver *self, contact *to, const Accept *presumed, double task_s);
+
 /* requests.c: the agent may be this one. */
 void requests_send(giver *self, contact *to, const lot *tasks, double task_s);
-void requests_confirm(giver *self, contact *with, int64_t stood_us); /* on an accept */
+void requests_note(giver *self, contact *to, double task_s); /* one that a push stands for */
+void requests_reserve(giver *self, contact *at, const lot *wide);
+void requests_confirm(giver *self, contact *with); /* on an accept */
 void requests_drop(giver *self, contact *with);
 void requests_withdraw_all(giver *self);
 void requests_expire(giver *self);

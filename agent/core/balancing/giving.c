@@ -1,7 +1,18 @@
+/* Answers an accept: shares the peer's room among the lots, and says what the request is for now.
+ */
 #include "core/balancing/giver_state.h"
-#include "core/keeping/suitability.h"
+#include "core/base/resources.h"
 
 #include <math.h>
+
+#define MOST_GIFTS 32
+
+typedef struct {
+    lot *tasks;
+    uint32_t most;   /* that the peer should have */
+    uint32_t prompt; /* of the count, those that start at once */
+    uint32_t count;
+} gift;
 
 /* One accept, as it is being answered. */
 typedef struct {
@@ -9,78 +20,127 @@ typedef struct {
     contact *with;
     const Accept *accept;
     Resources room;
-    int64_t ahead_us;
-    Standing refusal; /* the answer if nothing is given */
-    struct {
-        lot *tasks;
-        uint32_t prompt;
-        uint32_t count;
-    } gifts[32];
+    bool pushed;
+    bool may_go_ahead;
+    bool is_wanted;  /* some lot would use this peer, given room */
+    const lot *wide; /* the first lot that waits for more room there, or NULL */
+    gift gifts[MOST_GIFTS];
     uint32_t gift_count;
+    uint32_t given; /* tasks */
 } deal;
 
-/* At most a part of the peer's share of what is left, so that a sweep ends evenly. */
-static uint32_t how_many_ahead(const giver *self, const deal *making, const lot *tasks)
+static void give(giver *self, deal *making, gift *to, uint32_t count)
 {
-    double task_s = stock_run_s(tasks, self->pace, making->to, INFINITY) +
-                    stock_move_s(self->stock, tasks, making->to);
-    uint32_t limit = tasks->plan->per_agent;
-    if (!tasks->may_go_ahead || !making->ahead_us || (limit && limit < member_slots(making->to)))
-        return 0;
-    if (task_s >= seconds_of(AHEAD_US) / 2) /* it gets the next free slot, and no more */
-        return !making->accept->room->cpus && !tasks->out;
-    double share = tasks->waiting / (2.0 * (self->contacts.asked->len + 1));
-    return (uint32_t)CLAMP(seconds_of(making->ahead_us) / task_s, !tasks->out, ceil(share));
-}
-
-/* A wide task that is first in line has the room saved up for it, unless it waits for a GPU or for
- * one of its own job, which will free all that it needs at once. */
-static bool holds_room(const deal *making, const lot *tasks)
-{
-    return !making->gift_count && making->refusal == STANDING__OVER &&
-           tasks->plan->needs->gpus <= making->room.gpus &&
-           (!tasks->job || !job_out_at(tasks->job, making->to->id));
-}
-
-static void consider(giver *self, deal *making, lot *tasks, uint32_t lots_left)
-{
-    uint32_t worth = giver_worth(self, tasks, making->with);
-    if (!worth)
+    if (!count)
         return;
-    const Resources *needs = tasks->plan->needs;
-    uint32_t most = MIN(worth, stock_allowance(tasks, making->to));
+    to->count += count;
+    making->given += count;
+    to->tasks->waiting -= count;
+    to->tasks->out += count;
+    to->tasks->due_us += self->context->now_us - to->tasks->since_us;
+    to->tasks->since_us = self->served_us = self->context->now_us;
+    self->stock->waiting -= count;
+}
+
+static void give_prompt(giver *self, deal *making, gift *to, uint32_t sharers)
+{
+    const Resources *needs = to->tasks->plan->needs;
     uint32_t fit = resources_fit(needs, &making->room);
-    uint32_t prompt = MIN(most, (fit + lots_left - 1) / lots_left);
-    uint32_t ahead = MIN(most - prompt, how_many_ahead(self, making, tasks));
-    if (!prompt && !ahead) {
-        making->refusal = most && holds_room(making, tasks) ? STANDING__HOLD : STANDING__LATER;
+    uint32_t count = MIN(to->most - to->count, (fit + sharers - 1) / sharers);
+    resources_take(&making->room, needs, count);
+    to->prompt += count;
+    give(self, making, to, count);
+}
+
+/* No room is saved while the job's own tasks fill the agent, since the first of those to end frees
+ * all that is needed. The count may include one that has just ended, which the room then shows. */
+static bool could_fit_another(const deal *making, const gift *to)
+{
+    const lot *tasks = to->tasks;
+    Resources in_use = member_resources(making->to);
+    if (making->room.cpus)
+        resources_take(&in_use, &making->room, 1);
+    uint32_t there = to->count + (tasks->job ? job_out_at(tasks->job, making->to->id) : 0);
+    return member_places(making->to, tasks->plan->needs) >
+           MIN(there, resources_fit(tasks->plan->needs, &in_use));
+}
+
+/* What a wide task needs is kept from the lots behind it. */
+static void save_room(deal *making, const gift *to)
+{
+    const Resources *needs = to->tasks->plan->needs;
+    if (!resources_are_wide(needs) || to->count == to->most || !making->accept->has_all ||
+        resources_fit(needs, &making->room) || !could_fit_another(making, to))
         return;
+    making->wide = making->wide ? making->wide : to->tasks;
+    to->tasks->saves_room = true;
+    making->may_go_ahead &= needs->cpus <= making->room.cpus;
+    resources_take(&making->room, needs, 1);
+}
+
+/* The lots in the order in which this peer gets them: as they are, but for the one at `start`. */
+static lot *lot_in_turn(const giver *self, guint start, guint turn)
+{
+    return stock_lot(self->stock, turn == 0 ? start : turn - (turn <= start));
+}
+
+/* Lots of one priority share the room evenly, and then take what the others have left. Returns the
+ * turn of the first lot of a lower priority. */
+static guint serve_priority(giver *self, deal *making, guint start, guint turn)
+{
+    int32_t priority = lot_in_turn(self, start, turn)->plan->priority;
+    guint end = turn;
+    while (end < self->stock->lots->len &&
+           lot_in_turn(self, start, end)->plan->priority == priority)
+        end++;
+    uint32_t first_gift = making->gift_count;
+    for (; turn < end && making->gift_count < MOST_GIFTS; turn++) {
+        lot *tasks = lot_in_turn(self, start, turn);
+        uint32_t worth = giver_worth(self, tasks, making->with);
+        making->is_wanted |= worth > 0;
+        gift *added = &making->gifts[making->gift_count];
+        *added = (gift){.tasks = tasks, .most = MIN(worth, stock_allowance(tasks, making->to))};
+        if (!added->most || (making->pushed && !ahead_is_allowed(tasks, making->to)) ||
+            priority < making->accept->least_priority)
+            continue;
+        give_prompt(self, making, added, end - turn);
+        if (!added->count)
+            save_room(making, added);
+        making->gift_count += added->count || !resources_are_wide(tasks->plan->needs);
     }
-    making->room.cpus -= prompt * MAX(needs->cpus, 1);
-    making->room.mem_bytes -= prompt * needs->mem_bytes;
-    making->room.gpus -= prompt * needs->gpus;
-    making->ahead_us = ahead ? 0 : making->ahead_us;
-    making->gifts[making->gift_count].tasks = tasks;
-    making->gifts[making->gift_count].prompt = prompt;
-    making->gifts[making->gift_count++].count = prompt + ahead;
-    tasks->waiting -= prompt + ahead;
-    tasks->out += prompt + ahead;
-    tasks->since_us = self->served_us = self->context->now_us;
-    self->stock->waiting -= prompt + ahead;
+    for (uint32_t i = first_gift; i < making->gift_count; i++)
+        give_prompt(self, making, &making->gifts[i], 1);
+    for (uint32_t i = first_gift; end < self->stock->lots->len && i < making->gift_count; i++)
+        save_room(making, &making->gifts[i]);
+    return end;
+}
+
+/* Lots get tasks ahead in their order, and none overtakes a lot that has to wait for a free slot.
+ */
+static void give_ahead(giver *self, deal *making)
+{
+    const Accept *accept = making->accept;
+    uint32_t held = accept->held;
+    for (uint32_t i = 0; making->may_go_ahead && i < making->gift_count; i++) {
+        gift *to = &making->gifts[i];
+        uint32_t count = ahead_count(self, to->tasks, making->with, accept->turnover, to->prompt);
+        count -= MIN(count, held);
+        if (!count && !making->given && accept->may_overtake && !to->tasks->out)
+            count = ahead_is_allowed(to->tasks, making->to);
+        count = MIN(count, to->most - to->count);
+        give(self, making, to, count);
+        held += count;
+        making->may_go_ahead = to->count == to->most || resources_are_wide(to->tasks->plan->needs);
+    }
 }
 
 static void compose(giver *self, deal *making)
 {
-    const GArray *lots = self->stock->lots;
     lot *first = stock_first_for(self->stock, making->to);
     guint start = first ? (guint)(first - stock_lot(self->stock, 0)) : 0;
-    for (guint i = 0; i < lots->len && making->gift_count < G_N_ELEMENTS(making->gifts); i++) {
-        bool served = making->gift_count > 0;
-        if (making->refusal == STANDING__HOLD || (served && !making->room.cpus))
-            return;
-        consider(self, making, stock_lot(self->stock, i == 0 ? start : i - (i <= start)),
-                 lots->len - MAX(i, start));
-    }
+    for (guint turn = 0; turn < self->stock->lots->len;)
+        turn = serve_priority(self, making, start, turn);
+    give_ahead(self, making);
 }
 
 /* The lot that the agent would be given next, or NULL. */
@@ -89,73 +149,106 @@ static const lot *next_lot(const giver *self, const member *agent)
     const lot *next = NULL;
     for (guint i = 0; i < self->stock->lots->len; i++) {
         const lot *each = stock_lot(self->stock, i);
-        if (each->waiting && stock_suits(self->stock, each, agent) &&
+        if (each->waiting && !each->saves_room && stock_suits(self->stock, each, agent) &&
             (!next ||
-             (each->plan->priority == next->plan->priority && each->since_us < next->since_us)))
+             (each->plan->priority == next->plan->priority && each->due_us < next->due_us)))
             next = each;
     }
     return next;
 }
 
 /* Says in the ticket whether the request stands, and for what. */
-static void conclude(const giver *self, const deal *made, Ticket *ticket)
+static void conclude(giver *self, const deal *made, Ticket *ticket)
 {
-    const lot *next = next_lot(self, made->to);
-    Standing standing = made->gift_count ? STANDING__MORE : made->refusal;
-    bool holds = standing == STANDING__HOLD;
-    if (!next || !(holds || giver_requests_stand(self, made->with)))
+    const lot *narrow = next_lot(self, made->to);
+    const lot *next = narrow ? narrow : made->wide;
+    if (!next || !made->is_wanted || !(made->wide || giver_requests_stand(self, made->with)))
         return;
-    ticket->standing = standing;
+    bool outranked = next->plan->priority < made->accept->least_priority;
+    ticket->standing = narrow && (made->given || outranked) ? STANDING__MORE : STANDING__LATER;
     ticket->priority = made->with->priority = next->plan->priority;
     ticket->starved = made->with->starved = !next->out;
-    ticket->handicap_us = holds ? 0 : giver_handicap_us(self, next, made->with);
-    ticket->waited_us =
-        holds ? self->context->now_us - next->since_us : giver_waited_us(self, next);
+    ticket->handicap_us = giver_handicap_us(self, next, made->with);
+    ticket->waited_us = giver_waited_us(self, next);
+    ticket->slots = stock_slots(self->stock);
+    ticket->ahead_us = made->given ? ahead_depth_us(self, next, made->with) : 0;
+    if (made->wide)
+        requests_reserve(self, made->with, made->wide);
 }
 
 static void hand_over(giver *self, const deal *made, const Ticket *last)
 {
     contact *with = made->with;
-    for (uint32_t i = 0; i < made->gift_count; i++) {
-        lot *tasks = made->gifts[i].tasks;
+    uint32_t left = made->given;
+    for (const gift *each = made->gifts; left; left -= each++->count) {
+        if (!each->count)
+            continue;
         Ticket ticket = *last;
-        ticket.standing = i + 1 < made->gift_count ? STANDING__OPEN : last->standing;
-        ticket.prompt = made->gifts[i].prompt;
-        ticket.has_recipe = wire_has_id(made->accept->recipes, made->accept->n_recipes, tasks->key);
-        stock_give(self->stock, tasks, made->gifts[i].count, &ticket);
-        with->moved[tasks->batch != NULL] += made->gifts[i].count;
+        ticket.standing = each->count < left ? STANDING__OPEN : last->standing;
+        ticket.prompt = each->prompt;
+        ticket.has_recipe =
+            wire_has_id(made->accept->recipes, made->accept->n_recipes, each->tasks->key);
+        stock_give(self->stock, each->tasks, each->count, &ticket);
+        with->moved[each->tasks->batch != NULL] += each->count;
     }
     self->counts.accepted += with->asked && !with->served && with->member->id != self->context->id;
     with->served = true;
-    if (!made->room.cpus)
+    if (!made->room.cpus && !made->pushed)
         with->full_us = self->context->now_us;
+}
+
+static deal make_deal(giver *self, contact *with, const Accept *accept, bool pushed)
+{
+    deal making = {.to = with->member,
+                   .with = with,
+                   .accept = accept,
+                   .room = *accept->room,
+                   .pushed = pushed,
+                   .may_go_ahead = accept->may_go_ahead};
+    making.room.cpus = MIN(making.room.cpus, MAX_SLOTS);
+    compose(self, &making);
+    return making;
+}
+
+static void answer(giver *self, const deal *made, uint32_t boot)
+{
+    Ticket ticket = TICKET__INIT;
+    ticket.giver = self->context->id;
+    ticket.runner = made->to->id;
+    ticket.boot = boot;
+    ticket.asked_us = made->accept->asked_us;
+    ticket.pushed = made->pushed;
+    conclude(self, made, &ticket);
+
+    Decline decline = DECLINE__INIT;
+    decline.ticket = &ticket;
+    if (made->given)
+        hand_over(self, made, &ticket);
+    else
+        context_send(self->context, made->to, &decline);
+    contacts_set_asked(&self->contacts, made->with, ticket.standing != STANDING__OVER);
+    made->with->boot = boot;
+    self->waiting -= MIN(self->waiting, made->given);
+    giver_take_stock(self);
 }
 
 void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accept *accept)
 {
     giver_take_stock(self);
     contact *with = contacts_ensure(&self->contacts, from);
-    requests_confirm(self, with, accept->stood_us);
-    uint64_t waiting = self->stock->waiting;
-    deal making = {from, with, accept, *accept->room, .ahead_us = accept->ahead_us};
-    making.room.cpus = MIN(making.room.cpus, MAX_SLOTS);
-    compose(self, &making);
+    requests_confirm(self, with);
+    deal made = make_deal(self, with, accept, false);
+    answer(self, &made, boot);
+}
 
-    Ticket ticket = TICKET__INIT;
-    ticket.giver = self->context->id;
-    ticket.runner = from->id;
-    ticket.boot = boot;
-    ticket.asked_us = accept->asked_us;
-    conclude(self, &making, &ticket);
-
-    Decline decline = DECLINE__INIT;
-    decline.ticket = &ticket;
-    if (making.gift_count)
-        hand_over(self, &making, &ticket);
-    else
-        context_send(self->context, from, &decline);
-    contacts_set_asked(&self->contacts, with, ticket.standing != STANDING__OVER);
-    with->boot = boot;
-    self->waiting -= MIN(self->waiting, waiting - self->stock->waiting);
-    giver_take_stock(self);
+bool giving_push(giver *self, contact *to, const Accept *presumed, double task_s)
+{
+    deal made = make_deal(self, to, presumed, true);
+    if (!made.given)
+        return false;
+    to->pushed = (contacts_may_hide_push(to) ? to->pushed : 0) + made.given;
+    to->pushed_us = self->context->now_us;
+    requests_note(self, to, task_s);
+    answer(self, &made, to->member->clock_boot);
+    return true;
 }

@@ -1,61 +1,55 @@
 #include "core/balancing/line.h"
 
+#include "core/base/resources.h"
+
 line line_new(context *context)
 {
-    return (line){context, g_array_new(FALSE, FALSE, sizeof(standing_request)), 0};
+    return (line){.context = context,
+                  .requests = g_array_new(FALSE, FALSE, sizeof(standing_request)),
+                  .reservations = g_array_new(FALSE, FALSE, sizeof(standing_request))};
 }
 
 void line_clear(line *self)
 {
     g_array_unref(self->requests);
+    g_array_unref(self->reservations);
+}
+
+static standing_request *entry_at(const GArray *entries, guint position)
+{
+    return &g_array_index(entries, standing_request, position);
+}
+
+static standing_request *find_in(const GArray *entries, const member *from)
+{
+    for (guint i = 0; i < entries->len; i++)
+        if (entry_at(entries, i)->from == from)
+            return entry_at(entries, i);
+    return NULL;
+}
+
+static bool remove_from(GArray *entries, const member *from)
+{
+    const standing_request *known = find_in(entries, from);
+    if (known)
+        g_array_remove_index(entries, (guint)(known - entry_at(entries, 0)));
+    return known;
 }
 
 standing_request *line_find(const line *self, const member *from)
 {
-    for (guint i = 0; i < self->requests->len; i++)
-        if (line_at(self, i)->from == from)
-            return line_at(self, i);
-    return NULL;
+    return find_in(self->requests, from);
+}
+
+void line_remove_reservation(line *self, const member *from)
+{
+    remove_from(self->reservations, from);
 }
 
 void line_remove(line *self, const member *from)
 {
-    const standing_request *known = line_find(self, from);
-    if (known)
-        g_array_remove_index(self->requests, (guint)(known - line_at(self, 0)));
-}
-
-standing_request *line_put(line *self, const member *from, const Request *request)
-{
-    int64_t now_us = self->context->now_us;
-    standing_request fresh = {.from = from,
-                              .came_us = now_us,
-                              .renewal = line_find(self, from),
-                              .wants_answer = request->wants_answer,
-                              .at_once = request->at_once,
-                              .slots = request->slots,
-                              .priority = request->priority,
-                              .starved = request->starved,
-                              .since_us = now_us - request->waited_us + request->handicap_us,
-                              .standing = STANDING__MORE};
-    line_remove(self, from);
-    g_array_append_val(self->requests, fresh);
-    return line_at(self, self->requests->len - 1);
-}
-
-void line_remove_dead(line *self)
-{
-    uint64_t revision = members_revision(self->context->members);
-    for (guint i = self->requests->len; revision != self->revision && i-- > 0;)
-        if (member_is_dead(line_at(self, i)->from))
-            g_array_remove_index(self->requests, i);
-    self->revision = revision;
-}
-
-static bool is_parked(line *self, const standing_request *request, uint64_t ended)
-{
-    return request->standing != STANDING__MORE && request->ended == ended &&
-           !context_due(self->context, request->parked_until_us);
+    remove_from(self->requests, from);
+    line_remove_reservation(self, from);
 }
 
 static bool goes_before(const standing_request *first, const standing_request *second)
@@ -67,16 +61,100 @@ static bool goes_before(const standing_request *first, const standing_request *s
     return first->since_us < second->since_us;
 }
 
-standing_request *line_first(line *self, uint64_t ended,
-                             bool (*may_accept)(const void *owner, const member *from),
-                             const void *owner)
+/* Reservations are kept in the order of their claims. */
+standing_request *line_put(line *self, const member *from, const Request *request)
 {
-    standing_request *first = NULL;
+    int64_t now_us = self->context->now_us;
+    bool reserves = request->needs && request->needs->cpus;
+    GArray *entries = reserves ? self->reservations : self->requests;
+    standing_request fresh = {.from = from,
+                              .came_us = now_us,
+                              .renewal = remove_from(entries, from),
+                              .wants_answer = request->wants_answer,
+                              .at_once = request->at_once,
+                              .slots = request->slots,
+                              .ahead_us = request->ahead_us,
+                              .needs = reserves ? *request->needs : (Resources)RESOURCES__INIT,
+                              .priority = request->priority,
+                              .starved = request->starved,
+                              .since_us = now_us - request->waited_us + request->handicap_us};
+    guint place = entries->len;
+    while (reserves && place > 0 && goes_before(&fresh, entry_at(entries, place - 1)))
+        place--;
+    g_array_insert_val(entries, place, fresh);
+    return entry_at(entries, place);
+}
+
+static void remove_dead(GArray *entries)
+{
+    for (guint i = entries->len; i-- > 0;)
+        if (member_is_dead(entry_at(entries, i)->from))
+            g_array_remove_index(entries, i);
+}
+
+void line_remove_dead(line *self)
+{
+    uint64_t revision = members_revision(self->context->members);
+    if (revision != self->revision) {
+        remove_dead(self->requests);
+        remove_dead(self->reservations);
+    }
+    self->revision = revision;
+}
+
+static bool is_parked(line *self, const standing_request *request, uint64_t ended)
+{
+    return request->ended == ended && !context_due(self->context, request->parked_until_us);
+}
+
+static void note_rival(line_turn *turn, const standing_request *rival)
+{
+    turn->alone = false;
+    turn->least_priority = MAX(turn->least_priority, rival->priority);
+}
+
+/* An agent sets room aside for its own wide tasks itself, so its reservation does not count. */
+static void apply_reservations(const line *self, line_turn *turn, line_filter *may_accept,
+                               const void *asker)
+{
+    Resources unreserved = turn->room;
+    for (guint i = 0; i < self->reservations->len; i++) {
+        const standing_request *wide = entry_at(self->reservations, i);
+        standing_request *owner = line_find(self, wide->from);
+        if (turn->request && goes_before(turn->request, wide)) {
+            turn->least_priority = MAX(turn->least_priority, wide->priority);
+            return;
+        }
+        if (owner && may_accept(asker, owner) && resources_fit(&wide->needs, &unreserved)) {
+            if (turn->request && turn->request != owner)
+                note_rival(turn, turn->request);
+            turn->request = owner;
+            turn->room = unreserved;
+            turn->reserved = true;
+            return;
+        }
+        if (owner)
+            resources_take(&unreserved, &wide->needs, 1);
+        if (owner && owner != turn->request) {
+            turn->lacks_slots |= wide->needs.cpus > turn->room.cpus;
+            resources_take(&turn->room, &wide->needs, 1);
+        }
+    }
+}
+
+line_turn line_next(line *self, Resources room, uint64_t ended, line_filter *may_accept,
+                    const void *owner)
+{
+    line_turn turn = {.room = room, .alone = true, .least_priority = INT32_MIN};
     for (guint i = 0; i < self->requests->len; i++) {
         standing_request *each = line_at(self, i);
-        if ((each->standing == STANDING__HOLD || !is_parked(self, each, ended)) &&
-            (!first || goes_before(each, first)) && may_accept(owner, each->from))
-            first = each;
+        if (is_parked(self, each, ended) || !may_accept(owner, each))
+            continue;
+        bool leads = !turn.request || goes_before(each, turn.request);
+        if (turn.request)
+            note_rival(&turn, leads ? turn.request : each);
+        turn.request = leads ? each : turn.request;
     }
-    return first && is_parked(self, first, ended) ? NULL : first;
+    apply_reservations(self, &turn, may_accept, owner);
+    return turn;
 }

@@ -1,5 +1,9 @@
-/* The requests that stand at this agent, its own among them: one from each agent at most. They are
- * served by priority, then those for a job with no task out, then the longest waiting. */
+/* The requests that stand at this agent, its own among them. They are served by priority, then
+ * those for a job with no task out, then the longest waiting.
+ *
+ * An agent has one request here at most, and besides that one reservation: a request for a task
+ * that needs more than is free. What a reservation needs is kept from all the requests behind it,
+ * so no wide task starves, whichever resource makes it wide. They still get the rest. */
 #pragma once
 
 #include "core/context.h"
@@ -10,16 +14,17 @@ typedef struct {
     bool renewal; /* it replaced another */
     bool wants_answer;
     bool at_once;
-    bool answered;  /* with an accept, a busy, or silence */
-    uint32_t slots; /* that it could fill; 0 if there is no telling */
+    bool answered;    /* with an accept, a busy, or silence */
+    uint32_t slots;   /* that it could fill; 0 if its tasks need more than a slot */
+    int64_t ahead_us; /* of work that it would have this agent hold */
+    Resources needs;  /* of a reservation; none for a request */
 
     /* Its claim. */
     int32_t priority;
     bool starved;
     int64_t since_us;
 
-    /* LATER and HOLD park it, until an attempt has ended or the time has come. */
-    Standing standing;
+    /* It found no use for the room. It waits until another attempt has ended, or the time. */
     uint64_t ended;
     int64_t parked_until_us;
 } standing_request;
@@ -27,6 +32,7 @@ typedef struct {
 typedef struct {
     context *context;
     GArray *requests;
+    GArray *reservations;
     uint64_t revision; /* of the members, when it last looked for the dead */
 } line;
 
@@ -42,13 +48,26 @@ static inline standing_request *line_at(const line *self, guint position)
 /* NULL if none stands. */
 standing_request *line_find(const line *self, const member *from);
 
-/* Replaces any earlier request from the same agent. */
+/* Replaces the same agent's earlier request or, if it has needs, its earlier reservation. */
 standing_request *line_put(line *self, const member *from, const Request *request);
+
+/* Both its request and its reservation. */
 void line_remove(line *self, const member *from);
+void line_remove_reservation(line *self, const member *from);
 void line_remove_dead(line *self);
 
-/* The request to accept next, among those that `may_accept`, after so many attempts have ended.
- * NULL if there is none, or if it is parked and the room is being saved for it. */
-standing_request *line_first(line *self, uint64_t ended,
-                             bool (*may_accept)(const void *owner, const member *from),
-                             const void *owner);
+/* Whose turn it is. */
+typedef struct {
+    standing_request *request; /* NULL if it is no one's */
+    Resources room;            /* less what is reserved for those before it */
+    bool lacks_slots;          /* one of those waits for slots */
+    bool reserved;             /* the turn is that of its reservation, which fits at last */
+    bool alone;                /* no other request could use the room */
+    int32_t least_priority;    /* that of the best other request */
+} line_turn;
+
+typedef bool line_filter(const void *owner, const standing_request *request);
+
+/* Among the requests that `may_accept`, after so many attempts have ended. */
+line_turn line_next(line *self, Resources room, uint64_t ended, line_filter *may_accept,
+                    const void *owner);

@@ -1,56 +1,58 @@
 #include "core/balancing/pace.h"
 
-#include "core/balancing/sizes.h"
+#include "core/balancing/own_speed.h"
+#include "core/balancing/speed_comparison.h"
 #include "core/base/result.h"
-#include "core/base/smoothing.h"
 
 #include <math.h>
 
-/* The variance by which the logarithm of a machine's speed wanders from one task to the next: 10%
- * in a hundred tasks. */
-#define DRIFT 0.0001
+#define KINDS_KEPT 256
 
-/* Runs show only how agents compare, so the whole pool could drift off, and a newcomer's
- * calibration would mean nothing beside it. This pull costs 2% of a correction where tasks are
- * alike. */
-#define TETHER 0.001
+/* Mean sizes follow so many of the latest tasks. People submit like jobs in spells, so a kind's
+ * memory is short. A job's holds many rounds of the tasks that it has running. */
+#define KIND_MEMORY 50
+#define JOB_MEMORY 200
+#define JOB_MEMORY_ROUNDS 10
 
-/* Starting a process and noticing its end vary by about this much. Tasks that take less than twice
- * as long measure the agent's other work, and not its speed. */
-#define JITTER_S 0.01
+/* Starting a process and noticing its end vary by about half of this. Shorter tasks measure the
+ * agent's other work, and not its speed. */
+#define SHORTEST_TIMED_S 0.02
 
-/* No one run counts for more deviations than this: it may have been an odd task. */
-#define MOST_DEVIATIONS 2.5
-
-/* A sudden change shows as a streak of misses on one side (Page's CUSUM). Each counts by what it
- * has over the slack, in deviations. Chance reaches this sum once in 200,000 runs; a machine that
- * has changed needs four runs if tasks are alike, and seven for a tenfold change if they are
- * exponential. */
-#define STREAK_SLACK 0.75
-#define STREAK_PROOF 7
-
+/* What is known of the jobs of one command. */
 typedef struct {
-    double evidence;
-    double runs;
-    double log_sum; /* of the slowness that each run suggests */
-} streak;
+    uint64_t id;
+    uint64_t used;
+    size_mean size;       /* in the jobs that this agent is home to */
+    size_mean other_size; /* in those of other homes, as far as it has run them */
+    speed_comparison comparison;
+} task_kind;
 
 struct pace {
     context *context;
-    sizes *sizes;
-    double log_slowness;
-    double log_calibrated;
-    double doubt;
-    streak slower, faster;
+    own_speed speed;
+    GHashTable *kinds;
+    uint64_t uses;
 };
+
+static void kind_destroy(void *data)
+{
+    speed_comparison_clear(&((task_kind *)data)->comparison);
+    g_free(data);
+}
+
+static void publish(pace *self)
+{
+    self->context->load.slowness = (float)exp(self->speed.estimate);
+    self->context->load.doubt = (float)self->speed.doubt;
+}
 
 pace *pace_new(context *context)
 {
     pace *self = g_new(pace, 1);
-    context->load.slowness = members_self(context->members)->info->slowness;
-    *self = (pace){context, sizes_new(), log((double)context->load.slowness),
-                   .doubt = CALIBRATION_DOUBT};
-    self->log_calibrated = self->log_slowness;
+    *self = (pace){.context = context,
+                   .speed = own_speed_new(members_self(context->members)->info->slowness),
+                   .kinds = id_table_new(kind_destroy)};
+    publish(self);
     return self;
 }
 
@@ -58,8 +60,29 @@ void pace_destroy(pace *self)
 {
     if (!self)
         return;
-    sizes_destroy(self->sizes);
+    g_hash_table_unref(self->kinds);
     g_free(self);
+}
+
+static void forget_stalest(pace *self)
+{
+    const task_kind *stalest = NULL;
+    FOR_EACH_VALUE (task_kind, each, self->kinds)
+        stalest = !stalest || each->used < stalest->used ? each : stalest;
+    g_hash_table_remove(self->kinds, stalest);
+}
+
+static task_kind *ensure_kind(pace *self, uint64_t id)
+{
+    task_kind *known = id_table_find(self->kinds, id);
+    if (!known) {
+        if (g_hash_table_size(self->kinds) == KINDS_KEPT)
+            forget_stalest(self);
+        known = g_memdup2(&(task_kind){.id = id}, sizeof *known);
+        g_hash_table_add(self->kinds, known);
+    }
+    known->used = ++self->uses;
+    return known;
 }
 
 static double run_s(const Result *result)
@@ -69,81 +92,55 @@ static double run_s(const Result *result)
 
 double pace_slowness(const pace *self, const member *agent)
 {
-    double slowness = (agent->id == self->context->id ? self->context->load : agent->load).slowness;
-    return CLAMP(slowness, 1e-3, 1e6);
+    return context_slowness(self->context, agent);
 }
 
-void pace_record(pace *self, const Plan *plan, job_key job, const member *runner, float doubt,
-                 const Result *result)
+void pace_record(pace *self, const grant *of, const member *runner, const Result *result,
+                 bool in_order)
+{
+    if (!result_is_success(result))
+        return;
+    job *job = of->job;
+    task_kind *kind = ensure_kind(self, job->state.plan->kind);
+    double slowness = context_slowness(self->context, runner);
+    size_mean_add(&kind->size, run_s(result) / slowness, KIND_MEMORY);
+    size_mean_add(&job->sizes.ended, run_s(result) / slowness,
+                  JOB_MEMORY + JOB_MEMORY_ROUNDS * (double)job->out);
+    if (in_order && pace_job_size(self, job) * slowness >= SHORTEST_TIMED_S)
+        speed_comparison_add(&kind->comparison, (timed_run){.job = job->key,
+                                                            .runner = runner,
+                                                            .granted_us = of->granted_us,
+                                                            .log_s = log(run_s(result))});
+}
+
+void pace_compare(pace *self, uint64_t kind, int64_t complete_until_us)
+{
+    task_kind *known = id_table_find(self->kinds, kind);
+    if (known)
+        speed_comparison_conclude(&known->comparison, self->context, complete_until_us);
+}
+
+void pace_record_own(pace *self, uint64_t kind, const Result *result)
 {
     if (result_is_success(result))
-        sizes_record(self->sizes, (timing){plan->kind, job, plan->total == 1, runner->position,
-                                           run_s(result), pace_slowness(self, runner), doubt});
+        size_mean_add(&ensure_kind(self, kind)->other_size,
+                      run_s(result) / exp(self->speed.estimate), KIND_MEMORY);
 }
 
-Size pace_size(const pace *self, uint64_t kind, job_key job, const member *runner)
+void pace_on_timing(pace *self, const Timing *timing)
 {
-    return sizes_tell(self->sizes, kind, job, runner->position);
-}
-
-void pace_hear(pace *self, const Size *size)
-{
-    sizes_hear(self->sizes, size);
-}
-
-static void follow(pace *self, streak *side, double deviations, double log_slowness, double noise)
-{
-    *side = (streak){side->evidence + deviations - STREAK_SLACK, side->runs + 1,
-                     side->log_sum + log_slowness};
-    if (side->evidence >= STREAK_PROOF) {
-        self->log_slowness = side->log_sum / side->runs;
-        self->doubt = noise / side->runs;
-    }
-    if (side->evidence <= 0 || side->evidence >= STREAK_PROOF)
-        *side = (streak){0};
-}
-
-/* Returns the miss in deviations, as far as it counted. */
-static double correct(pace *self, double miss, double noise)
-{
-    self->doubt = sizes_doubt_after(self->doubt, miss, noise) + DRIFT;
-    double deviation = sqrt(self->doubt + noise);
-    double deviations = CLAMP(miss / deviation, -MOST_DEVIATIONS, MOST_DEVIATIONS);
-    double gain = self->doubt / (self->doubt + noise);
-    self->log_slowness += gain * deviations * deviation;
-    self->doubt *= 1 - gain;
-    return deviations;
-}
-
-void pace_learn(pace *self, const Size *size, const Result *result)
-{
-    double expected_s = size->expected * exp(self->log_slowness);
-    if (expected_s < 2 * JITTER_S || !result_is_success(result))
+    if (timing->slowness <= 0 || timing->variance <= 0)
         return;
-    double noise = size->noise + pow(JITTER_S / expected_s, 2);
-    double suggested = log(run_s(result) / size->expected);
-    double deviations = correct(self, suggested - self->log_slowness, noise);
-    /* Tasks that find nothing to do come in streaks too, and prove no speed. */
-    if (run_s(result) >= 2 * JITTER_S) {
-        follow(self, &self->slower, deviations, suggested, noise);
-        follow(self, &self->faster, -deviations, suggested, noise);
-    }
-    self->log_slowness = CLAMP(smooth(self->log_slowness, self->log_calibrated, TETHER), -7, 14);
-    self->context->load.slowness = (float)exp(self->log_slowness);
+    own_speed_learn(&self->speed, log((double)timing->slowness), timing->variance);
+    publish(self);
 }
 
-float pace_doubt(const pace *self)
+double pace_job_size(const pace *self, const job *job)
 {
-    return (float)self->doubt;
-}
-
-double pace_expected_s(const pace *self, uint64_t kind, const member *agent, double otherwise_s)
-{
-    double size = sizes_mean(self->sizes, kind);
-    return size > 0 ? MAX(size * pace_slowness(self, agent), 1e-4) : otherwise_s;
-}
-
-double pace_job_s(const pace *self, uint64_t kind, job_key job, const member *agent)
-{
-    return sizes_mean_of_job(self->sizes, kind, job) * pace_slowness(self, agent);
+    static const task_kind unknown = {0};
+    const task_kind *kind = id_table_find(self->kinds, job->state.plan->kind);
+    kind = kind ? kind : &unknown;
+    double usual = kind->size.samples ? kind->size.mean : kind->other_size.mean;
+    return job_sizes_mean(&job->sizes, self->context->now_us, usual,
+                          run_scatter_variance(kind->comparison.within_jobs));
 }

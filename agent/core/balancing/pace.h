@@ -1,38 +1,31 @@
-/* Learns how long tasks take. A run time is the size of its job times the slowness of its agent,
- * and the two are told apart by who measures them: a home sees one job on many agents and estimates
- * its size, and a runner corrects its own slowness against that size.
- *
- * The correction is exponential smoothing of the logarithm, with a Kalman filter's gain. Tasks that
- * are alike teach it in a run or two; very unequal ones teach it slowly, so that a long task does
- * not make an agent look slow. */
+/* Learns how long tasks take. A run time is the size of its job's tasks times the slowness of its
+ * agent. A home sees one job on many agents, so it estimates the sizes (sizes.h) and compares the
+ * agents (speed_comparison.h). Each agent weighs what the homes find of it (own_speed.h). */
 #pragma once
 
 #include "core/context.h"
+#include "core/keeping/ledger/job.h"
 
 typedef struct pace pace;
 
-/* Keeps the slowness in context->load up to date. */
+/* Keeps the slowness and the doubt in context->load up to date. */
 pace *pace_new(context *context);
 void pace_destroy(pace *self);
 
-/* At a home. `doubt` is the runner's own, of its slowness. Only successes count. */
-void pace_record(pace *self, const Plan *plan, job_key job, const member *runner, float doubt,
-                 const Result *result);
+/* At a home, with each result of a grant. Only successes count. Tasks that go longest first would
+ * make every agent seem to speed up, so unless `in_order` they teach no speed. */
+void pace_record(pace *self, const grant *of, const member *runner, const Result *result,
+                 bool in_order);
 
-/* What to tell that runner. It has no samples if the kind is unknown. */
-Size pace_size(const pace *self, uint64_t kind, job_key job, const member *runner);
+/* At a home: every task of that kind that was granted before then has ended. */
+void pace_compare(pace *self, uint64_t kind, int64_t complete_until_us);
 
-/* At a runner: what a home knows, and then each result that the home had counted by then. */
-void pace_hear(pace *self, const Size *size);
-void pace_learn(pace *self, const Size *size, const Result *result);
-float pace_doubt(const pace *self);
+/* At a runner: the result of another agent's task, and a home's finding. */
+void pace_record_own(pace *self, uint64_t kind, const Result *result);
+void pace_on_timing(pace *self, const Timing *timing);
 
-/* The mean run time of that kind on that agent, or `otherwise_s`. */
-double pace_expected_s(const pace *self, uint64_t kind, const member *agent, double otherwise_s);
+/* The mean size of a task, in reference tasks. 0 if there is no telling. */
+double pace_job_size(const pace *self, const job *job);
 
-/* The same for one job, as far as it, or the latest jobs here, are known to differ. 0 if unknown.
- */
-double pace_job_s(const pace *self, uint64_t kind, job_key job, const member *agent);
-
-/* Seconds for a reference task in one of its slots, as last heard. */
+/* Seconds for a reference task in one of the agent's slots, as last heard. */
 double pace_slowness(const pace *self, const member *agent);

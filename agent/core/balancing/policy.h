@@ -27,11 +27,19 @@ typedef struct {
 
     uint32_t population;
     double crossover_rate;
-    double mutation_rate; /* of each bit */
-    uint32_t evaluations; /* spent on breeding in each decision */
-    chooser chooser;      /* zero for the genetic algorithm */
-    bool blind;           /* to where inputs are; for comparison in the simulator */
+    double mutation_rate;  /* of each bit */
+    uint32_t evaluations;  /* spent on breeding in each decision */
+    chooser chooser;       /* zero for the genetic algorithm */
+    bool blind;            /* to where inputs are; for comparison in the simulator */
+    bool uses_slow_agents; /* even those that are too slow for a task; likewise */
 } policy;
 
 /* The population and the rates are the paper's. */
-#define POLICY_DEFAULT ((policy){POLICY_ADAPTIVE, -1, -1, 50, 0.7, 0.05, 100, {0}, false})
+#define POLICY_DEFAULT                 \
+    ((policy){.kind = POLICY_ADAPTIVE, \
+              .t_low_s = -1,           \
+              .t_up_s = -1,            \
+              .population = 50,        \
+              .crossover_rate = 0.7,   \
+              .mutation_rate = 0.05,   \
+              .evaluations = 100})

@@ -18,47 +18,70 @@ static bool wants_answer(const giver *self, const contact *to)
 {
     int64_t now_us = self->context->now_us;
     return !giver_requests_stand(self, to) || now_us >= self->stock->since_us + UNANSWERED_US ||
-           !to->member->heard_us ||
+           to->member->round_trip_s <= 0 ||
            now_us >= to->member->heard_us + microseconds_of(STALE_TASKS * to->task_s);
 }
 
-void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
+static void deliver(giver *self, const contact *to, const Request *request)
 {
-    context *core = self->context;
+    if (contact_is_self(to))
+        taker_on_request(self->taker, to->member, request);
+    else
+        context_send(self->context, to->member, request);
+}
+
+void requests_note(giver *self, contact *to, double task_s)
+{
     self->counts.requests += !to->asked && !contact_is_self(to);
     contacts_set_asked(&self->contacts, to, true);
     to->answered = false;
     to->task_s = task_s;
     to->boot = to->member->info->boot;
-    to->asked_us = core->now_us;
-    to->lapses_us = core->now_us + UNANSWERED_US;
+    to->asked_us = self->context->now_us;
+    to->lapses_us = self->context->now_us + UNANSWERED_US;
+}
 
+void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
+{
+    requests_note(self, to, task_s);
     Request request = REQUEST__INIT;
     request.waited_us = giver_waited_us(self, tasks);
     request.priority = to->priority = tasks->plan->priority;
     request.starved = to->starved = !tasks->out;
-    request.slots = self->stock->choosy ? 0 : (uint32_t)MIN(self->stock->waiting, MAX_SLOTS);
+    request.slots = stock_slots(self->stock);
+    request.ahead_us = ahead_depth_us(self, tasks, to);
     request.task_s = (float)task_s;
     request.handicap_us = giver_handicap_us(self, tasks, to);
     request.wants_answer = wants_answer(self, to);
     request.at_once = !giver_requests_stand(self, to);
-    if (contact_is_self(to))
-        taker_on_request(self->taker, to->member, &request);
-    else
-        context_send(core, to->member, &request);
+    deliver(self, to, &request);
 }
 
-static void take_reply(giver *self, contact *with, reply_kind reply, int64_t stood_us)
+/* Its claim is the lot's own wait, so that it is not put back when other lots are served. */
+void requests_reserve(giver *self, contact *at, const lot *wide)
+{
+    Resources needs = *wide->plan->needs;
+    needs.cpus = MAX(needs.cpus, 1);
+    Request request = REQUEST__INIT;
+    request.waited_us = self->context->now_us - wide->since_us;
+    request.priority = wide->plan->priority;
+    request.starved = !wide->out;
+    request.task_s = (float)at->task_s;
+    request.needs = &needs;
+    deliver(self, at, &request);
+}
+
+static void take_reply(giver *self, contact *with, reply_kind reply)
 {
     decision_hear(&self->decision, with, reply, self->context->now_us);
-    contacts_on_answer(&self->contacts, with, stood_us);
+    with->answered = true;
     int64_t stands_us = microseconds_of(ANSWERED_TASKS * with->task_s);
     with->lapses_us = self->context->now_us + CLAMP(stands_us, UNANSWERED_US, LONGEST_US);
 }
 
-void requests_confirm(giver *self, contact *with, int64_t stood_us)
+void requests_confirm(giver *self, contact *with)
 {
-    take_reply(self, with, REPLY_ACCEPTED, stood_us);
+    take_reply(self, with, REPLY_ACCEPTED);
 }
 
 void requests_drop(giver *self, contact *with)
@@ -117,7 +140,7 @@ void requests_press(giver *self)
 void giver_on_busy(giver *self, const member *from, const Busy *busy)
 {
     contact *with = contacts_ensure(&self->contacts, from);
-    take_reply(self, with, busy->refused ? REPLY_REFUSED : REPLY_BUSY, 0);
+    take_reply(self, with, busy->refused ? REPLY_REFUSED : REPLY_BUSY);
     if (busy->refused)
         requests_drop(self, with);
 }

@@ -1,44 +1,45 @@
-/* How large tasks are, as a home learns it from their results and tells it to runners.
+/* How large a job's tasks are, in reference tasks.
  *
- * Each job has a size of its own. It starts from that of its kind, and moves away only as far as
- * jobs of that kind have been seen to differ. How much tasks differ is measured between successive
- * runs on one agent, where the agent's speed cancels out. */
+ * Where tasks differ, the first to end are the small ones, and their mean is too low. The time that
+ * the running ones have had so far makes up for that: all the time spent, over the tasks that have
+ * ended, is the usual estimate of a mean from censored samples. */
 #pragma once
 
-#include "core/base/ids.h"
+#include <stdint.h>
 
-#include <mesh.pb-c.h>
+/* A task of a kind that is new is taken for a reference task, until it has run for longer. */
+#define UNKNOWN_SIZE 1
 
-typedef struct sizes sizes;
+/* Turns that went by tasks would let long ones hog the pool, so a job's next turn is put back by
+ * this many of its run times. With two, two jobs would share a slot evenly by time. This figure
+ * lets short tasks overtake, which is what keeps the mean response low when the pool is overloaded.
+ */
+#define HANDICAP_TASKS 12
 
-/* One successful run. All variances here are those of a logarithm. */
+/* The mean of recent sizes. Zero is empty. */
 typedef struct {
-    uint64_t kind;
-    job_key job;
-    bool alone;      /* in its job */
-    uint32_t runner; /* its position among the members */
-    double run_s;
-    double slowness; /* of the runner, as believed before this run */
-    double doubt;    /* the variance of that */
-} timing;
+    double mean;
+    double samples;
+} size_mean;
 
-/* Of a calibration. Two in three are within 25%. */
-#define CALIBRATION_DOUBT 0.05
+/* What a home has seen of one job. Zero is nothing. */
+typedef struct {
+    size_mean ended;
 
-sizes *sizes_new(void);
-void sizes_destroy(sizes *self);
+    /* Its running tasks had had this much time in all at `as_of_us`, and it grows at this rate a
+     * second. The same for the one that had had most. */
+    int64_t as_of_us;
+    double spent, spent_rate;
+    double longest, longest_rate;
+} job_sizes;
 
-void sizes_record(sizes *self, timing run);
+/* The mean follows about the last `memory` sizes. */
+void size_mean_add(size_mean *self, double size, double memory);
 
-/* With no samples if the kind is unknown. It says what was expected of the runner's latest run,
- * if that was of this job. */
-Size sizes_tell(const sizes *self, uint64_t kind_id, job_key job, uint32_t runner);
-void sizes_hear(sizes *self, const Size *size);
+/* To list the running tasks afresh: first this, then the next for each set of them. */
+void job_sizes_restart(job_sizes *self, int64_t now_us);
+void job_sizes_add_running(job_sizes *self, uint32_t tasks, int64_t started_us, double slowness);
 
-/* In reference tasks. 0 if the kind is unknown. */
-double sizes_mean(const sizes *self, uint64_t kind_id);
-double sizes_mean_of_job(const sizes *self, uint64_t kind_id, job_key key);
-
-/* The doubt about a slowness, given a run that missed it by `miss`. Where tasks are alike, one run
- * overrules a calibration, which may have measured the wrong thing altogether. */
-double sizes_doubt_after(double doubt, double miss, double noise);
+/* `usual` is the mean of the job's kind, or 0, and `variance` is that of the logarithms of sizes
+ * within its jobs. 0 if there is no telling. */
+double job_sizes_mean(const job_sizes *self, int64_t now_us, double usual, double variance);

@@ -1,5 +1,6 @@
 #include "core/balancing/stock.h"
 
+#include "core/base/resources.h"
 #include "core/keeping/suitability.h"
 
 /* Lots that any agent can take. Choosy ones come on top, lest they hide the rest. */
@@ -8,20 +9,23 @@
 /* A lot is passed over for want of its inputs only until it has waited this many of their moves. */
 #define PATIENCE_MOVES 20
 
-#define STALE_US (2 * AHEAD_US)
-
 static bool is_choosy(const job *job)
 {
     const Plan *plan = job->state.plan;
-    return plan->n_on || plan->needs->cpus > 1 || plan->needs->mem_bytes || plan->needs->gpus ||
-           plan->per_agent || job_has_unfit(job);
+    return plan->n_on || resources_are_wide(plan->needs) || plan->per_agent || job_has_unfit(job);
 }
 
 /* Taking ahead hides when a task starts, and some jobs must know. */
 static bool may_go_ahead(const Plan *plan, const spans *tasks)
 {
-    return !plan->once && !plan->max_running && !plan->halt_failures && plan->needs->cpus <= 1 &&
-           !plan->needs->mem_bytes && !plan->needs->gpus && !tasks->at[0].losses;
+    return !plan->once && !plan->max_running && !plan->halt_failures &&
+           !resources_are_wide(plan->needs) && !tasks->at[0].losses;
+}
+
+static double next_size(const stock *self, const job *job)
+{
+    double size = job->docket ? docket_next_size(job->docket) : 0;
+    return size > 0 ? size : pace_job_size(self->pace, job);
 }
 
 static void list_jobs(stock *self, home *home)
@@ -31,25 +35,30 @@ static void list_jobs(stock *self, home *home)
     for (int plain = 0; plain < PLAIN_LOTS && !g_sequence_iter_is_end(place);
          place = g_sequence_iter_next(place)) {
         job *job = g_sequence_get(place);
-        lot tasks = {job->key,      job->state.plan,
-                     job->offered,  job->out + job->promised,
-                     job->since_us, may_go_ahead(job->state.plan, &job->waiting),
-                     .home = home,  .job = job};
+        lot tasks = {job->key,
+                     job->state.plan,
+                     job->offered,
+                     job->out + job->promised,
+                     job->since_us,
+                     job->due_us,
+                     may_go_ahead(job->state.plan, &job->waiting),
+                     .home = home,
+                     .job = job};
+        tasks.size = next_size(self, job);
         g_array_append_val(self->lots, tasks);
-        bool choosy = is_choosy(job);
-        self->choosy |= choosy;
-        plain += !choosy;
+        self->wide |= resources_are_wide(tasks.plan->needs);
+        plain += !is_choosy(job);
     }
 }
 
 static void list_batch(stock *self, batch *batch)
 {
     if (!batch->held.tasks || batch->passed.tasks ||
-        !context_due(self->context, batch->received_us + STALE_US))
+        !context_due(self->context, batch->received_us + batch->patience_us))
         return;
     /* They have proved slower than expected, so they go on only to a free slot. */
-    lot tasks = {batch->job,           batch->plan,        batch->held.tasks,
-                 batch->running.tasks, batch->received_us, .batch = batch};
+    lot tasks = {batch->job,         batch->plan,        batch->held.tasks,   batch->running.tasks,
+                 batch->received_us, batch->received_us, .size = batch->size, .batch = batch};
     g_array_append_val(self->lots, tasks);
     self->waiting += tasks.waiting;
 }
@@ -62,14 +71,14 @@ static int fair_order(const void *left, const void *right)
         return first->plan->priority > second->plan->priority ? -1 : 1;
     if (first->out != second->out)
         return first->out < second->out ? -1 : 1;
-    return (first->since_us > second->since_us) - (first->since_us < second->since_us);
+    return (first->due_us > second->due_us) - (first->due_us < second->due_us);
 }
 
 void stock_take(stock *self)
 {
     g_array_set_size(self->lots, 0);
     self->at_home = self->waiting = 0;
-    self->choosy = false;
+    self->wide = false;
     const GPtrArray *replicas = logs_all(self->logs);
     for (guint i = 0; i < replicas->len; i++)
         if (((replica *)replicas->pdata[i])->home)
@@ -109,13 +118,9 @@ static docket *docket_of(const lot *tasks)
     return tasks->job ? tasks->job->docket : NULL;
 }
 
-double stock_run_s(const lot *tasks, const pace *pace, const member *agent, double otherwise_s)
+double stock_run_s(const stock *self, const lot *tasks, const member *agent, double otherwise_s)
 {
-    double size = docket_of(tasks) ? docket_next_size(docket_of(tasks))
-                  : tasks->batch   ? tasks->batch->size
-                                   : 0;
-    return size > 0 ? size * pace_slowness(pace, agent)
-                    : pace_expected_s(pace, tasks->plan->kind, agent, otherwise_s);
+    return tasks->size > 0 ? tasks->size * context_slowness(self->context, agent) : otherwise_s;
 }
 
 double stock_move_s(const stock *self, const lot *tasks, const member *agent)

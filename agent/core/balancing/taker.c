@@ -18,7 +18,9 @@ typedef struct {
     const member *to;
     int64_t made_us;
     uint64_t ended; /* attempts, by then */
-    uint32_t slots; /* 0 for all the room that there was */
+    uint32_t slots;
+    uint32_t ahead; /* tasks beyond those */
+    bool has_all;   /* the memory and GPUs too, so no other offer is made meanwhile */
 } offer;
 
 struct taker {
@@ -32,9 +34,10 @@ struct taker {
     Resources room;
     job_key recipes[RECIPES_LISTED];
 
-    /* New requests, and those that found no room, both fading since `counted_us`. */
+    /* The jobs that have come, and the share of the slots that each found busy, summed. Both have
+     * been fading since `counted_us`. */
     double arrivals;
-    double blocked;
+    double found_busy;
     int64_t counted_us;
     double memory_s;
 };
@@ -77,27 +80,61 @@ static double remembered(const taker *self)
     return exp(-seconds_of(self->context->now_us - self->counted_us) / self->memory_s);
 }
 
-static void mark_answered(taker *self, standing_request *request, bool had_room)
+static void count_arrival(taker *self, uint32_t free_slots)
 {
-    if (!request->answered && !request->renewal) {
-        double kept = remembered(self);
-        self->arrivals = self->arrivals * kept + 1;
-        self->blocked = self->blocked * kept + !had_room;
-        self->counted_us = self->context->now_us;
-    }
+    double kept = remembered(self);
+    double slots = member_offered(members_self(self->context->members));
+    self->arrivals = self->arrivals * kept + 1;
+    self->found_busy = self->found_busy * kept + MAX(1 - free_slots / slots, 0);
+    self->counted_us = self->context->now_us;
+}
+
+static void mark_answered(taker *self, standing_request *request, uint32_t free_slots)
+{
+    if (!request->answered && !request->renewal)
+        count_arrival(self, free_slots);
     request->answered = true;
 }
 
-/* One more request, which found room, takes it to 0 as the others are forgotten. */
+/* One more job, which found every slot free, takes it to 0 as the others are forgotten. */
 double taker_contention(const taker *self)
 {
     double kept = remembered(self);
-    return self->blocked * kept / (self->arrivals * kept + 1);
+    return self->found_busy * kept / (self->arrivals * kept + 1);
 }
 
 static offer offer_at(const taker *self, guint position)
 {
     return g_array_index(self->offers, offer, position);
+}
+
+uint32_t taker_offered_slots(const taker *self)
+{
+    uint32_t slots = 0;
+    for (guint i = 0; i < self->offers->len; i++)
+        slots += offer_at(self, i).slots;
+    return slots;
+}
+
+/* If the request has been withdrawn, the ticket may be the later word, and its giver counts on it.
+ */
+static void renew(taker *self, const member *from, const Ticket *ticket, uint64_t ended, bool parks)
+{
+    if (ticket->standing == STANDING__OVER) {
+        line_remove(&self->line, from);
+        return;
+    }
+    standing_request *known = line_find(&self->line, from);
+    known = known ? known : line_put(&self->line, from, &(Request)REQUEST__INIT);
+    int64_t now_us = self->context->now_us;
+    known->answered = true;
+    known->slots = ticket->slots;
+    known->ahead_us = ticket->ahead_us;
+    known->priority = ticket->priority;
+    known->starved = ticket->starved;
+    known->since_us = now_us - ticket->waited_us + ticket->handicap_us;
+    known->ended = ended;
+    known->parked_until_us = parks ? now_us + ANSWER_US : 0;
 }
 
 static void settle(taker *self, guint position, const Ticket *ticket)
@@ -107,27 +144,22 @@ static void settle(taker *self, guint position, const Ticket *ticket)
     standing_request *known = line_find(&self->line, made.to);
     if (known && (!known->answered || known->came_us > made.made_us))
         return; /* it has been renewed meanwhile */
-    /* If it has been withdrawn, the ticket may be the later word, and its giver counts on it. */
-    if (!known)
-        known = line_put(&self->line, made.to, &(Request)REQUEST__INIT);
-    int64_t now_us = self->context->now_us;
-    known->answered = true;
-    known->slots = 0;
-    known->priority = ticket->priority;
-    known->starved = ticket->starved;
-    known->since_us = now_us - ticket->waited_us + ticket->handicap_us;
-    known->standing = ticket->standing;
-    known->ended = made.ended;
-    known->parked_until_us = now_us + ANSWER_US;
-    if (ticket->standing == STANDING__OVER)
-        line_remove(&self->line, made.to);
+    bool needs_all = !ticket->slots && !made.has_all;
+    renew(self, made.to, ticket, made.ended, ticket->standing != STANDING__MORE && !needs_all);
 }
 
 void taker_on_answer(taker *self, const Ticket *ticket)
 {
-    for (guint i = self->offers->len; ticket->standing != STANDING__OPEN && i-- > 0;)
-        if (offer_at(self, i).to->id == ticket->giver &&
-            offer_at(self, i).made_us == ticket->asked_us)
+    if (ticket->standing == STANDING__OPEN)
+        return;
+    const member *giver = members_find(self->context->members, ticket->giver);
+    if (ticket->pushed && giver) {
+        runner_state state = runner_survey(self->runner);
+        count_arrival(self, state.room.cpus ? state.room.cpus + ticket->prompt : 0);
+        renew(self, giver, ticket, 0, false);
+    }
+    for (guint i = self->offers->len; !ticket->pushed && i-- > 0;)
+        if (offer_at(self, i).to == giver && offer_at(self, i).made_us == ticket->asked_us)
             settle(self, i, ticket);
 }
 
@@ -140,69 +172,107 @@ static void give_up(taker *self, guint position)
     instead.standing =
         member_is_alive(asker) && line_find(&self->line, asker) ? STANDING__LATER : STANDING__OVER;
     instead.handicap_us = FIRST_LEASE_MS * MS;
+    instead.slots = 1;
     settle(self, position, &instead);
 }
 
-/* Sets self->room to what is not reserved. False if an offer has it all. */
-static bool find_room(taker *self, const runner_state *state)
+/* Counts what has been offered as taken. False if an offer has everything. */
+static bool discount_offers(taker *self, runner_state *state)
 {
-    bool all_reserved = false;
-    self->room = state->room;
+    bool has_all = false;
     for (guint i = self->offers->len; i-- > 0;) {
         offer made = offer_at(self, i);
         if (context_due(self->context, made.made_us + ANSWER_US)) {
             give_up(self, i);
         } else {
-            all_reserved |= !made.slots;
-            self->room.cpus -= MIN(self->room.cpus, made.slots);
+            has_all |= made.has_all;
+            state->room.cpus -= MIN(state->room.cpus, made.slots);
+            state->held += made.ahead;
         }
     }
-    return !all_reserved && (self->room.cpus || (state->ahead_us && !self->offers->len));
+    return !has_all;
 }
 
-static bool may_accept(const void *owner, const member *from)
+/* How many more tasks the request could use, beyond those that it has been offered room for. */
+static uint32_t unmet_slots(const taker *self, const standing_request *request)
+{
+    uint32_t unmet = request->slots ? request->slots : UINT32_MAX;
+    for (guint i = 0; i < self->offers->len; i++) {
+        offer made = offer_at(self, i);
+        if (made.to == request->from) /* an offer is known by its time, so two never share one */
+            unmet -= made.made_us == self->context->now_us || request->at_once
+                         ? unmet
+                         : MIN(unmet, MAX(made.slots + made.ahead, 1));
+    }
+    return unmet;
+}
+
+static bool may_accept(const void *owner, const standing_request *request)
 {
     const taker *self = owner;
-    for (guint i = 0; i < self->offers->len; i++)
-        if (offer_at(self, i).to == from)
-            return false;
-    return from->id == self->context->id || (self->light && !member_is_dead(from));
+    const member *from = request->from;
+    return (from->id == self->context->id || (self->light && !member_is_dead(from))) &&
+           unmet_slots(self, request);
+}
+
+/* It asks for more once half of what it should hold has started. A job with no task out is not kept
+ * waiting behind a batch: its task gets the next free slot. */
+static uint32_t wanted_ahead(const line_turn *turn, const runner_state *state)
+{
+    if (turn->lacks_slots)
+        return 0;
+    double depth = state->turnover * seconds_of(turn->request->ahead_us);
+    uint32_t tasks = (uint32_t)MIN(depth + 0.5, MAX_TASKS);
+    if (2 * state->held < tasks)
+        return tasks - state->held;
+    return turn->request->starved && state->has_batch_to_overtake;
 }
 
 /* A request for a few slots gets only those, so that others need not wait for its answer. */
-static void make_offer(taker *self, const standing_request *first, const runner_state *state,
+static void make_offer(taker *self, const line_turn *turn, const runner_state *state,
                        Accept *accept)
 {
     int64_t now_us = self->context->now_us;
-    offer made = {first->from, now_us, state->ended,
-                  first->slots < self->room.cpus ? first->slots : 0};
+    standing_request *first = turn->request;
+    offer made = {.to = first->from,
+                  .made_us = now_us,
+                  .ended = state->ended,
+                  .slots = turn->room.cpus,
+                  .ahead = wanted_ahead(turn, state),
+                  .has_all = turn->reserved || !first->slots};
+    if (!made.has_all && !turn->alone)
+        made.slots = MIN(made.slots, unmet_slots(self, first));
     g_array_append_val(self->offers, made);
-    if (made.slots) {
-        self->room = (Resources)RESOURCES__INIT;
-        self->room.cpus = made.slots;
-    }
+    self->room = made.has_all ? turn->room : (Resources)RESOURCES__INIT;
+    self->room.cpus = made.slots;
     accept->asked_us = now_us;
-    accept->stood_us = now_us - first->came_us;
     accept->room = &self->room;
-    accept->ahead_us = made.slots ? 0 : state->ahead_us;
+    accept->has_all = made.has_all;
+    accept->may_go_ahead = !turn->lacks_slots && made.slots == turn->room.cpus;
+    accept->may_overtake = state->has_batch_to_overtake;
+    accept->turnover = (float)state->turnover;
+    accept->held = state->held;
+    accept->least_priority = turn->least_priority;
     accept->recipes = self->recipes;
     accept->n_recipes = runner_recipes(self->runner, self->recipes, RECIPES_LISTED);
+    if (made.has_all)
+        line_remove_reservation(&self->line, first->from); /* the answer renews it, if need be */
     context_due(self->context, now_us + ANSWER_US);
 }
 
-const member *taker_choose(taker *self, const runner_state *state, bool light, Accept *accept)
+const member *taker_choose(taker *self, runner_state state, bool light, Accept *accept)
 {
     self->light = light;
-    if (!find_room(self, state) || !taker_standing(self) ||
+    if (!discount_offers(self, &state) || !taker_standing(self) ||
         !member_takes_tasks(members_self(self->context->members)))
         return NULL;
-    standing_request *first = line_first(&self->line, state->ended, may_accept, self);
-    /* A newcomer is not kept waiting behind what has been taken ahead. */
-    if (!first || (!self->room.cpus && !state->running_dry && first->answered && !first->starved))
+    state.has_batch_to_overtake &= !self->offers->len;
+    line_turn turn = line_next(&self->line, state.room, state.ended, may_accept, self);
+    if (!turn.request || (!turn.room.cpus && !wanted_ahead(&turn, &state)))
         return NULL;
-    mark_answered(self, first, self->room.cpus);
-    make_offer(self, first, state, accept);
-    return first->from;
+    mark_answered(self, turn.request, state.room.cpus);
+    make_offer(self, &turn, &state, accept);
+    return turn.request->from;
 }
 
 void taker_tick(taker *self)
@@ -212,7 +282,7 @@ void taker_tick(taker *self)
         standing_request *each = line_at(&self->line, i);
         if (each->answered)
             continue;
-        mark_answered(self, each, false);
+        mark_answered(self, each, 0);
         Busy busy = BUSY__INIT;
         busy.refused = each->at_once;
         if (each->wants_answer && each->from->id != self->context->id)

@@ -18,13 +18,16 @@ void taker_on_answer(taker *self, const Ticket *ticket);
 
 uint32_t taker_standing(const taker *self);
 
-/* The share of recent new requests that found no room. Jobs that come one after another, each to an
- * idle pool, leave it at 0. */
+/* In the accepts that await their answers. */
+uint32_t taker_offered_slots(const taker *self);
+
+/* The share of the slots that recent jobs found busy when they came. Jobs that come one after
+ * another, each to an idle pool, leave it at 0. */
 double taker_contention(const taker *self);
 
 /* Returns the member whose request is to be accepted now, or NULL, and fills in `accept`, which
  * borrows from the taker until the next call. Unless `light`, only this agent's own. */
-const member *taker_choose(taker *self, const runner_state *state, bool light, Accept *accept);
+const member *taker_choose(taker *self, runner_state state, bool light, Accept *accept);
 
 /* Deals with the new requests that were not accepted at once. */
 void taker_tick(taker *self);

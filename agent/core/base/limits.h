@@ -5,7 +5,7 @@
 
 /* Between agents, and from a command to its agent. Calls only gain fields and kinds, so that a new
  * `shoal down` can stop the agent that it replaces. */
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 #define CALLS_VERSION 1
 
 #define MAX_MEMBERS 4096
@@ -37,6 +37,9 @@
 /* A larger one is sent to this many agents at once. The rest look elsewhere, so it fans out. */
 #define BULKY_BYTES (4 * MIB)
 #define BULKY_AT_ONCE 2
+
+/* Two clocks, each off by up to 1%, differ in rate by less than this factor. */
+#define CLOCK_DRIFT 1.025
 
 /* A young attempt's lease. It outlasts an election (1.5 s) that follows a renewal interval (1 s)
  * with room to spare, and lets a lost task start again within 6 s. */

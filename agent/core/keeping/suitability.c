@@ -5,13 +5,6 @@
 /* An agent is shunned after this many failures and no success, if another does better. */
 #define SHUN_AFTER 3
 
-uint32_t resources_fit(const Resources *needs, const Resources *room)
-{
-    uint64_t count = room->cpus / MAX(needs->cpus, 1);
-    count = needs->mem_bytes ? MIN(count, room->mem_bytes / needs->mem_bytes) : count;
-    return (uint32_t)(needs->gpus ? MIN(count, room->gpus / needs->gpus) : count);
-}
-
 static bool is_called(const member *agent, const char *name)
 {
     for (size_t i = 0; i < agent->info->n_labels; i++)

@@ -4,9 +4,6 @@
 #include "core/keeping/ledger/job.h"
 #include "core/membership/members.h"
 
-/* How many tasks with those needs there is room for. */
-uint32_t resources_fit(const Resources *needs, const Resources *room);
-
 /* Why the agent could never run such a task, or NULL if it could. */
 const char *plan_refusal(const Plan *plan, const member *agent);
 

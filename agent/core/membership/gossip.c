@@ -1,5 +1,6 @@
 #include "core/membership/gossip.h"
 
+#include "core/base/smoothing.h"
 #include "core/membership/neighbours.h"
 
 #define BEAT_US (500 * MS)
@@ -15,6 +16,8 @@
 
 /* Digests differ while news is in flight. Only a lasting difference means that some was lost. */
 #define SETTLED_US SECOND
+
+#define ROUND_TRIP_GAIN 0.2
 
 struct gossip {
     context *context;
@@ -54,10 +57,13 @@ void gossip_destroy(gossip *self)
     g_free(self);
 }
 
-static void tell(gossip *self, agent_id to, const char *address, Gossip message)
+static void tell(gossip *self, const member *to, const char *address, Gossip message)
 {
     message.digest = members_digest(self->context->members);
-    context_send_to(self->context, to, address, &message);
+    if (to)
+        context_send(self->context, to, &message);
+    else
+        context_send_to(self->context, 0, address, &message);
 }
 
 /* Asks a member that we doubt, or a seed, for all that it knows. It learns of the doubt too. */
@@ -69,7 +75,7 @@ static void greet(gossip *self, const member *doubted, const char *address)
     message.n_news = doubted ? 2 : 1;
     message.wants_answer = message.wants_all = true;
     /* Addressed to no one: whoever now has the address is as good a way into the pool. */
-    tell(self, 0, address, message);
+    tell(self, NULL, address, message);
 }
 
 static void adopt(gossip *self, const Member *info)
@@ -133,6 +139,13 @@ static member *meet(gossip *self, const Message *message)
     return members_merge(self->context->members, &stranger, self->context->now_us);
 }
 
+static void time_link(context *core, member *peer, int64_t trip_us)
+{
+    peer->round_trip_s = smooth_delay(peer->round_trip_s, seconds_of(MAX(trip_us, 1)));
+    core->round_trip_s = smooth(core->round_trip_s, peer->round_trip_s,
+                                core->round_trip_s > 0 ? ROUND_TRIP_GAIN : 1);
+}
+
 member *gossip_hear(gossip *self, const Message *message)
 {
     context *core = self->context;
@@ -145,6 +158,10 @@ member *gossip_hear(gossip *self, const Message *message)
     from->heard_us = core->now_us;
     from->load = *message->load;
     from->load.base = core->load.base;
+    from->clock_us = message->sent_us;
+    from->clock_boot = message->boot;
+    if (message->echo_us && message->echo_us <= core->now_us)
+        time_link(core, from, core->now_us - message->echo_us);
     bool outdated = !member_is_alive(from) || message->boot > from->info->boot;
     if (outdated && message->body_case != MESSAGE__BODY_GOSSIP &&
         core->now_us >= self->greeted_us + FIRST_REDIAL_US) {
@@ -175,7 +192,7 @@ static void answer(gossip *self, const member *to, bool with_all, bool wants_all
     message.news = (Member **)all->pdata;
     message.n_news = all->len;
     message.wants_all = wants_all;
-    tell(self, to->id, to->info->address, message);
+    tell(self, to, NULL, message);
 }
 
 void gossip_receive(gossip *self, member *from, const Gossip *message)
@@ -213,8 +230,7 @@ static void flood(gossip *self)
     message.n_news = infos->len;
     neighbours_choose(&self->watched, self->context);
     for (uint32_t i = 0; i < self->watched.count; i++)
-        tell(self, self->watched.at[i].member->id, self->watched.at[i].member->info->address,
-             message);
+        tell(self, self->watched.at[i].member, NULL, message);
     self->flood_us = self->context->now_us +
                      LINGER_US_PER_MEMBER * (int64_t)members_count(self->context->members);
 }
@@ -237,7 +253,7 @@ static void watch(gossip *self, const neighbour *watched)
         greet(self, peer, peer->info->address);
     else if (silent_us >= PROBE_AFTER_US || self->differs ||
              rng_chance(&self->context->random, 0.05))
-        tell(self, peer->id, peer->info->address, probe); /* at times, just to compare digests */
+        tell(self, peer, NULL, probe); /* at times, just to compare digests */
 }
 
 static void judge_suspects(gossip *self)

@@ -3,16 +3,20 @@
 #pragma once
 
 #include "core/base/ids.h"
+#include "core/base/resources.h"
 
 #include <model.pb-c.h>
 
 typedef struct {
     agent_id id;
     uint32_t position;
-    Member *info;       /* replaced when news comes: keep no pointer into it */
-    int64_t changed_us; /* when its health last changed */
-    int64_t heard_us;   /* when its last message came; 0 if none has */
-    Load load;          /* as of then */
+    Member *info;        /* replaced when news comes: keep no pointer into it */
+    int64_t changed_us;  /* when its health last changed */
+    int64_t heard_us;    /* when its last message came; 0 if none has */
+    Load load;           /* as of then */
+    int64_t clock_us;    /* what its clock showed when it sent that, */
+    uint32_t clock_boot; /* in this boot */
+    double round_trip_s; /* 0 until measured */
 } member;
 
 typedef struct members members;
@@ -62,6 +66,21 @@ static inline uint32_t member_offered(const member *self)
 {
     return member_slots(self) > self->info->withheld ? member_slots(self) - self->info->withheld
                                                      : 1;
+}
+
+/* All that it offers to tasks. */
+static inline Resources member_resources(const member *self)
+{
+    Resources whole = *self->info->capacity;
+    whole.cpus = member_offered(self);
+    return whole;
+}
+
+/* How many tasks with those needs it could run at once. */
+static inline uint32_t member_places(const member *self, const Resources *needs)
+{
+    Resources whole = member_resources(self);
+    return resources_fit(needs, &whole);
 }
 
 /* It can be given a log to keep, and tasks unless it is away. */

@@ -31,12 +31,6 @@ static batch *next_batch(const runner *self)
     return best;
 }
 
-static bool fits(const Resources *needs, const Resources *room)
-{
-    return needs->cpus <= room->cpus && needs->mem_bytes <= room->mem_bytes &&
-           needs->gpus <= room->gpus;
-}
-
 static uint64_t claim_gpus(runner *self, uint32_t count)
 {
     uint64_t claimed = 0;
@@ -58,9 +52,7 @@ static void start(runner *self, batch *from)
     task.count = 1;
     spans_move(&from->held, task, &from->running);
     from->served_us = self->context->now_us;
-    self->free.cpus -= needs->cpus;
-    self->free.mem_bytes -= needs->mem_bytes;
-    self->free.gpus -= needs->gpus;
+    resources_take(&self->free, needs, 1);
     self->attempts[slot] = (attempt){
         from, task, self->context->now_us, claim_gpus(self, needs->gpus), false, NEVER, NEVER};
     self->staging++;
@@ -93,7 +85,7 @@ void attempts_start(runner *self)
 {
     for (Resources room = runner_room(self); room.cpus; room = runner_room(self)) {
         batch *next = next_batch(self);
-        if (!next || !fits(next->plan->needs, &room))
+        if (!next || !resources_fit(next->plan->needs, &room))
             return;
         start(self, next);
     }
@@ -161,6 +153,8 @@ void runner_on_ended(runner *self, uint32_t slot, const Result *result)
     }
     batch *from = ended->batch;
     Result whole = complete(self, ended, result);
+    if (from->giver != core->id)
+        pace_record_own(self->pace, from->plan->kind, result);
     release(self, ended);
     bool usable = result->outcome != OUTCOME__UNFIT;
     bool lingers = usable && has_earlier_tasks(self, from->job, self->batches->len);

@@ -180,14 +180,26 @@ void batch_return(batch *self, int64_t now_us)
         self->report_us = now_us;
 }
 
+static void move_last(batch *self, uint32_t count, spans *to)
+{
+    g_assert(count <= self->held.tasks);
+    while (count) {
+        span last = self->held.at[self->held.length - 1];
+        last.first += last.count - MIN(last.count, count);
+        count -= spans_move(&self->held, last, to);
+    }
+}
+
+void batch_return_last(batch *self, uint32_t count, int64_t now_us)
+{
+    move_last(self, count, &self->returned);
+    self->report_us = now_us;
+}
+
 void batch_pass(batch *self, uint32_t count, const Ticket *ticket, int64_t now_us)
 {
-    g_assert(!self->passed.tasks && count <= self->held.tasks);
-    while (self->passed.tasks < count) {
-        span last = self->held.at[self->held.length - 1];
-        last.first += last.count - MIN(last.count, count - self->passed.tasks);
-        spans_move(&self->held, last, &self->passed);
-    }
+    g_assert(!self->passed.tasks);
+    move_last(self, count, &self->passed);
     self->ticket = *ticket;
     self->report_us = now_us;
 }

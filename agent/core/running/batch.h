@@ -27,9 +27,10 @@ typedef struct {
     GBytes *recipe;
     GArray *inputs; /* of pinned_inputs: the shared, then each task's own; NULL if it has none */
     whereabouts where;
-    double size; /* of its first task, if its home could tell that task from others; or 0 */
+    double size; /* of its first task, as its home expected it; or 0 */
     int64_t received_us;
-    int64_t served_us; /* when a task of it last started */
+    int64_t patience_us; /* after which its held tasks are offered to others */
+    int64_t served_us;   /* when a task of it last started */
 
     int64_t lease_until_us;
     uint32_t lease_ms;
@@ -77,6 +78,9 @@ uint32_t batch_count_halting(const batch *self);
 
 /* Gives back every held task. */
 void batch_return(batch *self, int64_t now_us);
+
+/* The same with only the last `count`. */
+void batch_return_last(batch *self, uint32_t count, int64_t now_us);
 
 /* Gives the last `count` held tasks to the ticket's holder. One such gift at a time. */
 void batch_pass(batch *self, uint32_t count, const Ticket *ticket, int64_t now_us);

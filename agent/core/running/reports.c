@@ -161,7 +161,6 @@ static void report(runner *self, account *books)
     message.log = books->log;
     message.epoch = books->epoch;
     message.asked_us = core->now_us;
-    message.doubt = pace_doubt(self->pace);
     message.grants = (Progress **)statements->pdata;
     message.n_grants = statements->len;
     context_send(core, books->home, &message);
@@ -205,23 +204,11 @@ void runner_flush(runner *self)
     }
 }
 
-/* The home has counted the results that it no longer expects, and so may this agent. */
-static void learn(runner *self, const batch *from, const spans *open, const Size *size)
-{
-    pace_hear(self->pace, size);
-    for (guint i = 0; i < from->results->len; i++) {
-        const Result *result = g_array_index(from->results, owed_result, i).result;
-        if (!spans_find(open, result->task))
-            pace_learn(self->pace, size, result);
-    }
-}
-
 static void obey(runner *self, const account *books, batch *leased, const Lease *lease,
                  int64_t asked_us)
 {
     context *core = self->context;
     spans_auto open = SPANS_OF(*lease, open);
-    learn(self, leased, &open, lease->size);
     batch_keep_only(leased, &open, core);
     leased->closed = !open.tasks;
     if (lease->halt)

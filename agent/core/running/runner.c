@@ -2,8 +2,15 @@
 
 #define RECIPES_KEPT 16
 
-/* Held tasks that no one has taken by then go back to their home, which shares the pool fairly. */
-#define HOLD_US (2 * SECOND)
+/* Held tasks are offered to others once they have waited twice as long as a batch should, or as one
+ * of them takes. Those that no one has taken after five times that go back to their
+ * home, which shares the pool fairly. */
+#define STALE_WAITS 2
+#define HOLD_STALE_TIMES 5
+#define LONGEST_TURN_US (5 * SECOND)
+
+/* To give a task back and have it sent elsewhere takes this many round trips. */
+#define RETURN_TRIPS 2
 
 typedef struct {
     job_key job;
@@ -101,6 +108,26 @@ static bool is_fresh(runner *self, const Transfer *transfer)
     return true;
 }
 
+/* A task of unknown size counts as long. */
+static int64_t expected_us(const runner *self, const batch *of)
+{
+    return of->size > 0 ? MAX(microseconds_of(of->size * self->context->load.slowness), 100)
+                        : MINUTE;
+}
+
+/* A pushed task stays if it can start sooner here than it could go back and out again. */
+static void return_excess(runner *self, batch *pushed, const member *home)
+{
+    runner_state state = runner_survey(self);
+    uint32_t free_slots = runner_room(self).cpus;
+    double turnover = state.turnover + free_slots / seconds_of(expected_us(self, pushed));
+    double trip_s = home->round_trip_s > 0 ? home->round_trip_s : self->context->round_trip_s;
+    double excess = state.held - (free_slots + turnover * RETURN_TRIPS * trip_s);
+    if (excess >= 0.5)
+        batch_return_last(pushed, (uint32_t)MIN(excess + 0.5, pushed->held.tasks),
+                          self->context->now_us);
+}
+
 void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
                         const Cargo *cargo)
 {
@@ -111,27 +138,14 @@ void runner_on_transfer(runner *self, const member *from, const Transfer *transf
     batch *taken = batch_new(self->context, transfer, known ? known : nothing, cargo->rows);
     if (!taken)
         return;
+    int64_t turn_us = taken->size > 0 ? MIN(expected_us(self, taken), LONGEST_TURN_US) : 0;
+    taken->patience_us = STALE_WAITS * MAX(AHEAD_US, turn_us);
     g_ptr_array_add(self->batches, taken);
+    if (transfer->ticket->pushed)
+        return_excess(self, taken, from);
     reports_note_home(self, transfer->log, from);
-    pace_hear(self->pace, transfer->size);
     if (!known)
         batch_return(taken, self->context->now_us);
-}
-
-static void reserve(Resources *room, const Resources *needs, uint32_t count)
-{
-    room->cpus -= (uint32_t)MIN(room->cpus, (uint64_t)needs->cpus * count);
-    room->gpus -= (uint32_t)MIN(room->gpus, (uint64_t)needs->gpus * count);
-    room->mem_bytes -= (uint64_t)MIN((double)room->mem_bytes, (double)needs->mem_bytes * count);
-}
-
-/* A task of unknown size counts as long. */
-static int64_t expected_us(const runner *self, const batch *of)
-{
-    const member *me = members_self(self->context->members);
-    if (of->size > 0)
-        return microseconds_of(of->size * pace_slowness(self->pace, me));
-    return microseconds_of(pace_expected_s(self->pace, of->plan->kind, me, seconds_of(MINUTE)));
 }
 
 Resources runner_room(const runner *self)
@@ -144,27 +158,25 @@ Resources runner_room(const runner *self)
 runner_state runner_survey(const runner *self)
 {
     runner_state state = {.room = runner_room(self), .ended = self->ended};
-    int64_t quick_slots = state.room.cpus;
     for (uint32_t slot = 0; slot < self->slots; slot++) {
         const attempt *each = &self->attempts[slot];
         if (!each->batch)
             continue;
         int64_t age_us = self->context->now_us - each->started_us;
         state.running++;
-        quick_slots += MAX(age_us, expected_us(self, each->batch)) < AHEAD_US / 2;
+        state.turnover += 1 / seconds_of(MAX(age_us, expected_us(self, each->batch)));
     }
-    state.ahead_us = quick_slots * AHEAD_US;
+    bool holds_single = false;
     for (guint i = 0; i < self->batches->len; i++) {
         const batch *each = self->batches->pdata[i];
         state.held += each->held.tasks;
-        state.ahead_us -=
-            MIN(state.ahead_us, each->held.tasks * MIN(expected_us(self, each), MINUTE));
-        reserve(&state.room, each->plan->needs, each->held.tasks);
+        holds_single |= each->held.tasks && each->tasks.tasks == 1;
+        resources_take(&state.room, each->plan->needs, each->held.tasks);
         /* A failure that may halt its job keeps its room until the home has counted it. */
-        if (self->context->now_us < each->lease_until_us)
-            reserve(&state.room, each->plan->needs, batch_count_halting(each));
+        if (each->plan->halt_failures && self->context->now_us < each->lease_until_us)
+            resources_take(&state.room, each->plan->needs, batch_count_halting(each));
     }
-    state.running_dry = 2 * state.ahead_us > quick_slots * AHEAD_US;
+    state.has_batch_to_overtake = state.held && !holds_single;
     return state;
 }
 
@@ -178,7 +190,9 @@ void runner_tick(runner *self)
     staging_look_ahead(self);
     for (guint i = self->batches->len; i-- > 0;) {
         batch *each = self->batches->pdata[i];
-        if (each->held.tasks && (!willing || context_due(core, each->received_us + HOLD_US)))
+        if (each->held.tasks &&
+            (!willing ||
+             context_due(core, each->received_us + HOLD_STALE_TIMES * each->patience_us)))
             batch_return(each, core->now_us);
         if (!each->held.tasks && !each->running.tasks && !batch_owes(each))
             g_ptr_array_remove_index(self->batches, i);

@@ -4,8 +4,8 @@
 #include "core/balancing/pace.h"
 #include "core/running/batch.h"
 
-/* A runner takes short tasks ahead, up to this much work for each slot, so that one grant and one
- * report serve many. Held tasks that wait much longer are offered to others. */
+/* A runner takes the shortest tasks ahead in batches, up to this much work for each slot, so that
+ * one grant and one report serve many. */
 #define AHEAD_US (200 * MS)
 
 typedef struct runner runner;
@@ -14,10 +14,10 @@ typedef struct runner runner;
 typedef struct {
     uint32_t running;
     uint32_t held;
-    Resources room;   /* left by both */
-    int64_t ahead_us; /* more short work that it would take */
-    bool running_dry; /* enough of that to be worth asking for */
-    uint64_t ended;   /* attempts so far */
+    Resources room;             /* left by both */
+    double turnover;            /* slots that are expected to come free in a second */
+    bool has_batch_to_overtake; /* it holds tasks, and none is a batch by itself */
+    uint64_t ended;             /* attempts so far */
 } runner_state;
 
 runner *runner_new(context *context, pace *pace);

@@ -29,9 +29,7 @@ static uint32_t tasks_that_fit(const job *job, const member *agent, const member
     const Plan *plan = job->state.plan;
     if (!member_takes_tasks(agent) || job_refusal(job, agent, all))
         return 0;
-    Resources room = *agent->info->capacity;
-    room.cpus = member_offered(agent);
-    return MIN(resources_fit(plan->needs, &room), plan->per_agent ? plan->per_agent : MAX_SLOTS);
+    return MIN(member_places(agent, plan->needs), plan->per_agent ? plan->per_agent : MAX_SLOTS);
 }
 
 static crew muster(const node *node, const job *job, const JobStatus *status)

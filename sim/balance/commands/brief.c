@@ -42,7 +42,8 @@ static GArray *options_for(typed *flags, const GOptionEntry *own)
         {"labs", 0, 0, G_OPTION_ARG_STRING, &flags->labs,
          "Draw N labs at random, one for each seed from --seed on", "N"},
         {"policy", 0, 0, G_OPTION_ARG_STRING, &flags->policies, "How to balance it", "NAME"},
-        {"seeds", 0, 0, G_OPTION_ARG_STRING, &flags->seeds, "Runs to average (10; 1 of a lab)", "N"},
+        {"seeds", 0, 0, G_OPTION_ARG_STRING, &flags->seeds, "Runs to average (10; 1 of a lab)",
+         "N"},
         {"seed", 0, 0, G_OPTION_ARG_STRING, &flags->first_seed, "Seed of the first run (1)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print JSON", NULL},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &flags->csv, "Print CSV", NULL},
@@ -114,14 +115,23 @@ static bool add_policy(brief *self, const char *name, GError **error)
     return found;
 }
 
+/* The option that no rival knows of, if the scenario uses one. */
+static const char *beyond_rivals(const scenario *tried)
+{
+    return tried->inputs       ? "inputs"
+           : tried->wide > 0   ? "wide"
+           : tried->urgent > 0 ? "urgent"
+                               : NULL;
+}
+
 static bool read_policies(brief *self, const char *list, GError **error)
 {
     if (!*list)
         return fail(error, "name a policy, as in --policy %s", sim_policies[0]->name);
     if (g_str_equal(list, "all")) {
-        bool with_inputs = g_array_index(self->scenarios, scenario, 0).inputs;
+        const scenario *first = &g_array_index(self->scenarios, scenario, 0);
         for (const sim_policy *const *each = sim_policies; *each; each++)
-            if (with_inputs ? (*each)->evolves : *each != &hosted_blind)
+            if (*each == &hosted_blind ? first->inputs : (*each)->evolves || !beyond_rivals(first))
                 g_ptr_array_add(self->policies, (void *)*each);
         return true;
     }
@@ -242,9 +252,10 @@ static bool check_playable(const brief *self, GError **error)
 {
     for (guint i = 0; i < self->scenarios->len * self->policies->len; i++) {
         study each = brief_study(self, i / self->policies->len, i % self->policies->len);
-        if (each.scenario->inputs && !each.policy.evolves)
-            return fail(error, "%s knows nothing of --inputs; compare adaptive with blind",
-                        each.policy.name);
+        if (beyond_rivals(each.scenario) && !each.policy.evolves)
+            return fail(error, "%s knows nothing of --%s; compare adaptive with %s",
+                        each.policy.name, beyond_rivals(each.scenario),
+                        each.scenario->inputs ? "blind" : "paper");
         if (each.policy.can_play && !each.policy.can_play(each.scenario, error))
             return false;
     }

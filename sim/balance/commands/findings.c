@@ -15,6 +15,11 @@ static const struct {
     {"messages_per_task", "messages_per_task_ci95", "messages a task", 1},
     {"other_messages_per_task", "other_messages_per_task_ci95", "other messages a task", 1},
     {"accepted_share", "accepted_share_ci95", "requests accepted", 3},
+    {"unsteadiness_s", "unsteadiness_ci95_s", "unsteadiness (s)", 3},
+    {"mean_wait_s", "mean_wait_ci95_s", "mean wait (s)", 3},
+    {"longest_wait_s", "longest_wait_ci95_s", "longest wait (s)", 3},
+    {"wide_wait_s", "wide_wait_ci95_s", "mean wait if wide (s)", 3},
+    {"urgent_wait_s", "urgent_wait_ci95_s", "mean wait if urgent (s)", 3},
 };
 
 const char *findings_key(size_t index)
@@ -44,6 +49,7 @@ static table *begin_rows(table_format format)
         g_strv_builder_add(keys, columns[which].key);
         g_strv_builder_add(keys, columns[which].margin_key);
     }
+    g_strv_builder_add(keys, "mean_size_s");
     g_auto(GStrv) header = g_strv_builder_end(keys);
     return table_new(stdout, format, (const char *const *)header);
 }
@@ -67,6 +73,7 @@ static void put_row(table *rows, const study *done)
     table_number(rows, tried->trace ? (double)tried->trace->skipped : NAN, 0);
     for (metric which = 0; which < METRIC_COUNT; which++)
         put_metric(rows, done, which);
+    table_number(rows, tried->tasks ? tried->mean_size_s : NAN, 3);
 }
 
 void findings_print_rows(const study *studies, size_t count, table_format format)

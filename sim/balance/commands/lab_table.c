@@ -30,7 +30,7 @@ static void put_lab(table *rows, const scenario *lab)
 {
     double slots = 0;
     for (uint32_t agent = 0; agent < lab->agents; agent++)
-        slots += number_list_at(&lab->slots, agent);
+        slots += scenario_slots(lab, agent);
     table_text(rows, lab->name);
     table_integer(rows, lab->agents);
     table_number(rows, slots, 0);

@@ -34,7 +34,7 @@ static void put_audits(table *rows, const brief *asked, search_method method)
     audit judged = {method, .exhaustive = true}, timed = {method, .timed = true};
     for (size_t i = 0; i < asked->scenarios->len; i++) {
         audit_in_pool(&judged, brief_study(asked, i, 0), AUDIT_MOST_AGENTS, AUDITED_TASKS);
-        if (method != SEARCH_RANDOM) /* which runs the genetic algorithm, to know how many */
+        if (!search_is_random(method)) /* which runs the genetic algorithm, to know how many */
             audit_in_pool(&timed, brief_study(asked, i, 0), TIMED_AGENTS, 3000);
     }
     table_integer(rows, (gint64)judged.near.count);

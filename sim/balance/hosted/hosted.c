@@ -120,6 +120,8 @@ static void arrive(host *self, uint64_t index)
     const burst *job = &work->bursts[index];
     Plan plan = PLAN__INIT;
     plan.total = job->count;
+    plan.needs = (Resources *)&job->needs;
+    plan.priority = job->urgent;
     if (work->inputs)
         consign(self, job, index + 1, &plan);
     else
@@ -142,8 +144,7 @@ static void add_agents(host *self)
     const pool *machines = self->run->work->pool;
     rng random = {rng_mix(self->run->seed)};
     for (uint32_t i = 0; i < machines->agents; i++) {
-        Resources capacity = RESOURCES__INIT;
-        capacity.cpus = machines->slots[i];
+        Resources capacity = pool_share(machines->slots[i]);
         Member description = MEMBER__INIT;
         description.capacity = &capacity;
         description.host = i;

@@ -6,7 +6,7 @@
 #include "sim/balance/model/scenario.h"
 
 enum {
-    PARAMETER_COUNT = 17
+    PARAMETER_COUNT = 19
 };
 
 typedef struct parameter parameter;

@@ -1,5 +1,6 @@
 #include "sim/balance/model/pool.h"
 
+#include "core/base/limits.h"
 #include "core/base/rng.h"
 #include "sim/base/microseconds.h"
 
@@ -17,8 +18,7 @@ pool *pool_new(const scenario *wanted, uint64_t link_seed)
         .link_seed = link_seed,
     };
     for (uint32_t agent = 0; agent < self->agents; agent++) {
-        self->slots[agent] = wanted->roster ? scenario_agent(wanted, agent)->slots
-                                            : (uint32_t)number_list_at(&wanted->slots, agent);
+        self->slots[agent] = scenario_slots(wanted, agent);
         self->slowness[agent] = scenario_slowness(wanted, agent);
     }
     return self;
@@ -39,6 +39,15 @@ double pool_speed(const pool *self)
     for (uint32_t agent = 0; agent < self->agents; agent++)
         speed += self->slots[agent] / self->slowness[agent];
     return speed;
+}
+
+Resources pool_share(uint32_t slots)
+{
+    Resources share = RESOURCES__INIT;
+    share.cpus = slots;
+    share.mem_bytes = 4 * GIB * slots;
+    share.gpus = MIN((slots + 3) / 4, MAX_GPUS);
+    return share;
 }
 
 double pool_slowness(const pool *self, uint32_t agent, int64_t at_us)

@@ -3,6 +3,8 @@
 
 #include "sim/balance/model/scenario.h"
 
+#include <model.pb-c.h>
+
 #define SLOWED_AGENT 0
 
 typedef struct {
@@ -24,6 +26,9 @@ void pool_free(pool *self);
 
 /* The size of work that all slots together finish in a second, before any slow-down. */
 double pool_speed(const pool *self);
+
+/* What so many slots of a machine come with: 4 GiB each, and a GPU for every four. */
+Resources pool_share(uint32_t slots);
 
 double pool_slowness(const pool *self, uint32_t agent, int64_t at_us);
 

@@ -11,7 +11,7 @@
 
 static const struct {
     const char *name;
-    const char *differences[15]; /* from the defaults: a parameter, its value, and so on */
+    const char *differences[19]; /* from the defaults: a parameter, its value, and so on */
 } named[] = {
     {"even-0.5", {"load", "0.5"}},
     {"even-0.8", {"load", "0.8"}},
@@ -27,6 +27,9 @@ static const struct {
     {"sites",
      {"agents", "64", "sites", "8", "links", "0.04,0.08,0.15", "spread", "1", "mean-size", "0.5",
       "tasks", "12000"}},
+    {"needs",
+     {"agents", "6", "slots", "8,32,16", "spread", "2", "links", "0.0002", "burst", "10", "load",
+      "0.6", "wide", "0.3", "urgent", "0.1", "tasks", "12000"}},
     {"data",
      {"inputs", "96", "spread", "1", "sizes", "equal", "homes", "0,1,2,3", "load", "0.5", "burst",
       "4", "tasks", "12000"}},
@@ -63,6 +66,12 @@ bool scenario_is_near(const scenario *self)
     return true;
 }
 
+uint32_t scenario_slots(const scenario *self, uint32_t agent)
+{
+    return self->roster ? scenario_agent(self, agent)->slots
+                        : (uint32_t)number_list_at(&self->slots, agent);
+}
+
 double scenario_slowness(const scenario *self, uint32_t agent)
 {
     if (self->roster)
@@ -77,9 +86,13 @@ double scenario_slowness(const scenario *self, uint32_t agent)
 
 bool scenario_check(const scenario *self, GError **error)
 {
-    double slowest = 1;
-    for (uint32_t agent = 0; agent < self->agents; agent++)
+    double slowest = 1, most_slots = 1;
+    for (uint32_t agent = 0; agent < self->agents; agent++) {
         slowest = fmax(slowest, scenario_slowness(self, agent));
+        most_slots = fmax(most_slots, scenario_slots(self, agent));
+    }
+    if (self->wide > 0 && most_slots < 2)
+        return fail(error, "--wide needs an agent with several --slots");
     if (slowest > WIDEST_SPREAD)
         return fail(error, "--speeds differ by %g times; the limit is %d", slowest, WIDEST_SPREAD);
     double worst_s =

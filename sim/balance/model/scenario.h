@@ -51,6 +51,8 @@ typedef struct {
     size_law sizes;
     double sigma;
     double mean_size_s;
+    double wide;
+    double urgent;
     uint32_t inputs; /* 0 if tasks read none */
     uint32_t cache;
     const swf *trace; /* if not NULL, replaces arrivals, burst and sizes */
@@ -70,6 +72,8 @@ bool scenario_check(const scenario *self, GError **error);
 
 /* No link is longer than one within a site. */
 bool scenario_is_near(const scenario *self);
+
+uint32_t scenario_slots(const scenario *self, uint32_t agent);
 
 /* How many times longer than the fastest agent this one needs for a task, before any slow-down. */
 double scenario_slowness(const scenario *self, uint32_t agent);

@@ -44,7 +44,10 @@ static double task_gap_s(const workload *self, const scenario *wanted)
 static burst *add_burst(workload *self, const scenario *wanted, uint32_t home, uint32_t count)
 {
     burst *added = &self->bursts[self->burst_count];
-    *added = (burst){0, home, self->task_count, MIN(count, wanted->tasks - self->task_count)};
+    *added = (burst){.home = home,
+                     .first = self->task_count,
+                     .count = MIN(count, wanted->tasks - self->task_count),
+                     .needs = RESOURCES__INIT};
     for (uint32_t i = 0; i < added->count; i++)
         self->burst_of[self->task_count++] = self->burst_count;
     self->burst_count++;
@@ -133,6 +136,35 @@ static void relive(workload *self, const scenario *wanted, rng *random G_GNUC_UN
     }
 }
 
+/* A wide task takes one resource's share of 2, 4, 8 and so on slots, up to the largest machine.
+ * Returns that number of slots. */
+static uint32_t draw_needs(const pool *machines, Resources *needs, rng *random)
+{
+    uint32_t largest = 2;
+    for (uint32_t agent = 0; agent < machines->agents; agent++)
+        largest = MAX(largest, machines->slots[agent]);
+    uint32_t slots = 2U << rng_below(random, g_bit_storage(largest) - 1);
+    Resources share = pool_share(slots);
+    uint32_t which = rng_below(random, 3);
+    needs->cpus = which == 0 ? share.cpus : 1;
+    needs->mem_bytes = which == 1 ? share.mem_bytes : 0;
+    needs->gpus = which == 2 ? share.gpus : 0;
+    return slots;
+}
+
+/* Arrivals are then spaced out, so that the load counts a wide task as that many slots. */
+static void vary_jobs(workload *self, const scenario *wanted, rng *random)
+{
+    double slots = 0;
+    for (burst *job = self->bursts; job < self->bursts + self->burst_count; job++) {
+        bool is_wide = rng_chance(random, wanted->wide);
+        slots += (double)job->count * (is_wide ? draw_needs(self->pool, &job->needs, random) : 1);
+        job->urgent = rng_chance(random, wanted->urgent);
+    }
+    for (burst *job = self->bursts; job < self->bursts + self->burst_count; job++)
+        job->at_us = llround((double)job->at_us * (slots / self->task_count));
+}
+
 workload *workload_new(const scenario *wanted, uint64_t seed)
 {
     g_assert(wanted->tasks > 0);
@@ -150,6 +182,7 @@ workload *workload_new(const scenario *wanted, uint64_t seed)
     self->inputs = wanted->inputs ? g_new(uint32_t, self->task_count) : NULL;
     for (uint32_t task = 0; self->inputs && task < self->task_count; task++)
         self->inputs[task] = rng_below(&random, wanted->inputs);
+    vary_jobs(self, wanted, &random);
     self->pool->slowdown_at_us = workload_burst_of(self, self->task_count / 2)->at_us;
     return self;
 }

@@ -9,6 +9,8 @@ typedef struct {
     int64_t at_us;
     uint32_t home;
     uint32_t first, count;
+    Resources needs; /* of each task; none if a slot will do */
+    bool urgent;
 } burst;
 
 typedef struct {

@@ -9,7 +9,7 @@
 
 const char *search_name(search_method method)
 {
-    return (const char *[SEARCH_COUNT]){"genetic", "greedy", "random"}[method];
+    return (const char *[SEARCH_COUNT]){"genetic", "greedy", "random", "random-unaided"}[method];
 }
 
 static bit_vector choose(void *owner, population *own, const outlook *ahead)
@@ -17,7 +17,7 @@ static bit_vector choose(void *owner, population *own, const outlook *ahead)
     audit *self = owner;
     bit_vector chosen =
         self->method == SEARCH_GREEDY ? search_greedy(ahead) : population_evolve(own, ahead);
-    if (self->method == SEARCH_RANDOM)
+    if (search_is_random(self->method))
         chosen = search_random(ahead, bits_set(chosen), &self->random);
     if (self->exhaustive) {
         double excess = fitness_cost_s(ahead, chosen) / search_optimum_s(ahead) - 1;
@@ -53,6 +53,7 @@ study audit_study(audit *self, study base)
 {
     base.policy = hosted_adaptive;
     base.policy.run = play;
+    base.tuning.uses_slow_agents = self->method == SEARCH_RANDOM_UNAIDED;
     base.tuning.chooser = (chooser){choose, self};
     return base;
 }

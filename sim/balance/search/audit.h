@@ -10,7 +10,8 @@
 typedef enum {
     SEARCH_GENETIC,
     SEARCH_GREEDY,
-    SEARCH_RANDOM, /* as many peers as the genetic algorithm would ask */
+    SEARCH_RANDOM,         /* as many peers as the genetic algorithm would ask */
+    SEARCH_RANDOM_UNAIDED, /* the same, and no agent counts as too slow for a task */
     SEARCH_COUNT,
 } search_method;
 
@@ -28,6 +29,11 @@ typedef struct {
     bool decided;
     double stepped_us;
 } audit;
+
+static inline bool search_is_random(search_method method)
+{
+    return method == SEARCH_RANDOM || method == SEARCH_RANDOM_UNAIDED;
+}
 
 const char *search_name(search_method method);
 

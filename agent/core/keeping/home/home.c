@@ -21,6 +21,7 @@ static void review(home *self, job *job)
     if (!job->grants->len)
         g_hash_table_remove(self->leased, job);
     update_docket(self, job);
+    timing_update(self, job);
     lineup_update(self, job);
     vigil_update(self, job);
     errands_update(self, job);
@@ -114,6 +115,7 @@ void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket 
     record.count = count;
     SPANS_LEND(record, tasks, chosen);
     home_propose(self, &record);
+    timing_on_proposed(self);
     job->promised += count;
     job->turn = self->turns++;
     job->since_us = self->context->now_us;
@@ -141,6 +143,7 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
     bool steers =
         record->body_case == RECORD__BODY_ORDER && record->order->action != ACTION__DELIVER;
     if (record->body_case == RECORD__BODY_GRANT) {
+        timing_on_applied(self);
         job->promised -= MIN(job->promised, record->grant->count);
         honour(self, job_grant(job, index), record->grant->ticket);
     } else if (record->body_case == RECORD__BODY_PROGRESS && job_grant(job, index)) {
@@ -153,6 +156,8 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
         leases_summon(self, job);
     job->announced = job->state.halt;
     review(self, job);
+    if (record->body_case == RECORD__BODY_PROGRESS && record->progress->n_results)
+        timing_compare(self, job->state.plan->kind);
     if (job->docket)
         docket_on_applied(job->docket, record);
     if (record->body_case == RECORD__BODY_SUBMIT && job->state.unsealed) {

@@ -23,7 +23,7 @@ void home_record(home *self, uint64_t call, const Record *record);
 void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket *ticket);
 
 /* The jobs with tasks that could be given out now, in fair order: the highest priority, then the
- * fewest tasks out, then the longest since its turn. */
+ * fewest tasks out, then the earliest due. */
 GSequence *home_lineup(const home *self);
 
 /* How many tasks that is. */

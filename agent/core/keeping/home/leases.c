@@ -11,8 +11,7 @@
 #include "core/keeping/ledger/fit.h"
 #include "core/keeping/suitability.h"
 
-/* Two clocks, each off by up to 1%, and time for a warden to kill its tree. */
-#define DRIFT 1.025
+/* Time for a warden to kill its tree. */
 #define KILL_US (300 * MS)
 
 typedef struct {
@@ -30,13 +29,16 @@ typedef struct {
 
 static int64_t expiry_of(const grant *leased)
 {
-    return leased->heard_us + (int64_t)(DRIFT * leased->lease_ms * MS) + KILL_US;
+    return leased->heard_us + (int64_t)(CLOCK_DRIFT * leased->lease_ms * MS) + KILL_US;
 }
 
 void leases_begin(home *self, grant *opened)
 {
-    opened->heard_us = self->context->now_us;
+    opened->granted_us = opened->heard_us = self->context->now_us;
     opened->expiring = false;
+    opened->timed_runner = opened->started.tasks >= opened->open.tasks
+                               ? members_find(self->context->members, opened->runner)
+                               : NULL;
     g_hash_table_add(self->leased, opened->job);
     self->sweep_us = MIN(self->sweep_us, expiry_of(opened));
 }
@@ -78,14 +80,12 @@ static bool starts_are_news(const grant *reported, const Progress *progress)
     return news.tasks;
 }
 
-/* Tasks that come longest first would make every agent seem to speed up, so they teach no speed. */
-static void learn(home *self, const job *job, const member *from, const Report *report,
-                  const Result *result)
+static void learn(home *self, const grant *reported, const member *from, const Result *result)
 {
+    const job *job = reported->job;
     const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     uint64_t signature = inputs ? manifest_reading(inputs, result->task).signature : 0;
-    if (!job->docket || !docket_is_uneven(job->docket))
-        pace_record(self->pace, job->state.plan, job->key, from, report->doubt, result);
+    pace_record(self->pace, reported, from, result, !job->docket || !docket_is_uneven(job->docket));
     if (signature && result_is_success(result))
         costs_record(self->context->costs, signature, result_cost(result));
 }
@@ -103,7 +103,7 @@ static void take_progress(home *self, grant *reported, const member *from, const
         if (result->lacked_for_own && !job_has_taker(reported->job, self->context->members, from))
             result->outcome = OUTCOME__FAULT;
         g_ptr_array_add(results, result);
-        learn(self, reported->job, from, report, result);
+        learn(self, reported, from, result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;
@@ -115,12 +115,9 @@ static void take_progress(home *self, grant *reported, const member *from, const
 
 static Lease *describe(const home *self, const owed_receipt *owed, claim claimed)
 {
-    const job *job = ledger_find(self->ledger, claimed.job);
     const grant *leased = find(self, claimed, owed->runner->id, owed->boot);
-    Size size = pace_size(self->pace, job ? job->state.plan->kind : 0, claimed.job, owed->runner);
     Lease lease = LEASE__INIT;
     lease.grant = claimed.grant;
-    lease.size = &size;
     if (leased) {
         lease.lease_ms = leased->expiring ? 0 : leased->lease_ms;
         lease.halt =

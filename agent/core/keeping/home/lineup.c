@@ -16,6 +16,8 @@ static int fair_order(const void *left, const void *right, void *data G_GNUC_UNU
         return first->state.plan->priority > second->state.plan->priority ? -1 : 1;
     if (first->out + first->promised != second->out + second->promised)
         return first->out + first->promised < second->out + second->promised ? -1 : 1;
+    if (first->due_us != second->due_us)
+        return first->due_us < second->due_us ? -1 : 1;
     return (first->turn > second->turn) - (first->turn < second->turn);
 }
 
@@ -25,6 +27,9 @@ void lineup_update(home *self, job *job)
     self->waiting -= job->offered;
     job->offered = count_available(job);
     self->waiting += job->offered;
+    double size = job->sizes.ended.samples ? pace_job_size(self->pace, job) : 0;
+    job->due_us =
+        job->since_us + microseconds_of(HANDICAP_TASKS * size * self->context->load.slowness);
     if (job->offered)
         job->place = g_sequence_insert_sorted(self->lineup, job, fair_order, NULL);
 }

@@ -12,6 +12,10 @@ struct home {
 
     GQueue answers; /* that wait behind a barrier */
 
+    /* timing.c */
+    uint32_t grants_proposed; /* and not yet applied */
+    int64_t proposed_us;      /* of the first of those; 0 if it is not being timed */
+
     /* lineup.c */
     GSequence *lineup;
     uint64_t waiting;
@@ -47,6 +51,14 @@ void lineup_update(home *self, job *job);
 void leases_begin(home *self, grant *opened);
 void leases_summon(home *self, const job *job);
 void leases_tick(home *self);
+
+/* timing.c: the first after any change to a job, the second after results of that kind. */
+void timing_update(const home *self, job *job);
+void timing_compare(home *self, uint64_t kind);
+
+/* timing.c: for each grant. */
+void timing_on_proposed(home *self);
+void timing_on_applied(home *self);
 
 /* vigil.c */
 void vigil_update(home *self, job *job);

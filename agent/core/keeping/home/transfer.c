@@ -42,10 +42,11 @@ static size_t list_holders(home *self, const manifest *inputs, const grant *open
     return MIN(seen, MOST_HOLDERS);
 }
 
-static double size_of_first(const grant *opened)
+static double size_of_first(const home *self, const grant *opened)
 {
     const docket *ranked = opened->job->docket;
-    return ranked && opened->open.length ? docket_size(ranked, opened->open.at[0].first) : 0;
+    double size = ranked && opened->open.length ? docket_size(ranked, opened->open.at[0].first) : 0;
+    return size > 0 ? size : pace_job_size(self->pace, opened->job);
 }
 
 void transfer_send(home *self, const grant *opened)
@@ -55,7 +56,6 @@ void transfer_send(home *self, const grant *opened)
     if (!runner)
         return;
     const job *job = opened->job;
-    Size size = pace_size(self->pace, job->state.plan->kind, job->key, runner);
     Transfer message = TRANSFER__INIT;
     message.log = self->log;
     message.job = job->key;
@@ -63,7 +63,7 @@ void transfer_send(home *self, const grant *opened)
     message.grant = opened->id;
     message.plan = job->state.plan;
     message.ticket = (Ticket *)ticket;
-    message.size = &size;
+    message.task_size = (float)size_of_first(self, opened);
     SPANS_LEND(message, tasks, opened->open);
     const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     g_autoptr(GArray) own = inputs ? list_own_inputs(inputs, &opened->open) : NULL;
@@ -74,7 +74,6 @@ void transfer_send(home *self, const grant *opened)
         consignment.own = (ProtobufCBinaryData *)(void *)own->data;
         consignment.n_own = own->len;
         message.inputs = &consignment;
-        message.task_size = (float)size_of_first(opened);
         message.holders = holders;
         message.n_holders = list_holders(self, inputs, opened, holders);
     }

@@ -4,8 +4,10 @@
  * counts of those that are over. */
 #pragma once
 
+#include "core/balancing/sizes.h"
 #include "core/base/ids.h"
 #include "core/base/spans.h"
+#include "core/membership/members.h"
 
 #include <log.pb-c.h>
 
@@ -22,8 +24,10 @@ typedef struct {
     Ticket ticket; /* not stored; its runner is 0 once the tasks are known to have arrived */
 
     /* The home's own notes. */
+    int64_t granted_us;
     int64_t heard_us;
     bool expiring;
+    const member *timed_runner; /* NULL unless all its tasks started when they were granted */
 } grant;
 
 struct job {
@@ -41,6 +45,8 @@ struct job {
     Halt announced;    /* to the runners */
     uint64_t turn;
     int64_t since_us; /* when it was submitted or last given out */
+    int64_t due_us;   /* the same, put back by the length of its tasks */
+    job_sizes sizes;
     GSequenceIter *place;
     struct docket *docket; /* NULL if its tasks go in order */
 };
