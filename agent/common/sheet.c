@@ -14,6 +14,7 @@ struct sheet {
     FILE *file;
     struct csv_parser parser;
     char separator;
+    GRegex *pattern; /* separates cells in the parser's place, unless it is NULL */
 
     char chunk[CHUNK_BYTES + 1];
     const char *unread; /* the rest of the chunk */
@@ -47,8 +48,23 @@ static size_t regularity(const char *text, char separator)
     }
 }
 
-static char likeliest_separator(const char *text)
+/* For g_free. The text stays whole if it has no other lines. */
+static char *without_comments(const char *text)
 {
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (const char *line = text; *line;) {
+        size_t length = strcspn(line, "\r\n");
+        length += strspn(line + length, "\r\n");
+        if (line[strspn(line, " ")] != '#')
+            g_string_append_len(kept, line, (gssize)length);
+        line += length;
+    }
+    return g_strdup(kept->str[strspn(kept->str, "\r\n")] ? kept->str : text);
+}
+
+static char likeliest_separator(const char *start)
+{
+    g_autofree char *text = without_comments(start);
     char likeliest = '\0';
     size_t highest = 0;
     for (const char *each = SEPARATORS; *each; each++) {
@@ -117,10 +133,47 @@ void sheet_close(sheet *self)
     if (self->file != stdin)
         fclose(self->file);
     csv_free(&self->parser);
+    g_clear_pointer(&self->pattern, g_regex_unref);
     g_ptr_array_unref(self->cells);
     g_string_chunk_free(self->texts);
     g_free(self->path);
     g_free(self);
+}
+
+/* '\0' unless the separator is one character, which may be escaped as in a pattern. */
+static char lone_character(const char *separator)
+{
+    if (g_str_equal(separator, "\\t"))
+        return '\t';
+    separator += separator[0] == '\\' && g_ascii_ispunct(separator[1]);
+    return (char)(strlen(separator) == 1 ? separator[0] : '\0');
+}
+
+GRegex *sheet_separator_pattern(const char *separator, GError **error)
+{
+    char lone = lone_character(separator);
+    g_autofree char *text = lone ? g_regex_escape_string(&lone, 1) : g_strdup(separator);
+    g_autoptr(GRegex) pattern = g_regex_new(text, G_REGEX_RAW, 0, NULL);
+    if (pattern && !g_regex_match(pattern, "", 0, NULL))
+        return g_steal_pointer(&pattern);
+    error_set(error,
+              "\"%s\" cannot separate cells; give one character, '\\t', or a regular "
+              "expression such as ' +'",
+              separator);
+    return NULL;
+}
+
+bool sheet_set_separator(sheet *self, const char *separator, GError **error)
+{
+    self->separator = lone_character(separator);
+    if (self->separator == ' ')
+        self->separator = '\0';
+    csv_set_delim(&self->parser, (unsigned char)self->separator);
+    if (self->separator)
+        return true;
+    csv_set_quote(&self->parser, '\0');
+    self->pattern = sheet_separator_pattern(separator, error);
+    return self->pattern;
 }
 
 char sheet_separator(const sheet *self)
@@ -131,8 +184,12 @@ char sheet_separator(const sheet *self)
 static void end_cell(void *text, size_t length, void *data)
 {
     sheet *self = data;
-    g_ptr_array_add(self->cells,
-                    g_string_chunk_insert_len(self->texts, length ? text : "", (gssize)length));
+    char *cell = g_string_chunk_insert_len(self->texts, length ? text : "", (gssize)length);
+    g_auto(GStrv) parts = self->pattern && length ? g_regex_split(self->pattern, cell, 0) : NULL;
+    if (!parts)
+        g_ptr_array_add(self->cells, cell);
+    for (char **part = parts; part && *part; part++)
+        g_ptr_array_add(self->cells, g_string_chunk_insert(self->texts, g_strstrip(*part)));
     self->row_has_text |= length > 0;
 }
 
@@ -141,18 +198,52 @@ static void end_row(int terminator G_GNUC_UNUSED, void *data)
     ((sheet *)data)->row_ended = true;
 }
 
-/* The parser gets a line at most, so that it never runs on into the next row. */
-static bool parse_line(sheet *self)
+/* Passes over a line, or as much of it as the chunk holds. Returns its length, with its ending. */
+static size_t take_line(sheet *self)
 {
-    const char *start = self->unread;
-    size_t length = strcspn(start, "\r\n");
-    char ending = start[length];
+    size_t length = strcspn(self->unread, "\r\n");
+    char ending = self->unread[length];
     self->line += ending == '\r' || (ending == '\n' && (length > 0 || !self->after_return));
     self->after_return = ending == '\r';
     length += ending != '\0';
     self->unread += length;
     self->row_bytes += length;
+    return length;
+}
+
+/* The parser gets a line at most, so that it never runs on into the next row. */
+static bool parse_line(sheet *self)
+{
+    const char *start = self->unread;
+    size_t length = take_line(self);
     return csv_parse(&self->parser, start, length, end_cell, end_row, self) == length;
+}
+
+static bool check_length(const sheet *self, size_t line, GError **error)
+{
+    return self->row_bytes <= SHEET_MAX_ROW_BYTES ||
+           fail(error, "%s, line %zu: the row is longer than %d bytes", self->path, line,
+                SHEET_MAX_ROW_BYTES);
+}
+
+/* Reads one line as a row, with a parser that minds no stray quote. */
+static bool read_commented_row(sheet *self, size_t line, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    while (*self->unread && strcspn(text->str, "\r\n") == text->len) {
+        const char *start = self->unread;
+        g_string_append_len(text, start, (gssize)take_line(self));
+        if (!check_length(self, line, error) || (!*self->unread && !read_chunk(self, error)))
+            return false;
+    }
+    struct csv_parser lenient;
+    csv_init(&lenient, 0);
+    csv_set_delim(&lenient, csv_get_delim(&self->parser));
+    csv_set_quote(&lenient, csv_get_quote(&self->parser));
+    csv_parse(&lenient, text->str, strcspn(text->str, "\r\n"), end_cell, NULL, self);
+    csv_fini(&lenient, end_cell, NULL, self);
+    csv_free(&lenient);
+    return true;
 }
 
 /* Reads a row, which may be empty. False at the end of the file too. */
@@ -168,9 +259,8 @@ static bool read_row(sheet *self, size_t line, GError **error)
         if (!parse_line(self))
             return fail(error, "%s, line %zu: a stray quote; quote the cell and write \"\" for it",
                         self->path, line);
-        if (self->row_bytes > SHEET_MAX_ROW_BYTES)
-            return fail(error, "%s, line %zu: the row is longer than %d bytes", self->path, line,
-                        SHEET_MAX_ROW_BYTES);
+        if (!check_length(self, line, error))
+            return false;
     }
     return true;
 }
@@ -183,7 +273,10 @@ bool sheet_next(sheet *self, sheet_row *row, GError **error)
         self->row_bytes = 0;
         self->row_has_text = self->row_ended = false;
         row->line = self->line;
-        if (!read_row(self, row->line, error))
+        if (!*self->unread && !read_chunk(self, error))
+            return false;
+        row->commented = self->unread[strspn(self->unread, " ")] == '#';
+        if (!(row->commented ? read_commented_row : read_row)(self, row->line, error))
             return false;
     } while (!self->row_has_text);
     row->count = self->cells->len;

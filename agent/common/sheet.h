@@ -2,7 +2,10 @@
  *
  * Cells are separated by tabs, semicolons, bars or commas: by whichever splits the first lines most
  * regularly, or by the one that a first line such as "sep=;" names. Lines end in LF, CRLF or CR. A
- * byte-order mark, rows with nothing in them, and spaces around unquoted cells are dropped. */
+ * byte-order mark, rows with nothing in them, and spaces around unquoted cells are dropped.
+ *
+ * A line that starts with # may be prose, so it is always one row, whatever quotes it holds. The
+ * caller decides whether it is a comment. */
 #pragma once
 
 #include "common/error.h"
@@ -14,13 +17,21 @@ typedef struct sheet sheet;
 typedef struct {
     char **cells; /* ends with NULL; valid until the next row is read */
     size_t count;
-    size_t line; /* where the row starts, from 1 */
+    size_t line;    /* where the row starts, from 1 */
+    bool commented; /* it starts with a # that is not in quotes */
 } sheet_row;
 
 /* "-" is stdin. NULL on error. */
 sheet *sheet_open(const char *path, GError **error);
 void sheet_close(sheet *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sheet, sheet_close)
+
+/* Before the first row, names the separator: one character, or a regular expression. Only between
+ * single characters other than a space do quotes hold a cell together. */
+bool sheet_set_separator(sheet *self, const char *separator, GError **error);
+
+/* Matches a separator as sheet_set_separator takes it. NULL on error. */
+GRegex *sheet_separator_pattern(const char *separator, GError **error);
 
 /* '\0' if the first lines hold none. */
 char sheet_separator(const sheet *self);

@@ -23,6 +23,9 @@ static const char *const spellings[] = {
     "\"a\",\"b\"\n\"x, y\",\"1.5\",2\n\"y\",3,4\n\"z\",5,60\n",
     "# a note\n1.5, 2\n3, 4\n# another\n5, 60\n",
     "3 2 0\n1.5\n2\n3\n4\n5\n60\n",
+    "3 2 2\n1.5\n2\n3\n4\n5\n60\n",
+    "3\t2\t11\r\n1.5\t2\r\n3\t4\r\n5\t60\r\n",
+    "# the \"quick\" set; one, two; three\n1.5 2\n3 4\n5 60\n",
     "3 2\n1.5\n2\n3\n4\n5\n60\n",
     "1.5\n2\n3\n4\n5\n60\n",
 };
@@ -60,6 +63,8 @@ static const char *const refusals[][2] = {
     {"1,2\n\"3,4\n", "line 2: a quote is never closed"},
     {"2 2 0\n1\n2\n3\n", "line 1: 2 by 2 numbers should follow, but 3 do"},
     {"2 2 0\n1\n2\n-3\n4\n", "line 4: in column 1, \"-3\" is negative"},
+    {"2 3 1\n1 2 3\n4 5 6\n", "line 1: the row may be the sizes"},
+    {"x,1,2\n#y,3,4\n", "line 2: of \"x\" and \"#y\", one may be commented out"},
     {"1\n2\n3\n", "give --machines"},
     {"", "no numbers"},
 };

@@ -109,16 +109,22 @@ static bool is_count(double value)
     return value >= 1 && value <= MATRIX_MAX_NUMBERS && value == (double)(size_t)value;
 }
 
-/* Only the second row can show that the first was Braun's line of sizes. */
+/* The first row has the form of Braun's line of sizes. A third number is the instance's class. */
+static bool may_start_with_sizes(const reader *self)
+{
+    const matrix *result = self->result;
+    if (self->labelled || result->header->len > 0 || self->promised_rows ||
+        (self->style.separator && self->style.separator != '\t'))
+        return false;
+    return (self->width == 2 || (self->width == 3 && is_count(matrix_at(result, 0, 2) + 1))) &&
+           is_count(matrix_at(result, 0, 0)) && is_count(matrix_at(result, 0, 1));
+}
+
+/* Only the second row can show that the first was the line of sizes. */
 static void recognize_sizes(reader *self)
 {
     matrix *result = self->result;
-    if (result->rows != 1 || self->labelled || result->header->len > 0 || self->promised_rows ||
-        (self->style.separator && self->style.separator != '\t'))
-        return;
-    bool sizes = (self->width == 2 || (self->width == 3 && matrix_at(result, 0, 2) == 0)) &&
-                 is_count(matrix_at(result, 0, 0)) && is_count(matrix_at(result, 0, 1));
-    if (!sizes || self->words->len == self->width ||
+    if (result->rows != 1 || !may_start_with_sizes(self) || self->words->len == self->width ||
         (self->words->len != 1 && self->words->len != matrix_at(result, 0, 1)))
         return;
     self->promised_rows = (size_t)matrix_at(result, 0, 0);
@@ -134,6 +140,10 @@ static bool take_label(reader *self, GError **error)
     double unused = 0;
     if (cell_is_one_of(word(self, 0), summaries))
         return fail(error, "\"%s\" sums up other rows; remove it", word(self, 0));
+    if (labels->len > 0 && (word(self, 0)[0] == '#') != (*(char *)labels->pdata[0] == '#'))
+        return fail(error,
+                    "of \"%s\" and \"%s\", one may be commented out; remove its row, or its #",
+                    (char *)labels->pdata[0], word(self, 0));
     g_ptr_array_add(labels, g_strdup(word(self, 0)));
     if (self->labels_declared || !cell_is_numeric(word(self, 0)))
         return true;
@@ -222,6 +232,10 @@ static bool check_whole(reader *self, GError **error)
             self->style.mark);
     if (self->promised_rows)
         return keep_promise(self, error);
+    if (may_start_with_sizes(self) && matrix_at(result, 0, 0) == (double)result->rows - 1 &&
+        matrix_at(result, 0, 1) == (double)result->columns)
+        return fail(error, "the row may be the sizes of the matrix below it; if so remove it, and "
+                           "if not put a header above it");
     if (result->header->len == 0 && result->rows > 1 && counts_up(result, result->columns, 1))
         return fail(error, "the row may only number the columns; give them names in a header");
     if (!self->labelled && result->columns > 1 && counts_up(result, result->rows, result->columns))

@@ -2,7 +2,8 @@
  * with spaces between them.
  *
  * Title rows and a header row may come first, and the first column may hold labels. In Braun's
- * layout a line "ROWS COLUMNS" or "ROWS COLUMNS 0" comes first, and then a number a line. */
+ * layout a line "ROWS COLUMNS" or "ROWS COLUMNS CLASS" comes first, and then a number or a row a
+ * line. */
 #pragma once
 
 #include "common/error.h"
