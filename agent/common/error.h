@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 /* The exit status for Shoal's own errors, as opposed to those of tasks. */
 #define EXIT_SHOAL_ERROR 255
@@ -19,3 +20,7 @@ void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3
 
 /* Prints one line to stderr, after the program's name. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same for a line about a command that goes as asked. It shows only on a terminal, since
+ * programs such as configure take any text on stderr for a failure. */
+#define say_on_terminal(...) (isatty(STDERR_FILENO) ? say(__VA_ARGS__) : (void)0)

@@ -53,6 +53,14 @@ void append_quoted(GString *line, const char *text)
     g_string_append(line, quote);
 }
 
+static void drop_leading_zeros(char *number)
+{
+    char *digits = number + strspn(number, "+-");
+    size_t zeros = strspn(digits, "0");
+    zeros -= zeros > 0 && !digits[zeros];
+    memmove(digits, digits + zeros, strlen(digits + zeros) + 1);
+}
+
 char *expand_word(const Word *word, const char *const *values, uint32_t task)
 {
     GString *text = g_string_new(NULL);
@@ -63,6 +71,8 @@ char *expand_word(const Word *word, const char *const *values, uint32_t task)
             piece->form == FORM__TEXT
                 ? wire_text(piece->text)
                 : in_form(piece->form, piece->column < width ? values[piece->column] : "", task);
+        if (piece->decimal)
+            drop_leading_zeros(part);
         if (piece->quoting == QUOTING__BARE)
             append_quoted(text, part);
         else
@@ -71,9 +81,24 @@ char *expand_word(const Word *word, const char *const *values, uint32_t task)
     return g_string_free(text, FALSE);
 }
 
+static void append_variable(GString *line, const char *assignment, bool is_script)
+{
+    const char *sign = strchr(assignment, '=');
+    if (!sign || g_str_has_prefix(assignment, VALUE_VARIABLE))
+        return;
+    g_string_append(line, is_script ? "export " : "");
+    g_string_append_len(line, assignment, sign + 1 - assignment);
+    append_quoted(line, sign + 1);
+    g_string_append(line, is_script ? "; " : " ");
+}
+
 char *expand_shown(const Recipe *recipe, const char *const *values, uint32_t task)
 {
     GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < recipe->n_variables; i++) {
+        g_autofree char *assignment = expand_word(recipe->variables[i], values, task);
+        append_variable(line, assignment, recipe->is_script);
+    }
     for (size_t i = 0; i < recipe->n_shown; i++) {
         g_autofree char *word = expand_word(recipe->shown[i], values, task);
         g_string_append(line, i ? " " : "");

@@ -5,6 +5,9 @@
 
 #include <model.pb-c.h>
 
+/* The start of the names of the variables through which a script gets its values. */
+#define VALUE_VARIABLE "SHOAL_VALUE_"
+
 /* Pointers to the row's values, ending with NULL. Free the array alone, with g_free. */
 const char **row_values(ProtobufCBinaryData row);
 

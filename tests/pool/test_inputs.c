@@ -111,7 +111,8 @@ START_TEST(pythons_caches_and_overlapping_inputs_are_no_clash)
         "mkdir -p m/v1; echo 1 >m/v1/a; ln -s v1 m/latest; shoal run --in m --in m/latest/{1} "
         "'cat m/latest/{1}; mkdir -p m/__pycache__; echo {2} >m/__pycache__/x.pyc' ::: a ::: 1 2 "
         "&& [ ! -e m/__pycache__ ]");
-    assert_contains(shell("shoal run --in m/latest/a true").err, "m/latest is a symbolic link");
+    assert_contains(shell_on_terminal("shoal run --in m/latest/a true"),
+                    "m/latest is a symbolic link");
 }
 END_TEST
 
@@ -133,6 +134,10 @@ START_TEST(a_sample_spans_the_sizes_and_holds_the_rest_until_resume)
     shell_result plain = shell("shoal run --sample 25%% --array 1-8 echo");
     ck_assert_int_eq(plain.status, 6);
     assert_contains(plain.err, "shoal resume");
+
+    ck_assert_int_eq(shell("shoal submit --sample 2 --array 1-8 false").status, 2);
+    ck_assert_int_eq(shell("shoal submit --sample 2 --array 1-8 test 1 =").status, 1);
+    ck_assert_int_eq(shell("shoal submit --sample 5 --array 1-3 false").status, 3);
 }
 END_TEST
 

@@ -40,7 +40,9 @@ START_TEST(tasks_go_only_where_they_can_run_and_get_gpus_of_their_own)
         "a1 0\na1 1\n");
     shell_result result = shell("shoal run --on big printenv SHOAL_AGENT");
     ck_assert_str_eq(result.out, "a1\n");
-    assert_contains(result.err, "--gpus");
+    ck_assert_str_eq(result.err, "");
+    assert_contains(shell_on_terminal("shoal run true"), "--gpus");
+    assert_contains(shell("shoal run false").err, "--gpus");
 }
 END_TEST
 

@@ -119,6 +119,7 @@ START_TEST(an_agent_that_lacks_the_directory_or_the_program_is_left_out)
         assert_contains(result.err, lacks[i].said);
         assert_contains(shell_ok("shoal status last"), lacks[i].said);
     }
+    ck_assert_str_eq(shell_ok("cd hidden; shoal run --dir ../a1 echo alone 2>&1"), "alone\n");
     ck_assert_str_eq(shell_ok("shoal run --on a1 --wd hidden printenv SHOAL_AGENT"), "a1\n");
 }
 END_TEST

@@ -57,7 +57,20 @@ static const struct {
     {"shoal run -- echo -k --help", "-k --help\n"},
     {"f() { echo \"f $1\"; }; export -f f; shoal run f ::: a", "f a\n"},
     {"mkfifo idle; shoal run echo heard <>idle", "heard\n"},
+    {"exec < <(sleep 99 2>&-); timeout 60 shoal run echo heard; kill $!", "heard\n"},
+    {"sleep .2 | shoal run echo heard", "heard\n"},
     {"shoal run echo {} </dev/null", ""},
+    {"shoal run -k --array 008-010,7,00-10:10 echo | xargs", "008 009 010 7 00 10\n"},
+    {"shoal run -k --array 008-010 'echo {} $(( {} + 1 ))'", "008 9\n009 10\n010 11\n"},
+    {"shoal run '[[ {} -eq -10 ]] && echo $(( 2 * {} ))' ::: -010", "-20\n"},
+    {"shoal run 'declare -A m=([08]=x); echo ${m[{}]} $(( 1{} ))' ::: 08", "x 108\n"},
+    {"SEED=0 shoal run -k --env SEED={} printenv SEED ::: 1 '$(x) y'", "1\n$(x) y\n"},
+    {"echo a.b | shoal run --env S={.} --env N={#} --env J={{}} 'echo $S $N $J'", "a 1 {}\n"},
+    {"shoal run --dry-run --env S={} fit x ::: 'a b'", "S='a b' fit x\n"},
+    {"shoal run --timeout 9 --timeout=9 --on a0 echo once", "once\n"},
+    {"printf '#a\nb\n' >f; shoal run -k echo :::: f; shoal run --skip-comments echo :::: f",
+     "#a\nb\nb\n"},
+    {"printf 'a \n' | shoal run --as-is echo [{}]", "[a ]\n"},
     {"shoal run --dry-run 'gzip <{} >\"{.}.gz\"' ::: \"it's.txt\"",
      "gzip <'it'\"'\"'s.txt' >\"it's.gz\"\n"},
 };
@@ -75,6 +88,10 @@ static const char *const sheets[] = {
     "\\xef\\xbb\\xbfrate,file name\\r\\n0.1,\"a, b.txt\"\\r\\n\\r\\n,\\r\\n2,d/e.c",
     "Rate;File Name;\\n0.1;a, b.txt;\\n2;d/e.c;\\n",
     "My sweep, take 2\\n\\nfile_name\\trate\\na, b.txt\\t0.1\\nd/e.c\\t2\\n",
+    "# The \"big\" sweep; May; again\\n# rate,file name\\nrate,file name\\n0.1,\"a, b.txt\"\\n"
+    "# redo, if need be, with 5\" disks\\n#\\n2,d/e.c\\n",
+    "\"# one, two\",\\nrate,file name\\n# a note,\\n0.1,\"a, b.txt\"\\n2,d/e.c\\n",
+    "##format=2\\n#rate\\tfile name\\n0.1\\ta, b.txt\\n2\\td/e.c\\n",
 };
 
 START_TEST(a_csv_as_people_save_it_gives_the_same_tasks)
@@ -86,22 +103,74 @@ START_TEST(a_csv_as_people_save_it_gives_the_same_tasks)
 }
 END_TEST
 
-static const struct {
-    const char *script;
-    const char *said;
-} doubts[] = {
-    {"printf 'n;x\\n1;0,5\\n' | shoal run --dry-run --csv - echo {x}", "0,5 has a comma"},
-    {"printf 'n,x\\nkg,m\\n1,2\\n' | shoal run --dry-run --csv - echo {x}",
-     "line 2, has no numbers"},
-    {"printf 'n,x\\n1,2\\nTotal,2\\n' | shoal run --dry-run --csv - echo {x}",
-     "line 3, may be a row of totals"},
-    {"printf '1,2\\n3,4\\n' | shoal run --dry-run --csv - echo {2}", "no header"},
-    {"printf 'a\\nb \\n' | shoal run --dry-run echo {}", "line 2, ends in a space"},
+/* Each is a file `s`, and what follows `shoal run --dry-run`. */
+typedef struct {
+    const char *file;
+    const char *arguments;
+    const char *expected;
+} reading;
+
+static const reading clear_files[] = {
+    {"a,x\\nb,y\\n", "--colsep , f {2} {1} :::: s", "f x a\nf y b\n"},
+    {"a,x\\nb,y\\n", "--colsep , --csv s f {2} {1}", "f x a\nf y b\n"},
+    {"a\\t\\n# note\\nb c\\ty\\n", "--colsep '\\t' f {1} {2} <s", "f a ''\nf 'b c' y\n"},
+    {"  a   5\"\\nb y\\n", "-C ' +' f <s", "f a '5\"'\nf b y\n"},
+    {"a|x\\n", "--colsep '\\|' f {2} <s", "f x\n"},
+    {"", "--colsep = f {2} {1} ::: a=1 b=2", "f 1 a\nf 2 b\n"},
+    {"n:x\\n1:a,b\\n", "--colsep : --csv s f {x}", "f a,b\n"},
+    {"name,n\\na,1\\n", "--csv s f {1} {2}", "f a 1\n"},
+    {"# made in May\\nname,reads\\na,a.fq\\n", "--csv s f", "f a a.fq\n"},
+    {"n,x\\n#1,a\\n2,b\\n", "--skip-comments --csv s f {n}", "f 2\n"},
+    {"n,x\\n#1,a\\n# note\\n", "--as-is --csv s f {n}", "f '#1'\n"},
+    {"n,x\\n\"#1\",a\\n", "--csv s f {n}", "f '#1'\n"},
+    {"n;x\\n1;0,5\\n", "--as-is --csv s f {x}", "f 0,5\n"},
+    {"n;x\\n1;0,5\\n", "--csv s f {n}", "f 1\n"},
+    {"op,p\\nmax,none\\nsum,2\\n", "--csv s f {op}", "f max\nf sum\n"},
+    {"n.reads\\n7\\n", "--csv s awk '{print $1}' {n.reads} '{1..3}'",
+     "awk '{print $1}' 7 '{1..3}'\n"},
 };
 
-START_TEST(an_ambiguous_file_gets_a_message_that_names_the_line)
+static shell_result read_file(const reading *each)
 {
-    assert_contains(shell("%s", doubts[_i].script).err, doubts[_i].said);
+    return shell("printf '%s' >s; shoal run --dry-run %s", each->file, each->arguments);
+}
+
+START_TEST(every_row_of_a_clear_file_is_a_task)
+{
+    shell_result result = read_file(&clear_files[_i]);
+    ck_assert_str_eq(result.err, "");
+    ck_assert_str_eq(result.out, clear_files[_i].expected);
+}
+END_TEST
+
+static const reading ambiguous_files[] = {
+    {"n;x\\n1;0,5\\n", "--csv s f {x}", "line 2: 0,5 has a comma"},
+    {"n,x\\nkg,m2\\n1,2\\n", "--csv s f {x}", "line 2, has no numbers"},
+    {"n,x\\n1,2\\nTotal,2\\n", "--csv s f {x}", "line 3, may be a row of totals"},
+    {"n,x\\n1,2\\nn,x\\n3,4\\n", "--csv s f {x}", "line 3, repeats the header"},
+    {"1,2\\n3,4\\n", "--csv s f {2}", "line 1, may be no header"},
+    {"ann,x\\nbob,y\\n", "--csv s f {1} {2}", "line 1, may be no header"},
+    {"wt,wt.fq,NA\\nko,ko.fq,2\\n", "--csv s f", "line 1, may be no header"},
+    {"a,b,7\\n", "--csv s f {}", "line 1, may be no header"},
+    {"#name,file\\na,a.fq\\nb,b.fq\\n", "--csv s f {1}", "line 2, may be no header"},
+    {"n,x\\n1,a\\n#2,b\\n", "--csv s f {x}", "line 3, starts with # but is a full row"},
+    {"1,a\\n# 2,b\\n", "--colsep , f <s", "line 2, starts with # but is a full row"},
+    {"colour\\n#ff0000\\n", "--csv s f {colour}", "line 2, starts with #"},
+    {"a,x\\nb\\n", "--colsep , f <s", "line 2: the row has 1 cells, and line 1 has 2"},
+    {"a,x\\n", "--colsep , f {rate} <s", "no header names a column \"rate\""},
+    {"n.reads\\n7\\n", "--csv s f {n.read}", "no column \"n.read\" (it has: n.reads)"},
+    {"time (s),n\\n7,1\\n", "--csv s f {n} '{time(s)}'", "no column \"time(s)\""},
+    {"größe,n\\n7,1\\n", "--csv s f {n} {gröse/}", "no column \"gröse\""},
+    {"rate\\n7\\n", "--csv s f {rate:.2f}", "no column \"rate:.2f\""},
+    {"a\\nb \\n", "f {} <s", "line 2, ends in a space"},
+};
+
+START_TEST(an_ambiguous_file_is_refused_with_its_line)
+{
+    shell_result result = read_file(&ambiguous_files[_i]);
+    assert_contains(result.err, ambiguous_files[_i].expected);
+    ck_assert_int_eq(result.status, 255);
+    ck_assert_str_eq(result.out, "");
 }
 END_TEST
 
@@ -143,7 +212,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, inputs_and_placeholders_make_the_commands_that_they_should);
     tcase_add_loop_test(tests, a_csv_as_people_save_it_gives_the_same_tasks, 0,
                         G_N_ELEMENTS(sheets));
-    tcase_add_loop_test(tests, an_ambiguous_file_gets_a_message_that_names_the_line, 0,
-                        G_N_ELEMENTS(doubts));
+    tcase_add_loop_test(tests, every_row_of_a_clear_file_is_a_task, 0, G_N_ELEMENTS(clear_files));
+    tcase_add_loop_test(tests, an_ambiguous_file_is_refused_with_its_line, 0,
+                        G_N_ELEMENTS(ambiguous_files));
     tcase_add_loop_test(tests, placeholders_agree_with_gnu_parallel_on_generated_inputs, 0, 2);
 }

@@ -4,6 +4,9 @@
 #include "cli/follow/follow.h"
 #include "cli/follow/joblog.h"
 #include "cli/request/request.h"
+#include "cli/request/unread_stdin.h"
+
+#define IDLE_GPUS "the pool has GPUs, and a task sees none unless it asks with --gpus"
 
 static void on_signal(int signal)
 {
@@ -41,7 +44,7 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
     if (!begun)
         return 0;
     if (begun->idle_gpus)
-        say("the pool has GPUs, and a task sees none unless it asks with --gpus");
+        say_on_terminal(IDLE_GPUS);
     watcher->printer.agent = asked->agent;
     watcher->printer.job = begun->ref;
     watcher->printer.bar = progress_new();
@@ -52,8 +55,10 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
     if (!ended)
         g_prefix_error(error, "job %s goes on, but ", begun->ref->id);
     int status = ended ? failures_conclude(asked->agent, ended, error) : 0;
-    /* A slow writer may have had nothing to show when the job was submitted. */
-    return *error || request_check_stdin(asked, 0, error) ? status : 0;
+    if (ended && ended->failed && begun->idle_gpus && !isatty(STDERR_FILENO))
+        say(IDLE_GPUS);
+    /* An inherited pipe may have had nothing to show when the job was submitted. */
+    return *error || asked->read_stdin || unread_stdin_check(error) ? status : 0;
 }
 
 static int run(const command *self, char **argv, GError **error)
@@ -71,7 +76,7 @@ static int run(const command *self, char **argv, GError **error)
         return 0;
     }
     if (!asked.plan->total) {
-        say("there are no rows, and so no tasks to run");
+        say_on_terminal("there are no rows, and so no tasks to run");
         return 0;
     }
     following watcher = {{.to = {stdout, stderr}, .tag = tag},

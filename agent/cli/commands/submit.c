@@ -3,7 +3,8 @@
 #include "cli/follow/follow.h"
 #include "cli/request/request.h"
 
-static void await_sample(client *agent, const JobStatus *job, GError **error)
+/* The tasks that the sample holds back count as no failures here. */
+static int await_sample(client *agent, const JobStatus *job, GError **error)
 {
     fflush(stdout);
     following watcher = {{agent, job->ref, .bar = progress_new()},
@@ -12,8 +13,10 @@ static void await_sample(client *agent, const JobStatus *job, GError **error)
                          .until_sampled = true};
     wire_auto JobStatus *sampled = follow(&watcher, error);
     progress_destroy(watcher.printer.bar);
-    if (sampled)
-        failures_conclude(agent, sampled, error);
+    int status = sampled ? failures_conclude(agent, sampled, error) : 0;
+    if (!sampled || !sampled->sampled)
+        return status;
+    return sampled->mishap[0] ? EXIT_SHOAL_ERROR : (int)MIN(sampled->failed, MOST_FAILURES_STATUS);
 }
 
 static int run(const command *self, char **argv, GError **error)
@@ -30,9 +33,7 @@ static int run(const command *self, char **argv, GError **error)
     wire_auto JobStatus *job = request_submit(&asked, error);
     if (job)
         puts(job->ref->id);
-    if (job && job->plan->n_sample)
-        await_sample(asked.agent, job, error);
-    return 0;
+    return job && asked.options.sample ? await_sample(asked.agent, job, error) : 0;
 }
 
 const command submit_command = {

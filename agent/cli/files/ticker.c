@@ -2,13 +2,11 @@
 
 #include "cli/follow/progress.h"
 #include "common/clock.h"
-#include "common/error.h"
 
 #include <stdio.h>
 
 #define FIRST_US (300 * MS)
 #define REDRAW_US (100 * MS)
-#define NEXT_LINE_US (10 * SECOND)
 
 void ticker_show(ticker *self, uint64_t done_bytes)
 {
@@ -16,14 +14,12 @@ void ticker_show(ticker *self, uint64_t done_bytes)
     self->due_us = self->due_us ? self->due_us : now_us + FIRST_US;
     if (now_us < self->due_us)
         return;
+    self->due_us = now_us + REDRAW_US;
+    self->drawn = progress_has_terminal();
     g_autofree char *done = g_format_size(MIN(done_bytes, self->total_bytes));
     g_autofree char *total = g_format_size(self->total_bytes);
-    self->drawn = progress_has_terminal();
-    self->due_us = now_us + (self->drawn ? REDRAW_US : NEXT_LINE_US);
     if (self->drawn)
         fprintf(stderr, "\r%s: %s of %s\033[K", self->doing, done, total);
-    else
-        say("%s: %s of %s", self->doing, done, total);
 }
 
 void ticker_clear(ticker *self)

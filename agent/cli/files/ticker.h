@@ -1,5 +1,4 @@
-/* Tells on stderr how far a long copy has come: on a terminal in one line that is redrawn, and
- * elsewhere in a line now and then. */
+/* Tells how far a long copy has come, in one line that is redrawn, if stderr is a terminal. */
 #pragma once
 
 #include <glib.h>

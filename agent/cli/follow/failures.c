@@ -8,7 +8,6 @@
 
 #define MOST_GROUPS 6
 #define MOST_AGENTS 4
-#define MOST_FAILURES_STATUS 101
 #define NOT_FOUND_STATUS 127
 
 typedef struct {

@@ -3,6 +3,8 @@
 
 #include "cli/client/client.h"
 
+#define MOST_FAILURES_STATUS 101
+
 /* Adds a line, for g_free, for each cause of failure so far, with its agents. Sets *status to
  * the exit status of the last, if there is one. */
 bool failures_describe(client *agent, const JobStatus *job, GPtrArray *lines, int *status,

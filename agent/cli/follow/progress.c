@@ -2,6 +2,7 @@
 
 #include "cli/client/jobs.h"
 #include "common/clock.h"
+#include "core/keeping/suitability.h"
 #include "draw/text.h"
 
 #include <stdio.h>
@@ -66,6 +67,14 @@ static void say_once(progress *self, char *line)
     say("%s", line);
 }
 
+/* Off a terminal, a job of one task stands in for a local command, and needs only one agent. */
+static bool is_worth_telling(const JobStatus *job, const Share *share)
+{
+    if (!share->unused[0] || share->as_asked)
+        return false;
+    return isatty(STDERR_FILENO) || (job->plan->total > 1 && !refusal_is_owners(share->unused));
+}
+
 static void tell_unused(progress *self, const JobStatus *job)
 {
     /* If no agent can run it, its end says so once. */
@@ -74,7 +83,7 @@ static void tell_unused(progress *self, const JobStatus *job)
         any_used |= job->shares[i]->succeeded || job->shares[i]->failed;
     for (size_t i = 0; any_used && i < job->n_shares; i++) {
         const Share *share = job->shares[i];
-        if (share->unused[0] && !share->as_asked)
+        if (is_worth_telling(job, share))
             say_once(self, g_strdup_printf("%s is not used: it %s", share->agent, share->unused));
     }
 }

@@ -1,7 +1,12 @@
-/* A CSV file as an input: its header names the columns, and each row below is a task. */
+/* Inputs with columns: a CSV file, whose header names them, and whatever --colsep splits. */
 #pragma once
 
 #include "cli/request/source.h"
 
-/* The command's words help to tell the header from a title above it. NULL on error. */
-source *source_of_csv(const char *path, char **words, GError **error);
+/* Each row is a task. With --colsep, there is a header only if a placeholder names one of its
+ * columns. NULL on error. */
+source *source_of_csv(const char *path, const source_format *format, GError **error);
+
+/* Each word is a row, which --colsep splits. NULL on error. */
+source *source_of_split_words(char **words, size_t count, const source_format *format,
+                              GError **error);

@@ -248,3 +248,9 @@ bool lexer_evaluates(const lexer *self, const char *rest)
             return true;
     return false;
 }
+
+bool lexer_keeps_zeros(const lexer *self)
+{
+    return g_ascii_isdigit(previous(self)) ||
+           (previous(self) == '[' && strstr(self->fed->str, " -A "));
+}

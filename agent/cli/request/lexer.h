@@ -37,6 +37,10 @@ bool lexer_is_between_commands(const lexer *self);
 /* A value here would be evaluated as an expression. `rest` is the script after it. */
 bool lexer_evaluates(const lexer *self, const char *rest);
 
+/* A number here may be more than a number: the rest of a longer one, or the key of an associative
+ * array. Then its leading zeros matter. */
+bool lexer_keeps_zeros(const lexer *self);
+
 /* Inside the word after `sh -c` or `eval`: the lexer of the script that this word holds. */
 const lexer *lexer_inner(const lexer *self);
 

@@ -1,5 +1,6 @@
 #include "cli/request/options.h"
 
+#include "cli/request/placeholder.h"
 #include "common/argument.h"
 #include "common/paths.h"
 #include "common/quantity.h"
@@ -19,6 +20,12 @@ static GArray *list_entries(job_options *self, const GOptionEntry *more)
         {"array", 0, 0, TEXT, &self->array, "An input of numbers, such as 1-100 or 0-90:10,200",
          "RANGES"},
         {"csv", 0, 0, TEXT, &self->csv, "An input of rows, whose header names {column}s", "FILE"},
+        {"colsep", 'C', 0, TEXT, &self->colsep,
+         "Split each line of the inputs into {1}, {2} and so on", "SEP"},
+        {"skip-comments", 0, 0, G_OPTION_ARG_NONE, &self->skip_comments,
+         "Leave out every row that starts with #", NULL},
+        {"as-is", 0, 0, G_OPTION_ARG_NONE, &self->as_is,
+         "Take ambiguous rows and values as they are written", NULL},
         {"null", '0', 0, G_OPTION_ARG_NONE, &self->nul, "Values in files and on stdin end in NUL",
          NULL},
         {"in", 0, 0, TEXTS, &self->in, "Ship a file or folder to the task; may be repeated",
@@ -28,7 +35,7 @@ static GArray *list_entries(job_options *self, const GOptionEntry *more)
         {"sample", 0, 0, TEXT, &self->sample, "Run N tasks, forecast the rest, and hold them", "N"},
         {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self->dry_run, "Print the commands, and run nothing",
          NULL},
-        {"skip-done", 0, 0, TEXTS, &self->skip_done, "Leave out rows that succeeded in that job",
+        {"skip-done", 0, 0, TEXTS, &self->skip_done, "Leave out rows that are done in that job",
          "JOB"},
         {"name", 0, 0, TEXT, &self->name, "A name to call the job by", "NAME"},
         {"after", 0, 0, TEXTS, &self->after, "Start once that job has succeeded", "JOB"},
@@ -75,7 +82,7 @@ static const char *hint_for(const char *word)
 {
     static const char *const hints[][2] = {
         {" -a --arg-file ", "put ':::: FILE' after the command, or use --array for numbers"},
-        {" -C --colsep --header ", "use --csv FILE"},
+        {" --header ", "use --csv FILE"},
         {" -S --sshlogin --sshloginfile --slf -w --nodelist -p --partition ",
          "agents join the pool; choose among them with --on"},
         {" -P --max-procs ", "use -j"},
@@ -118,11 +125,44 @@ static const GOptionEntry *entry_for(const GOptionEntry *entries, const char *wo
     return NULL;
 }
 
+typedef struct {
+    const GOptionEntry *entries;
+    GStrvBuilder *words; /* for GLib */
+    GHashTable *values;  /* by entry, of the options that take only one */
+} option_list;
+
+/* GLib would keep only the last of several values, and no option of the job as a whole could fill
+ * in a placeholder. */
+static bool check_value(option_list *self, const GOptionEntry *entry, const char *value,
+                        GError **error)
+{
+    if (entry->arg != TEXT)
+        return true;
+    const char *name = entry->long_name;
+    const char *earlier = g_hash_table_lookup(self->values, entry);
+    if (earlier && !g_str_equal(earlier, value) && g_str_equal(name, "array"))
+        return fail(error,
+                    "--array is given twice; for both ranges, write --array %s,%s; for "
+                    "their product, give one after :::",
+                    earlier, value);
+    if (earlier && !g_str_equal(earlier, value))
+        return fail(error, "--%s is given twice, as \"%s\" and as \"%s\"; keep one", name, earlier,
+                    value);
+    if (!g_str_equal(name, "colsep") && (placeholder_has_unnamed(value) || strstr(value, "{#}")))
+        return fail(error,
+                    "--%s is the same for all tasks, so it takes no placeholder; those go in "
+                    "the command, --env, --in and --out",
+                    name);
+    g_hash_table_insert(self->values, (void *)entry, g_strdup(value));
+    return true;
+}
+
 /* Splits -kj4 into -k -j 4, which GLib needs. Returns how many words the option takes, or 0. */
-static int add_option(GStrvBuilder *words, const GOptionEntry *entries, char **at, GError **error)
+static int add_option(option_list *self, char **at, GError **error)
 {
     const char *word = at[0];
-    const GOptionEntry *entry = entry_for(entries, word);
+    GStrvBuilder *words = self->words;
+    const GOptionEntry *entry = entry_for(self->entries, word);
     if (!entry && hint_for(word))
         return fail(error, "there is no option %s here: %s", word, hint_for(word));
     bool takes_value = entry && entry->arg != G_OPTION_ARG_NONE;
@@ -130,15 +170,17 @@ static int add_option(GStrvBuilder *words, const GOptionEntry *entries, char **a
         g_strv_builder_add(words, (char[]){'-', word[1], '\0'});
         g_autofree char *rest = g_strconcat(takes_value ? "" : "-", word + 2, NULL);
         if (!takes_value)
-            return add_option(words, entries, (char *[]){rest, at[1]}, error);
+            return add_option(self, (char *[]){rest, at[1]}, error);
         g_strv_builder_add(words, rest);
-        return 1;
+        return check_value(self, entry, rest, error);
     }
     g_strv_builder_add(words, word);
-    if (!takes_value || strchr(word, '=') || !at[1])
+    if (takes_value && strchr(word, '='))
+        return check_value(self, entry, strchr(word, '=') + 1, error);
+    if (!takes_value || !at[1])
         return 1;
     g_strv_builder_add(words, at[1]);
-    return 2;
+    return check_value(self, entry, at[1], error) ? 2 : 0;
 }
 
 char **job_options_parse(job_options *self, const command *command, char **argv,
@@ -147,9 +189,11 @@ char **job_options_parse(job_options *self, const command *command, char **argv,
     g_autoptr(GArray) all = list_entries(self, more);
     const GOptionEntry *entries = (GOptionEntry *)(void *)all->data;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GHashTable) values = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    option_list list = {.entries = entries, .words = builder, .values = values};
     g_strv_builder_add(builder, *argv++);
     while (*argv && (*argv)[0] == '-' && (*argv)[1] && !g_str_equal(*argv, "--")) {
-        int taken = add_option(builder, entries, argv, error);
+        int taken = add_option(&list, argv, error);
         if (!taken)
             return NULL;
         argv += taken;
@@ -204,6 +248,8 @@ bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GErr
         return fail(
             error,
             "-j takes a plain number; an agent's own --slots says how much of its machine it uses");
+    if (self->max_running && self->array && strchr(self->array, '%'))
+        return fail(error, "--max-running and the %% of --array set the same limit; keep one");
     if (self->wd && (self->in || self->out))
         return fail(
             error,

@@ -10,7 +10,10 @@ typedef struct {
     char *dir;
     char *array;
     char *csv;
+    char *colsep;
     gboolean nul;
+    gboolean skip_comments;
+    gboolean as_is;
     gboolean dry_run;
     gboolean once;
     char *jobs;

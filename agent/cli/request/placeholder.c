@@ -25,9 +25,10 @@ static Form take_form(char *inner)
     return FORM__VALUE;
 }
 
-/* Without regard to case, or to how its words are joined. */
+/* Without regard to case, to how its words are joined, or to the # that starts some headers. */
 static char *loosen(const char *name)
 {
+    name += name[0] == '#' ? 1 + strspn(name + 1, " ") : 0;
     return g_strdelimit(
         g_utf8_validate(name, -1, NULL) ? g_utf8_casefold(name, -1) : g_strdup(name), " -", '_');
 }
@@ -59,11 +60,51 @@ static reading refuse_name(const columns *known, const char *name, uint32_t coun
     if (count)
         error_set(error, "the CSV has %u columns called \"%s\"; rename one, or use its number",
                   count, name);
+    else if (!names[0])
+        error_set(error, "no header names a column \"%s\"; for the text {%s}, write {{%s}}", name,
+                  name, name);
     else
         error_set(error,
                   "the CSV has no column \"%s\" (it has: %s); for the text {%s}, write {{%s}}",
                   name, names, name, name);
     return MISTAKEN;
+}
+
+/* So many insertions, deletions and changes of a byte, or fewer, make one text of the other. */
+static bool is_within_edits(const char *left, const char *right, size_t edits)
+{
+    for (; *left && *left == *right; left++)
+        right++;
+    if (!*left || !*right)
+        return strlen(left) + strlen(right) <= edits;
+    return edits > 0 && (is_within_edits(left + 1, right + 1, edits - 1) ||
+                         is_within_edits(left + 1, right, edits - 1) ||
+                         is_within_edits(left, right + 1, edits - 1));
+}
+
+/* It is a column's name but for a slip or two, or has a format after it, as in {rate:.2f}. */
+static bool resembles(const char *text, const char *name)
+{
+    g_autofree char *typed = g_strstrip(g_strdup(text));
+    if (!strchr(typed, ' '))
+        g_strdelimit(typed, ":!", '\0');
+    g_autofree char *loose = loosen(typed);
+    g_autofree char *other = loosen(name);
+    return other[0] && is_within_edits(loose, other, MIN(strlen(other) / 3, 2));
+}
+
+/* One word is taken for a name. Anything else may be code for awk or a list for the shell, so it
+ * must come close to a name that there is. */
+static bool is_meant_as_name(const char *text, const columns *known)
+{
+    if (!known->names)
+        return false;
+    for (uint32_t i = 0; i < known->width && !strpbrk(text, ",$"); i++)
+        if (resembles(text, known->names[i]))
+            return true;
+    return !strstr(text, "..") &&
+           g_regex_match_simple("^\\d*[A-Za-z_\\x80-\\xff][\\w.\\x80-\\xff-]*$", text, G_REGEX_RAW,
+                                0);
 }
 
 /* GNU parallel counts negative numbers from the end. One that is out of range is text, as in the
@@ -110,9 +151,8 @@ static reading interpret(const char *text, size_t length, bool alone, const colu
         return REAL;
     if (number)
         return read_number(number, alone, known, found, error);
-    bool is_name = known->names &&
-                   (count || g_regex_match_simple("^[A-Za-z_][\\w-]*$", inner, G_REGEX_RAW, 0));
-    return is_name ? refuse_name(known, inner, count, error) : PLAIN_TEXT;
+    return count || is_meant_as_name(inner, known) ? refuse_name(known, inner, count, error)
+                                                   : PLAIN_TEXT;
 }
 
 static bool is_boundary(char next)
@@ -150,6 +190,21 @@ bool placeholder_read(const char *text, size_t at, const columns *known, placeho
     return how != MISTAKEN;
 }
 
+bool placeholder_has_mistake(const char *text, const columns *known)
+{
+    placeholder found;
+    for (size_t at = 0; text[at]; at += MAX(found.length, 1))
+        if (!placeholder_read(text, at, known, &found, NULL))
+            return true;
+    return false;
+}
+
+bool placeholder_has_unnamed(const char *text)
+{
+    return strchr(text, '{') &&
+           g_regex_match_simple("(?<!\\$)\\{(-?\\d+)?(\\.|/|//|/\\.)?\\}", text, G_REGEX_RAW, 0);
+}
+
 bool placeholder_names_column(const char *text, const columns *known)
 {
     for (const char *brace = text; (brace = strchr(brace, '{')); brace++) {
@@ -157,7 +212,9 @@ bool placeholder_names_column(const char *text, const columns *known)
         g_autofree char *inner = g_strndup(brace + 1, length == SIZE_MAX ? 0 : length);
         uint32_t column = 0;
         take_form(inner);
-        if (!g_ascii_isdigit(inner[0]) && find_column(known, inner, &column))
+        bool is_variable = brace > text && brace[-1] == '$';
+        bool is_position = !inner[strspn(inner, "-" G_CSET_DIGITS)];
+        if (!is_variable && !is_position && find_column(known, inner, &column))
             return true;
     }
     return false;

@@ -23,5 +23,11 @@ typedef struct {
 bool placeholder_read(const char *text, size_t at, const columns *known, placeholder *found,
                       GError **error);
 
+/* placeholder_read would refuse some part of the text. */
+bool placeholder_has_mistake(const char *text, const columns *known);
+
+/* Some placeholder in the text takes values by their position: {}, {2} and their forms. */
+bool placeholder_has_unnamed(const char *text);
+
 /* Some placeholder in the text uses one of the names. */
 bool placeholder_names_column(const char *text, const columns *known);

@@ -8,19 +8,12 @@
 #include "cli/request/sample.h"
 #include "cli/request/skip_done.h"
 #include "cli/request/surroundings.h"
+#include "cli/request/unread_stdin.h"
 #include "common/expand.h"
 #include "common/files/digest.h"
 #include "common/paths.h"
 #include "core/base/limits.h"
 #include "draw/text.h"
-
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* The other end of `seq 3 | shoal run echo` started with us, and needs about this long to write. */
-#define PIPE_PATIENCE_MS 2
 
 #define SHOWN_COMMAND_BYTES 200
 
@@ -34,65 +27,83 @@ void request_clear(request *self)
     client_destroy(self->agent);
 }
 
-bool request_check_stdin(const request *self, int patience_ms, GError **error)
-{
-    struct stat input;
-    int waiting = 0;
-    if (self->read_stdin || fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode))
-        return true;
-    poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, patience_ms);
-    return ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting <= 0 ||
-           fail(error,
-                "there is data on stdin, and nothing would read it: for a task a line, put {} in "
-                "the command; a task's own stdin is empty; in a loop that reads, add </dev/null");
-}
-
 bool request_connect(request *self, GError **error)
 {
     self->agent = self->agent ? self->agent : local_pool_demand(self->options.dir, error);
     return self->agent;
 }
 
-/* Cuts the inputs off the operands, which leaves the command. */
-static bool read_inputs(request *self, char **operands, uint32_t *max_running, GError **error)
+/* Cuts the inputs off the operands, which leaves the command. Returns them, for g_strfreev. */
+static GStrv take_inputs(char **operands)
 {
-    const job_options *options = &self->options;
-    char **inputs = operands;
-    while (*inputs && !rows_is_separator(*inputs))
-        inputs++;
-    g_auto(GStrv) words = g_strdupv(inputs);
-    for (char **word = inputs; *word; word++)
-        g_free(g_steal_pointer(word));
-    gboolean files = FALSE;
-    for (size_t i = 0; words[i]; i++) {
-        files = rows_is_separator(words[i]) ? g_str_has_prefix(words[i], "::::") : files;
-        self->read_stdin |=
-            files && (g_str_equal(words[i], "-") || g_str_equal(words[i], "/dev/stdin"));
-    }
-    self->read_stdin |= g_strcmp0(options->csv, "-") == 0;
-    return (!options->csv || rows_add(self->rows, source_of_csv(options->csv, operands, error))) &&
-           (!options->array ||
-            rows_add(self->rows, source_of_array(options->array, max_running, error))) &&
-           rows_add_words(self->rows, words, options->nul, error);
+    while (*operands && !rows_is_separator(*operands))
+        operands++;
+    GStrv inputs = g_strdupv(operands);
+    for (; *operands; operands++)
+        g_free(g_steal_pointer(operands));
+    return inputs;
 }
 
-static template *read_command(request *self, char **words, GError **error)
+static GStrv list_templates(const job_options *options, char **words)
 {
-    columns known = rows_columns(self->rows);
-    if (known.width)
-        return template_new(words, &known, error);
-    if (!words[0] && isatty(STDIN_FILENO)) {
-        error_set(error, "there is no command; try: shoal run echo ::: a b c");
-        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    char **lists[] = {words, options->env, options->in, options->out};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (char **text = lists[i]; text && *text; text++)
+            g_strv_builder_add(builder, *text);
+    return g_strv_builder_end(builder);
+}
+
+static bool is_stdin(const char *path)
+{
+    return g_strcmp0(path, "-") == 0 || g_strcmp0(path, "/dev/stdin") == 0;
+}
+
+static bool names_stdin(char **inputs)
+{
+    for (bool files = false; *inputs; inputs++) {
+        files = rows_is_separator(*inputs) ? g_str_has_prefix(*inputs, "::::") : files;
+        if (files && is_stdin(*inputs))
+            return true;
     }
-    g_autoptr(template) reading = template_new(words, &(columns){1, NULL}, NULL);
-    g_autoptr(template) paths = template_of_paths(self->options.in, &(columns){1, NULL}, NULL);
-    if (!reading || !(reading->has_placeholder || (paths && paths->has_placeholder)))
-        return template_new(words, &known, error);
-    self->read_stdin = true;
-    return rows_add(self->rows, source_of_lines("-", self->options.nul, error))
-               ? g_steal_pointer(&reading)
-               : NULL;
+    return false;
+}
+
+/* With no other input, stdin has the values if anything would use them. */
+static bool wants_values(const job_options *options, char **words)
+{
+    columns one = {.width = 1};
+    g_autoptr(template) command = template_new(words, options->env, &one, NULL);
+    g_autoptr(template) paths = template_of_paths(options->in, &one, NULL);
+    return options->colsep || (command && command->has_placeholder) ||
+           (command && paths && paths->has_placeholder);
+}
+
+static bool read_inputs(request *self, char **words, uint32_t *max_running, GError **error)
+{
+    const job_options *options = &self->options;
+    g_auto(GStrv) inputs = take_inputs(words);
+    g_auto(GStrv) templates = list_templates(options, words);
+    source_format format = {.nul = options->nul,
+                            .colsep = options->colsep,
+                            .skip_comments = options->skip_comments,
+                            .as_is = options->as_is,
+                            .templates = templates,
+                            .are_scripts = !words[0]};
+    if (options->nul && options->colsep)
+        return fail(error, "--colsep splits lines, so it cannot go with -0");
+    if (options->csv || options->array || inputs[0]) {
+        self->read_stdin = is_stdin(options->csv) || names_stdin(inputs);
+        return (!options->csv ||
+                rows_add(self->rows, source_of_csv(options->csv, &format, error))) &&
+               (!options->array ||
+                rows_add(self->rows, source_of_array(options->array, max_running, error))) &&
+               rows_add_words(self->rows, inputs, &format, error);
+    }
+    if (!words[0] && isatty(STDIN_FILENO))
+        return fail(error, "there is no command; try: shoal run echo ::: a b c");
+    self->read_stdin = wants_values(options, words);
+    return !self->read_stdin || rows_add_file(self->rows, "-", &format, error);
 }
 
 static bool check_row(void *command, const char *const *values, uint32_t task G_GNUC_UNUSED,
@@ -146,7 +157,8 @@ static GStrv split_lists(char **lists)
 static bool outwait(request *self, const JobStatus *job, GError **error)
 {
     if (!job_status_is_over(job))
-        say("waiting for job %s, since the inputs are read only after it", job->ref->id);
+        say_on_terminal("waiting for job %s, since the inputs are read only after it",
+                        job->ref->id);
     following watcher = {
         {self->agent, .job = job->ref}, .until_over = true, .until_delivered = true};
     wire_auto JobStatus *ended = follow(&watcher, error);
@@ -193,7 +205,8 @@ static bool list_inputs(request *self, const template *command, GError **error)
     self->inputs = paths || !ships ? shipment_new(paths, self->rows, state, error) : NULL;
     g_autofree char *link = self->inputs && !options->out ? shipment_find_link(self->inputs) : NULL;
     if (link)
-        say("%s is a symbolic link, so no file can come back below it; if the tasks make any "
+        say_on_terminal(
+            "%s is a symbolic link, so no file can come back below it; if the tasks make any "
             "there, submit from the folder that it leads to",
             link);
     return self->inputs && (!ships || check_program(self, command, error));
@@ -255,7 +268,8 @@ bool request_read(request *self, const command *command, char **argv, const GOpt
     self->rows = rows_new();
     if (!words || !read_inputs(self, words, &plan.max_running, error))
         return false;
-    g_autoptr(template) compiled = read_command(self, words, error);
+    columns known = rows_columns(self->rows);
+    g_autoptr(template) compiled = template_new(words, self->options.env, &known, error);
     if (!compiled || !rows_start(self->rows, error) ||
         (compiled->evaluated->len && !rows_visit(self->rows, check_row, compiled, error)))
         return false;
@@ -269,7 +283,7 @@ bool request_read(request *self, const command *command, char **argv, const GOpt
                   skip_done(self->agent, done, plan.kind, self->rows, error)))
         return false;
     return describe(self, words, compiled, plan, error) &&
-           request_check_stdin(self, PIPE_PATIENCE_MS, error);
+           (self->read_stdin || unread_stdin_await(error));
 }
 
 void request_print(request *self)

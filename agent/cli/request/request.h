@@ -44,6 +44,3 @@ bool request_connect(request *self, GError **error);
 
 /* Returns once the job and its inputs are durable. For wire_free; NULL on error. */
 JobStatus *request_submit(request *self, GError **error);
-
-/* Refuses data on a stdin that nothing reads. It waits that long for some, if stdin is a pipe. */
-bool request_check_stdin(const request *self, int patience_ms, GError **error);

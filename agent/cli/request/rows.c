@@ -1,12 +1,12 @@
 #include "cli/request/rows.h"
 
+#include "cli/request/csv.h"
 #include "common/expand.h"
 #include "core/base/limits.h"
 
 typedef struct {
     source *source;
     GString *current;
-    uint64_t count;  /* of its rows that are used: the least in its linked group */
     uint64_t period; /* for how many rows of the product each of its own lasts */
 } wheel;
 
@@ -68,14 +68,31 @@ bool rows_is_separator(const char *word)
     return g_strv_contains((const char *[]){":::", ":::+", "::::", "::::+", NULL}, word);
 }
 
-static bool add_linked(rows *self, source *added, bool linked)
+bool rows_add_file(rows *self, const char *path, const source_format *format, GError **error)
 {
-    if (added)
-        added->linked = linked;
-    return rows_add(self, added);
+    return rows_add(self, (format->colsep ? source_of_csv : source_of_lines)(path, format, error));
 }
 
-bool rows_add_words(rows *self, char **words, bool nul, GError **error)
+static bool add_values(rows *self, char **words, size_t count, const source_format *format,
+                       GError **error)
+{
+    return rows_add(self, format->colsep ? source_of_split_words(words, count, format, error)
+                                         : source_of_words(words, count, error));
+}
+
+static bool link_last(rows *self, GError **error)
+{
+    source *last = wheel_at(self, self->wheels->len - 1)->source;
+    const source *before = wheel_at(self, self->wheels->len - 2)->source;
+    last->linked = true;
+    return last->count == before->count ||
+           fail(error,
+                "an input of %u values is paired with one of %u, so some would never run; make "
+                "them equally long",
+                last->count, before->count);
+}
+
+bool rows_add_words(rows *self, char **words, const source_format *format, GError **error)
 {
     while (*words) {
         const char *separator = *words++;
@@ -90,11 +107,12 @@ bool rows_add_words(rows *self, char **words, bool nul, GError **error)
                         separator);
         if (!count)
             return fail(error, "no %s follows %s", files ? "file" : "value", separator);
-        if (!files && !add_linked(self, source_of_words(words, count, error), linked))
-            return false;
-        for (size_t i = 0; files && i < count; i++)
-            if (!add_linked(self, source_of_lines(words[i], nul, error), linked))
+        for (size_t i = 0; i < (files ? count : 1); i++) {
+            bool added = files ? rows_add_file(self, words[i], format, error)
+                               : add_values(self, words, count, format, error);
+            if (!added || (linked && !link_last(self, error)))
                 return false;
+        }
         words += count;
     }
     return true;
@@ -105,34 +123,16 @@ columns rows_columns(const rows *self)
     return (columns){self->names->len, self->named ? (char **)self->names->pdata : NULL};
 }
 
-/* Sets up the linked group that ends before `end`, and returns where it starts. */
-static guint gear_group(rows *self, guint end)
-{
-    guint first = end - 1;
-    uint64_t least = wheel_at(self, first)->source->count;
-    uint64_t most = least;
-    while (wheel_at(self, first)->source->linked) {
-        first--;
-        least = MIN(least, wheel_at(self, first)->source->count);
-        most = MAX(most, wheel_at(self, first)->source->count);
-    }
-    if (least < most && !wheel_at(self, first)->period)
-        say("linked inputs have from %u to %u values, so only the first %u of each are used",
-            (unsigned)least, (unsigned)most, (unsigned)least);
-    for (guint i = first; i < end; i++) {
-        wheel_at(self, i)->count = least;
-        wheel_at(self, i)->period = MAX(self->count, 1);
-    }
-    self->count = MIN(self->count * least, MAX_TASKS + 1);
-    return first;
-}
-
 bool rows_start(rows *self, GError **error)
 {
     self->count = 1;
     self->next = 0;
-    for (guint end = self->wheels->len; end > 0;)
-        end = gear_group(self, end);
+    for (guint i = self->wheels->len; i-- > 0;) {
+        wheel *each = wheel_at(self, i);
+        each->period = MAX(self->count, 1);
+        if (!each->source->linked)
+            self->count = MIN(self->count * each->source->count, MAX_TASKS + 1);
+    }
     if (self->count > MAX_TASKS)
         return fail(error, "the inputs make more than the limit of %d tasks", MAX_TASKS);
     if (self->names->len > MAX_COLUMNS)
@@ -162,7 +162,7 @@ void rows_next(rows *self, GString *row)
 {
     for (guint i = 0; i < self->wheels->len; i++) {
         wheel *each = wheel_at(self, i);
-        if (self->next && self->next % (each->period * each->count) == 0)
+        if (self->next && self->next % (each->period * each->source->count) == 0)
             rewind(each->source->rows);
         if (self->next % each->period == 0)
             source_read(each->source, g_string_truncate(each->current, 0));

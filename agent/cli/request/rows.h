@@ -12,8 +12,11 @@ void rows_destroy(rows *self);
 /* Takes the source. False if that is NULL, so that it can be called on a constructor's result. */
 bool rows_add(rows *self, source *added);
 
+/* Adds the lines of a file, which --colsep may split. "-" is stdin. */
+bool rows_add_file(rows *self, const char *path, const source_format *format, GError **error);
+
 /* Adds the sources in words that start with ":::" or one of its kin. */
-bool rows_add_words(rows *self, char **words, bool nul, GError **error);
+bool rows_add_words(rows *self, char **words, const source_format *format, GError **error);
 bool rows_is_separator(const char *word);
 
 /* Borrowed. */

@@ -26,7 +26,7 @@ bool sample_choose(const char *text, uint32_t total, const GArray *sizes, spans 
                     MOST_TASKS, text);
     uint64_t count = (uint64_t)MIN(share ? ceil(number * total / 100) : number, MOST_TASKS);
     if (count >= total)
-        say("the sample is the whole job, so no task is held");
+        say_on_terminal("the sample is the whole job, so no task is held");
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), sizes->len);
     for (uint32_t row = 0; row < sizes->len; row++)
         g_array_append_val(order, row);

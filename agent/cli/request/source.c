@@ -85,11 +85,33 @@ static int read_line(FILE *file, bool nul, GString *line)
     }
 }
 
-static bool read_lines(source *self, FILE *file, const char *origin, bool nul, GError **error)
+/* A space at the end is most often an editor's accident, and nothing on the screen shows it. */
+static bool has_stray_space(const char *value, const source_format *format)
+{
+    return !format->nul && !format->as_is && !format->are_scripts &&
+           strchr(" \t", value[strlen(value) - 1]) && access(value, F_OK) != 0;
+}
+
+static bool add_line(source *self, const char *value, const char *origin, size_t line,
+                     const source_format *format, GError **error)
+{
+    if (format->skip_comments && value[strspn(value, " \t")] == '#')
+        return true;
+    if (!source_add(self, &value, origin, line, error))
+        return false;
+    return !has_stray_space(value, format) ||
+           fail(error,
+                "%s, line %zu, ends in a space; remove that, or add --as-is to keep it in "
+                "the value",
+                origin, line);
+}
+
+static bool read_lines(source *self, FILE *file, const char *origin, const source_format *format,
+                       GError **error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     size_t number = 1;
-    bool told = nul;
+    bool nul = format->nul;
     for (int end = 0; end != EOF; number += end != '\r') {
         end = read_line(file, nul, line);
         if (end == '\0' && !nul)
@@ -102,16 +124,13 @@ static bool read_lines(source *self, FILE *file, const char *origin, bool nul, G
             value += strlen(BYTE_ORDER_MARK);
         bool blank = nul ? end == EOF && !value[0]
                          : line->len <= MAX_VALUE_BYTES && !value[strspn(value, " \t")];
-        if (!blank && !source_add(self, &value, origin, number, error))
+        if (!blank && !add_line(self, value, origin, number, format, error))
             return false;
-        if (!blank && !told && (told = strchr(" \t", line->str[line->len - 1])))
-            say("%s, line %zu, ends in a space, which is kept as part of the value", origin,
-                number);
     }
     return !ferror(file) || fail_errno(error, "cannot read %s", origin);
 }
 
-source *source_of_lines(const char *path, bool nul, GError **error)
+source *source_of_lines(const char *path, const source_format *format, GError **error)
 {
     bool is_stdin = g_str_equal(path, "-");
     FILE *file = is_stdin ? stdin : fopen(path, "re");
@@ -122,10 +141,16 @@ source *source_of_lines(const char *path, bool nul, GError **error)
     if (is_stdin && isatty(STDIN_FILENO))
         say("reading values from the terminal, one a line; Ctrl-D ends them");
     g_autoptr(source) self = source_new(1, error);
-    bool complete = self && read_lines(self, file, is_stdin ? "stdin" : path, nul, error);
+    bool complete = self && read_lines(self, file, is_stdin ? "stdin" : path, format, error);
     if (!is_stdin)
         fclose(file);
     return complete ? g_steal_pointer(&self) : NULL;
+}
+
+/* 0 unless the number is written with leading zeros. */
+static int padded_width(const char *digits)
+{
+    return digits && digits[0] == '0' && digits[1] ? (int)strlen(digits) : 0;
 }
 
 static bool add_range(source *self, const char *text, GError **error)
@@ -143,9 +168,10 @@ static bool add_range(source *self, const char *text, GError **error)
     guint64 step = parts[2] && parts[3] ? g_ascii_strtoull(parts[3], NULL, 10) : 1;
     if ((last - first) / step >= MAX_TASKS - self->count)
         return fail(error, "--array has more than the limit of %d rows", MAX_TASKS);
+    int width = MAX(padded_width(parts[1]), padded_width(parts[2]));
     for (guint64 number = first; number <= last; number += step) {
         char digits[24];
-        g_snprintf(digits, sizeof digits, "%" G_GUINT64_FORMAT, number);
+        g_snprintf(digits, sizeof digits, "%0*" G_GUINT64_FORMAT, width, number);
         source_add(self, (const char *[]){digits}, "--array", 1, NULL);
     }
     return true;

@@ -2,6 +2,7 @@
 #include "cli/client/jobs.h"
 #include "cli/files/custody.h"
 #include "cli/files/ticker.h"
+#include "cli/request/agent_names.h"
 #include "cli/request/request.h"
 #include "common/clock.h"
 #include "common/key.h"
@@ -146,8 +147,9 @@ JobStatus *request_submit(request *self, GError **error)
         return NULL;
     }
     g_auto(submission) sent = {self, .key = random_id(), .recipe = recipe};
-    bool going = request_connect(self, error) && (!self->inputs || read_inputs(&sent, error)) &&
-                 open_log(&sent, error);
+    bool going = request_connect(self, error) &&
+                 agent_names_check(self->agent, self->plan, error) &&
+                 (!self->inputs || read_inputs(&sent, error)) && open_log(&sent, error);
     while (going && sent.rows < self->plan->total)
         going = send_rows(&sent, error);
     going = going && (!self->plan->consigned || seal(&sent, error));

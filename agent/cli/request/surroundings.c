@@ -48,6 +48,17 @@ static bool add_variable(GStrv *environment, const char *option, GError **error)
     return true;
 }
 
+/* No later option sets the variable of the first to another value. */
+static bool check_set_once(char **options, GError **error)
+{
+    size_t length = strcspn(options[0], "=");
+    for (char **later = options + 1; *later; later++)
+        if (strcspn(*later, "=") == length && strncmp(*later, options[0], length) == 0 &&
+            !g_str_equal(*later, options[0]))
+            return fail(error, "--env sets %.*s twice; keep one", (int)length, options[0]);
+    return true;
+}
+
 static GStrv capture_environment(char **options, GError **error)
 {
     g_auto(GStrv) own = g_get_environ();
@@ -57,7 +68,7 @@ static GStrv capture_environment(char **options, GError **error)
             g_strv_builder_add(builder, *entry);
     g_auto(GStrv) environment = g_strv_builder_end(builder);
     for (; options && *options; options++)
-        if (!add_variable(&environment, *options, error))
+        if (!check_set_once(options, error) || !add_variable(&environment, *options, error))
             return NULL;
     return g_steal_pointer(&environment);
 }

@@ -6,7 +6,6 @@
 #include "draw/text.h"
 
 #define PLAIN G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./+"
-#define VARIABLE "SHOAL_VALUE_%u"
 
 /* A word in the making is an array of Piece, which owns their texts. */
 
@@ -81,19 +80,27 @@ static void copy_text(draft *self, const char *text, size_t length)
 static bool put_in_script(draft *self, placeholder value, const char *rest, GError **error)
 {
     template *whole = self->template;
-    g_autofree char *name = g_strdup_printf(VARIABLE, whole->variables->len + 1);
+    g_autofree char *name = g_strdup_printf(VALUE_VARIABLE "%u", whole->variables->len + 1);
     g_autofree char *assignment = g_strconcat(name, "=", NULL);
     g_autofree char *text = reference_to(self->shell, name);
     if (!text)
         return fail(
             error,
             "a value cannot reach a here-document whose delimiter is quoted; remove the quotes");
-    add_word(whole->variables, assignment, &value);
-    for (const lexer *shell = self->shell; shell; shell = lexer_inner(shell))
-        if (lexer_evaluates(shell, rest))
+    bool decimal = false;
+    for (const lexer *shell = self->shell; shell; shell = lexer_inner(shell)) {
+        if (lexer_evaluates(shell, rest)) {
             add_word(whole->evaluated, "", &value);
+            decimal |= !lexer_keeps_zeros(shell);
+        }
+    }
+    g_autoptr(GPtrArray) variable = pieces_new();
+    add_text(variable, assignment, strlen(assignment));
+    add_piece(variable, value.form, value.column, QUOTING__VERBATIM)->decimal = decimal;
+    finish_word(whole->variables, variable);
     add_text(self->run, text, strlen(text));
-    add_piece(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)));
+    add_piece(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)))
+        ->decimal = decimal;
     lexer_feed(self->shell, '_');
     return true;
 }
@@ -253,9 +260,52 @@ static template *blank(void)
     return self;
 }
 
-template *template_new(char **command, const columns *known, GError **error)
+static bool has_form(const GPtrArray *words, bool (*matches)(Form form))
+{
+    for (guint i = 0; i < words->len; i++) {
+        const Word *word = words->pdata[i];
+        for (size_t j = 0; j < word->n_pieces; j++)
+            if (matches(word->pieces[j]->form))
+                return true;
+    }
+    return false;
+}
+
+static bool is_value(Form form)
+{
+    return form != FORM__TEXT && form != FORM__NUMBER;
+}
+
+static bool is_number(Form form)
+{
+    return form == FORM__NUMBER;
+}
+
+/* A setting that comes out as it was typed is left to the environment, which is kept private. */
+static bool compile_setting(template *self, const char *setting, const columns *known,
+                            GError **error)
+{
+    const char *sign = strchr(setting, '=');
+    g_autoptr(GPtrArray) run = pieces_new();
+    g_autoptr(GPtrArray) shown = pieces_new();
+    draft word = {.template = self, .known = known, .run = run, .shown = shown};
+    if (!sign)
+        return true;
+    copy_text(&word, setting, (size_t)(sign + 1 - setting));
+    if (!compile_text(&word, sign + 1, error))
+        return false;
+    if (run->len > 1 || ((const Piece *)run->pdata[0])->text.len != strlen(setting))
+        finish_word(self->variables, run);
+    return true;
+}
+
+template *template_new(char **command, char **settings, const columns *known, GError **error)
 {
     g_autoptr(template) self = blank();
+    for (; settings && *settings; settings++)
+        if (!compile_setting(self, *settings, known, error))
+            return NULL;
+    self->has_placeholder = has_form(self->variables, is_value);
     return compile(self, command, known, error) ? g_steal_pointer(&self) : NULL;
 }
 
@@ -282,13 +332,7 @@ void template_destroy(template *self)
 
 bool template_numbers_tasks(const template *self)
 {
-    for (guint i = 0; i < self->shown->len; i++) {
-        const Word *word = self->shown->pdata[i];
-        for (size_t j = 0; j < word->n_pieces; j++)
-            if (word->pieces[j]->form == FORM__NUMBER)
-                return true;
-    }
-    return false;
+    return has_form(self->shown, is_number) || has_form(self->variables, is_number);
 }
 
 bool template_check_row(const template *self, const char *const *values, GError **error)

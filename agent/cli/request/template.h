@@ -16,8 +16,9 @@ typedef struct {
     char *first_word; /* of the script, if that is a plain name */
 } template;
 
-/* With no `command`, the values are the script. Without a placeholder they are appended. */
-template *template_new(char **command, const columns *known, GError **error);
+/* With no `command`, the values are the script. Without a placeholder they are appended.
+ * `settings` are those of --env, or NULL. */
+template *template_new(char **command, char **settings, const columns *known, GError **error);
 
 /* A word for each path, or for each value of a lone {}. `paths` may be NULL. */
 template *template_of_paths(char **paths, const columns *known, GError **error);

@@ -5,6 +5,9 @@
 /* An agent is shunned after this many failures and no success, if another does better. */
 #define SHUN_AFTER 3
 
+#define AWAY "is away"
+#define BUSY "is too busy with other work"
+
 uint32_t resources_fit(const Resources *needs, const Resources *room)
 {
     uint64_t count = room->cpus / MAX(needs->cpus, 1);
@@ -12,12 +15,12 @@ uint32_t resources_fit(const Resources *needs, const Resources *room)
     return (uint32_t)(needs->gpus ? MIN(count, room->gpus / needs->gpus) : count);
 }
 
-static bool is_called(const member *agent, const char *name)
+bool agent_is_called(const Member *agent, const char *name)
 {
-    for (size_t i = 0; i < agent->info->n_labels; i++)
-        if (g_str_equal(agent->info->labels[i], name))
+    for (size_t i = 0; i < agent->n_labels; i++)
+        if (g_str_equal(agent->labels[i], name))
             return true;
-    return g_str_equal(agent->info->name, name);
+    return g_str_equal(agent->name, name);
 }
 
 const char *plan_refusal(const Plan *plan, const member *agent)
@@ -25,7 +28,7 @@ const char *plan_refusal(const Plan *plan, const member *agent)
     const Resources *capacity = agent->info->capacity;
     bool named = plan->n_on == 0;
     for (size_t i = 0; i < plan->n_on && !named; i++)
-        named = is_called(agent, plan->on[i]);
+        named = agent_is_called(agent->info, plan->on[i]);
     if (!named)
         return "is not named by --on";
     if (MAX(plan->needs->cpus, 1) > capacity->cpus)
@@ -38,8 +41,13 @@ const char *plan_refusal(const Plan *plan, const member *agent)
 static const char *owners_refusal(const Plan *plan, const member *agent)
 {
     if (agent->info->away)
-        return "is away";
-    return plan->needs->cpus > member_offered(agent) ? "is too busy with other work" : NULL;
+        return AWAY;
+    return plan->needs->cpus > member_offered(agent) ? BUSY : NULL;
+}
+
+bool refusal_is_owners(const char *refusal)
+{
+    return g_str_equal(refusal, AWAY) || g_str_equal(refusal, BUSY);
 }
 
 /* It mostly succeeds, or is still at work on its first tasks. */

@@ -7,11 +7,18 @@
 /* How many tasks with those needs there is room for. */
 uint32_t resources_fit(const Resources *needs, const Resources *room);
 
+/* It has that name, or that label. */
+bool agent_is_called(const Member *agent, const char *name);
+
 /* Why the agent could never run such a task, or NULL if it could. */
 const char *plan_refusal(const Plan *plan, const member *agent);
 
 /* The same, with what has been seen of the agent in this job. Borrowed until the job changes. */
 const char *job_refusal(const job *job, const member *agent, const members *all);
+
+/* That answer of job_refusal shows no fault: the agent is only making way for its machine's owner.
+ */
+bool refusal_is_owners(const char *refusal);
 
 /* Some working agent could be given its tasks, other than `besides`, which may be NULL. */
 bool job_has_taker(const job *job, const members *all, const member *besides);

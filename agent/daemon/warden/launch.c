@@ -33,6 +33,10 @@ static GStrv environment_for(const Recipe *recipe, const char *agent_name, const
          name++)
         if (g_getenv(*name))
             environment = g_environ_setenv(environment, *name, g_getenv(*name), FALSE);
+    for (size_t i = 0; i < recipe->n_variables; i++) {
+        g_autofree char *name = expand_word(recipe->variables[i], (const char *[]){NULL}, 0);
+        environment = g_environ_unsetenv(environment, g_strdelimit(name, "=", '\0'));
+    }
     environment = g_environ_setenv(environment, "SHOAL_AGENT", agent_name, TRUE);
     return g_environ_setenv(environment, RUNNER_VARIABLE, mark, TRUE);
 }
