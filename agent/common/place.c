@@ -1,12 +1,19 @@
 #include "common/place.h"
 
+#include "common/files/folder.h"
+#include "common/key.h"
+#include "common/origin.h"
 #include "core/base/units.h"
 
-#include <glib.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #define RESERVE_BYTES (64 * MIB)
+#define FUSE_TYPE 0x65735546
 
 uint64_t place_host(void)
 {
@@ -18,41 +25,118 @@ uint64_t place_host(void)
     return host;
 }
 
-bool place_is_networked(const char *path)
+static bool is_networked(const struct statfs *system)
 {
     /* NFS, SMB, CIFS, SMB2, AFS, Ceph, Lustre, GPFS, BeeGFS, GFS2, OCFS2, 9P, and FUSE. */
     static const uint32_t types[] = {0x6969,     0x517b,    0xff534d42, 0xfe534d42, 0x5346414f,
                                      0xc36400,   0xbd00bd0, 0x47504653, 0x19830326, 0x1161970,
-                                     0x7461636f, 0x1021997, 0x65735546};
-    struct statfs system;
-    if (statfs(path, &system) != 0)
-        return false;
+                                     0x7461636f, 0x1021997, FUSE_TYPE};
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        if ((uint32_t)system.f_type == types[i])
+        if ((uint32_t)system->f_type == types[i])
             return true;
     return false;
 }
 
-bool place_of(const char *path, Place *place)
+bool place_is_networked(const char *path)
 {
-    struct stat directory;
-    if (stat(path, &directory) != 0)
+    struct statfs system;
+    return statfs(path, &system) == 0 && is_networked(&system);
+}
+
+/* Sets only the device, the inode and the birth. */
+static bool identify(int directory, Place *place)
+{
+    struct statx seen;
+    if (statx(directory, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &seen) != 0)
         return false;
     place__init(place);
-    place->host = place_host();
-    place->device = directory.st_dev;
-    place->inode = directory.st_ino;
-    place->networked = place_is_networked(path);
+    place->device = makedev(seen.stx_dev_major, seen.stx_dev_minor);
+    place->inode = seen.stx_ino;
+    if (seen.stx_mask & STATX_BTIME)
+        place->birth = (uint64_t)seen.stx_btime.tv_sec * 1000000000 + seen.stx_btime.tv_nsec;
     return true;
 }
 
-/* A network file system shows every client the server's inode numbers, under a device number of
- * the client's own. Two local disks are never one, even if one is a clone of the other. */
+bool place_of_descriptor(int directory, Place *place)
+{
+    struct statfs system;
+    if (!identify(directory, place) || fstatfs(directory, &system) != 0)
+        return false;
+    place->host = place_host();
+    place->networked = is_networked(&system);
+    place->local_inodes = system.f_type == FUSE_TYPE;
+    if (system.f_type == OVERLAYFS_SUPER_MAGIC)
+        place->birth = 0; /* a directory is born again at the first write in it */
+    place->origin = origin_of(directory, place);
+    return true;
+}
+
+bool place_of(const char *path, Place *place)
+{
+    closed_auto int directory = open(path, O_PATH | O_CLOEXEC);
+    return directory >= 0 && place_of_descriptor(directory, place);
+}
+
+static bool has_same_inode(const Place *here, const Place *there)
+{
+    return here->inode == there->inode && (here->birth == there->birth || !there->birth);
+}
+
+/* One FUSE mount can take another's place with all the same numbers. */
+bool place_refresh(int directory, Place *place)
+{
+    Place now;
+    if (!place->local_inodes && identify(directory, &now) && now.device == place->device &&
+        has_same_inode(&now, place))
+        return true;
+    return place_of_descriptor(directory, place);
+}
+
+/* Inode numbers alone prove nothing, since the roots of most file systems have the same one. Two
+ * local disks are never one, even if one is a clone of the other, unless one machine has had both
+ * under its name, before and after a restart. */
+place_likeness place_compare(const Place *here, const Place *there)
+{
+    bool same_inode = has_same_inode(here, there);
+    bool same_device = here->host == there->host && here->device == there->device;
+    bool same_origin = here->origin == there->origin;
+    if (!here->inode || !there->inode)
+        return PLACE_DIFFERENT;
+    if (!here->networked && !there->networked) {
+        bool restarted = here->host != there->host && same_origin && there->birth;
+        return same_inode && (same_device || restarted) ? PLACE_SAME : PLACE_DIFFERENT;
+    }
+    /* Jobs that were stored by 0.2.0 have only the inode number to go by. */
+    if (!there->origin)
+        return same_inode ? PLACE_SAME : PLACE_DIFFERENT;
+    if (!same_origin)
+        return PLACE_UNKNOWN;
+    if (same_device)
+        return same_inode ? PLACE_SAME : PLACE_DIFFERENT;
+    if (here->local_inodes || there->local_inodes)
+        return PLACE_PROBABLY_SAME;
+    bool reborn = here->birth && there->birth && here->birth != there->birth;
+    return here->inode == there->inode && !reborn ? PLACE_SAME : PLACE_UNKNOWN;
+}
+
 bool place_is_same(const Place *here, const Place *there)
 {
-    return here->inode == there->inode &&
-           (here->networked || there->networked ||
-            (here->host == there->host && here->device == there->device));
+    return place_compare(here, there) == PLACE_SAME;
+}
+
+bool place_has_lasted(const Place *now, const Place *before)
+{
+    if (!now->networked && !before->networked)
+        return has_same_inode(now, before);
+    place_likeness likeness = place_compare(now, before);
+    return likeness == PLACE_SAME || likeness == PLACE_PROBABLY_SAME;
+}
+
+char *place_mark(int directory)
+{
+    g_autofree char *name = g_strdup_printf(".shoal-%016" PRIx64, random_id());
+    closed_auto int file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return file >= 0 ? g_steal_pointer(&name) : NULL;
 }
 
 uint64_t place_reserve_bytes(const char *path, uint64_t *free_bytes)

@@ -1,6 +1,10 @@
 /* What a task finds when it starts, and how it ends. */
+#include "common/threads.h"
 #include "tests/support/pool.h"
 #include "tests/support/suite.h"
+
+#include <stdio.h>
+#include <unistd.h>
 
 #define TREE "'sleep 99 & setsid sleep 99 & (trap \"\" TERM; sleep 99) & touch up; wait'"
 
@@ -25,6 +29,93 @@ START_TEST(a_task_has_the_submitters_environment_and_clean_descriptors_and_signa
     ck_assert_str_eq(shell_ok("umask 027; shoal run umask"), "0027\n");
     shell_ok(
         "mkdir sub; cd sub; [ $(shoal run pwd) = $PWD ] && [ $(shoal run --wd .. pwd) = $OLDPWD ]");
+}
+END_TEST
+
+START_TEST(python_is_unbuffered_and_thread_counts_follow_cpus_unless_the_submitter_chose)
+{
+    static const char show[] =
+        "'echo $PYTHONUNBUFFERED:$OMP_NUM_THREADS:$MKL_NUM_THREADS:$NUMBA_NUM_THREADS'";
+    for (const thread_variable *each = thread_variables; each->name; each++)
+        g_unsetenv(each->name);
+    g_unsetenv("PYTHONUNBUFFERED");
+    pool_start(1, "--slots 3");
+    ck_assert_str_eq(shell_ok("shoal run --cpus 2 %s", show), "1:2:2:2\n");
+    ck_assert_str_eq(shell_ok("PYTHONUNBUFFERED= OMP_NUM_THREADS=7 shoal run %s", show), ":7::1\n");
+    ck_assert_str_eq(shell_ok("shoal run --env OMP_NUM_THREADS={} %s ::: 5", show), "1:5::1\n");
+    ck_assert_str_eq(shell_ok("shoal run shoal run --cpus 2 %s", show), "1:2:2:2\n");
+}
+END_TEST
+
+START_TEST(a_task_has_the_submitters_limits_as_far_as_the_agents_allow)
+{
+    pool_start(1, "--slots 1");
+    shell_ok("ulimit -Ss $(ulimit -Hs); ulimit -Sn 300; ulimit -t 77; "
+             "cmp <(shoal run 'ulimit -Sa; ulimit -Ha') <(ulimit -Sa; ulimit -Ha)");
+    shell_ok("cmp <(shoal run 'ulimit -a') <(ulimit -a)");
+
+    pool_start_agent_under("prlimit --stack=4000000", 1, "--slots 1");
+    pool_await(2);
+    shell_result result = shell("ulimit -Ss 8000; shoal run --on a1 'ulimit -s; kill -SEGV $$'");
+    ck_assert_str_eq(result.out, "3906\n");
+    assert_contains(result.err, "hard limit on stack size is below the submitter's");
+}
+END_TEST
+
+START_TEST(no_task_runs_without_a_group_of_its_submitter)
+{
+    if (geteuid() != 0) {
+        fputs("skipped: only root may choose its groups\n", stderr);
+        return;
+    }
+    pool_start(1, "--slots 1");
+    assert_contains(shell("setpriv --groups 4242 shoal run touch ran").err,
+                    "a0 was started without the submitter's group 4242");
+    assert_contains(shell("setpriv --regid 4242 --keep-groups shoal run touch ran").err,
+                    "a0 does not run under the submitter's group 4242");
+    pool_start_agent_under("setpriv --regid 4242 --keep-groups", 1, "--slots 1");
+    pool_await(2);
+    ck_assert_str_eq(shell_ok("[ ! -e ran ] && setpriv --regid 4242 --keep-groups shoal run id -g"),
+                     "4242\n");
+}
+END_TEST
+
+START_TEST(a_command_means_the_same_in_every_form)
+{
+    static const char *const forms[] = {"$c ::: 'a b'", "$c {} ::: 'a b'", "\"$c {}\" ::: 'a b'",
+                                        "{1} {2} ::: $c ::: 'a b'", "--in plain $c 'a b'"};
+    pool_start(1, "--slots 1");
+    shell_ok("echo 'v=(\"$@\"); echo \"[${v[0]}]\"' >plain; chmod +x plain");
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+        ck_assert_str_eq(shell_ok("f() { echo \"[$1]\"; }; ls() { f \"$@\"; }; export -f f ls; "
+                                  "for c in ./plain f ls; do shoal run %s || exit; done",
+                                  forms[i]),
+                         "[a b]\n[a b]\n[a b]\n");
+}
+END_TEST
+
+static const char *const unrunnable[][2] = {
+    {"printf '#!/bin/sh\\r\\ntrue\\r\\n' >p", "its lines end in CRLF"},
+    {"printf '#!/usr/bin/env bash\\r\\ntrue\\r\\n' >p", "its lines end in CRLF"},
+    {"cp /bin/true p; printf '\\2' | dd of=p bs=1 seek=18 conv=notrunc",
+     "another kind of processor"},
+    {"printf '#! /no/python -u\\n' >p", "the interpreter /no/python, which is missing"},
+    {"printf 'MZ\\0\\0\\ntouch ran\\n' >p", "no program for this system"},
+};
+
+/* In a script, the shell names the last two causes by itself. */
+START_TEST(a_program_that_cannot_start_gets_its_true_cause)
+{
+    pool_start(1, "--slots 1");
+    for (size_t i = 0; i < G_N_ELEMENTS(unrunnable); i++) {
+        shell_result result = shell("%s; chmod +x p; shoal run ./p", unrunnable[i][0]);
+        ck_assert_int_eq(result.status, 127);
+        assert_contains(result.err, "no agent can run it: a0 cannot start ./p");
+        assert_contains(result.err, unrunnable[i][1]);
+        if (i < 3)
+            assert_contains(shell("shoal run './p | cat'").err, unrunnable[i][1]);
+    }
+    shell_ok("[ ! -e ran ]");
 }
 END_TEST
 
@@ -157,6 +248,12 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, pool_enter, pool_leave);
     tcase_add_test(tests, a_task_has_the_submitters_environment_and_clean_descriptors_and_signals);
+    tcase_add_test(tests,
+                   python_is_unbuffered_and_thread_counts_follow_cpus_unless_the_submitter_chose);
+    tcase_add_test(tests, a_task_has_the_submitters_limits_as_far_as_the_agents_allow);
+    tcase_add_test(tests, no_task_runs_without_a_group_of_its_submitter);
+    tcase_add_test(tests, a_command_means_the_same_in_every_form);
+    tcase_add_test(tests, a_program_that_cannot_start_gets_its_true_cause);
     tcase_add_test(tests, the_exit_status_is_the_tasks_or_the_number_that_failed);
     tcase_add_test(tests, cancel_ends_the_whole_tree_and_no_other_task);
     tcase_add_test(tests, a_timeout_ends_the_whole_tree);

@@ -1,5 +1,7 @@
 #include "tests/support/lab.h"
 
+#include "common/paths.h"
+
 #include <check.h>
 #include <signal.h>
 #include <stdio.h>
@@ -33,6 +35,13 @@ bool lab_is_possible(void)
            has("namespaces, which an ordinary user may not make here", WITH_TOOLS
                "((EUID)) || as='setpriv --reuid 65534 --regid 65534 --clear-groups'; "
                "$as unshare -rnmpf --mount-proc ip link add name v0 type veth peer name v1");
+}
+
+char *lab_find_sftp_server(void)
+{
+    return program_find("sftp-server",
+                        PLAIN_DIR "/tools/usr/lib/openssh:/usr/lib/openssh:/usr/libexec/openssh",
+                        "/");
 }
 
 static void die_with_test(void *data G_GNUC_UNUSED)

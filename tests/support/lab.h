@@ -8,6 +8,9 @@
 /* False, having said that the tests are skipped and why, if no lab can be made here. */
 bool lab_is_possible(void);
 
+/* The sftp-server that comes with the lab's sshd, for g_free; NULL if there is none. */
+char *lab_find_sftp_server(void);
+
 /* A checked fixture. Boots laptop. On every host `shoal` is the build under test,
  * and $LAB/plain one that can be deployed. */
 void lab_enter(void);

@@ -54,7 +54,7 @@ static const char *any_address(void)
     return NULL;
 }
 
-static void start_under(const char *wrapper, int index, const char *options)
+void pool_start_agent_under(const char *wrapper, int index, const char *options)
 {
     const char *seed = any_address();
     g_autofree char *script =
@@ -72,7 +72,7 @@ static void start_under(const char *wrapper, int index, const char *options)
 
 void pool_start_agent(int index, const char *options)
 {
-    start_under("", index, options);
+    pool_start_agent_under("", index, options);
 }
 
 bool pool_start_blinkered_agent(int index, const char *options)
@@ -81,7 +81,7 @@ bool pool_start_blinkered_agent(int index, const char *options)
         "unshare -cm --keep-caps sh -c 'mount -t tmpfs none hidden && exec \"$0\" \"$@\"'";
     bool may = shell("mkdir -p hidden; %s true", wrapper).status == 0;
     if (may)
-        start_under(wrapper, index, options);
+        pool_start_agent_under(wrapper, index, options);
     else
         fputs("skipped: this user may not make mount namespaces\n", stderr);
     return may;

@@ -20,6 +20,9 @@ void pool_start(int agents, const char *options);
  * back at the address that it had. */
 void pool_start_agent(int index, const char *options);
 
+/* The same, as the arguments of a command that ends by becoming them. */
+void pool_start_agent_under(const char *wrapper, int index, const char *options);
+
 /* The same, but to this one the folder `hidden` is empty. False, with none started, if this user
  * may not make mount namespaces. */
 bool pool_start_blinkered_agent(int index, const char *options);

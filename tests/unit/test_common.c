@@ -23,28 +23,38 @@ START_TEST(sizes_need_a_unit_and_durations_add_up)
 }
 END_TEST
 
-static Place place(uint64_t host, uint64_t device, uint64_t inode, bool networked)
+START_TEST(equal_inode_numbers_do_not_make_two_directories_one)
 {
-    return (Place){.host = host, .device = device, .inode = inode, .networked = networked};
-}
-
-START_TEST(a_directory_is_shared_only_on_one_disk_or_over_the_network)
-{
-    Place local = place(1, 8, 77, false);
-    Place mounted_elsewhere = place(2, 50, 77, true);
-    Place on_a_cloned_disk = place(2, 8, 77, false);
-    Place another_on_the_server = place(2, 50, 78, true);
-    Place on_another_disk = place(1, 9, 77, false);
-    ck_assert(place_is_same(&local, &local));
-    ck_assert(place_is_same(&local, &mounted_elsewhere));
-    ck_assert(!place_is_same(&local, &on_a_cloned_disk));
-    ck_assert(!place_is_same(&local, &another_on_the_server));
-    ck_assert(!place_is_same(&local, &on_another_disk));
+    const Place local = {.host = 1, .device = 8, .inode = 77, .birth = 5, .origin = 100};
+    const struct {
+        Place seen;
+        place_likeness expected;
+    } views[] = {
+        {local, PLACE_SAME},
+        /* Its machine has restarted; it was made anew; a cloned disk; another disk. */
+        {{.host = 2, .device = 9, .inode = 77, .birth = 5, .origin = 100}, PLACE_SAME},
+        {{.host = 1, .device = 8, .inode = 77, .birth = 6, .origin = 100}, PLACE_DIFFERENT},
+        {{.host = 2, .device = 8, .inode = 77, .birth = 5, .origin = 200}, PLACE_DIFFERENT},
+        {{.host = 1, .device = 9, .inode = 77, .birth = 5, .origin = 100}, PLACE_DIFFERENT},
+        /* Over NFS: from its machine; from another; a successor at its path. Then over sshfs. */
+        {{.host = 2, .inode = 77, .origin = 100, .networked = true}, PLACE_SAME},
+        {{.host = 2, .inode = 77, .origin = 200, .networked = true}, PLACE_UNKNOWN},
+        {{.host = 2, .inode = 78, .origin = 100, .networked = true}, PLACE_UNKNOWN},
+        {{.host = 2, .inode = 1, .origin = 100, .networked = true, .local_inodes = true},
+         PLACE_PROBABLY_SAME},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        ck_assert_msg(place_compare(&views[i].seen, &local) == views[i].expected, "view %zu", i);
+        ck_assert_msg(place_compare(&local, &views[i].seen) == views[i].expected, "view %zu", i);
+    }
+    const Place stored_by_release = {.host = 1, .device = 8, .inode = 77};
+    ck_assert(place_is_same(&local, &stored_by_release));
+    ck_assert(place_is_same(&views[5].seen, &stored_by_release));
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, sizes_need_a_unit_and_durations_add_up);
-    tcase_add_test(tests, a_directory_is_shared_only_on_one_disk_or_over_the_network);
+    tcase_add_test(tests, equal_inode_numbers_do_not_make_two_directories_one);
 }

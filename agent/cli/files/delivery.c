@@ -36,7 +36,7 @@ static bool is_submitters(client *agent, const JobStatus *job, const Recipe *rec
     *should_be = roll && roll->agents[0]->member->id == job->plan->submitter;
     Place here;
     return place_of(directory, &here) && (place_is_same(&here, recipe->place) ||
-                                          (*should_be && here.inode == recipe->place->inode));
+                                          (*should_be && place_has_lasted(&here, recipe->place)));
 }
 
 static delivery *delivery_new(client *agent, const JobStatus *job, const Recipe *recipe,

@@ -28,7 +28,9 @@ char *outcome_cause(const Result *result)
     if (result->outcome == OUTCOME__EXITED)
         return g_strdup_printf("exit %u", result->status);
     if (result->outcome == OUTCOME__KILLED)
-        return g_strdup_printf("signal %u (%s)", result->status, g_strsignal((int)result->status));
+        return g_strdup_printf("signal %u (%s)%s%s", result->status,
+                               g_strsignal((int)result->status), result->reason[0] ? "; " : "",
+                               result->reason);
     if (result->outcome == OUTCOME__LOST)
         return g_strconcat("lost: ", result->reason, NULL);
     return g_strdup(result->reason[0] ? result->reason : outcome_word(result));

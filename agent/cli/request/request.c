@@ -236,7 +236,7 @@ static bool describe(request *self, char **words, const template *command, Plan 
     recipe.outputs = (Word **)outputs->words->pdata;
     recipe.n_outputs = outputs->words->len;
     if (!job_options_apply(&self->options, &plan, &recipe, error) ||
-        !(self->recipe = surroundings_add(recipe, &self->options, command, error)))
+        !(self->recipe = surroundings_add(recipe, &self->options, words, command, error)))
         return false;
     g_autoptr(GPtrArray) earlier = find_earlier_jobs(self, error);
     spans_auto sample = {0};

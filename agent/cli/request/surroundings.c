@@ -1,7 +1,11 @@
 #include "cli/request/surroundings.h"
 
+#include "cli/request/scripts.h"
+#include "common/credentials.h"
 #include "common/paths.h"
 #include "common/place.h"
+#include "common/process_limits.h"
+#include "common/threads.h"
 #include "core/base/wire.h"
 
 #include <sys/stat.h>
@@ -19,8 +23,8 @@ static bool matches_any(const char *const *patterns, const char *entry)
 static bool is_reserved(const char *entry)
 {
     static const char *const patterns[] = {
-        "CUDA_VISIBLE_DEVICES=", "SHOAL_AGENT=", "SHOAL_JOB=", "SHOAL_TASK=", "SHOAL_ATTEMPT=",
-        "SHOAL_RUNNER=",         "SHOAL_VALUE_", "PWD=",       NULL};
+        "CUDA_VISIBLE_DEVICES=", "SHOAL_AGENT=", "SHOAL_JOB=",   "SHOAL_TASK=", "SHOAL_ATTEMPT=",
+        "SHOAL_RUNNER=",         "SHOAL_CPUS=",  "SHOAL_VALUE_", "PWD=",        NULL};
     return matches_any(patterns, entry);
 }
 
@@ -59,6 +63,16 @@ static bool check_set_once(char **options, GError **error)
     return true;
 }
 
+/* Takes the environment. When a task submits a job, its own thread counts were no one's choice. */
+static GStrv drop_given_thread_counts(GStrv environment)
+{
+    const char *cpus = g_getenv(CPUS_VARIABLE);
+    for (const thread_variable *each = thread_variables; cpus && each->name; each++)
+        if (g_strcmp0(g_getenv(each->name), cpus) == 0)
+            environment = g_environ_unsetenv(environment, each->name);
+    return environment;
+}
+
 static GStrv capture_environment(char **options, GError **error)
 {
     g_auto(GStrv) own = g_get_environ();
@@ -66,7 +80,7 @@ static GStrv capture_environment(char **options, GError **error)
     for (char **entry = own; *entry; entry++)
         if (!is_reserved(*entry) && !belongs_to_login(*entry))
             g_strv_builder_add(builder, *entry);
-    g_auto(GStrv) environment = g_strv_builder_end(builder);
+    g_auto(GStrv) environment = drop_given_thread_counts(g_strv_builder_end(builder));
     for (; options && *options; options++)
         if (!check_set_once(options, error) || !add_variable(&environment, *options, error))
             return NULL;
@@ -109,8 +123,38 @@ static char *choose_directory(const char *option, Place *place, GError **error)
     return NULL;
 }
 
-Recipe *surroundings_add(Recipe recipe, const job_options *options, const template *command,
-                         GError **error)
+static ProtobufCBinaryData *view_all(char **texts)
+{
+    ProtobufCBinaryData *views = g_new(ProtobufCBinaryData, g_strv_length(texts));
+    for (size_t i = 0; texts[i]; i++)
+        views[i] = wire_view_text(texts[i]);
+    return views;
+}
+
+static Recipe *add_programs(Recipe recipe, char **words, const template *command, GStrv environment,
+                            const char *directory)
+{
+    const Word *first = recipe.words[0];
+    const char *name = command->is_script ? command->first_word
+                       : first->n_pieces == 1 && first->pieces[0]->form == FORM__TEXT ? words[0]
+                                                                                      : NULL;
+    g_autofree char *found = find_program(name, environment, directory);
+    const char *path = name && strchr(name, '/') ? name : found;
+    g_autoptr(GArray) required = list_required(environment, command->is_script ? found : NULL);
+    g_auto(GStrv) scripts = scripts_named_by(words, path, directory);
+    g_autofree ProtobufCBinaryData *script_views = view_all(scripts);
+
+    recipe.program = wire_view_text(found && !command->is_script ? found : "");
+    recipe.first_program = wire_view_text(path && command->is_script ? path : "");
+    recipe.required = (ProtobufCBinaryData *)(void *)required->data;
+    recipe.n_required = required->len;
+    recipe.scripts = script_views;
+    recipe.n_scripts = g_strv_length(scripts);
+    return wire_copy(&recipe);
+}
+
+Recipe *surroundings_add(Recipe recipe, const job_options *options, char **words,
+                         const template *command, GError **error)
 {
     Place place;
     g_autofree char *directory = choose_directory(options->wd, &place, error);
@@ -120,20 +164,18 @@ Recipe *surroundings_add(Recipe recipe, const job_options *options, const templa
     g_autoptr(GString) packed = g_string_new(NULL);
     for (char **entry = environment; *entry; entry++)
         g_string_append_len(packed, *entry, (gssize)strlen(*entry) + 1);
-
-    const Word *first = recipe.words[0];
-    g_autofree char *name =
-        first->n_pieces == 1 && !command->is_script ? wire_text(first->pieces[0]->text) : NULL;
-    g_autofree char *program = find_program(name, environment, directory);
-    g_autofree char *script_program = find_program(command->first_word, environment, directory);
-    g_autoptr(GArray) required = list_required(environment, script_program);
+    process_limits own = process_limits_own();
+    Limit *limits[G_N_ELEMENTS(own.limits)];
+    for (size_t i = 0; i < own.count; i++)
+        limits[i] = &own.limits[i];
+    wire_auto Credentials *credentials = credentials_own();
 
     recipe.environment = (ProtobufCBinaryData){packed->len, (uint8_t *)packed->str};
     recipe.directory = wire_view_text(directory);
     recipe.place = &place;
-    recipe.program = wire_view_text(program ? program : "");
-    recipe.required = (ProtobufCBinaryData *)(void *)required->data;
-    recipe.n_required = required->len;
+    recipe.limits = limits;
+    recipe.n_limits = own.count;
+    recipe.credentials = credentials;
     umask(recipe.umask = umask(0));
-    return wire_copy(&recipe);
+    return add_programs(recipe, words, command, environment, directory);
 }

@@ -238,7 +238,7 @@ static bool compile(template *self, char **command, const columns *known, GError
     add_shell(self);
     g_autofree char *script = g_strchomp(g_strdup(command[0] ? command[0] : "{}"));
     g_autofree char *first = g_strndup(script, strcspn(script, " \t\n;|&"));
-    if (names_program(first) && !strchr(first, '/'))
+    if (names_program(first))
         self->first_word = g_steal_pointer(&first);
     g_autoptr(GPtrArray) run = pieces_new();
     g_autoptr(GPtrArray) shown = pieces_new();

@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *evaluated; /* of Word: values that the shell does arithmetic on */
     bool is_script;
     bool has_placeholder;
-    char *first_word; /* of the script, if that is a plain name */
+    char *first_word; /* of the script, if that names a program */
 } template;
 
 /* With no `command`, the values are the script. Without a placeholder they are appended.

@@ -1,6 +1,7 @@
 #include "daemon/warden/attempt.h"
 
 #include "common/clock.h"
+#include "common/files/folder.h"
 #include "core/base/result.h"
 #include "daemon/warden/capture.h"
 #include "daemon/warden/priority.h"
@@ -149,15 +150,40 @@ static void watch(attempt *self)
             ;
 }
 
+/* Copying, or a slow directory, may have outlasted the lease that the attempt came with, or the
+ * wish for it. */
+static bool is_still_wanted(attempt *self)
+{
+    post *post = self->post;
+    for (obey(self); !post->dismissed && poll(&(struct pollfd){post->agent, POLLIN, 0}, 1, 0) > 0;
+         obey(self))
+        post->dismissed = !frames_read(&post->inbox, post->agent);
+    self->started_us = clock_now_us();
+    self->result.started_at_us = g_get_real_time();
+    if (!self->doomed)
+        self->result.outcome = OUTCOME__LOST;
+    return !self->doomed && !post->dismissed && self->started_us < self->lease_until_us;
+}
+
 static void spawn_and_watch(attempt *self, launcher *launcher, const Start *start)
 {
+    closed_auto int directory = launcher_prepare(launcher, &self->result, &self->fault);
+    if (directory < 0) {
+        self->result.outcome = OUTCOME__UNFIT;
+        return;
+    }
+    if (!is_still_wanted(self))
+        return;
     bool unfit = false;
-    self->first = launcher_spawn(launcher, start, self->streams[0].ends[1],
+    self->first = launcher_spawn(launcher, start, directory, self->streams[0].ends[1],
                                  self->streams[1].ends[1], &unfit, &self->fault);
     if (self->first > 0)
         watch(self);
     else
         self->result.outcome = unfit ? OUTCOME__UNFIT : OUTCOME__FAULT;
+    if (self->result.outcome == OUTCOME__KILLED && launcher_lacking_limit(launcher) && !self->fault)
+        error_set(&self->fault, "the agent's hard limit on %s is below the submitter's limit",
+                  launcher_lacking_limit(launcher));
 }
 
 static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
@@ -185,26 +211,12 @@ static void collect_files(attempt *self, const workplace *place, const Start *st
     }
 }
 
-/* Copying may have outlasted the lease that the attempt came with, or the wish for it. */
-static bool is_still_wanted(attempt *self)
-{
-    post *post = self->post;
-    for (obey(self); !post->dismissed && poll(&(struct pollfd){post->agent, POLLIN, 0}, 1, 0) > 0;
-         obey(self))
-        post->dismissed = !frames_read(&post->inbox, post->agent);
-    self->started_us = clock_now_us();
-    self->result.started_at_us = g_get_real_time();
-    if (!self->doomed)
-        self->result.outcome = OUTCOME__LOST;
-    return !self->doomed && !post->dismissed && self->started_us < self->lease_until_us;
-}
-
 static void run_privately(attempt *self, launcher *launcher, const Start *start)
 {
     workplace *place = launcher_workplace(launcher);
     clock_t began = clock();
     self->result.outcome = OUTCOME__FAULT;
-    if (workplace_furnish(place, start, &self->result, &self->fault) && is_still_wanted(self))
+    if (workplace_furnish(place, start, &self->result, &self->fault))
         spawn_and_watch(self, launcher, start);
     int64_t ended_us = clock_now_us();
     self->result.run_us = ended_us - self->started_us;

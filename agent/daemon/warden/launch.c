@@ -1,59 +1,54 @@
 #include "daemon/warden/launch.h"
 
+#include "common/credentials.h"
 #include "common/expand.h"
+#include "common/files/folder.h"
+#include "common/files/version.h"
 #include "common/paths.h"
-#include "common/place.h"
-#include "daemon/warden/priority.h"
-#include "daemon/warden/tree.h"
+#include "daemon/warden/executable.h"
+#include "daemon/warden/spawn.h"
+#include "daemon/warden/task_directory.h"
+#include "daemon/warden/task_environment.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 struct launcher {
+    const launcher_settings *settings;
     Recipe *recipe;
     workplace *workplace;
-    char *directory;
+    char *state;
+    char *path; /* of the directory */
+    task_directory directory;
     GStrv environment;
-    char *program; /* NULL if the values choose it */
+    process_limits limits;
+    const char *lacking_limit;
+    char *program; /* NULL if the values choose it, or it is a function */
     bool checked;
 };
 
-/* The submitter's, with this host's own in place of those that it left out. */
-static GStrv environment_for(const Recipe *recipe, const char *agent_name, const char *mark)
+launcher *launcher_new(const Start *first, const launcher_settings *settings)
 {
-    g_autofree const char **given = row_values(recipe->environment);
-    GStrv environment = g_strdupv((char **)given);
-    for (const char *const *name = (const char *[]){"HOME", "HOSTNAME", "TMPDIR", NULL}; *name;
-         name++)
-        if (g_getenv(*name))
-            environment = g_environ_setenv(environment, *name, g_getenv(*name), FALSE);
-    for (size_t i = 0; i < recipe->n_variables; i++) {
-        g_autofree char *name = expand_word(recipe->variables[i], (const char *[]){NULL}, 0);
-        environment = g_environ_unsetenv(environment, g_strdelimit(name, "=", '\0'));
-    }
-    environment = g_environ_setenv(environment, "SHOAL_AGENT", agent_name, TRUE);
-    return g_environ_setenv(environment, RUNNER_VARIABLE, mark, TRUE);
-}
-
-launcher *launcher_new(ProtobufCBinaryData packed, const char *spool, const char *agent_name,
-                       const char *mark)
-{
-    wire_auto Recipe *recipe = wire_unpack(&recipe__descriptor, packed.data, packed.len);
-    if (!recipe || !recipe->n_words)
+    Recipe *recipe = wire_unpack(&recipe__descriptor, first->recipe.data, first->recipe.len);
+    if (!recipe || !recipe->n_words) {
+        wire_free(recipe);
         return NULL;
-    launcher *self = g_new0(launcher, 1);
-    self->workplace = recipe->ships ? workplace_new(spool, recipe) : NULL;
-    self->directory =
+    }
+    launcher *self = g_new(launcher, 1);
+    *self = (launcher){.settings = settings,
+                       .recipe = recipe,
+                       .workplace = recipe->ships ? workplace_new(settings->spool, recipe) : NULL,
+                       .state = g_path_get_dirname(settings->spool)};
+    self->path =
         recipe->ships ? g_strdup(workplace_path(self->workplace)) : wire_text(recipe->directory);
-    self->environment = environment_for(recipe, agent_name, mark);
-    self->environment = g_environ_setenv(self->environment, "PWD", self->directory, TRUE);
-    self->recipe = g_steal_pointer(&recipe);
+    self->directory.witness =
+        (witness){.state = self->state,
+                  .path = self->path,
+                  .place = !recipe->ships && recipe->place->inode ? recipe->place : NULL};
+    self->environment =
+        task_environment_shared(recipe, first, settings->agent_name, settings->mark, self->path);
+    self->limits = process_limits_for(recipe, &self->lacking_limit);
     return self;
 }
 
@@ -63,7 +58,8 @@ void launcher_destroy(launcher *self)
         return;
     workplace_destroy(self->workplace);
     wire_free(self->recipe);
-    g_free(self->directory);
+    g_free(self->state);
+    g_free(self->path);
     g_strfreev(self->environment);
     g_free(self->program);
     g_free(self);
@@ -79,136 +75,138 @@ workplace *launcher_workplace(const launcher *self)
     return self->workplace;
 }
 
-static char *find(const launcher *self, const char *name)
+const char *launcher_lacking_limit(const launcher *self)
 {
-    return program_find(name, g_environ_getenv(self->environment, "PATH"), self->directory);
+    return self->lacking_limit;
 }
 
-static bool check_program(launcher *self, GError **error)
+static char *find(const launcher *self, const char *name)
+{
+    return program_find(name, g_environ_getenv(self->environment, "PATH"), self->path);
+}
+
+static bool is_function(const launcher *self, const char *name)
+{
+    g_autofree char *variable = g_strconcat("BASH_FUNC_", name, "%%", NULL);
+    return g_environ_getenv(self->environment, variable);
+}
+
+static bool check_file(int directory, const char *path, const char *name, GError **error)
+{
+    g_autofree char *fault = executable_find_fault(directory, path);
+    return !fault || fail(error, "cannot start %s: %s", name, fault);
+}
+
+static bool check_program(launcher *self, int directory, GError **error)
 {
     const Recipe *recipe = self->recipe;
     const Word *first = recipe->words[0];
+    g_clear_pointer(&self->program, g_free);
     if (first->n_pieces != 1 || first->pieces[0]->form != FORM__TEXT)
         return true;
-    g_autofree char *name =
-        wire_text(recipe->program.len ? recipe->program : first->pieces[0]->text);
+    g_autofree char *typed = wire_text(first->pieces[0]->text);
+    if (is_function(self, typed))
+        return true;
+    g_autofree char *name = recipe->program.len ? wire_text(recipe->program) : g_strdup(typed);
     self->program = find(self, name);
     if (self->program)
-        return true;
-    g_autofree char *path = g_canonicalize_filename(name, self->directory);
-    if (strchr(name, '/') && access(path, F_OK) == 0)
+        return check_file(directory, self->program, name, error);
+    if (strchr(name, '/') && faccessat(directory, name, F_OK, 0) == 0)
         return fail(error, "may not execute %s", name);
     return fail(error, "cannot find the program %s", name);
 }
 
-/* This machine has all that the job needs. */
-static bool check(launcher *self, GError **error)
+static bool check(launcher *self, int directory, GError **error)
 {
     const Recipe *recipe = self->recipe;
-    Place here;
-    if (!place_of(self->directory, &here))
-        return fail_errno(error, "cannot enter the directory %s", self->directory);
-    if (!recipe->ships && recipe->place->inode && !place_is_same(&here, recipe->place))
-        return fail(error,
-                    "does not share the directory %s: it has another of that name, which "
-                    "--wd would vouch for",
-                    self->directory);
     for (size_t i = 0; i < recipe->n_required; i++) {
         g_autofree char *path = wire_text(recipe->required[i]);
         if (access(path, F_OK) != 0)
             return fail(error, "lacks %s", path);
     }
-    return check_program(self, error);
+    g_autofree char *first = wire_text(recipe->first_program);
+    return credentials_check(recipe->credentials, error) && check_program(self, directory, error) &&
+           (!first[0] || check_file(directory, first, first, error));
 }
 
-static GPtrArray *variables_for(const launcher *self, const Start *start, const char *const *values)
+int launcher_prepare(launcher *self, Result *result, GError **error)
 {
-    GPtrArray *own = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(own, g_strconcat("SHOAL_JOB=", start->job, NULL));
-    g_ptr_array_add(own, g_strdup_printf("SHOAL_TASK=%u", start->task));
-    g_ptr_array_add(own, g_strdup_printf("SHOAL_ATTEMPT=%u", start->attempt));
-    g_ptr_array_add(own, g_strconcat("CUDA_VISIBLE_DEVICES=", start->gpus, NULL));
-    if (!g_environ_getenv(self->environment, "OMP_NUM_THREADS"))
-        g_ptr_array_add(own, g_strdup_printf("OMP_NUM_THREADS=%u", start->cpus));
-    for (size_t i = 0; i < self->recipe->n_variables; i++)
-        g_ptr_array_add(own, expand_word(self->recipe->variables[i], values, start->task));
-    return own;
+    int directory = task_directory_open(&self->directory, error);
+    self->checked = directory >= 0 && (self->checked || check(self, directory, error));
+    if (!self->checked) {
+        descriptor_close(&directory);
+        return -1;
+    }
+    result->script_version = version_of_scripts(self->settings->versions, self->recipe, directory);
+    return directory;
 }
 
-typedef struct {
-    const char *program;
-    char **argv;
-    char **envp;
-    const char *directory;
-    mode_t umask;
-    int out;
-    int err;
-    volatile bool entered; /* these two are the child's answer */
-    volatile int failure;
-} birth;
-
-/* Runs on the warden's memory, which waits: so only system calls. */
-static G_GNUC_NORETURN void become_task(birth *task)
+/* Runs the submitter's shell with `words`, and then the task's arguments but the first. */
+static GPid spawn_in_shell(const launcher *self, spawning *task, const char *const *words)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setpgid(0, 0);
-    setpriority(PRIO_PROCESS, 0, TASK_NICENESS);
-    umask(task->umask);
-    dup2(task->out, STDOUT_FILENO);
-    dup2(task->err, STDERR_FILENO);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    task->entered = chdir(task->directory) == 0;
-    if (task->entered)
-        execvpe(task->program, task->argv, task->envp);
-    task->failure = errno;
-    _exit(errno == ENOENT ? 127 : 126);
-}
-
-/* Not posix_spawn, which cannot tie the child's life to the warden's or tell a missing directory
- * from a missing program, and spends 64 system calls on signal handlers that a warden lacks. */
-static GPid give_birth(birth *task)
-{
-    GPid child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
-    if (child == 0)
-        become_task(task); /* NOLINT(clang-analyzer-unix.Vfork) */
-    if (child < 0)
-        task->failure = errno;
+    g_autofree char *bash = find(self, "bash");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, bash ? "bash" : "sh");
+    for (; *words; words++)
+        g_strv_builder_add(builder, *words);
+    for (char **argument = task->argv + 1; *argument; argument++)
+        g_strv_builder_add(builder, *argument);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    spawning shell = *task;
+    shell.program = bash ? bash : "/bin/sh";
+    shell.argv = argv;
+    GPid child = spawn_task(&shell);
+    task->entered = shell.entered;
+    task->failure = shell.failure;
     return child;
 }
 
-static GPid explain(const launcher *self, const birth *task, GPid child, bool *unfit,
-                    GError **error)
+/* The first word means what it would in the submitter's shell: an exported function, a program, or
+ * a script with no #! line. */
+static GPid spawn_command(const launcher *self, spawning *task)
 {
-    if (child > 0 && task->entered && !self->program && task->failure != E2BIG) {
-        dprintf(task->err, "%.1000s: %s\n", task->argv[0], g_strerror(task->failure));
+    const char *name = task->argv[0];
+    if (!self->program && is_function(self, name))
+        return spawn_in_shell(self, task, (const char *[]){"-c", "\"$@\"", "bash", name, NULL});
+    GPid child = spawn_task(task);
+    if (task->failure != ENOEXEC || !executable_is_text(task->directory, task->program))
+        return child;
+    waitpid(child, NULL, 0);
+    const char *script = strchr(name, '/') ? name : task->program;
+    return spawn_in_shell(self, task, (const char *[]){"--", script, NULL});
+}
+
+static GPid explain(launcher *self, const spawning *task, GPid child, bool *unfit, GError **error)
+{
+    int failure = task->failure;
+    g_autofree char *cause = task->entered
+                                 ? executable_explain(task->directory, task->program, failure)
+                                 : g_strdup(g_strerror(failure));
+    if (child > 0 && task->entered && !self->program && failure != E2BIG) {
+        dprintf(task->err, "%.1000s: %s\n", task->argv[0], cause);
         return child;
     }
     if (child > 0)
         waitpid(child, NULL, 0);
-    errno = task->failure;
-    *unfit = child > 0 && errno != E2BIG && errno != ENOMEM && errno != EAGAIN && errno != ETXTBSY;
+    self->checked = false;
+    *unfit = child > 0 && failure != E2BIG && failure != ENOMEM && failure != EAGAIN &&
+             failure != ETXTBSY;
     if (child > 0 && !task->entered)
-        error_set_errno(error, "cannot enter the directory %s", self->directory);
+        error_set(error, "cannot enter the directory %s: %s", self->path, cause);
     else
-        error_set_errno(error, "cannot start %.1000s", task->argv[0]);
+        error_set(error, "cannot start %.1000s: %s", task->argv[0], cause);
     return -1;
 }
 
-GPid launcher_spawn(launcher *self, const Start *start, int out, int err, bool *unfit,
-                    GError **error)
+GPid launcher_spawn(launcher *self, const Start *start, int directory, int out, int err,
+                    bool *unfit, GError **error)
 {
-    self->checked = self->checked || check(self, error);
-    *unfit = !self->checked;
-    if (*unfit)
-        return -1;
     g_autofree const char **values = row_values(start->row);
     g_auto(GStrv) argv = g_new0(char *, self->recipe->n_words + 1);
     for (size_t i = 0; i < self->recipe->n_words; i++)
         argv[i] = expand_word(self->recipe->words[i], values, start->task);
 
-    g_autoptr(GPtrArray) own = variables_for(self, start, values);
+    g_autoptr(GPtrArray) own = task_environment_own(self->recipe, start, values);
     size_t shared = g_strv_length(self->environment);
     g_autofree char **envp = g_new(char *, own->len + shared + 1);
     memcpy(mempcpy(envp, own->pdata, own->len * sizeof *envp), self->environment,
@@ -216,15 +214,14 @@ GPid launcher_spawn(launcher *self, const Start *start, int out, int err, bool *
 
     g_autofree char *chosen = self->program || strchr(argv[0], '/') ? NULL : find(self, argv[0]);
     const char *program = self->program ? self->program : strchr(argv[0], '/') ? argv[0] : chosen;
-    birth task = {program ? program : "",
-                  argv,
-                  envp,
-                  self->directory,
-                  self->recipe->umask,
-                  out,
-                  err,
-                  false,
-                  0};
-    GPid child = give_birth(&task);
+    spawning task = {.program = program ? program : "",
+                     .argv = argv,
+                     .envp = envp,
+                     .directory = directory,
+                     .umask = self->recipe->umask,
+                     .limits = &self->limits,
+                     .out = out,
+                     .err = err};
+    GPid child = spawn_command(self, &task);
     return task.failure ? explain(self, &task, child, unfit, error) : child;
 }

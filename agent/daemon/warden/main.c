@@ -3,6 +3,7 @@
  *
  * Usage: shoal-warden SPOOL AGENT_NAME MARK MAX_FILES, with a socket to the agent as descriptor 3,
  * and as descriptor 4 the lock that tells the agent's next boot when its old wardens have gone. */
+#include "common/files/version.h"
 #include "daemon/warden/attempt.h"
 #include "daemon/warden/priority.h"
 
@@ -70,6 +71,9 @@ int main(int argc, char **argv)
     priority_lower_io();
     restore_private_signals();
     post self = {AGENT_FD, catch_signals(), .spool = argv[1]};
+    g_autoptr(GHashTable) versions = version_cache_new();
+    launcher_settings settings = {
+        .spool = argv[1], .agent_name = argv[2], .mark = argv[3], .versions = versions};
     launcher *current = NULL;
     while (!self.dismissed) {
         ProtobufCBinaryData frame;
@@ -82,7 +86,7 @@ int main(int argc, char **argv)
             continue; /* it crossed with the result */
         if (told->start->recipe.len) {
             launcher_destroy(current);
-            current = launcher_new(told->start->recipe, argv[1], argv[2], argv[3]);
+            current = launcher_new(told->start, &settings);
         }
         if (!current)
             break;

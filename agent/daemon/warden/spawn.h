@@ -1,0 +1,23 @@
+/* Starts a task's first process. */
+#pragma once
+
+#include "common/process_limits.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *program;
+    char **argv;
+    char **envp;
+    int directory;
+    mode_t umask;
+    const process_limits *limits;
+    int out;
+    int err;
+    volatile bool entered; /* the directory; this and the next are the child's answer */
+    volatile int failure;  /* an errno, or 0 */
+} spawning;
+
+/* Returns the child, or -1 if none could be made. One that could not start the program exits with
+ * 126 or 127, as under a shell. */
+GPid spawn_task(spawning *task);

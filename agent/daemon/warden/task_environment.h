@@ -1,0 +1,14 @@
+/* The variables that a task finds. */
+#pragma once
+
+#include <glib.h>
+#include <model.pb-c.h>
+#include <warden.pb-c.h>
+
+/* Those that are the same for all the job's tasks on this machine. For g_strfreev. */
+GStrv task_environment_shared(const Recipe *recipe, const Start *first, const char *agent_name,
+                              const char *mark, const char *directory);
+
+/* The rest, as NAME=value. The array frees them. */
+GPtrArray *task_environment_own(const Recipe *recipe, const Start *start,
+                                const char *const *values);
