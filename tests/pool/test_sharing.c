@@ -72,7 +72,7 @@ END_TEST
 
 START_TEST(up_and_down_start_and_stop_a_pool_that_carries_on)
 {
-    assert_contains(shell("shoal run echo hello").err,
+    assert_contains(shell_on_terminal("shoal run echo hello"),
                     "no agent was up, so one started on loopback");
     shell_ok("shoal up -n 3 --slots 1");
     const char *job = pool_submit("--array 1-30 'echo {} >>starts; sleep .1'");

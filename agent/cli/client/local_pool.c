@@ -4,6 +4,7 @@
 #include "common/expand.h"
 #include "common/machine.h"
 #include "common/paths.h"
+#include "common/process_limits.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -94,9 +95,13 @@ static GPtrArray *command_line(const launch *self, uint32_t index, const char *d
     return words;
 }
 
-static void detach(void *data G_GNUC_UNUSED)
+/* An agent that starts on demand has no options, and will serve more than the command at hand. */
+static void detach(void *data)
 {
+    const launch *self = data;
     setsid();
+    if (!self->options)
+        process_limits_lift();
 }
 
 /* Returns its process, or 0 on error. */
@@ -112,8 +117,8 @@ static GPid spawn(const launch *self, uint32_t index, GError **error)
     g_autoptr(GPtrArray) words = command_line(self, index, directory);
     GPid pid = 0;
     g_spawn_async_with_fds(NULL, (char **)words->pdata, NULL,
-                           G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach, NULL,
-                           &pid, -1, log, log, error);
+                           G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach,
+                           (void *)self, &pid, -1, log, log, error);
     close(log);
     return pid;
 }
@@ -222,9 +227,9 @@ client *local_pool_demand(const char *dir_option, GError **error)
     g_auto(GStrv) saved = saved_options(root);
     int started = local_pool_start(root, local_pool_size(root), NULL, error);
     if (started > 0 && saved)
-        say("no agent was up, so %d started as before; 'shoal down' stops %s", started,
-            started > 1 ? "them" : "it");
+        say_on_terminal("no agent was up, so %d started as before; 'shoal down' stops %s", started,
+                        started > 1 ? "them" : "it");
     else if (started > 0)
-        say("no agent was up, so one started on loopback; 'shoal down' stops it");
+        say_on_terminal("no agent was up, so one started on loopback; 'shoal down' stops it");
     return started < 0 ? NULL : client_connect(root, error);
 }
