@@ -62,6 +62,22 @@ START_TEST(a_task_has_the_submitters_limits_as_far_as_the_agents_allow)
 }
 END_TEST
 
+START_TEST(an_agent_that_starts_on_demand_is_quiet_and_keeps_no_limit_of_that_command)
+{
+    static const char show[] =
+        "grep -hE 'Cpus_allowed:|cpu time|Max file size' /proc/$p/status /proc/$p/limits";
+    ck_assert_str_eq(
+        shell_ok("ulimit -St 99; ulimit -Sf 999999; core=$(taskset -cp $$ | grep -o '[0-9]*$'); "
+                 "taskset -c $core shoal run true 2>&1"),
+        "");
+    const char *agents = shell_ok("p=$(shoal peers --json | jq '.[0].pid'); %s", show);
+    ck_assert_str_eq(
+        agents,
+        shell_ok("taskset -cp 0-1023 $$ >/dev/null; ulimit -St hard; ulimit -Sf hard; p=$$; %s",
+                 show));
+}
+END_TEST
+
 START_TEST(no_task_runs_without_a_group_of_its_submitter)
 {
     if (geteuid() != 0) {
@@ -251,6 +267,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests,
                    python_is_unbuffered_and_thread_counts_follow_cpus_unless_the_submitter_chose);
     tcase_add_test(tests, a_task_has_the_submitters_limits_as_far_as_the_agents_allow);
+    tcase_add_test(tests,
+                   an_agent_that_starts_on_demand_is_quiet_and_keeps_no_limit_of_that_command);
     tcase_add_test(tests, no_task_runs_without_a_group_of_its_submitter);
     tcase_add_test(tests, a_command_means_the_same_in_every_form);
     tcase_add_test(tests, a_program_that_cannot_start_gets_its_true_cause);
