@@ -164,6 +164,8 @@ static void count(const job *job, JobStatus *status)
     status->delivered = state->delivered;
     status->fetched = state->fetched;
     status->changed_inputs = state->changed_inputs;
+    status->has_restarts = state->has_restarts;
+    status->scripts_differ = state->scripts_differ;
     status->mishap = state->mishap;
 }
 

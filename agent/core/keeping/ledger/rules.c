@@ -93,9 +93,26 @@ static spans take_open(grant *from, const spans *wanted)
     return taken;
 }
 
-static void conclude(job *self, const Result *result, result_sink sink)
+/* Fills in the result's restart, and notes in the job what a user must be told at its end. */
+static void note_history(JobState *state, span task, Result *result)
+{
+    result->restart = task.losses >= SPAN_LOSS ? RESTART__RESTARTED
+                      : task.losses            ? RESTART__MAYBE_RESTARTED
+                                               : RESTART__NOT_RESTARTED;
+    state->has_restarts |= task.losses != 0;
+    if (!result->script_version)
+        return;
+    state->scripts_differ |=
+        state->script_version && state->script_version != result->script_version;
+    state->script_version = result->script_version;
+}
+
+static void conclude(job *self, span task, const Result *reported, result_sink sink)
 {
     JobState *state = &self->state;
+    Result *result = &(Result){0};
+    *result = *reported;
+    note_history(state, task, result);
     if (result_is_success(result))
         state->succeeded++;
     else if (result->outcome == OUTCOME__CANCELLED)
@@ -130,7 +147,7 @@ static void lose(job *self, span task, const Result *witness, bool strike, resul
     }
     result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
                                 : "it may have run, and --once forbids another start";
-    conclude(self, &result, sink);
+    conclude(self, task, &result, sink);
 }
 
 static void settle(job *self, Tally *tally, span task, const Result *result, result_sink sink)
@@ -143,7 +160,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
         job_requeue(self, task);
     } else if (result_is_success(result) || result->outcome == OUTCOME__CANCELLED) {
         tally->succeeded += result_is_success(result);
-        conclude(self, result, sink);
+        conclude(self, task, result, sink);
     } else {
         tally->failed++;
         /* A remainder, since `retry` grants the attempts anew and the count carries on. */
@@ -151,7 +168,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
             sink.note_setback(sink.owner, self, result);
             job_requeue(self, task);
         } else {
-            conclude(self, result, sink);
+            conclude(self, task, result, sink);
         }
     }
 }
