@@ -132,9 +132,10 @@ START_TEST(results_and_the_joblog_are_tables_in_which_text_stays_text)
     pool_start(1, "--slots 1");
     shell("printf 'status,x\\n=1+1,0\\n\"a,b\",3\\n' >s.csv; shoal run --joblog log --csv s.csv "
           "'exit {x}'");
-    ck_assert_str_eq(shell_ok("shoal results last | sed 's/,a0,.*//'"),
-                     "task,status_1,x,status,exit,agent,attempt,run_s,peak_mb,started,error\n"
-                     "1,'=1+1,0,succeeded,0\n2,\"a,b\",3,failed,3\n");
+    ck_assert_str_eq(
+        shell_ok("shoal results last | sed 's/,a0,.*//'"),
+        "task,status_1,x,status,exit,agent,attempt,run_s,peak_mb,started,error,script_version\n"
+        "1,'=1+1,0,succeeded,0\n2,\"a,b\",3,failed,3\n");
     shell_ok("shoal results --json last | jq -e '.[0].status_1 == \"=1+1\" and .[1].peak_mb > 0'");
     ck_assert_str_eq(
         shell_ok("cut -f 1,2,7- log"),

@@ -94,7 +94,7 @@ START_TEST(earlier_results_are_neither_taken_for_new_ones_nor_overwritten)
     assert_contains(shell("shoal run --in p --out p/result 'echo new >p/resullt'").err,
                     "did not make its output p/result");
     assert_contains(shell("shoal wait $(shoal submit --in p 'echo new >p/result')").err,
-                    "1 task changed an input");
+                    "add --out p/result");
     shell_ok("shoal run --in p/result --out p/result true");
     ck_assert_str_eq(
         shell_ok("shoal run --out best 'mkdir ck; echo model >ck/9; ln -s ck/9 best'; cat best"),
@@ -109,6 +109,30 @@ START_TEST(earlier_results_are_neither_taken_for_new_ones_nor_overwritten)
                  job),
         "edited\nstale\n");
     assert_contains(shell("shoal run --skip-done last --out 'o{#}' true ::: a").err, "with {#}");
+}
+END_TEST
+
+START_TEST(a_changed_input_fails_the_job_and_is_kept_for_fetch)
+{
+    pool_start(1, "--slots 2");
+    shell_ok("mkdir work; cd work; echo 'echo $N >result; touch made$N' >fit; chmod +x fit; "
+             "N=1 shoal run --in . ./fit && N=1 shoal run --in . ./fit");
+    shell_result second = shell("cd work; N=2 shoal run --in . ./fit");
+    ck_assert_int_eq(second.status, 255);
+    assert_contains(second.err, "add --out result ");
+    ck_assert_str_eq(
+        shell_ok("cd work; ls made2; cat result; ! shoal wait last && shoal fetch last && "
+                 "cat result && shoal wait last"),
+        "made2\n1\n2\n");
+
+    shell_ok("mkdir d; echo old | tee a.txt b.txt d/a d/b; ln -s a.txt link");
+    assert_contains(shell("shoal run --in {} sed -i s/old/new/ ::: a.txt b.txt").err,
+                    "--out '{}' ");
+    assert_contains(shell("shoal run --in d 'echo new >d/{}' ::: a b").err, "--out d/ ");
+    ck_assert_int_eq(shell("shoal run --in link 'echo new >link'").status, 255);
+    ck_assert_str_eq(shell_ok("cat ?.txt d/* | uniq; readlink link"), "old\na.txt\n");
+    shell("shoal run --in a.txt 'echo {} >a.txt' ::: 1 2");
+    assert_contains(shell("shoal fetch last").err, "another task has made a different a.txt");
 }
 END_TEST
 
@@ -138,5 +162,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_job_finishes_without_its_submitter_whose_files_wait_in_the_pool);
     tcase_add_test(tests, nothing_is_written_outside_the_destination);
     tcase_add_test(tests, earlier_results_are_neither_taken_for_new_ones_nor_overwritten);
+    tcase_add_test(tests, a_changed_input_fails_the_job_and_is_kept_for_fetch);
     tcase_add_test(tests, a_kill_in_mid_transfer_leaves_no_partial_file);
 }

@@ -1,10 +1,14 @@
 #include "cli/commands/orders.h"
+#include "cli/files/stale_inputs.h"
 
 static bool retry(client *agent, const JobStatus *job, GError **error)
 {
     uint32_t count = 0;
-    if (!jobs_order(agent, job->ref, ACTION__RETRY, &count, error))
+    g_autofree char *stale = stale_inputs_describe(agent, job, error);
+    if (!stale || !jobs_order(agent, job->ref, ACTION__RETRY, &count, error))
         return false;
+    if (count && stale[0])
+        say("%s", stale);
     if (count)
         say("%u task%s will run again; to wait: shoal wait %s", count, count == 1 ? "" : "s",
             job->ref->id);
@@ -22,7 +26,8 @@ const command retry_command = {
     "retry",
     "JOB...",
     "Run again the tasks that failed or were cancelled",
-    JOB_NAMING "They keep their numbers, and their new results replace the old.\n\n"
+    JOB_NAMING "They keep their numbers, and their new results replace the old. Files that --in\n"
+               "shipped stay as they were submitted.\n\n"
                "Example:\n"
                "  shoal retry last && shoal wait last\n",
     .run = run,

@@ -1,5 +1,6 @@
 #include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
+#include "cli/follow/await.h"
 #include "cli/follow/failures.h"
 #include "cli/follow/follow.h"
 #include "cli/follow/joblog.h"
@@ -61,34 +62,39 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
     return *error || asked->read_stdin || unread_stdin_check(error) ? status : 0;
 }
 
+static int run_rows(request *asked, following *watcher, GError **error)
+{
+    int status = joblog_open(asked->joblog, &watcher->joblog, error)
+                     ? submit_and_follow(asked, watcher, error)
+                     : 0;
+    joblog_close(watcher->joblog, error);
+    handle_signals(SIG_DFL);
+    return status;
+}
+
 static int run(const command *self, char **argv, GError **error)
 {
     gboolean keep_order = FALSE;
     gboolean tag = FALSE;
-    g_autofree char *joblog = NULL;
-    const GOptionEntry options[] = {
-        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&joblog), {0}};
     g_auto(request) asked = {0};
+    const GOptionEntry options[] = {
+        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&asked.joblog), {0}};
     if (!request_read(&asked, self, argv, options, error))
         return 0;
     if (asked.options.dry_run) {
         request_print(&asked);
         return 0;
     }
-    if (!asked.plan->total) {
+    if (!asked.plan->total && !asked.skipped_from->len)
         say_on_terminal("there are no rows, and so no tasks to run");
-        return 0;
-    }
-    following watcher = {{.to = {stdout, stderr}, .tag = tag},
+    following watcher = {.printer = {.to = {stdout, stderr}, .tag = tag},
                          .until_over = true,
                          .until_delivered = true,
                          .until_sampled = asked.plan->n_sample,
                          .keep_order = keep_order};
-    int status = joblog_open(joblog, &watcher.joblog, error)
-                     ? submit_and_follow(&asked, &watcher, error)
-                     : 0;
-    joblog_close(watcher.joblog, error);
-    return status;
+    int own = asked.plan->total ? run_rows(&asked, &watcher, error) : 0;
+    int others = *error ? 0 : await_relied_on(asked.agent, asked.plan, error);
+    return MAX(own, others);
 }
 
 const command run_command = {

@@ -28,6 +28,11 @@ static int run(const command *self, char **argv, GError **error)
         request_print(&asked);
         return 0;
     }
+    if (!asked.plan->total && asked.skipped_from->len) {
+        const GPtrArray *having_rows = asked.relies_on->len ? asked.relies_on : asked.skipped_from;
+        puts(((const JobRef *)having_rows->pdata[0])->id);
+        return 0;
+    }
     if (!asked.plan->total)
         return fail(error, "there are no rows, and so there is no job");
     wire_auto JobStatus *job = request_submit(&asked, error);

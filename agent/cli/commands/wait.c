@@ -1,22 +1,15 @@
 #include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
-#include "cli/follow/failures.h"
-#include "cli/follow/follow.h"
+#include "cli/follow/await.h"
 #include "cli/follow/joblog.h"
 #include "common/paths.h"
 
 static int await(client *agent, const char *name, FILE *joblog, GError **error)
 {
     wire_auto JobStatus *job = jobs_find(agent, name, error);
-    if (!job)
-        return 0;
-    following watcher = {{agent, job->ref, .bar = progress_new()},
-                         .until_over = true,
-                         .until_delivered = true,
-                         .joblog = joblog};
-    wire_auto JobStatus *ended = follow(&watcher, error);
-    progress_destroy(watcher.printer.bar);
-    return ended ? failures_conclude(agent, ended, error) : 0;
+    int own = job ? await_job(agent, job->ref, joblog, error) : 0;
+    int others = job && !*error ? await_relied_on(agent, job->plan, error) : 0;
+    return MAX(own, others);
 }
 
 static int run(const command *self, char **argv, GError **error)

@@ -1,7 +1,9 @@
 #include "cli/files/delivery.h"
 
 #include "cli/client/jobs.h"
+#include "cli/files/changed_inputs.h"
 #include "cli/files/pack_reader.h"
+#include "common/expand.h"
 #include "common/files/digest.h"
 #include "common/files/unpack.h"
 #include "common/paths.h"
@@ -117,26 +119,68 @@ void delivery_destroy(delivery *self)
     g_free(self);
 }
 
+/* Changed inputs are no result's claims, but two tasks' changes to one must not overwrite each
+ * other unseen. */
+static bool write_file(delivery *self, const File *file, FILE *pack, GError **error)
+{
+    void *claim = GSIZE_TO_POINTER(fingerprint(file->path));
+    destination to = {.root = self->root,
+                      .cautious = g_hash_table_contains(self->claims, claim),
+                      .since_at_us = self->record.afresh ? 0 : self->submitted_at_us,
+                      .written = self->unsynced};
+    if (file->changed_input)
+        g_hash_table_add(self->claims, claim);
+    if (!unpack_file(&to, file, pack, error))
+        return false;
+    self->file_count += file->sort != SORT__FOLDER;
+    if (self->unsynced->len >= MOST_UNSYNCED)
+        sync_written(self);
+    return true;
+}
+
+static void note_task_mishap(delivery *self, uint32_t task, const char *text)
+{
+    g_autofree char *whole = g_strdup_printf("task %s.%u: %s", self->job->id, task, text);
+    note_mishap(self, whole);
+}
+
+static bool note_changed_inputs(delivery *self, uint32_t task, const GPtrArray *paths,
+                                GError **error)
+{
+    Watch watch = WATCH__INIT;
+    watch.sequence = SEQUENCE__SO_FAR;
+    watch.cursor = task - 1;
+    watch.last_task = task;
+    watch.with_rows = watch.brief = true;
+    wire_auto Answer *page = jobs_watch(self->agent, self->job, &watch, USUAL_PATIENCE_US, error);
+    if (!page)
+        return false;
+    g_autofree const char **values =
+        row_values(page->n_rows ? page->rows[0] : (ProtobufCBinaryData){0});
+    g_autofree char *advice =
+        changed_inputs_advise(paths, values, task, page->jobs[0]->plan->total);
+    note_task_mishap(self, task, advice);
+    return true;
+}
+
+/* Only `fetch` overwrites an input. One that was written again with the same content is no loss. */
 static bool write_files(delivery *self, const Result *result, GError **error)
 {
     g_autoptr(FILE) pack = pack_reader_open(self->agent, self->job, result, error);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new_with_free_func(g_free);
     for (bool more = true; more && !*error;) {
         g_autoptr(GError) trouble = NULL;
         wire_auto File *file = unpack_next(pack, &trouble);
-        void *claim = file ? GSIZE_TO_POINTER(fingerprint(file->path)) : NULL;
-        destination to = {self->root, g_hash_table_contains(self->claims, claim),
-                          self->record.afresh ? 0 : self->submitted_at_us, self->unsynced};
         more = file;
-        if (file && unpack_file(&to, file, pack, &trouble))
-            self->file_count += file->sort != SORT__FOLDER;
-        if (trouble && !*error) {
-            g_prefix_error(&trouble, "task %s.%u: ", self->job->id, result->task);
-            note_mishap(self, trouble->message);
-        }
-        if (self->unsynced->len >= MOST_UNSYNCED)
-            sync_written(self);
+        if (file && (!file->changed_input || self->record.afresh))
+            write_file(self, file, pack, &trouble);
+        else if (file && !unpack_is_there(self->root, file, pack))
+            g_ptr_array_add(changed, wire_text(file->path));
+        if (trouble && !*error)
+            note_task_mishap(self, result->task, trouble->message);
     }
-    return !*error;
+    return !*error && (!changed->len || self->mishap ||
+                       note_changed_inputs(self, result->task, changed, error));
 }
 
 /* Without files, the pages only show which paths are taken. */

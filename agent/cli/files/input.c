@@ -1,5 +1,7 @@
 #include "cli/files/input.h"
 
+#include "cli/files/input_tour.h"
+#include "cli/files/input_version.h"
 #include "common/files/digest.h"
 #include "common/files/pack.h"
 #include "core/base/limits.h"
@@ -14,57 +16,11 @@
 #define SMALL_BYTES (32 * KIB)
 #define CRATE_BYTES (NOTABLE_BYTES - SMALL_BYTES)
 
-typedef struct {
-    FTS *tree;
-    size_t root_length;
-    struct stat state;
-} tour;
-
-static void tour_clear(tour *self)
-{
-    fts_close(self->tree);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tour, tour_clear)
-
-static tour tour_new(const char *path, const char *state)
-{
-    tour self = {folder_open(path, true), .root_length = strlen(path) + 1};
-    stat(state, &self.state);
-    return self;
-}
-
-static bool leads_out(const tour *self, const FTSENT *link)
-{
-    g_autofree char *target = g_file_read_link(link->fts_path, NULL);
-    return link->fts_parent->fts_number ||
-           (target && !link_stays_inside(link->fts_path + self->root_length, target));
-}
-
-/* A link that leaves the folder stands for what it points to, and so do all links below that. */
-static const FTSENT *tour_next(const tour *self)
-{
-    for (FTSENT *entry = NULL; (entry = fts_read(self->tree));) {
-        bool is_state = entry->fts_info == FTS_D &&
-                        entry->fts_statp->st_ino == self->state.st_ino &&
-                        entry->fts_statp->st_dev == self->state.st_dev;
-        entry->fts_number |= entry->fts_parent->fts_number;
-        if (is_state) {
-            fts_set(self->tree, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_SL && leads_out(self, entry)) {
-            entry->fts_number = true;
-            fts_set(self->tree, entry, FTS_FOLLOW);
-        } else if (entry->fts_info != FTS_DP && !g_str_equal(entry->fts_path, ".")) {
-            return entry;
-        }
-    }
-    return NULL;
-}
-
 static bool measure_folder(input *self, const char *state, GError **error)
 {
-    g_auto(tour) all = tour_new(self->path, state);
+    g_auto(input_tour) all = input_tour_new(self->path, state);
     self->size_bytes = 0;
-    for (const FTSENT *entry = NULL; (entry = tour_next(&all));) {
+    for (const FTSENT *entry = NULL; (entry = input_tour_next(&all));) {
         if (!folder_check(entry, error))
             return false;
         self->size_bytes += entry->fts_info == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
@@ -105,6 +61,7 @@ void input_destroy(input *self)
     if (!self)
         return;
     g_clear_pointer(&self->packed, g_byte_array_unref);
+    g_clear_pointer(&self->members, g_array_unref);
     g_free(self->path);
     g_free(self);
 }
@@ -129,6 +86,9 @@ static bool add_parcel(input *self, offer *to, const File *file, GError **error)
         return false;
     add_file(self, *file, &name);
     self->fingerprint = rng_mix(self->fingerprint ^ name.id);
+    g_autofree char *path = wire_text(file->path);
+    if (file->sort != SORT__PACK)
+        input_note_content(self, path, name.id);
     return true;
 }
 
@@ -153,13 +113,13 @@ static bool read_file(input *self, offer *to, const char *path, GError **error)
 static bool read_folder(input *self, offer *to, const char *state, GError **error)
 {
     g_autoptr(GPtrArray) apart = g_ptr_array_new_with_free_func(g_free);
-    g_auto(tour) all = tour_new(self->path, state);
+    g_auto(input_tour) all = input_tour_new(self->path, state);
     FILE *pack = offer_begin(to, error);
-    for (const FTSENT *entry = NULL; pack && (entry = tour_next(&all));) {
+    for (const FTSENT *entry = NULL; pack && (entry = input_tour_next(&all));) {
         if (entry->fts_info == FTS_F && (uint64_t)entry->fts_statp->st_size > BULKY_BYTES &&
             apart->len < MOST_APART)
             g_ptr_array_add(apart, g_strdup(folder_path(entry)));
-        else if (!pack_add(pack, entry, error))
+        else if (!pack_add(pack, entry, error) || !input_note_member(self, entry, error))
             return false;
     }
     File whole = FILE__INIT;
@@ -188,6 +148,10 @@ static File *add_to_crate(input *self, FILE *crate, uint64_t *offset, GError **e
         return NULL;
     fwrite(bytes, 1, length, crate);
     self->fingerprint = fingerprint((ProtobufCBinaryData){length, (uint8_t *)bytes});
+    digest whole;
+    digest_begin(&whole);
+    digest_add(&whole, bytes, length);
+    input_note_content(self, self->path, digest_end(&whole).id);
     file->sort = SORT__SLICE;
     file->slice->offset = *offset;
     file->slice->size_bytes = length;

@@ -14,6 +14,10 @@ typedef struct {
     /* From inputs_read. */
     GByteArray *packed;   /* Inputs, with only their files */
     uint64_t fingerprint; /* of the content */
+
+    /* From that or from input_examine, for input_version. */
+    uint64_t version; /* of a file */
+    GArray *members;  /* of a folder: each file's version */
 } input;
 
 /* Checks and measures it. `state` is the agent's directory, which is left out of a folder. */

@@ -1,7 +1,7 @@
 #include "cli/files/shipment.h"
 
-#include "cli/files/input.h"
-#include "common/expand.h"
+#include "cli/files/input_table.h"
+#include "cli/files/input_version.h"
 #include "common/files/digest.h"
 #include "common/paths.h"
 #include "core/base/limits.h"
@@ -14,81 +14,23 @@
 #define MOST_SIGNED_TASKS 65536
 
 struct shipment {
-    template *paths;
-    char *state;
-    GPtrArray *inputs; /* as they were first named */
-    GHashTable *by_path;
+    input_table *table;
+    bool ships;
     GArray *sizes;
-    uint64_t bytes;
     GByteArray *packed; /* the shared Inputs, then each task's */
     GArray *ends;       /* of each of those */
 };
 
-static bool varies(const Word *word)
-{
-    for (size_t i = 0; i < word->n_pieces; i++)
-        if (word->pieces[i]->form != FORM__TEXT)
-            return true;
-    return false;
-}
-
 static bool has_own_inputs(const shipment *self)
 {
-    return !self->paths || self->paths->has_placeholder;
-}
-
-static input *add_input(shipment *self, const char *path, GError **error)
-{
-    if (self->inputs->len == MAX_INPUTS) {
-        error_set(error, "the job has more than the limit of %d inputs", MAX_INPUTS);
-        return NULL;
-    }
-    input *added = input_new(path, self->state, error);
-    if (added) {
-        g_ptr_array_add(self->inputs, added);
-        g_hash_table_insert(self->by_path, added->path, added);
-        self->bytes += added->size_bytes;
-    }
-    return added;
-}
-
-static input *find_input(shipment *self, const char *typed, GError **error)
-{
-    if (!typed[0]) {
-        error_set(error, "--in has an empty path");
-        return NULL;
-    }
-    g_autofree char *path = path_tidy(typed);
-    if (path[1] && g_str_has_suffix(path, "/"))
-        path[strlen(path) - 1] = '\0';
-    input *found = g_hash_table_lookup(self->by_path, path);
-    return found ? found : add_input(self, path, error);
-}
-
-/* Of input: a task's own, or for task 0, the shared. NULL on error. */
-static GPtrArray *list_inputs(shipment *self, const char *const *values, uint32_t task,
-                              GError **error)
-{
-    g_autoptr(GPtrArray) listed = g_ptr_array_new();
-    for (guint i = 0; self->paths && i < self->paths->words->len; i++) {
-        const Word *word = self->paths->words->pdata[i];
-        if (varies(word) != (task > 0))
-            continue;
-        g_autofree char *typed = expand_word(word, values, task);
-        input *found = find_input(self, typed, error);
-        if (!found)
-            return NULL;
-        found->is_shared |= !task;
-        g_ptr_array_add(listed, found);
-    }
-    return g_steal_pointer(&listed);
+    return !self->ships || input_table_varies(self->table);
 }
 
 /* A folder that the task gets anyway holds it. */
 static bool is_covered(const shipment *self, const char *path, const GPtrArray *listed)
 {
     g_autofree char *above = g_path_get_dirname(path);
-    const input *folder = g_hash_table_lookup(self->by_path, above);
+    const input *folder = g_hash_table_lookup(self->table->by_path, above);
     if (g_str_equal(above, path))
         return false;
     return (folder && (folder->is_shared || g_ptr_array_find((GPtrArray *)listed, folder, NULL))) ||
@@ -98,25 +40,25 @@ static bool is_covered(const shipment *self, const char *path, const GPtrArray *
 static bool measure_row(void *data, const char *const *values, uint32_t task, GError **error)
 {
     shipment *self = data;
-    g_autoptr(GPtrArray) own = list_inputs(self, values, task, error);
+    g_autoptr(GPtrArray) own = input_table_list(self->table, values, task, error);
     uint64_t bytes = 0;
     for (guint i = 0; own && i < own->len; i++)
         bytes += ((input *)own->pdata[i])->size_bytes;
     struct stat named;
-    for (; !self->paths && *values; values++)
+    for (; !self->ships && *values; values++)
         bytes += stat(*values, &named) == 0 && S_ISREG(named.st_mode) ? (uint64_t)named.st_size : 0;
-    if (bytes || self->paths) /* earlier tasks that had none get zeros */
+    if (bytes || self->ships) /* earlier tasks that had none get zeros */
         g_array_append_val(g_array_set_size(self->sizes, task - 1), bytes);
     return own;
 }
 
 static bool measure(shipment *self, rows *rows, GError **error)
 {
-    g_autoptr(GPtrArray) shared = list_inputs(self, (const char *[]){NULL}, 0, error);
+    g_autoptr(GPtrArray) shared = input_table_list(self->table, (const char *[]){NULL}, 0, error);
     if (!shared || !has_own_inputs(self))
         return shared;
     if (rows_count(rows) > MAX_INPUTS)
-        return !self->paths ||
+        return !self->ships ||
                fail(error, "a job whose tasks have inputs of their own has a limit of %d tasks",
                     MAX_INPUTS);
     if (!rows_visit(rows, measure_row, self, error))
@@ -125,14 +67,12 @@ static bool measure(shipment *self, rows *rows, GError **error)
     return true;
 }
 
-shipment *shipment_new(template *paths, rows *rows, const char *state, GError **error)
+shipment *shipment_new(const Recipe *recipe, rows *rows, const char *state, GError **error)
 {
     shipment *self = g_new(shipment, 1);
-    *self = (shipment){paths,
-                       g_strdup(state),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)input_destroy),
-                       g_hash_table_new(g_str_hash, g_str_equal),
-                       g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+    *self = (shipment){.table = input_table_new(recipe, state),
+                       .ships = recipe->ships,
+                       .sizes = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
                        .packed = g_byte_array_new(),
                        .ends = g_array_new(FALSE, FALSE, sizeof(guint))};
     if (!measure(self, rows, error))
@@ -144,10 +84,7 @@ void shipment_destroy(shipment *self)
 {
     if (!self)
         return;
-    template_destroy(self->paths);
-    g_free(self->state);
-    g_hash_table_unref(self->by_path);
-    g_ptr_array_unref(self->inputs);
+    input_table_destroy(self->table);
     g_array_unref(self->sizes);
     g_byte_array_unref(self->packed);
     g_array_unref(self->ends);
@@ -161,22 +98,22 @@ const GArray *shipment_sizes(const shipment *self)
 
 uint64_t shipment_bytes(const shipment *self)
 {
-    return self->bytes;
+    return self->table->bytes;
 }
 
 bool shipment_holds(const shipment *self, const char *path)
 {
     g_autofree char *tidy = path_tidy(path);
     g_autofree char *above = g_path_get_dirname(tidy);
-    return g_hash_table_contains(self->by_path, tidy) ||
+    return g_hash_table_contains(self->table->by_path, tidy) ||
            (!g_str_equal(above, tidy) && shipment_holds(self, above));
 }
 
 char *shipment_find_link(const shipment *self)
 {
     g_autofree char *last = NULL;
-    for (guint i = 0; i < self->inputs->len; i++) {
-        const input *each = self->inputs->pdata[i];
+    for (guint i = 0; i < self->table->inputs->len; i++) {
+        const input *each = self->table->inputs->pdata[i];
         g_autofree char *folder =
             each->is_folder ? g_strdup(each->path) : g_path_get_dirname(each->path);
         char *link = g_strcmp0(folder, last) != 0 ? path_find_link(folder) : NULL;
@@ -192,12 +129,14 @@ typedef struct {
     shipment *shipment;
     uint64_t signature; /* of the command and the shared inputs */
     size_t longest_bytes;
+    GHashTable *ignored;
+    uint64_t shared_version;
 } lister;
 
 static bool names_input(const shipment *self, uint32_t column)
 {
-    for (guint i = 0; self->paths && i < self->paths->words->len; i++) {
-        const Word *word = self->paths->words->pdata[i];
+    for (guint i = 0; i < self->table->paths->len; i++) {
+        const Word *word = self->table->paths->pdata[i];
         for (size_t j = 0; j < word->n_pieces; j++)
             if (word->pieces[j]->form == FORM__VALUE && word->pieces[j]->column == column)
                 return true;
@@ -210,7 +149,7 @@ static bool list_row(void *data, const char *const *values, uint32_t task, GErro
 {
     lister *listing = data;
     shipment *self = listing->shipment;
-    g_autoptr(GPtrArray) listed = list_inputs(self, values, task, error);
+    g_autoptr(GPtrArray) listed = input_table_list(self->table, values, task, error);
     guint start = self->packed->len;
     Inputs rest = INPUTS__INIT;
     rest.signature = listing->signature;
@@ -219,12 +158,14 @@ static bool list_row(void *data, const char *const *values, uint32_t task, GErro
         if (!is_covered(self, each->path, listed))
             g_byte_array_append(self->packed, each->packed->data, each->packed->len);
         rest.signature = rng_mix(rest.signature ^ each->fingerprint);
+        rest.version += input_version(each, listing->ignored);
     }
     for (uint32_t column = 0; values[column]; column++)
         if (!names_input(self, column))
             rest.signature = rng_mix(rest.signature ^ fingerprint(wire_view_text(values[column])));
     rest.size_bytes = task && self->sizes->len ? g_array_index(self->sizes, uint64_t, task - 1) : 0;
     listing->signature = task ? listing->signature : rest.signature;
+    listing->shared_version = task ? listing->shared_version : rest.version;
     g_autoptr(GBytes) packed = wire_pack(&rest);
     g_byte_array_append(self->packed, wire_view(packed).data, (guint)wire_view(packed).len);
     g_array_append_val(self->ends, self->packed->len);
@@ -234,15 +175,17 @@ static bool list_row(void *data, const char *const *values, uint32_t task, GErro
     return listed;
 }
 
-bool shipment_read(shipment *self, rows *rows, offer *to, Plan *plan, GError **error)
+bool shipment_read(shipment *self, rows *rows, offer *to, GHashTable *ignored, Plan *plan,
+                   GError **error)
 {
-    lister listing = {self, .signature = plan->kind};
-    bool listed = self->sizes->len || (self->paths && plan->total <= MOST_SIGNED_TASKS);
-    if (!inputs_read(self->inputs, to, self->state, error) ||
+    lister listing = {.shipment = self, .signature = plan->kind, .ignored = ignored};
+    bool listed = self->sizes->len || (self->ships && plan->total <= MOST_SIGNED_TASKS);
+    if (!inputs_read(self->table->inputs, to, self->table->state, error) ||
         !list_row(&listing, (const char *[]){NULL}, 0, error) ||
         (listed && !rows_visit(rows, list_row, &listing, error)))
         return false;
-    plan->consigned = self->paths || listed;
+    plan->consigned = self->ships || listed;
+    plan->input_version = listing.shared_version;
     plan->row_bytes += (uint32_t)listing.longest_bytes;
     for (guint i = 0; i < self->sizes->len; i++)
         plan->input_bytes += g_array_index(self->sizes, uint64_t, i);

@@ -4,12 +4,11 @@
 
 #include "cli/files/offer.h"
 #include "cli/request/rows.h"
-#include "cli/request/template.h"
 
 typedef struct shipment shipment;
 
-/* Takes `paths`, which may be NULL. Goes through the rows, and checks and measures every input. */
-shipment *shipment_new(template *paths, rows *rows, const char *state, GError **error);
+/* Goes through the rows, and checks and measures every input. */
+shipment *shipment_new(const Recipe *recipe, rows *rows, const char *state, GError **error);
 void shipment_destroy(shipment *self);
 
 /* Of uint64_t: the bytes of each task's own inputs. Empty if no task has any. */
@@ -24,8 +23,10 @@ bool shipment_holds(const shipment *self, const char *path);
 /* A symbolic link that some input is behind, for g_free; or NULL. */
 char *shipment_find_link(const shipment *self);
 
-/* Goes through the rows again, offers the inputs, and fills in what the plan says of them. */
-bool shipment_read(shipment *self, rows *rows, offer *to, Plan *plan, GError **error);
+/* Goes through the rows again, offers the inputs, and fills in what the plan says of them. For
+ * `ignored`, see input_version.h. */
+bool shipment_read(shipment *self, rows *rows, offer *to, GHashTable *ignored, Plan *plan,
+                   GError **error);
 
 /* Packed Inputs: of one task, or with 0, of all. Borrowed. Empty if no task has its own. */
 ProtobufCBinaryData shipment_inputs(const shipment *self, uint32_t task);

@@ -1,6 +1,7 @@
 #include "cli/follow/failures.h"
 
 #include "cli/client/jobs.h"
+#include "cli/follow/caveats.h"
 #include "cli/follow/forecast.h"
 #include "cli/follow/outcome.h"
 
@@ -145,14 +146,14 @@ static void print_summary(const JobStatus *job, const GPtrArray *lines)
 
 int failures_conclude(client *agent, const JobStatus *job, GError **error)
 {
-    if (job->changed_inputs)
-        say("%u task%s changed an input, and such a file returns only if --out names it",
-            job->changed_inputs, job->changed_inputs == 1 ? "" : "s");
+    if (!caveats_tell(agent, job, error))
+        return EXIT_SHOAL_ERROR;
     if (job->phase == PHASE__SUCCEEDED)
         return 0;
     if (job->mishap[0])
-        say("a file was not delivered: %s\n       the pool still has it; see 'shoal fetch --help'",
-            job->mishap);
+        say("a file was not delivered: %s\n       the pool still has it; to write it here: shoal "
+            "fetch %s",
+            job->mishap, job->ref->id);
     if (job->succeeded == job->plan->total)
         return EXIT_SHOAL_ERROR;
     bool unfit = false;

@@ -1,13 +1,15 @@
 #include "cli/follow/task_table.h"
 
 #include "cli/client/jobs.h"
+#include "cli/follow/caveats.h"
 #include "cli/follow/outcome.h"
 #include "common/expand.h"
 
 #define SHOWN_VALUE_BYTES 60
 
-static const char *const own_columns[] = {"task",  "status",  "exit",    "agent", "attempt",
-                                          "run_s", "peak_mb", "started", "error", NULL};
+static const char *const own_columns[] = {"task",    "status",         "exit",    "agent",
+                                          "attempt", "run_s",          "peak_mb", "started",
+                                          "error",   "script_version", NULL};
 
 typedef struct {
     table *table;
@@ -51,7 +53,7 @@ static void add_unfinished(const listing *self, const Result *result)
     table_text(self->table, runner ? "running" : outcome_word(result));
     table_empty(self->table);
     (runner ? table_text(self->table, runner) : table_empty(self->table));
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < 6; i++)
         table_empty(self->table);
 }
 
@@ -70,6 +72,8 @@ static void add_finished(const listing *self, const Result *result)
     table_number(self->table, (double)result->peak_bytes / 1e6, 1);
     table_text(self->table, started);
     table_text(self->table, outcome_exit_status(result) ? words : "");
+    g_autofree char *version = script_version_text(result->script_version);
+    (result->script_version ? table_text(self->table, version) : table_empty(self->table));
 }
 
 static void add_task(void *data, const Result *result, ProtobufCBinaryData row)

@@ -203,8 +203,16 @@ char **job_options_parse(job_options *self, const command *command, char **argv,
     return stray ? g_strdupv(g_strcmp0(*argv, "--") == 0 ? argv + 1 : argv) : NULL;
 }
 
-static bool apply_halt(const char *text, Plan *plan, GError **error)
+char **job_options_split(char **lists)
 {
+    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
+    /* An empty one, as from an unset variable, must not pass for no option at all. */
+    return lists && !joined[0] ? g_strdupv(lists) : g_strsplit(joined, ",", 0);
+}
+
+bool job_options_apply_halt(const job_options *self, Plan *plan, GError **error)
+{
+    const char *text = self->halt;
     if (!text || g_str_equal(text, "never") || g_str_equal(text, "0"))
         return true;
     /* 1 and 2 are GNU parallel's short forms. */
@@ -268,5 +276,5 @@ bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GErr
            parse_bytes("--mem", self->mem, &plan->needs->mem_bytes, error) &&
            parse_bytes("--max-output", self->max_output, &recipe->output_limit_bytes, error) &&
            parse_duration("--timeout", self->timeout, &recipe->timeout_us, error) &&
-           apply_halt(self->halt, plan, error) && apply_name(self->name, plan, error);
+           job_options_apply_halt(self, plan, error) && apply_name(self->name, plan, error);
 }

@@ -43,5 +43,11 @@ void job_options_clear(job_options *self);
 char **job_options_parse(job_options *self, const command *command, char **argv,
                          const GOptionEntry *more, GError **error);
 
+/* The names in options that take lists with commas, for g_strfreev. `lists` may be NULL. */
+char **job_options_split(char **lists);
+
+/* The part of job_options_apply that goes by the plan's total. */
+bool job_options_apply_halt(const job_options *self, Plan *plan, GError **error);
+
 /* Sets what the options decide. `plan` has its total and its needs, and borrows from `self`. */
 bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GError **error);

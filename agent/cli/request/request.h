@@ -27,6 +27,10 @@ typedef struct {
     Recipe *recipe;
     client *agent; /* once one has been needed */
     bool read_stdin;
+    char *joblog;            /* the option of `run`, if it was given */
+    GHashTable *ignored;     /* files that are no part of the work; see input_version.h */
+    GPtrArray *skipped_from; /* these two are of JobRef, and go in the recipe and the plan */
+    GPtrArray *relies_on;
 } request;
 
 void request_clear(request *self);

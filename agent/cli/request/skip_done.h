@@ -1,8 +1,12 @@
-/* --skip-done: rows are matched by their values, wherever they stand. */
+/* --skip-done: a row is left out if an earlier job has done the same work, or is still at it.
+ *
+ * The same work is the same command with the same values, wherever they stand, in the same
+ * directory, with the same settings (see settings.h), and with the same content in its scripts and
+ * its --in files. */
 #pragma once
 
-#include "cli/client/client.h"
-#include "cli/request/rows.h"
+#include "cli/request/request.h"
 
-/* Drops the rows that succeeded in any of the named jobs, which must be of that kind. */
-bool skip_done(client *agent, char **jobs, uint64_t kind, rows *rows, GError **error);
+/* Drops those rows from a request that has its recipe and its agent, and fills in its
+ * `skipped_from` and `relies_on`. `kind` is that of its plan. */
+bool skip_done(request *asked, uint64_t kind, GError **error);

@@ -48,7 +48,8 @@ static bool read_inputs(submission *self, GError **error)
     if (!open_log(self, error) ||
         !(self->parcels =
               offer_new(asked->agent, self->key, shipment_bytes(asked->inputs), error)) ||
-        !shipment_read(asked->inputs, asked->rows, self->parcels, asked->plan, error) ||
+        !shipment_read(asked->inputs, asked->rows, self->parcels, asked->ignored, asked->plan,
+                       error) ||
         !(self->origin = offer_flush(self->parcels, error)))
         return false;
     asked->plan->submitter = asked->recipe->ships ? self->origin : 0;

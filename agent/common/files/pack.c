@@ -69,7 +69,7 @@ bool link_stays_inside(const char *path, const char *target)
     return path_stays_inside(target);
 }
 
-bool pack_add(FILE *to, const FTSENT *entry, GError **error)
+static bool add_entry(FILE *to, const FTSENT *entry, bool changed_input, GError **error)
 {
     const char *path = folder_path(entry);
     if (!folder_check(entry, error))
@@ -80,9 +80,20 @@ bool pack_add(FILE *to, const FTSENT *entry, GError **error)
     g_autofree char *target = wire_text(file->target);
     if (!link_stays_inside(path, target))
         return fail(error, "%s is a link to %s, outside the task's directory", path, target);
+    file->changed_input = changed_input;
     g_autoptr(GBytes) header = wire_pack(file);
     uint32_t length = GUINT32_TO_LE((uint32_t)wire_view(header).len);
     fwrite(&length, sizeof length, 1, to);
     fwrite(wire_view(header).data, 1, wire_view(header).len, to);
     return entry->fts_info != FTS_F || file_copy(path, entry->fts_statp, to, error);
+}
+
+bool pack_add(FILE *to, const FTSENT *entry, GError **error)
+{
+    return add_entry(to, entry, false, error);
+}
+
+bool pack_add_changed_input(FILE *to, const FTSENT *entry, GError **error)
+{
+    return add_entry(to, entry, true, error);
 }

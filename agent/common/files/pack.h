@@ -32,3 +32,6 @@ bool link_stays_inside(const char *path, const char *target);
 
 /* Passes over sockets, pipes and devices, and refuses a link that leads out. */
 bool pack_add(FILE *to, const FTSENT *entry, GError **error);
+
+/* The same for an input that a task has changed; see File. */
+bool pack_add_changed_input(FILE *to, const FTSENT *entry, GError **error);

@@ -130,10 +130,15 @@ static bool write_plain(const destination *to, int folder, const char *name, con
     return true;
 }
 
-static bool write_link(const destination *to, int folder, const char *name, const char *target)
+static bool is_link_to(int folder, const char *name, const char *target)
 {
     char known[PATH_MAX] = "";
-    if (readlinkat(folder, name, known, sizeof known - 1) > 0 && g_str_equal(known, target))
+    return readlinkat(folder, name, known, sizeof known - 1) > 0 && g_str_equal(known, target);
+}
+
+static bool write_link(const destination *to, int folder, const char *name, const char *target)
+{
+    if (is_link_to(folder, name, target))
         return true;
     if (!to->cautious)
         unlinkat(folder, name, 0);
@@ -174,4 +179,24 @@ bool unpack_file(const destination *to, const File *file, FILE *from, GError **e
     bool placed = place(to, file, from, &left, error);
     pour(from, &left, -1);
     return placed;
+}
+
+bool unpack_is_there(int root, const File *file, FILE *from)
+{
+    g_autofree char *path = wire_text(file->path);
+    g_autofree char *target = wire_text(file->target);
+    if (file->sort == SORT__LINK)
+        return is_link_to(root, path, target);
+    closed_auto int there = openat(root, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char theirs[16384], mine[sizeof theirs];
+    uint64_t left = file->content->size_bytes;
+    bool same = there >= 0;
+    while (same && left) {
+        size_t count = fread(theirs, 1, MIN(left, sizeof theirs), from);
+        left -= count;
+        same =
+            count && read(there, mine, count) == (ssize_t)count && memcmp(mine, theirs, count) == 0;
+    }
+    pour(from, &left, -1);
+    return same && read(there, mine, 1) == 0;
 }

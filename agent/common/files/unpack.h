@@ -15,3 +15,6 @@ typedef struct {
 
 /* Reads the file's content even if it cannot be written, so that the next one can be. */
 bool unpack_file(const destination *to, const File *file, FILE *from, GError **error);
+
+/* Reads the file's content, and writes nothing. True if the folder has the same at its path. */
+bool unpack_is_there(int root, const File *file, FILE *from);

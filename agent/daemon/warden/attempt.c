@@ -195,16 +195,13 @@ static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
 
 static void collect_files(attempt *self, const workplace *place, const Start *start)
 {
-    g_autoptr(GString) remarks = g_string_new(NULL);
     self->claims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    harvest made = {fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
-                    self->claims, remarks};
+    harvest made = {.pack = fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
+                    .claims = self->claims};
     bool packed = workplace_harvest(place, start, &made, &self->fault);
     bool written = !ferror(made.pack);
     if ((fclose(made.pack) != 0 || !written) && packed)
         error_set(&self->fault, "its files would fill the agent's disk");
-    self->result.changed_input = remarks->len > 0;
-    capture_add(&self->streams[STREAM__ERR], remarks->str, remarks->len, NULL);
     if (self->fault) {
         self->result.outcome = OUTCOME__FAULT;
         capture_abandon(&self->streams[STREAM__FILES]);
@@ -258,6 +255,7 @@ void attempt_run(post *post, launcher *launcher, const Start *start)
                     .lease_until_us = start->lease_until_us,
                     .kill_us = NEVER};
     self.result.trace = start->trace;
+    self.result.input_version = start->own->version;
     self.result.started_at_us = g_get_real_time();
     for (Stream stream = 0; stream < STREAMS; stream++)
         capture_open(&self.streams[stream], post->spool, start->trace, stream,

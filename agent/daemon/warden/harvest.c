@@ -6,14 +6,20 @@
 /* Their claims go in the task's result. */
 #define MOST_FILES 100000
 
+static bool check_room(const workplace *self, const FTSENT *entry, GError **error)
+{
+    return entry->fts_info != FTS_F ||
+           place_has_room(self->spool, (uint64_t)entry->fts_statp->st_size) ||
+           fail(error, "its output %s would fill the agent's disk", folder_path(entry));
+}
+
 static bool reap(const workplace *self, const FTSENT *entry, harvest *into, GError **error)
 {
     const char *path = folder_path(entry);
     if (into->claims->len == MOST_FILES)
         return fail(error, "it made more than the limit of %d files", MOST_FILES);
-    if (entry->fts_info == FTS_F &&
-        !place_has_room(self->spool, (uint64_t)entry->fts_statp->st_size))
-        return fail(error, "its output %s would fill the agent's disk", path);
+    if (!check_room(self, entry, error))
+        return false;
     if (entry->fts_info != FTS_D)
         g_array_append_val(into->claims, (uint64_t){fingerprint(wire_view_text(path))});
     return pack_add(into->pack, entry, error);
@@ -31,11 +37,10 @@ static bool gather_new(const workplace *self, harvest *into, GError **error)
             fts_set(tree, entry, FTS_SKIP);
         else if (!known && !reap(self, entry, into, error))
             return false;
-        else if (known && entry->fts_info != FTS_D && !fixture_is_intact(known, entry))
-            g_string_printf(into->remarks,
-                            "shoal: the task changed its input %s, which returns only if --out "
-                            "names it\n",
-                            folder_path(entry));
+        else if (known && entry->fts_info != FTS_D && !fixture_is_intact(known, entry) &&
+                 !(check_room(self, entry, error) &&
+                   pack_add_changed_input(into->pack, entry, error)))
+            return false;
     }
     return true;
 }

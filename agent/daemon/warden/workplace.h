@@ -23,8 +23,7 @@ bool workplace_furnish(workplace *self, const Start *start, Result *result, GErr
 /* What a task has left. */
 typedef struct {
     FILE *pack;
-    GArray *claims;   /* see Result */
-    GString *remarks; /* for its stderr */
+    GArray *claims; /* see Result */
 } harvest;
 
 bool workplace_harvest(const workplace *self, const Start *start, harvest *into, GError **error);

@@ -1,0 +1,10 @@
+/* What to tell a user whose task has changed inputs that no --out names. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* `paths` are those that the task changed, and `values` its row. The advice has the --out options
+ * that would bring them back from each of the job's `total` tasks. For g_free. */
+char *changed_inputs_advise(const GPtrArray *paths, const char *const *values, uint32_t task,
+                            uint32_t total);

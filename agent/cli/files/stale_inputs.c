@@ -1,0 +1,95 @@
+#include "cli/files/stale_inputs.h"
+
+#include "cli/client/jobs.h"
+#include "cli/files/input_table.h"
+#include "cli/files/input_version.h"
+#include "common/expand.h"
+#include "common/place.h"
+#include "core/base/result.h"
+#include "draw/text.h"
+
+#define MOST_NAMED 5
+
+typedef struct {
+    input_table *inputs;
+    GHashTable *ignored;
+} search;
+
+/* Listing inputs puts them in the table. Those that are gone are passed over. */
+static void add_inputs(input_table *inputs, const char *const *values, uint32_t task)
+{
+    GPtrArray *listed = input_table_list(inputs, values, task, NULL);
+    if (listed)
+        g_ptr_array_unref(listed);
+}
+
+static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
+{
+    search *self = data;
+    for (size_t i = 0; i < result->n_claims; i++)
+        g_hash_table_add(self->ignored, GSIZE_TO_POINTER(result->claims[i]));
+    if (result_is_success(result))
+        return;
+    g_autofree const char **values = row_values(row);
+    add_inputs(self->inputs, values, result->task);
+}
+
+static GPtrArray *list_changes(client *agent, const JobStatus *job, const Recipe *recipe,
+                               GError **error)
+{
+    g_autoptr(input_table) inputs = input_table_new(recipe, client_directory(agent));
+    g_autoptr(GHashTable) ignored = ignored_files_new();
+    add_inputs(inputs, (const char *[]){NULL}, 0);
+    Watch watch = WATCH__INIT;
+    watch.with_rows = watch.with_gaps = watch.brief = true;
+    if (!jobs_visit(agent, job->ref, watch, note_task,
+                    &(search){.inputs = inputs, .ignored = ignored}, error))
+        return NULL;
+    GPtrArray *changed = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < inputs->inputs->len; i++)
+        input_list_changes(inputs->inputs->pdata[i], job->plan->submitted_at_us, ignored,
+                           inputs->state, changed);
+    return changed;
+}
+
+static bool enter_directory(const Recipe *recipe)
+{
+    g_autofree char *path = wire_text(recipe->directory);
+    Place here;
+    return chdir(path) == 0 && place_of(".", &here) &&
+           place_compare(&here, recipe->place) != PLACE_DIFFERENT;
+}
+
+static char *name_all(const GPtrArray *paths)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < MIN(paths->len, MOST_NAMED); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", (char *)paths->pdata[i]);
+    if (paths->len > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", paths->len - MOST_NAMED);
+    return text_printable(names->str, names->len);
+}
+
+char *stale_inputs_describe(client *agent, const JobStatus *job, GError **error)
+{
+    if (!job->plan->submitter)
+        return g_strdup("");
+    wire_auto Answer *described = jobs_recipe(agent, job->ref, error);
+    if (!described)
+        return NULL;
+    const Recipe *recipe = described->recipe;
+    if (recipe->settings && !recipe->n_inputs)
+        return g_strdup("");
+    if (!recipe->n_inputs || !enter_directory(recipe))
+        return g_strdup("a retry runs on the inputs as they were submitted; to use a newer one, "
+                        "submit the job again");
+    g_autoptr(GPtrArray) changed = list_changes(agent, job, recipe, error);
+    if (!changed || !changed->len)
+        return changed ? g_strdup("") : NULL;
+    g_autofree char *names = name_all(changed);
+    return g_strdup_printf(
+        "%s %s changed since the job was submitted, but a retry runs on the old copy\n"
+        "       to use the new one: shoal cancel %s, and submit the job again "
+        "with --skip-done %s",
+        names, changed->len == 1 ? "has" : "have", job->ref->id, job->ref->id);
+}
