@@ -1,8 +1,11 @@
 #include "cli/client/client.h"
 #include "cli/commands/commands.h"
+#include "common/files/folder.h"
 #include "common/paths.h"
 #include "common/place.h"
 #include "draw/table.h"
+
+#include <fcntl.h>
 
 #define PATIENCE_US (2 * SECOND)
 #define LOW_DISK_BYTES GIB
@@ -45,10 +48,30 @@ static void check_ports(visit *self, const Member *agent, const Findings *found)
         note(self, agent, "ports", true, "dials every agent that is up");
 }
 
+/* As a warden does, it makes a file to look for if the numbers cannot decide. */
+static bool shares_directory(const visit *self, const Member *agent, const Findings *found)
+{
+    place_likeness likeness = place_compare(found->place, &self->place);
+    if (likeness == PLACE_SAME || likeness == PLACE_DIFFERENT)
+        return likeness == PLACE_SAME;
+    const char *path = (const char *)self->question.directory.data;
+    closed_auto int directory = open(path, O_PATH | O_CLOEXEC);
+    g_autofree char *mark = place_mark(directory);
+    if (!mark)
+        return likeness == PLACE_PROBABLY_SAME;
+    g_autofree char *marked = g_build_filename(path, mark, NULL);
+    Examine question = EXAMINE__INIT;
+    question.directory = wire_view_text(marked);
+    wire_auto Answer *answer =
+        client_ask(self->agent, (target){.agent = agent->id}, &question, PATIENCE_US, NULL);
+    unlink(marked);
+    return answer && answer->findings->place->inode;
+}
+
 static void check_directory(visit *self, const Member *agent, const Findings *found)
 {
     const char *path = (const char *)self->question.directory.data;
-    if (place_is_same(found->place, &self->place))
+    if (shares_directory(self, agent, found))
         note(self, agent, "directory", true, "shares %s", path);
     else if (found->place->inode)
         note(self, agent, "directory", false, "has another %s; --wd would vouch for it", path);
