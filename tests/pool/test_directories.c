@@ -65,6 +65,7 @@ START_TEST(a_folder_that_sshfs_shares_is_used_from_either_side_until_it_is_repla
     pool_await(2);
     shell_ok("cd work; shoal run --on a1 touch there");
     ck_assert_int_eq(at(1, "shoal run --on a0 touch back").status, 0);
+    assert_contains(shell("shoal doctor work | grep '^a1 .*directory'").out, "shares");
     ck_assert_str_eq(shell_ok("ls -A work"), "back\nthere\n");
 
     shell_result result =

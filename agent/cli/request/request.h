@@ -9,11 +9,13 @@
 #define REQUEST_OPERANDS "[--] COMMAND [::: VALUE...] [:::: FILE...]"
 
 #define REQUEST_HELP                                                                              \
-    "Several words are an exact argument vector. One word is a bash script. In both, {} is the\n" \
-    "value, and {1} or {column} one of several; {.} {/} {//} {/.} are parts of a path, and {#} "  \
-    "is\n"                                                                                        \
-    "the task's number. With no placeholder the values are appended. With a placeholder and no\n" \
-    "input, stdin has the values. With no command, each value is a script.\n\n"                   \
+    "Several words are an exact argument vector. One word is a bash script, with no pipefail, "   \
+    "so\n"                                                                                        \
+    "a pipeline has the status of its last command. In both forms, {} is the value, and {1} or\n" \
+    "{column} one of several; {.} {/} {//} {/.} are parts of a path, and {#} is the task's\n"     \
+    "number. With no placeholder the values are appended. With a placeholder and no input, "      \
+    "stdin\n"                                                                                     \
+    "has the values. With no command, each value is a script.\n\n"                                \
     "With --in or --out, no disk need be shared: each task runs in a directory of its own, "      \
     "which\n"                                                                                     \
     "holds its inputs, and what it makes comes back here. Their paths take placeholders too.\n\n"
