@@ -151,6 +151,8 @@ static const reading ambiguous_files[] = {
     {"1,2\\n3,4\\n", "--csv s f {2}", "line 1, may be no header"},
     {"ann,x\\nbob,y\\n", "--csv s f {1} {2}", "line 1, may be no header"},
     {"wt,wt.fq,NA\\nko,ko.fq,2\\n", "--csv s f", "line 1, may be no header"},
+    {"s1,low\\ns2,5\\n", "--csv s f {1} {2}", "line 1, may be no header"},
+    {"a,-\\nb,5\\n", "--csv s f {1} {2}", "line 1, may be no header"},
     {"a,b,7\\n", "--csv s f {}", "line 1, may be no header"},
     {"#name,file\\na,a.fq\\nb,b.fq\\n", "--csv s f {1}", "line 2, may be no header"},
     {"n,x\\n1,a\\n#2,b\\n", "--csv s f {x}", "line 3, starts with # but is a full row"},

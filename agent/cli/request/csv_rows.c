@@ -56,7 +56,21 @@ static bool all_below(const sheet_row *row, size_t count, size_t column,
     return matched > 0;
 }
 
-/* A header has a word above some column of numbers or of paths, and no such value itself. */
+/* Some row below has the same in that column, but for a number at the end: s1 and s2. */
+static bool recurs_below(const sheet_row *row, size_t count, size_t column)
+{
+    const char *cell = row->cells[column];
+    size_t stem = strcspn(cell, G_CSET_DIGITS);
+    for (const sheet_row *below = row + 1; cell[0] && below <= row + count; below++) {
+        const char *other = column < below->count ? below->cells[column] : "";
+        if (!below->commented && strncmp(cell, other, stem) == 0 &&
+            (cell[stem] ? g_ascii_isdigit(other[stem]) : !other[stem]))
+            return true;
+    }
+    return false;
+}
+
+/* A header has a word above some column of numbers or of paths, and nothing like a value. */
 bool csv_row_is_header(const sheet_row *row, size_t count)
 {
     bool stands_out = false;
@@ -64,10 +78,10 @@ bool csv_row_is_header(const sheet_row *row, size_t count)
         const char *cell = row->cells[i];
         bool above_numbers = all_below(row, count, i, is_number);
         bool above_paths = !above_numbers && all_below(row, count, i, is_path);
-        if (is_number(cell) || (above_paths && is_path(cell)))
+        if (is_number(cell) || (above_paths && is_path(cell)) || recurs_below(row, count, i))
             return false;
         stands_out |= (above_numbers || above_paths) && cell[0] && !g_ascii_isdigit(cell[0]) &&
-                      !is_one_of(cell, missing_values);
+                      !g_ascii_ispunct(cell[0]) && !is_one_of(cell, missing_values);
     }
     return stands_out;
 }
