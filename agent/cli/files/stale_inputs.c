@@ -90,6 +90,6 @@ char *stale_inputs_describe(client *agent, const JobStatus *job, GError **error)
     return g_strdup_printf(
         "%s %s changed since the job was submitted, but a retry runs on the old copy\n"
         "       to use the new one: shoal cancel %s, and submit the job again "
-        "with --skip-done %s",
+        "(--skip-done %s keeps the rows whose inputs are the same)",
         names, changed->len == 1 ? "has" : "have", job->ref->id, job->ref->id);
 }

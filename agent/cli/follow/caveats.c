@@ -56,7 +56,8 @@ static void note(void *data, const Result *result, ProtobufCBinaryData row G_GNU
 static char *list_tasks(const JobStatus *job, const spans *tasks)
 {
     GString *list = g_string_new(NULL);
-    for (const span *each = tasks->at; each < tasks->at + tasks->length; each++) {
+    for (uint32_t i = 0; i < tasks->length; i++) {
+        const span *each = &tasks->at[i];
         g_string_append_printf(list, "%s%s.%u", list->len ? ", " : "", job->ref->id, each->first);
         if (each->count > 1)
             g_string_append_printf(list, "-%u", each->first + each->count - 1);

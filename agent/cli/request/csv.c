@@ -113,8 +113,13 @@ static size_t measure_table(reader *self)
         if (!self->header)
             width = MAX(width, MIN(csv_filled_width(row), self->first->count));
     }
-    if (!width && self->top->len)
-        return csv_filled_width(top_row(self, self->top->len - 1));
+    if (width)
+        return width;
+    /* No row tells the width, so there are the columns that the command expects. */
+    for (char **text = self->format->templates; *text; text++)
+        width = MAX(width, placeholder_highest_position(*text));
+    for (guint i = 0; i < self->top->len; i++)
+        width = MAX(width, csv_filled_width(top_row(self, i)));
     return width;
 }
 
@@ -147,8 +152,8 @@ static bool check_width(const reader *self, const sheet_row *row, GError **error
     if (row->count >= width && filled <= width)
         return true;
     if (!self->header)
-        return fail(error, "%s, line %zu: the row has %zu cells, and line %zu has %u", self->path,
-                    row->line, row->count < width ? row->count : filled, self->first->line, width);
+        return fail(error, "%s, line %zu: the row has %zu cells, and others have %u", self->path,
+                    row->line, row->count < width ? row->count : filled, width);
     if (row->count < width)
         return fail(error,
                     "%s, line %zu: the row ends before column \"%s\" (it has %zu of %u cells)",

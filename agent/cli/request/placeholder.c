@@ -1,5 +1,6 @@
 #include "cli/request/placeholder.h"
 
+#include "core/base/limits.h"
 #include "draw/text.h"
 
 typedef enum {
@@ -203,6 +204,16 @@ bool placeholder_has_unnamed(const char *text)
 {
     return strchr(text, '{') &&
            g_regex_match_simple("(?<!\\$)\\{(-?\\d+)?(\\.|/|//|/\\.)?\\}", text, G_REGEX_RAW, 0);
+}
+
+size_t placeholder_highest_position(const char *text)
+{
+    size_t highest = 0;
+    for (const char *brace = text; (brace = strchr(brace, '{')); brace++) {
+        guint64 number = g_ascii_strtoull(brace + 1, NULL, 10);
+        highest = number <= MAX_COLUMNS ? MAX(highest, number) : highest;
+    }
+    return highest;
 }
 
 bool placeholder_names_column(const char *text, const columns *known)

@@ -29,5 +29,8 @@ bool placeholder_has_mistake(const char *text, const columns *known);
 /* Some placeholder in the text takes values by their position: {}, {2} and their forms. */
 bool placeholder_has_unnamed(const char *text);
 
+/* The highest number that follows a brace, up to MAX_COLUMNS; 0 if none does. */
+size_t placeholder_highest_position(const char *text);
+
 /* Some placeholder in the text uses one of the names. */
 bool placeholder_names_column(const char *text, const columns *known);
