@@ -88,8 +88,8 @@ static const char *const sheets[] = {
     "\\xef\\xbb\\xbfrate,file name\\r\\n0.1,\"a, b.txt\"\\r\\n\\r\\n,\\r\\n2,d/e.c",
     "Rate;File Name;\\n0.1;a, b.txt;\\n2;d/e.c;\\n",
     "My sweep, take 2\\n\\nfile_name\\trate\\na, b.txt\\t0.1\\nd/e.c\\t2\\n",
-    "# The \"big\" sweep; May; again\\n# rate,file name\\nrate,file name\\n0.1,\"a, b.txt\"\\n"
-    "# redo, if need be, with 5\" disks\\n#\\n2,d/e.c\\n",
+    "# \"Big\"; May; again\\n# rate,file name\\nrate,file name\\n0.1,\"a, b.txt\"\\n2,d/e.c",
+    "rate,file name\\n0.1,\"a, b.txt\"\\n# redo, if need be, with 5\" disks\\n#\\n2,d/e.c\\n",
     "\"# one, two\",\\nrate,file name\\n# a note,\\n0.1,\"a, b.txt\"\\n2,d/e.c\\n",
     "##format=2\\n#rate\\tfile name\\n0.1\\ta, b.txt\\n2\\td/e.c\\n",
 };

@@ -1,5 +1,6 @@
 #include "cli/request/template.h"
 
+#include "cli/request/pieces.h"
 #include "cli/request/reference.h"
 #include "common/expand.h"
 #include "common/paths.h"
@@ -7,57 +8,14 @@
 
 #define PLAIN G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./+"
 
-/* A word in the making is an array of Piece, which owns their texts. */
-
-static void piece_destroy(void *data)
-{
-    g_free(((Piece *)data)->text.data);
-    g_free(data);
-}
-
-static GPtrArray *pieces_new(void)
-{
-    return g_ptr_array_new_with_free_func(piece_destroy);
-}
-
-static Piece *add_piece(GPtrArray *pieces, Form form, uint32_t column, Quoting quoting)
-{
-    Piece piece = PIECE__INIT;
-    piece.form = form;
-    piece.column = form == FORM__NUMBER ? 0 : column;
-    piece.quoting = quoting;
-    g_ptr_array_add(pieces, g_memdup2(&piece, sizeof piece));
-    return pieces->pdata[pieces->len - 1];
-}
-
-static void add_text(GPtrArray *pieces, const char *text, size_t length)
-{
-    Piece *last = pieces->len ? pieces->pdata[pieces->len - 1] : NULL;
-    if (!last || last->form != FORM__TEXT)
-        last = add_piece(pieces, FORM__TEXT, 0, QUOTING__VERBATIM);
-    last->text.data = g_realloc(last->text.data, last->text.len + length + 1);
-    memcpy(last->text.data + last->text.len, text, length);
-    last->text.len += length;
-}
-
-/* Moves the pieces into a new word of the list. */
-static void finish_word(GPtrArray *list, GPtrArray *pieces)
-{
-    Word word = WORD__INIT;
-    word.pieces = (Piece **)pieces->pdata;
-    word.n_pieces = pieces->len;
-    g_ptr_array_add(list, wire_copy(&word));
-    g_ptr_array_set_size(pieces, 0);
-}
-
 static void add_word(GPtrArray *list, const char *text, const placeholder *value)
 {
     g_autoptr(GPtrArray) pieces = pieces_new();
     if (text[0])
-        add_text(pieces, text, strlen(text));
+        pieces_add_text(pieces, text, strlen(text));
     if (value)
-        add_piece(pieces, value->form, value->column, QUOTING__VERBATIM);
-    finish_word(list, pieces);
+        pieces_add(pieces, value->form, value->column, QUOTING__VERBATIM);
+    pieces_finish(list, pieces);
 }
 
 /* One word of the command, as it is compiled. */
@@ -71,8 +29,8 @@ typedef struct {
 
 static void copy_text(draft *self, const char *text, size_t length)
 {
-    add_text(self->run, text, length);
-    add_text(self->shown, text, length);
+    pieces_add_text(self->run, text, length);
+    pieces_add_text(self->shown, text, length);
     for (size_t i = 0; self->shell && i < length; i++)
         lexer_feed(self->shell, text[i]);
 }
@@ -95,11 +53,11 @@ static bool put_in_script(draft *self, placeholder value, const char *rest, GErr
         }
     }
     g_autoptr(GPtrArray) variable = pieces_new();
-    add_text(variable, assignment, strlen(assignment));
-    add_piece(variable, value.form, value.column, QUOTING__VERBATIM)->decimal = decimal;
-    finish_word(whole->variables, variable);
-    add_text(self->run, text, strlen(text));
-    add_piece(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)))
+    pieces_add_text(variable, assignment, strlen(assignment));
+    pieces_add(variable, value.form, value.column, QUOTING__VERBATIM)->decimal = decimal;
+    pieces_finish(whole->variables, variable);
+    pieces_add_text(self->run, text, strlen(text));
+    pieces_add(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)))
         ->decimal = decimal;
     lexer_feed(self->shell, '_');
     return true;
@@ -116,8 +74,8 @@ static bool put_values(draft *self, placeholder found, const char *rest, GError 
         if (self->shell && !put_in_script(self, value, rest, error))
             return false;
         if (!self->shell) {
-            add_piece(self->run, value.form, value.column, QUOTING__VERBATIM);
-            add_piece(self->shown, value.form, value.column, QUOTING__VERBATIM);
+            pieces_add(self->run, value.form, value.column, QUOTING__VERBATIM);
+            pieces_add(self->shown, value.form, value.column, QUOTING__VERBATIM);
         }
     }
     return true;
@@ -174,8 +132,8 @@ static bool compile_word(template *self, const columns *known, const char *text,
         compile_text(&word, " {}", NULL);
         self->has_placeholder = false;
     }
-    finish_word(self->words, run);
-    finish_word(self->shown, shown);
+    pieces_finish(self->words, run);
+    pieces_finish(self->shown, shown);
     return true;
 }
 
@@ -245,8 +203,8 @@ static bool compile(template *self, char **command, const columns *known, GError
     if (command[0])
         return compile_word(self, known, script, true, error);
     compile_text(&(draft){self, known, NULL, run, shown}, script, NULL);
-    finish_word(self->words, run);
-    finish_word(self->shown, shown);
+    pieces_finish(self->words, run);
+    pieces_finish(self->shown, shown);
     return true;
 }
 
@@ -295,7 +253,7 @@ static bool compile_setting(template *self, const char *setting, const columns *
     if (!compile_text(&word, sign + 1, error))
         return false;
     if (run->len > 1 || ((const Piece *)run->pdata[0])->text.len != strlen(setting))
-        finish_word(self->variables, run);
+        pieces_finish(self->variables, run);
     return true;
 }
 

@@ -25,6 +25,14 @@ static bool reap(const workplace *self, const FTSENT *entry, harvest *into, GErr
     return pack_add(into->pack, entry, error);
 }
 
+static bool keep_if_changed(const workplace *self, const fixture *input, const FTSENT *entry,
+                            harvest *into, GError **error)
+{
+    if (entry->fts_info == FTS_D || fixture_is_intact(input, entry))
+        return true;
+    return check_room(self, entry, error) && pack_add_changed_input(into->pack, entry, error);
+}
+
 /* Python writes its caches beside any module that it imports, and each slot's differ. */
 static bool gather_new(const workplace *self, harvest *into, GError **error)
 {
@@ -35,11 +43,8 @@ static bool gather_new(const workplace *self, harvest *into, GError **error)
             continue;
         if (g_str_equal(entry->fts_name, "__pycache__"))
             fts_set(tree, entry, FTS_SKIP);
-        else if (!known && !reap(self, entry, into, error))
-            return false;
-        else if (known && entry->fts_info != FTS_D && !fixture_is_intact(known, entry) &&
-                 !(check_room(self, entry, error) &&
-                   pack_add_changed_input(into->pack, entry, error)))
+        else if (!(known ? keep_if_changed(self, known, entry, into, error)
+                         : reap(self, entry, into, error)))
             return false;
     }
     return true;

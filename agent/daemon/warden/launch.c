@@ -205,6 +205,7 @@ GPid launcher_spawn(launcher *self, const Start *start, int directory, int out, 
     g_auto(GStrv) argv = g_new0(char *, self->recipe->n_words + 1);
     for (size_t i = 0; i < self->recipe->n_words; i++)
         argv[i] = expand_word(self->recipe->words[i], values, start->task);
+    g_assert(argv[0]);
 
     g_autoptr(GPtrArray) own = task_environment_own(self->recipe, start, values);
     size_t shared = g_strv_length(self->environment);
