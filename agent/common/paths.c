@@ -1,5 +1,6 @@
 #include "common/paths.h"
 
+#include "common/files/tmpfiles.h"
 #include "common/place.h"
 
 #include <errno.h>
@@ -40,6 +41,20 @@ bool state_prepare(const char *directory, GError **error)
                     "with --dir",
                     directory);
     return true;
+}
+
+/* By name, since a directory that the user chose may hold other things. */
+void state_exempt_files(const char *directory)
+{
+    static const char *const names[] = {LOCK_FILE, KEY_FILE, OPTIONS_FILE, SOCKET_FILE, "synced",
+                                        "wardens", "away",   "deliveries", NULL};
+    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        if (g_strv_contains(names, name) || g_str_has_prefix(name, STORE_FILE) ||
+            g_str_has_prefix(name, LOG_FILE))
+            tmpfiles_exempt(path);
+    }
 }
 
 /* Through a descriptor, since a socket's path holds only 107 bytes. */
@@ -86,6 +101,7 @@ int state_lock_delivery(const char *directory, const char *job)
 {
     g_autofree char *path = g_build_filename(directory, "deliveries", NULL);
     int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    tmpfiles_exempt(path);
     struct flock byte = {.l_type = F_WRLCK, .l_start = g_str_hash(job), .l_len = 1};
     if (file < 0 || fcntl(file, F_OFD_SETLK, &byte) == 0)
         return file;

@@ -10,6 +10,7 @@
 #define LOCK_FILE "lock"
 #define LOG_FILE "agent.log" /* of an agent in the background */
 #define KEY_FILE "key"
+#define STORE_FILE "store.db"
 #define OPTIONS_FILE "options"               /* of the last start, each ended by a NUL */
 #define SPOOL_FOLDER "spool"                 /* long output of attempts that ran here */
 #define OFFERS_FOLDER SPOOL_FOLDER "/offers" /* parcels on their way in from a submitter */
@@ -27,6 +28,9 @@ char *state_path(const char *option);
 
 /* Creates it if need be, and refuses one that belongs to someone else. */
 bool state_prepare(const char *directory, GError **error);
+
+/* Calls tmpfiles_exempt for each of the agent's files that lie in the directory itself. */
+void state_exempt_files(const char *directory);
 
 /* The control socket, listening or connected. -1, with errno set, on failure. */
 int state_listen(const char *directory);

@@ -149,6 +149,7 @@ static bool assemble(agent *self, GError **error)
         !(self->warehouse = warehouse_new(self->loop, directory, error)) ||
         !(self->control = control_new(self->loop, directory, calls_on_local, self, error)))
         return false;
+    state_exempt_files(directory);
     start_node(self);
     self->upkeep = upkeep_new(self);
     return chdir("/") == 0 || fail_errno(error, "cannot leave the working directory");

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/expand.h"
+#include "common/files/tmpfiles.h"
 #include "common/machine.h"
 #include "common/paths.h"
 
@@ -207,7 +208,9 @@ int local_pool_start(const char *root, uint32_t count, const char *const *option
     flock(turn, LOCK_EX);
     launch self = {root, count, options, NULL};
     int started = start_all(&self, error);
-    G_GNUC_UNUSED int linked = symlinkat("..", turn, "agents/a0"); /* if there is such a folder */
+    g_autofree char *first = g_build_filename(root, "agents/a0", NULL);
+    G_GNUC_UNUSED int linked = symlink("..", first); /* if there is such a folder */
+    tmpfiles_exempt(first);
     g_free(self.seed);
     close(turn);
     return started;

@@ -55,7 +55,7 @@ bool parcel_from_label(const char *label, uint64_t size_bytes, parcel *name)
 
 bool parcel_seal(const char *path)
 {
-    return chmod(path, S_IRUSR) == 0 &&
+    return chmod(path, S_IRUSR | S_ISVTX) == 0 &&
            utimensat(AT_FDCWD, path, (struct timespec[]){{0, UTIME_OMIT}, {0, 0}}, 0) == 0;
 }
 

@@ -26,7 +26,8 @@ typedef struct {
 parcel_label parcel_label_of(const parcel *name);
 bool parcel_from_label(const char *label, uint64_t size_bytes, parcel *name);
 
-/* Makes the file read-only and dates it 1970, so that a later write would show. */
+/* Makes the file read-only and dates it 1970, so that a later write would show. It also gets
+ * the mark of tmpfiles_exempt. */
 bool parcel_seal(const char *path);
 bool parcel_is_sealed(const char *path, const parcel *name);
 

@@ -2,6 +2,7 @@
 
 #include "common/files/digest.h"
 #include "common/files/folder.h"
+#include "common/files/tmpfiles.h"
 #include "common/key.h"
 #include "common/paths.h"
 
@@ -32,6 +33,11 @@ typedef struct {
     void *data;
 } admission;
 
+static void exempt(void *folder)
+{
+    tmpfiles_exempt_tree(folder);
+}
+
 warehouse *warehouse_new(loop *loop, const char *directory, GError **error)
 {
     warehouse *self = g_new(warehouse, 1);
@@ -39,8 +45,11 @@ warehouse *warehouse_new(loop *loop, const char *directory, GError **error)
                         g_build_filename(directory, OFFERS_FOLDER, NULL),
                         g_build_filename(directory, SPOOL_FOLDER, NULL)};
     if (g_mkdir_with_parents(self->kept, 0700) == 0 &&
-        g_mkdir_with_parents(self->offers, 0700) == 0)
+        g_mkdir_with_parents(self->offers, 0700) == 0) {
+        tmpfiles_exempt(self->offers);
+        helper_do(self->crew, exempt, g_free, g_strdup(self->kept));
         return self;
+    }
     error_set_errno(error, "cannot create a folder in %s", directory);
     warehouse_destroy(self);
     return NULL;

@@ -1,6 +1,7 @@
 #include "daemon/store/blobs.h"
 
 #include "common/files/folder.h"
+#include "common/files/tmpfiles.h"
 #include "common/key.h"
 #include "common/paths.h"
 #include "common/place.h"
@@ -19,6 +20,7 @@ struct blobs {
     char *spool;
     char *arrivals;
     char *output;
+    int spool_lock;
     _Atomic uint64_t size_bytes;
 };
 
@@ -48,9 +50,10 @@ static void offload(blobs *self, void (*work)(void *data), chore task)
     helper_do(self->helper, work, finish, g_memdup2(&task, sizeof task));
 }
 
-static void measure(void *data)
+static void survey(void *data)
 {
     blobs *self = ((chore *)data)->blobs;
+    tmpfiles_exempt_tree(self->output);
     self->size_bytes = folder_measure(self->output);
 }
 
@@ -58,6 +61,7 @@ blobs *blobs_new(loop *loop, const char *directory, GError **error)
 {
     blobs *self = g_new0(blobs, 1);
     self->helper = helper_new(loop, 1);
+    self->spool_lock = -1;
     self->spool = g_build_filename(directory, SPOOL_FOLDER, NULL);
     self->arrivals = g_build_filename(self->spool, "arrivals", NULL);
     self->output = g_build_filename(directory, "output", NULL);
@@ -68,7 +72,9 @@ blobs *blobs_new(loop *loop, const char *directory, GError **error)
         blobs_destroy(self);
         return NULL;
     }
-    offload(self, measure, (chore){0});
+    self->spool_lock = tmpfiles_exempt_while_open(self->spool);
+    tmpfiles_exempt_tree(self->spool);
+    offload(self, survey, (chore){0});
     return self;
 }
 
@@ -77,6 +83,7 @@ void blobs_destroy(blobs *self)
     if (!self)
         return;
     helper_destroy(self->helper);
+    descriptor_close(&self->spool_lock);
     g_free(self->spool);
     g_free(self->arrivals);
     g_free(self->output);
@@ -145,6 +152,7 @@ static bool keep_stream(const chore *task, Stream stream)
     g_autofree char *from =
         output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, stream);
     g_autofree char *to = kept_path(self, &task->blob, stream);
+    tmpfiles_exempt(from);
     bool linked = path_sync(from) && link(from, to) == 0;
     if (task->arrived)
         unlink(from);
@@ -159,6 +167,7 @@ static void keep(void *data)
     bool folder_is_durable =
         access(task->path, F_OK) == 0 || (g_mkdir_with_parents(task->path, 0700) == 0 &&
                                           path_sync(log_folder) && path_sync(task->blobs->output));
+    tmpfiles_exempt(log_folder);
     task->kept = folder_is_durable;
     for (Stream stream = 0; stream < STREAMS; stream++)
         task->kept &= keep_stream(task, stream);

@@ -1,12 +1,14 @@
 #include "daemon/store/database.h"
 
 #include "common/key.h"
+#include "common/paths.h"
 #include "core/base/rng.h"
 #include "daemon/base/restart.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FORMAT 1
@@ -127,12 +129,26 @@ bool database_run(sqlite3_stmt *statement)
     return code == SQLITE_DONE;
 }
 
+void database_check_not_deleted(const database *self)
+{
+    struct stat journal;
+    bool journal_is_gone = fstat(self->journal, &journal) == 0 && !journal.st_nlink;
+    bool file_is_gone = access(self->path, F_OK) != 0 && errno == ENOENT;
+    if (!journal_is_gone && !file_is_gone)
+        return;
+    say("the store %s has been deleted, so this agent stops; start it again, and it gets its jobs "
+        "back from their other keepers",
+        self->path);
+    _exit(EXIT_SHOAL_ERROR);
+}
+
 /* SQLite takes a damaged end of its log for a torn write, and drops it without a word. The witness
  * tells the two apart: it is written after each sync, so it never claims too much. */
 void database_sync(const database *self, uint64_t commits)
 {
     if (fdatasync(self->journal) != 0)
         give_up(g_strerror(errno));
+    database_check_not_deleted(self);
     uint64_t claim[] = {self->id, commits};
     G_GNUC_UNUSED ssize_t ignored = pwrite(self->witness, claim, sizeof claim, 0);
 }
@@ -241,7 +257,7 @@ database *database_open(const char *directory, bool damaged, GError **error)
 {
     g_autofree char *witness = g_build_filename(directory, "synced", NULL);
     database *self = g_new(database, 1);
-    *self = (database){.path = g_build_filename(directory, "store.db", NULL),
+    *self = (database){.path = g_build_filename(directory, STORE_FILE, NULL),
                        .journal = -1,
                        .witness = open(witness, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
     uint64_t format = 0;

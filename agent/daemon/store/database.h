@@ -57,5 +57,8 @@ uint64_t database_checksum(ProtobufCBinaryData body);
 /* The next row of a SQL_READ statement, valid until the one after. False at the end. */
 bool database_next(sqlite3_stmt *statement, Item *item);
 
+/* Ends the agent if its file has been deleted, since all that it stores would be lost. */
+void database_check_not_deleted(const database *self);
+
 /* Makes the first `commits` durable. Safe on any thread. */
 void database_sync(const database *self, uint64_t commits);

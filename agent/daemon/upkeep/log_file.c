@@ -1,5 +1,6 @@
 #include "daemon/upkeep/log_file.h"
 
+#include "common/files/tmpfiles.h"
 #include "core/base/units.h"
 
 #include <fcntl.h>
@@ -21,6 +22,7 @@ void log_file_trim(const char *path)
     int fresh = rename(path, older) == 0 ? open(path, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
     if (fresh < 0)
         return;
+    tmpfiles_exempt(path);
     dup2(fresh, STDOUT_FILENO);
     dup2(fresh, STDERR_FILENO);
     close(fresh);

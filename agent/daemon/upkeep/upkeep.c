@@ -1,5 +1,6 @@
 #include "daemon/upkeep/upkeep.h"
 
+#include "common/files/tmpfiles.h"
 #include "common/paths.h"
 #include "daemon/upkeep/crowd.h"
 #include "daemon/upkeep/log_file.h"
@@ -64,6 +65,7 @@ bool upkeep_go_away(upkeep *self, int64_t for_us, GError **error)
     if (!g_file_set_contents_full(self->away_path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
                                   error))
         return false;
+    tmpfiles_exempt(self->away_path);
     stay_away(self, for_us);
     return true;
 }
@@ -128,6 +130,7 @@ void upkeep_tick(upkeep *self)
         agent_step(host, &(event){EVENT_CROWDED, .cores = crowd_sample(
                                                      &self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
+    database_check_not_deleted(store_database(host->store));
     log_file_trim(self->log_path);
     if (++self->rounds % SWEEP_ROUNDS == 0)
         warehouse_sweep(host->warehouse);
