@@ -98,12 +98,24 @@ static void dispatch(agent *self, agent_id to, const char *address, GBytes *byte
         mesh_send(self->mesh, address, LANE_CORE, wire_view(bytes), to == 0);
 }
 
+/* Twice if need be, since a transfer that is dropped holds its tasks up for a lease. */
+static GBytes *read_cargo(agent *self, const cargo_order *order)
+{
+    GBytes *cargo = NULL;
+    for (int tries = 0; tries < 2 && !cargo; tries++) {
+        g_autoptr(GError) error = NULL;
+        cargo = archive_cargo(self->archive, order, &error);
+        if (error && !store_failure(self->store))
+            say("%s %s", self->identity->name, error->message);
+    }
+    return cargo;
+}
+
 static GBytes *with_cargo(agent *self, const send_effect *sent)
 {
     if (sent->cargo.kind == CARGO_NONE)
         return g_bytes_ref(sent->bytes);
-    g_autoptr(GBytes) cargo =
-        store_failure(self->store) ? NULL : archive_cargo(self->archive, &sent->cargo);
+    g_autoptr(GBytes) cargo = read_cargo(self, &sent->cargo);
     if (!cargo)
         return NULL;
     GByteArray *whole = g_bytes_unref_to_array(g_bytes_ref(sent->bytes));

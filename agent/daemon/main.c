@@ -90,8 +90,22 @@ static uint64_t cache_bytes_of(const agent_options *options)
                                               : options->cache_bytes;
 }
 
-static void start_node(agent *self)
+/* All of it, before any is restored, since restoring writes. */
+static GPtrArray *read_state(const agent *self, GError **error)
 {
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
+    sqlite3_stmt *read = database_bind(store_database(self->store), SQL_READ_STATE, NULL, 0);
+    for (Item item; store_next(self->store, read, &item, error);)
+        g_ptr_array_add(items, wire_copy(&item));
+    return *error ? NULL : g_steal_pointer(&items);
+}
+
+static bool start_node(agent *self, GError **error)
+{
+    g_autoptr(GError) passing = NULL;
+    g_autoptr(GPtrArray) items = read_state(self, &passing);
+    if (!items && !(items = read_state(self, error)))
+        return false;
     settings told = {.self = self->identity,
                      .seeds = (const char *const *)self->options->seeds,
                      .keepers = DEFAULT_KEEPERS,
@@ -102,17 +116,13 @@ static void start_node(agent *self)
     self->started_us = clock_now_us();
     self->node = node_new(&told, self->started_us);
 
-    /* Read first, since restoring writes. */
-    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
-    sqlite3_stmt *read = database_bind(store_database(self->store), SQL_READ_STATE, NULL, 0);
-    for (Item item; database_next(read, &item);)
-        g_ptr_array_add(items, wire_copy(&item));
     g_autoptr(GArray) parcels = warehouse_list(self->warehouse);
     for (guint i = 0; i < parcels->len; i++)
         agent_step(self, &(event){EVENT_STOCKED, .parcel = g_array_index(parcels, parcel, i)});
     for (guint i = 0; i < items->len; i++)
         agent_step(self, &(event){EVENT_RESTORE, .item = items->pdata[i]});
     agent_step(self, &(event){.kind = EVENT_RESUME});
+    return true;
 }
 
 static void prepare_restart(const agent *self, uint64_t max_files)
@@ -137,7 +147,7 @@ static bool assemble(agent *self, GError **error)
         return false;
     prepare_restart(self, max_files);
     self->identity = identify(self);
-    self->archive = archive_new(store_database(self->store));
+    self->archive = archive_new(self->store);
     self->relay = relay_new(self->mesh, self->identity->address);
     self->calls = calls_new();
     self->couriers = couriers_new(self->loop, directory);
@@ -150,7 +160,8 @@ static bool assemble(agent *self, GError **error)
         !(self->control = control_new(self->loop, directory, calls_on_local, self, error)))
         return false;
     state_exempt_files(directory);
-    start_node(self);
+    if (!start_node(self, error))
+        return false;
     self->upkeep = upkeep_new(self);
     return chdir("/") == 0 || fail_errno(error, "cannot leave the working directory");
 }

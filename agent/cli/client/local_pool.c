@@ -6,6 +6,7 @@
 #include "common/machine.h"
 #include "common/paths.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -37,13 +38,14 @@ uint32_t local_pool_size(const char *root)
     }
 }
 
-/* Those of its last start. NULL if it has had none. */
-static GStrv saved_options(const char *directory)
+/* Those of its last start. NULL if it has had none, and on an error. */
+static GStrv saved_options(const char *directory, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, OPTIONS_FILE, NULL);
     g_autofree char *text = NULL;
     gsize length = 0;
-    if (!g_file_get_contents(path, &text, &length, NULL))
+    if ((access(path, F_OK) != 0 && errno == ENOENT) ||
+        !g_file_get_contents(path, &text, &length, error))
         return NULL;
     g_autofree const char **words = row_values((ProtobufCBinaryData){length, (uint8_t *)text});
     return g_strdupv((char **)words);
@@ -64,15 +66,15 @@ static void set_options(GPtrArray *words, const char *const *options)
 
 char *local_pool_key_path(const char *root)
 {
-    g_auto(GStrv) saved = saved_options(root);
+    g_auto(GStrv) saved = saved_options(root, NULL);
     return saved && saved[0] && g_str_has_prefix(saved[0], "--key=")
                ? g_strdup(saved[0] + strlen("--key="))
                : g_build_filename(root, KEY_FILE, NULL);
 }
 
-static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory)
+static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory,
+                               GStrv saved)
 {
-    g_auto(GStrv) saved = saved_options(directory);
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(words, helper_path("shoal-agent"));
     g_ptr_array_add(words, g_strdup("shoal"));
@@ -104,13 +106,16 @@ static void detach(void *data G_GNUC_UNUSED)
 static GPid spawn(const launch *self, uint32_t index, GError **error)
 {
     g_autofree char *directory = local_pool_directory(self->root, index);
+    g_auto(GStrv) saved = saved_options(directory, error);
+    if (*error)
+        return 0;
     g_autofree char *path = g_build_filename(directory, LOG_FILE, NULL);
     int log = g_mkdir_with_parents(directory, 0700) == 0
                   ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600)
                   : -1;
     if (log < 0)
         return fail_errno(error, "cannot write %s", path);
-    g_autoptr(GPtrArray) words = command_line(self, index, directory);
+    g_autoptr(GPtrArray) words = command_line(self, index, directory, saved);
     GPid pid = 0;
     g_spawn_async_with_fds(NULL, (char **)words->pdata, NULL,
                            G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach, NULL,
@@ -222,7 +227,7 @@ client *local_pool_demand(const char *dir_option, GError **error)
     client *agent = client_connect(root, NULL);
     if (agent)
         return agent;
-    g_auto(GStrv) saved = saved_options(root);
+    g_auto(GStrv) saved = saved_options(root, NULL);
     int started = local_pool_start(root, local_pool_size(root), NULL, error);
     if (started > 0 && saved)
         say("no agent was up, so %d started as before; 'shoal down' stops %s", started,

@@ -21,6 +21,7 @@ typedef struct {
     period span;
     crew crew;
     chronicle *told;
+    GError **error;
 } sitting;
 
 static Answer *ask_account(const sitting *self, uint32_t task, uint32_t attempt, GError **error)
@@ -30,13 +31,15 @@ static Answer *ask_account(const sitting *self, uint32_t task, uint32_t attempt,
     recall.account = true;
     recall.task = task;
     recall.attempt = attempt;
-    return client_ask(self->agent, (target){.log = self->job->ref->log}, &recall,
-                      task ? 0 : USUAL_PATIENCE_US, error);
+    return client_ask(self->agent, (target){.log = self->job->ref->log}, &recall, USUAL_PATIENCE_US,
+                      error);
 }
 
 static void tell(void *data, const stint *listed, char **command, char **ending)
 {
-    wire_auto Answer *answer = ask_account(data, listed->task, listed->attempt, NULL);
+    const sitting *self = data;
+    wire_auto Answer *answer =
+        *self->error ? NULL : ask_account(self, listed->task, listed->attempt, self->error);
     if (!answer)
         return;
     const Result *result = answer->history->account->result;
@@ -206,7 +209,7 @@ char *portrait_of_job(client *agent, const JobStatus *job, const GArray *marks, 
 {
     g_autoptr(census) agents = census_take(agent, error);
     g_autoptr(past) deeds = agents ? past_new(agent, agents, error) : NULL;
-    sitting self = {agent, job, agents, .past = deeds};
+    sitting self = {agent, job, agents, .past = deeds, .error = error};
     wire_auto Answer *described = deeds ? ask_account(&self, 0, 0, error) : NULL;
     if (!described || !past_recall(deeds, job, error))
         return NULL;
@@ -222,5 +225,7 @@ char *portrait_of_job(client *agent, const JobStatus *job, const GArray *marks, 
     }
     char *page = complete ? page_for_file(told, path) : NULL;
     crew_clear(&self.crew);
+    if (*error)
+        g_clear_pointer(&page, g_free);
     return page;
 }

@@ -205,6 +205,8 @@ int64_t calls_tick(agent *host)
         self->retention_us = now_us + RETENTION_US;
         enforce_retention(host);
     }
+    if (store_failure(host->store) && g_hash_table_size(self->stepped))
+        store_probe(host->store); /* the fault may have passed */
     if (store_failure(host->store))
         refuse_stepped(host);
     wake_audits(host);

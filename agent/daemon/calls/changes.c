@@ -102,7 +102,7 @@ void serve_submit(pending *self, const replica *copy)
 }
 
 /* The tasks in one batch that have not succeeded. Their attempts count on from where they stood. */
-static spans find_retries(pending *self, const job *job)
+static spans find_retries(pending *self, const job *job, GError **error)
 {
     const Plan *plan = job->state.plan;
     uint32_t next = (uint32_t)MIN(self->call->control->cursor, plan->total) + 1;
@@ -110,7 +110,8 @@ static spans find_retries(pending *self, const job *job)
                                        SHELF__RESULT, self->call->log, job->key, next);
     spans tasks = {0};
     int seen = 0;
-    for (Item item; seen < RETRY_BATCH && database_next(read, &item); seen++) {
+    for (Item item; seen < RETRY_BATCH && store_next(self->host->store, read, &item, error);
+         seen++) {
         wire_auto Result *result = wire_unpack(&result__descriptor, item.body.data, item.body.len);
         uint32_t attempts = MAX(plan->attempts, 1);
         spans_add(&tasks, (span){.first = next, .count = (uint32_t)item.key - next});
@@ -129,6 +130,24 @@ static spans find_retries(pending *self, const job *job)
     return tasks;
 }
 
+static void give_order(pending *self, const job *job)
+{
+    const Control *control = self->call->control;
+    g_autoptr(GError) error = NULL;
+    spans_auto tasks =
+        control->action == ACTION__RETRY ? find_retries(self, job, &error) : (spans){0};
+    Order order = ORDER__INIT;
+    order.job = control->job;
+    order.action = control->action;
+    order.delivery = control->delivery;
+    order.as_of = job->state.changed;
+    SPANS_LEND(order, tasks, tasks);
+    if (error)
+        pending_defer_unread(self, error);
+    else
+        record(self, &order);
+}
+
 void serve_control(pending *self, const replica *copy)
 {
     const Control *control = self->call->control;
@@ -144,14 +163,7 @@ void serve_control(pending *self, const replica *copy)
     } else if (live && control->action == ACTION__RETRY && job->state.halt) {
         pending_defer(self, "job %s is still stopping", job->id.text);
     } else {
-        spans_auto tasks = control->action == ACTION__RETRY ? find_retries(self, job) : (spans){0};
-        Order order = ORDER__INIT;
-        order.job = control->job;
-        order.action = control->action;
-        order.delivery = control->delivery;
-        order.as_of = job->state.changed;
-        SPANS_LEND(order, tasks, tasks);
-        record(self, &order);
+        give_order(self, job);
     }
 }
 

@@ -51,6 +51,11 @@ void pending_defer(pending *self, const char *format, ...)
     va_end(arguments);
 }
 
+void pending_defer_unread(pending *self, const GError *error)
+{
+    pending_defer(self, "%s %s", self->host->identity->name, error->message);
+}
+
 static void on_relayed_answer(void *data, const ProtobufCBinaryData *packed)
 {
     pending *self = data;

@@ -44,6 +44,9 @@ void pending_answer(pending *self);
 void pending_refuse(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The same as pending_defer, for what this agent could not read from its store. */
+void pending_defer_unread(pending *self, const GError *error);
+
 /* Lets another agent answer it. */
 void pending_forward(pending *self, const member *to);
 

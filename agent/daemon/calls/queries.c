@@ -53,11 +53,12 @@ typedef struct {
     GArray *row_views;
     size_t bytes;
     uint32_t seen;
+    GError **error;
 } page;
 
 static bool is_full(const page *self)
 {
-    return self->bytes > BATCH_BYTES || self->seen >= PAGE_TASKS;
+    return *self->error || self->bytes > BATCH_BYTES || self->seen >= PAGE_TASKS;
 }
 
 static void abridge(Result *result)
@@ -78,7 +79,7 @@ static void add(page *self, Result *result)
         result->files->data.len = 0;
     if (self->watch->with_rows)
         archive_row(self->host->archive, self->log, self->job->key, self->job->state.plan->width,
-                    result->task, &row);
+                    result->task, &row, self->error);
     g_ptr_array_add(self->results, result);
     g_byte_array_append(self->rows, row.data, (guint)row.len);
     g_array_append_val(self->row_views, row);
@@ -123,7 +124,8 @@ static void gather_by_task(page *self, Answer *answer)
     uint64_t stored = watch->cursor; /* the task of `item` */
     for (answer->cursor = watch->cursor; answer->cursor < last && !is_full(self);) {
         if (stored <= answer->cursor)
-            stored = database_next(read, &item) ? item.key : UINT64_MAX;
+            stored =
+                store_next(self->host->store, read, &item, self->error) ? item.key : UINT64_MAX;
         answer->cursor = watch->with_gaps ? answer->cursor + 1 : MIN(stored, last);
         if ((answer->cursor != stored || !consider(self, &item)) && watch->with_gaps)
             add_gap(self, (uint32_t)answer->cursor);
@@ -142,7 +144,8 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
         return;
     sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_NEW_RESULTS,
                                        self->log, after, self->job->key, self->job->state.changed);
-    for (Item item; database_next(read, &item) && item.version <= answer->cursor;) {
+    for (Item item; store_next(self->host->store, read, &item, self->error) &&
+                    item.version <= answer->cursor;) {
         consider(self, &item);
         answer->cursor = is_full(self) ? item.version : answer->cursor;
     }
@@ -150,10 +153,9 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
     answer->more = is_full(self);
 }
 
-static Recipe *public_recipe(const agent *host, log_id log, job_key job)
+static Recipe *public_recipe(const agent *host, log_id log, job_key job, GError **error)
 {
-    g_autoptr(GBytes) packed = archive_recipe(host->archive, log, job);
-    Recipe *recipe = packed ? wire_unpack_bytes(&recipe__descriptor, packed) : NULL;
+    Recipe *recipe = archive_recipe(host->archive, log, job, error);
     if (recipe)
         recipe->environment.len = 0;
     return recipe;
@@ -163,7 +165,13 @@ static void answer_watch(pending *self, const replica *copy, const page *found)
 {
     wire_auto JobStatus *status = describe_job(self->host->node, copy, found->job);
     wire_auto Recipe *recipe =
-        found->watch->with_recipe ? public_recipe(self->host, copy->log, found->job->key) : NULL;
+        found->watch->with_recipe
+            ? public_recipe(self->host, copy->log, found->job->key, found->error)
+            : NULL;
+    if (*found->error) {
+        pending_defer_unread(self, *found->error);
+        return;
+    }
     Answer *answer = &self->answer;
     answer->jobs = &status;
     answer->n_jobs = 1;
@@ -190,7 +198,15 @@ void serve_watch(pending *self, const replica *copy)
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(wire_free);
     g_autoptr(GByteArray) rows = g_byte_array_new();
     g_autoptr(GArray) row_views = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
-    page found = {self->host, watch, copy->log, job, results, rows, row_views, 0, 0};
+    g_autoptr(GError) error = NULL;
+    page found = {.host = self->host,
+                  .watch = watch,
+                  .log = copy->log,
+                  .job = job,
+                  .results = results,
+                  .rows = rows,
+                  .row_views = row_views,
+                  .error = &error};
     if (watch->sequence == SEQUENCE__BY_TIME)
         gather_by_time(&found, raft_applied(copy->raft), &self->answer);
     else if (watch->sequence != SEQUENCE__NO_RESULTS)
@@ -199,7 +215,8 @@ void serve_watch(pending *self, const replica *copy)
     int64_t now_us = clock_now_us();
     self->until_us =
         self->until_us ? self->until_us : now_us + MIN(watch->wait_ms, MAX_WAIT_MS) * MS;
-    if (results->len || self->answer.more || job_is_over(job) || now_us >= self->until_us) {
+    if (error || results->len || self->answer.more || job_is_over(job) ||
+        now_us >= self->until_us) {
         answer_watch(self, copy, &found);
         return;
     }

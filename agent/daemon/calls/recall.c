@@ -49,11 +49,12 @@ static void add(page *self, const job *job, const Item *item)
 }
 
 /* Moves the cursor on. False if the page was full before the shelf's end. */
-static bool gather(page *self, const pending *call, const job *job, Shelf shelf, uint64_t *cursor)
+static bool gather(page *self, const pending *call, const job *job, Shelf shelf, uint64_t *cursor,
+                   GError **error)
 {
     sqlite3_stmt *read = DATABASE_BIND(store_database(call->host->store), SQL_READ_FROM, shelf,
                                        call->call->log, job->key, *cursor);
-    for (Item item; database_next(read, &item); *cursor = item.key + 1) {
+    for (Item item; store_next(call->host->store, read, &item, error); *cursor = item.key + 1) {
         if (self->count == PAGE_ATTEMPTS || self->bytes > PAGE_BYTES) {
             sqlite3_reset(read);
             return false;
@@ -71,9 +72,15 @@ static void answer_page(pending *self, const job *job)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autofree page *found = g_new0(page, 1);
     found->names = names;
+    g_autoptr(GError) error = NULL;
     uint64_t cursor = self->call->recall->cursor;
-    bool complete = (cursor >= FIRST_SETBACK || gather(found, self, job, SHELF__RESULT, &cursor)) &&
-                    gather(found, self, job, SHELF__SETBACK, &cursor);
+    bool complete =
+        (cursor >= FIRST_SETBACK || gather(found, self, job, SHELF__RESULT, &cursor, &error)) &&
+        gather(found, self, job, SHELF__SETBACK, &cursor, &error);
+    if (error) {
+        pending_defer_unread(self, error);
+        return;
+    }
     History history = HISTORY__INIT;
     history.names = (char **)names->pdata;
     history.n_names = names->len;
@@ -87,35 +94,37 @@ static void answer_page(pending *self, const job *job)
 }
 
 /* NULL unless that key holds the attempt that is asked for. */
-static Result *read_attempt(const pending *self, Shelf shelf, uint64_t key)
+static Result *read_attempt(const pending *self, Shelf shelf, uint64_t key, GError **error)
 {
     const Recall *asked = self->call->recall;
     sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM, shelf,
                                        self->call->log, asked->job, key);
     Item item;
-    wire_auto Result *result = database_next(read, &item) && item.key == key
+    wire_auto Result *result = store_next(self->host->store, read, &item, error) && item.key == key
                                    ? wire_unpack(&result__descriptor, item.body.data, item.body.len)
                                    : NULL;
     sqlite3_reset(read);
     return result && result->attempt == asked->attempt ? g_steal_pointer(&result) : NULL;
 }
 
-static Result *find_attempt(const pending *self)
+static Result *find_attempt(const pending *self, GError **error)
 {
     const Recall *asked = self->call->recall;
-    Result *found = read_attempt(self, SHELF__RESULT, asked->task);
+    Result *found = read_attempt(self, SHELF__RESULT, asked->task, error);
     if (!found)
-        found = read_attempt(self, SHELF__SETBACK, (uint64_t)asked->task << 32 | asked->attempt);
+        found =
+            read_attempt(self, SHELF__SETBACK, (uint64_t)asked->task << 32 | asked->attempt, error);
     return found ? found : wire_copy(&(Result)RESULT__INIT);
 }
 
-static char *command_of(const pending *self, const job *job, const Recipe *recipe)
+static char *command_of(const pending *self, const job *job, const Recipe *recipe, GError **error)
 {
     const Plan *plan = job->state.plan;
     uint32_t task = self->call->recall->task;
     ProtobufCBinaryData row;
     if (!task || task > plan->total ||
-        !archive_row(self->host->archive, self->call->log, job->key, plan->width, task, &row))
+        !archive_row(self->host->archive, self->call->log, job->key, plan->width, task, &row,
+                     error))
         return g_strdup(plan->command);
     g_autofree const char **values = row_values(row);
     g_autofree char *whole = expand_shown(recipe, values, task);
@@ -133,14 +142,15 @@ static char *tail_of(ProtobufCBinaryData output)
 
 static void answer_account(pending *self, const job *job)
 {
-    g_autoptr(GBytes) packed = archive_recipe(self->host->archive, self->call->log, job->key);
-    wire_auto Recipe *recipe = packed ? wire_unpack_bytes(&recipe__descriptor, packed) : NULL;
-    if (!recipe) {
-        pending_defer(self, "%s has no copy of the job's command", self->host->identity->name);
+    g_autoptr(GError) error = NULL;
+    wire_auto Recipe *recipe =
+        archive_recipe(self->host->archive, self->call->log, job->key, &error);
+    wire_auto Result *result = find_attempt(self, &error);
+    g_autofree char *command = recipe ? command_of(self, job, recipe, &error) : NULL;
+    if (!recipe || error) {
+        pending_defer_unread(self, error);
         return;
     }
-    wire_auto Result *result = find_attempt(self);
-    g_autofree char *command = command_of(self, job, recipe);
     g_autofree char *tail = tail_of(result->err->data);
     g_autofree char *masked_command = secrets_mask(recipe->environment, command);
     g_autofree char *masked_tail = secrets_mask(recipe->environment, tail);

@@ -4,6 +4,7 @@
 #include "core/base/wire.h"
 
 struct archive {
+    store *store;
     const database *database;
 
     /* The part of a job's rows that was read last. */
@@ -13,10 +14,12 @@ struct archive {
     GArray *offsets; /* where each row starts, and where the last ends */
 };
 
-archive *archive_new(const database *database)
+archive *archive_new(store *store)
 {
     archive *self = g_new(archive, 1);
-    *self = (archive){database, .rows = g_byte_array_new(),
+    *self = (archive){.store = store,
+                      .database = store_database(store),
+                      .rows = g_byte_array_new(),
                       .offsets = g_array_new(FALSE, FALSE, sizeof(guint))};
     return self;
 }
@@ -30,21 +33,36 @@ void archive_destroy(archive *self)
     g_free(self);
 }
 
-GBytes *archive_recipe(const archive *self, log_id log, job_key job)
+static GBytes *packed_recipe(const archive *self, log_id log, job_key job, GError **error)
 {
     sqlite3_stmt *read = DATABASE_BIND(self->database, SQL_READ_FROM, SHELF__RECIPE, log, job, 0);
     Item item;
-    GBytes *recipe = database_next(read, &item) ? g_bytes_new(item.body.data, item.body.len) : NULL;
+    GBytes *recipe = store_next(self->store, read, &item, error)
+                         ? g_bytes_new(item.body.data, item.body.len)
+                         : NULL;
     sqlite3_reset(read);
+    if (!recipe && !*error)
+        error_set(error, "has no copy of the job's command");
     return recipe;
 }
 
-static void load_rows(archive *self, log_id log, job_key job, uint32_t width, uint32_t task)
+Recipe *archive_recipe(const archive *self, log_id log, job_key job, GError **error)
+{
+    g_autoptr(GBytes) packed = packed_recipe(self, log, job, error);
+    Recipe *recipe = packed ? wire_unpack_bytes(&recipe__descriptor, packed) : NULL;
+    if (packed && !recipe)
+        error_set(error, "cannot make sense of the job's command");
+    return recipe;
+}
+
+static void load_rows(archive *self, log_id log, job_key job, uint32_t width, uint32_t task,
+                      GError **error)
 {
     sqlite3_stmt *read =
         DATABASE_BIND(self->database, SQL_READ_BEFORE, SHELF__ROWS, log, job, task);
     Item item = ITEM__INIT;
-    database_next(read, &item);
+    if (!store_next(self->store, read, &item, error))
+        item.body.len = 0;
     self->job = job;
     self->first = (uint32_t)item.key;
     g_byte_array_append(g_byte_array_set_size(self->rows, 0), item.body.data, (guint)item.body.len);
@@ -62,13 +80,15 @@ static bool has_row(const archive *self, job_key job, uint32_t task)
 }
 
 bool archive_row(archive *self, log_id log, job_key job, uint32_t width, uint32_t task,
-                 ProtobufCBinaryData *row)
+                 ProtobufCBinaryData *row, GError **error)
 {
     *row = (ProtobufCBinaryData){0};
-    if (width && !has_row(self, job, task))
-        load_rows(self, log, job, width, task);
-    if (!width || !has_row(self, job, task))
-        return !width;
+    if (!width)
+        return true;
+    if (!has_row(self, job, task))
+        load_rows(self, log, job, width, task, error);
+    if (!has_row(self, job, task))
+        return !*error && fail(error, "has no copy of the values of task %u", task);
     const guint *offset = &g_array_index(self->offsets, guint, task - self->first);
     *row = (ProtobufCBinaryData){offset[1] - offset[0], self->rows->data + offset[0]};
     return true;
@@ -81,15 +101,16 @@ static GBytes *pack(Cargo *cargo)
     return wire_pack(&message);
 }
 
-static GBytes *tasks_cargo(archive *self, const cargo_order *order)
+static GBytes *tasks_cargo(archive *self, const cargo_order *order, GError **error)
 {
-    g_autoptr(GBytes) recipe = order->recipe ? archive_recipe(self, order->log, order->job) : NULL;
+    g_autoptr(GBytes) recipe =
+        order->recipe ? packed_recipe(self, order->log, order->job, error) : NULL;
     g_autoptr(GByteArray) rows = g_byte_array_new();
     for (uint32_t i = 0; i < order->tasks.length; i++) {
         for (uint32_t n = 0; n < order->tasks.at[i].count; n++) {
             ProtobufCBinaryData row;
             if (!archive_row(self, order->log, order->job, order->width,
-                             order->tasks.at[i].first + n, &row))
+                             order->tasks.at[i].first + n, &row, error))
                 return NULL;
             g_byte_array_append(rows, row.data, (guint)row.len);
         }
@@ -97,18 +118,18 @@ static GBytes *tasks_cargo(archive *self, const cargo_order *order)
     Cargo cargo = CARGO__INIT;
     cargo.recipe = recipe ? wire_view(recipe) : cargo.recipe;
     cargo.rows = (ProtobufCBinaryData){rows->len, rows->data};
-    return recipe || !order->recipe ? pack(&cargo) : NULL;
+    return *error ? NULL : pack(&cargo);
 }
 
 /* A batch ends only between versions. */
-static GBytes *items_cargo(const archive *self, const cargo_order *order)
+static GBytes *items_cargo(const archive *self, const cargo_order *order, GError **error)
 {
     sqlite3_stmt *read = DATABASE_BIND(self->database, SQL_READ_VERSIONS, order->log, order->after);
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
     Cargo cargo = CARGO__INIT;
     cargo.through = order->through;
     size_t bytes = 0;
-    for (Item item; database_next(read, &item) && item.version <= cargo.through;) {
+    for (Item item; store_next(self->store, read, &item, error) && item.version <= cargo.through;) {
         g_ptr_array_add(items, wire_copy(&item));
         bytes += sizeof item + item.body.len;
         cargo.through = bytes > BATCH_BYTES ? item.version : cargo.through;
@@ -116,10 +137,11 @@ static GBytes *items_cargo(const archive *self, const cargo_order *order)
     sqlite3_reset(read);
     cargo.items = (Item **)items->pdata;
     cargo.n_items = items->len;
-    return pack(&cargo);
+    return *error ? NULL : pack(&cargo);
 }
 
-GBytes *archive_cargo(archive *self, const cargo_order *order)
+GBytes *archive_cargo(archive *self, const cargo_order *order, GError **error)
 {
-    return order->kind == CARGO_TASKS ? tasks_cargo(self, order) : items_cargo(self, order);
+    return order->kind == CARGO_TASKS ? tasks_cargo(self, order, error)
+                                      : items_cargo(self, order, error);
 }

@@ -3,6 +3,7 @@
 #include "common/key.h"
 #include "common/paths.h"
 #include "core/base/rng.h"
+#include "core/base/units.h"
 #include "daemon/base/restart.h"
 
 #include <errno.h>
@@ -12,6 +13,10 @@
 #include <unistd.h>
 
 #define FORMAT 1
+
+/* A fault at the start is believed only if it comes every time. */
+#define OPEN_TRIES 4
+#define OPEN_GAP_US (100 * MS)
 
 /* Commits are written without a sync, and the store syncs the log itself, off the loop. Deleted
  * bytes are zeroed, since recipes hold secrets. */
@@ -69,10 +74,24 @@ uint64_t database_checksum(ProtobufCBinaryData body)
     return sum & 0x7fffffff;
 }
 
-/* Returns SQLite's code. */
-static int step(sqlite3_stmt *statement, Item *item)
+/* SQLite reports a read that fails with one of these three as a damaged file. Clear errno before
+ * the call that gives the code. */
+static int true_code(int code)
 {
-    int code = sqlite3_step(statement);
+    bool read_failed = errno == EIO || errno == ENXIO || errno == ERANGE;
+    return code == SQLITE_CORRUPT && read_failed ? SQLITE_IOERR : code;
+}
+
+static int step(sqlite3_stmt *statement)
+{
+    errno = 0;
+    return true_code(sqlite3_step(statement));
+}
+
+/* Returns SQLite's code. */
+static int read_item(sqlite3_stmt *statement, Item *item)
+{
+    int code = step(statement);
     if (code != SQLITE_ROW)
         return code;
     item__init(item);
@@ -83,6 +102,8 @@ static int step(sqlite3_stmt *statement, Item *item)
     item->version = (uint64_t)sqlite3_column_int64(statement, 4);
     item->body.data = (uint8_t *)sqlite3_column_blob(statement, 6);
     item->body.len = (size_t)sqlite3_column_bytes(statement, 6);
+    if (!item->body.data && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM)
+        return SQLITE_NOMEM;
     bool sound = database_checksum(item->body) == (uint64_t)sqlite3_column_int64(statement, 5);
     return sound ? SQLITE_ROW : SQLITE_CORRUPT;
 }
@@ -94,21 +115,26 @@ static G_GNUC_NORETURN void give_up(const char *why)
     _exit(EXIT_SHOAL_ERROR);
 }
 
+static bool is_damage(int code)
+{
+    return code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+}
+
 static void check_sound(int code)
 {
-    if (code != SQLITE_CORRUPT && code != SQLITE_NOTADB)
+    if (!is_damage(code))
         return;
     say("the store has failed (%s); the agent starts over", sqlite3_errstr(code));
     restart_now();
 }
 
-bool database_next(sqlite3_stmt *statement, Item *item)
+int database_next(sqlite3_stmt *statement, Item *item)
 {
-    int code = step(statement, item);
+    int code = read_item(statement, item);
     check_sound(code);
     if (code != SQLITE_ROW)
         sqlite3_reset(statement);
-    return code == SQLITE_ROW;
+    return code;
 }
 
 sqlite3_stmt *database_bind(const database *self, statement_name name, const uint64_t *numbers,
@@ -121,12 +147,28 @@ sqlite3_stmt *database_bind(const database *self, statement_name name, const uin
     return statement;
 }
 
+int database_step(sqlite3_stmt *statement)
+{
+    int code = step(statement);
+    check_sound(code);
+    return code;
+}
+
 bool database_run(sqlite3_stmt *statement)
 {
-    int code = sqlite3_step(statement);
-    check_sound(code);
+    int code = database_step(statement);
     sqlite3_reset(statement);
     return code == SQLITE_DONE;
+}
+
+const char *database_cause(const database *self)
+{
+    int code = sqlite3_errcode(self->sqlite);
+    int cause = code == SQLITE_CORRUPT ? EIO /* see true_code */
+                : code == SQLITE_IOERR ? sqlite3_system_errno(self->sqlite)
+                : code == SQLITE_OK    ? ENOMEM /* see read_item */
+                                       : 0;
+    return cause ? g_strerror(cause) : sqlite3_errmsg(self->sqlite);
 }
 
 void database_check_not_deleted(const database *self)
@@ -153,36 +195,42 @@ void database_sync(const database *self, uint64_t commits)
     G_GNUC_UNUSED ssize_t ignored = pwrite(self->witness, claim, sizeof claim, 0);
 }
 
-static bool has_lost_commits(const database *self)
+/* Each of the next five returns SQLite's code. */
+
+static int check_commits(const database *self)
 {
     uint64_t claim[2] = {0};
-    return pread(self->witness, claim, sizeof claim, 0) == sizeof claim && claim[0] == self->id &&
-           claim[1] > self->commits;
+    if (pread(self->witness, claim, sizeof claim, 0) < 0)
+        return SQLITE_IOERR;
+    return claim[0] == self->id && claim[1] > self->commits ? SQLITE_CORRUPT : SQLITE_OK;
 }
-
-/* Each of the next four returns SQLite's code. */
 
 static int query(const database *self, const char *sql, uint64_t *numbers, int count)
 {
     sqlite3_stmt *statement = NULL;
     int code = sqlite3_prepare_v2(self->sqlite, sql, -1, &statement, NULL);
-    code = code ? code : sqlite3_step(statement);
+    code = code ? code : step(statement);
     for (int i = 0; code == SQLITE_ROW && i < count; i++)
         numbers[i] = (uint64_t)sqlite3_column_int64(statement, i);
     sqlite3_finalize(statement);
     return code == SQLITE_ROW ? SQLITE_OK : code == SQLITE_DONE ? SQLITE_CORRUPT : code;
 }
 
-static int verify(database *self)
+/* Only the longer check compares the index with the table. */
+static int verify(database *self, bool suspect)
 {
     uint64_t sound = 0;
-    int code = query(self, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", &sound, 1);
-    if (code || !sound || has_lost_commits(self))
-        return code ? code : SQLITE_CORRUPT;
+    int code = query(self,
+                     suspect ? "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)"
+                             : "SELECT quick_check = 'ok' FROM pragma_quick_check(1)",
+                     &sound, 1);
+    code = code ? code : sound ? check_commits(self) : SQLITE_CORRUPT;
+    if (code)
+        return code;
     sqlite3_stmt *all = NULL;
     code = sqlite3_prepare_v2(self->sqlite, READ, -1, &all, NULL);
     for (Item item; code == SQLITE_OK || code == SQLITE_ROW;)
-        code = step(all, &item);
+        code = read_item(all, &item);
     sqlite3_finalize(all);
     return code == SQLITE_DONE ? SQLITE_OK : code;
 }
@@ -206,7 +254,7 @@ static int attach(database *self, uint64_t *format)
     return code;
 }
 
-static int take_up(database *self, uint64_t *format)
+static int take_up(database *self, bool suspect, uint64_t *format)
 {
     uint64_t agent[3] = {0};
     int code = attach(self, format);
@@ -216,7 +264,7 @@ static int take_up(database *self, uint64_t *format)
     self->id = agent[0];
     self->boot = (uint32_t)agent[1];
     self->commits = agent[2];
-    code = code ? code : verify(self);
+    code = code ? code : verify(self, suspect);
     code = code ? code
                 : sqlite3_exec(self->sqlite, "UPDATE agent SET boot = boot + 1", NULL, NULL, NULL);
     for (int i = 0; i < SQL_STATEMENTS && !code; i++)
@@ -224,11 +272,35 @@ static int take_up(database *self, uint64_t *format)
     return code;
 }
 
-static void set_aside(database *self)
+/* Leaves the files exactly as they are. */
+static void detach(database *self)
 {
+    for (int i = 0; i < SQL_STATEMENTS; i++)
+        g_clear_pointer(&self->statements[i], sqlite3_finalize);
     if (self->sqlite)
         sqlite3_db_config(self->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     g_clear_pointer(&self->sqlite, sqlite3_close);
+}
+
+/* Reports damage only if every try found damage. */
+static int take_up_patiently(database *self, bool suspect, uint64_t *format)
+{
+    int verdict = SQLITE_CORRUPT;
+    for (int tries = 1;; tries++) {
+        errno = 0;
+        int code = true_code(take_up(self, suspect, format));
+        if (!code)
+            return code;
+        verdict = is_damage(code) ? verdict : code;
+        detach(self);
+        if (tries == OPEN_TRIES)
+            return verdict;
+        g_usleep(OPEN_GAP_US);
+    }
+}
+
+static void set_aside(database *self)
+{
     g_autofree char *aside = g_strdup_printf("%s.damaged-%lld", self->path, (long long)time(NULL));
     g_autofree char *journal = g_strconcat(self->path, "-wal", NULL);
     g_autofree char *journal_aside = g_strconcat(aside, "-wal", NULL);
@@ -253,7 +325,7 @@ static bool make_durable(database *self, const char *directory, GError **error)
     return synced;
 }
 
-database *database_open(const char *directory, bool damaged, GError **error)
+database *database_open(const char *directory, bool suspect, GError **error)
 {
     g_autofree char *witness = g_build_filename(directory, "synced", NULL);
     database *self = g_new(database, 1);
@@ -261,12 +333,17 @@ database *database_open(const char *directory, bool damaged, GError **error)
                        .journal = -1,
                        .witness = open(witness, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
     uint64_t format = 0;
-    int code = damaged ? SQLITE_CORRUPT : take_up(self, &format);
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    int code = take_up_patiently(self, suspect, &format);
+    if (is_damage(code)) {
         set_aside(self);
-        code = take_up(self, &format);
+        code = take_up(self, false, &format);
     }
-    if (code)
+    if (code == SQLITE_IOERR)
+        error_set(error,
+                  "cannot open the store %s: %s; check that disk, or move the directory away to "
+                  "start anew",
+                  self->path, sqlite3_errstr(code));
+    else if (code)
         error_set(error, "cannot open the store %s: %s", self->path, sqlite3_errstr(code));
     else if (format != FORMAT)
         error_set(error,

@@ -36,9 +36,10 @@ typedef struct {
     int witness; /* a file that says how many commits have been synced */
 } database;
 
-/* Counts a new boot. A file that is known or found to be damaged is set aside, and the agent starts
- * anew under another id. Damage that a later statement meets leads to restart_now. */
-database *database_open(const char *directory, bool damaged, GError **error);
+/* Counts a new boot. A file that is found to be damaged is set aside, and the agent starts anew
+ * under another id; one that cannot be read is an error. Damage that a later statement meets leads
+ * to restart_now, after which the file is `suspect` and gets a longer check. */
+database *database_open(const char *directory, bool suspect, GError **error);
 void database_close(database *self);
 
 /* Binds the numbers in order. */
@@ -49,13 +50,19 @@ sqlite3_stmt *database_bind(const database *self, statement_name name, const uin
     database_bind(self, name, (const uint64_t[]){__VA_ARGS__}, \
                   (int)(sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)))
 
+/* As sqlite3_step, but a read that the system fails is always SQLITE_IOERR. */
+int database_step(sqlite3_stmt *statement);
+
 /* Runs a statement that returns no rows. */
 bool database_run(sqlite3_stmt *statement);
 
+/* Why the last statement failed. */
+const char *database_cause(const database *self);
+
 uint64_t database_checksum(ProtobufCBinaryData body);
 
-/* The next row of a SQL_READ statement, valid until the one after. False at the end. */
-bool database_next(sqlite3_stmt *statement, Item *item);
+/* Steps a SQL_READ statement. With SQLITE_ROW, the item is valid until the next step. */
+int database_next(sqlite3_stmt *statement, Item *item);
 
 /* Ends the agent if its file has been deleted, since all that it stores would be lost. */
 void database_check_not_deleted(const database *self);

@@ -30,6 +30,7 @@ struct store {
         PURGING,
         SHRINKING
     } chore;
+    int64_t chore_us; /* when to try again after an error; else 0 */
 };
 
 static void change_clear(void *data)
@@ -37,9 +38,9 @@ static void change_clear(void *data)
     g_bytes_unref(((store_effect *)data)->body);
 }
 
-store *store_open(loop *loop, const char *directory, bool damaged, GError **error)
+store *store_open(loop *loop, const char *directory, bool suspect, GError **error)
 {
-    database *opened = database_open(directory, damaged, error);
+    database *opened = database_open(directory, suspect, error);
     if (!opened)
         return NULL;
     store *self = g_new(store, 1);
@@ -101,14 +102,38 @@ static bool execute(store *self, const store_effect *change)
 
 static void note_failure(store *self, bool was_failing)
 {
-    sqlite3 *sqlite = self->database->sqlite;
-    int cause = sqlite3_errcode(sqlite) == SQLITE_IOERR ? sqlite3_system_errno(sqlite) : 0;
     self->failure = g_strdup_printf("cannot write %s: %s", self->database->path,
-                                    cause ? g_strerror(cause) : sqlite3_errmsg(sqlite));
-    sqlite3_exec(sqlite, "ROLLBACK", NULL, NULL, NULL);
+                                    database_cause(self->database));
+    sqlite3_exec(self->database->sqlite, "ROLLBACK", NULL, NULL, NULL);
     self->commit_us = clock_now_us() + RETRY_US;
     if (!was_failing)
         say("%s; this agent waits until it can", self->failure);
+}
+
+static bool execute_uncommitted(store *self)
+{
+    for (guint i = 0; i < self->uncommitted->len; i++)
+        if (!execute(self, &g_array_index(self->uncommitted, store_effect, i)))
+            return false;
+    return true;
+}
+
+bool store_next(store *self, sqlite3_stmt *read, Item *item, GError **error)
+{
+    if (*error)
+        return false;
+    if (self->failure)
+        return fail(error, "%s", self->failure);
+    int code = database_next(read, item);
+    if (code == SQLITE_ROW || code == SQLITE_DONE)
+        return code == SQLITE_ROW;
+    error_set(error, "cannot read %s: %s", self->database->path, database_cause(self->database));
+    /* After a failed read, SQLite may have rolled the open transaction back, or may refuse to add
+     * to it. */
+    sqlite3_exec(self->database->sqlite, "ROLLBACK", NULL, NULL, NULL);
+    if (!execute_uncommitted(self))
+        note_failure(self, false);
+    return false;
 }
 
 void store_change(store *self, const store_effect *change)
@@ -128,9 +153,7 @@ static void commit(store *self)
 {
     database *file = self->database;
     g_autofree char *was_failing = g_steal_pointer(&self->failure);
-    bool done = begin(file);
-    for (guint i = 0; was_failing && done && i < self->uncommitted->len; i++)
-        done = execute(self, &g_array_index(self->uncommitted, store_effect, i));
+    bool done = begin(file) && (!was_failing || execute_uncommitted(self));
     if (!done || !database_run(DATABASE_BIND(file, SQL_COUNT_COMMIT, file->commits + 1)) ||
         !database_run(file->statements[SQL_COMMIT])) {
         note_failure(self, was_failing);
@@ -206,22 +229,25 @@ static void on_synced(void *data)
     self->syncing = 0;
 }
 
-/* False if no removed job has items left. */
-static bool purge_some(const database *file)
+/* Deletes some items of one removed job. Like the other chores, false on an error. */
+static bool purge_some(store *self)
 {
+    const database *file = self->database;
     sqlite3_stmt *doomed = file->statements[SQL_DOOMED];
-    bool any = sqlite3_step(doomed) == SQLITE_ROW;
+    int code = database_step(doomed);
     log_id log = (log_id)sqlite3_column_int64(doomed, 0);
     job_key job = (job_key)sqlite3_column_int64(doomed, 1);
     sqlite3_reset(doomed);
+    if (code == SQLITE_DONE)
+        self->chore = SHRINKING;
+    if (code != SQLITE_ROW)
+        return code == SQLITE_DONE;
     int before = sqlite3_total_changes(file->sqlite);
-    if (!any ||
-        !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__RESULT, log, job, PURGE_RESULTS)) ||
-        !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__SETBACK, log, job, PURGE_RESULTS)) ||
-        !database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__ROWS, log, job, PURGE_ROWS)))
-        return false;
-    return sqlite3_total_changes(file->sqlite) != before ||
-           database_run(DATABASE_BIND(file, SQL_PARDON, log, job));
+    return database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__RESULT, log, job, PURGE_RESULTS)) &&
+           database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__SETBACK, log, job, PURGE_RESULTS)) &&
+           database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__ROWS, log, job, PURGE_ROWS)) &&
+           (sqlite3_total_changes(file->sqlite) != before ||
+            database_run(DATABASE_BIND(file, SQL_PARDON, log, job)));
 }
 
 static int count_row(void *count, int columns G_GNUC_UNUSED, char **values G_GNUC_UNUSED,
@@ -232,17 +258,22 @@ static int count_row(void *count, int columns G_GNUC_UNUSED, char **values G_GNU
 }
 
 /* Gives the space back, and at the end empties the log, which still holds what was deleted. */
-static void do_chore(store *self)
+static bool shrink_some(store *self)
 {
     sqlite3 *sqlite = self->database->sqlite;
     int freed = 0;
-    if (self->chore == PURGING) {
-        self->chore = purge_some(self->database) ? PURGING : SHRINKING;
-    } else if (sqlite3_exec(sqlite, "PRAGMA incremental_vacuum(200)", count_row, &freed, NULL) ||
-               !freed) {
-        sqlite3_wal_checkpoint_v2(sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-        self->chore = CLEAN;
-    }
+    int code = sqlite3_exec(sqlite, "PRAGMA incremental_vacuum(200)", count_row, &freed, NULL);
+    if (!code && freed)
+        return true;
+    if (sqlite3_wal_checkpoint_v2(sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
+        return false;
+    self->chore = CLEAN;
+    return true;
+}
+
+static bool do_chore(store *self)
+{
+    return self->chore == PURGING ? purge_some(self) : shrink_some(self);
 }
 
 int64_t store_tick(store *self)
@@ -259,6 +290,7 @@ int64_t store_tick(store *self)
     }
     if (self->chore == CLEAN || self->failure)
         return self->commit_us;
-    do_chore(self);
-    return clock_now_us() + PURGE_GAP_US;
+    if (now_us >= self->chore_us)
+        self->chore_us = do_chore(self) ? 0 : now_us + RETRY_US;
+    return MAX(clock_now_us() + PURGE_GAP_US, self->chore_us);
 }

@@ -7,11 +7,16 @@
 
 typedef struct store store;
 
-store *store_open(loop *loop, const char *directory, bool damaged, GError **error);
+store *store_open(loop *loop, const char *directory, bool suspect, GError **error);
 void store_close(store *self);
 
 /* For reading. */
 const database *store_database(const store *self);
+
+/* The next row of a SQL_READ statement, valid until the one after. False at the end, and on an
+ * error, which the caller must tell apart. `*error` may be set already, and then nothing is read.
+ */
+bool store_next(store *self, sqlite3_stmt *read, Item *item, GError **error);
 
 void store_change(store *self, const store_effect *change);
 
