@@ -20,4 +20,11 @@ foreach(source ${suites})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+# Any program may load it, so it is built without the sanitizers.
+add_library(failing-reads MODULE preload/failing_reads.c)
+set_target_properties(failing-reads PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+add_dependencies(pool-read_errors failing-reads)
+target_compile_definitions(pool-read_errors
+                           PRIVATE FAILING_READS_LIBRARY="$<TARGET_FILE:failing-reads>")
+
 add_subdirectory(fuzz)
