@@ -5,11 +5,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-void digest_begin(digest *self)
+void digest_prepare(void)
 {
     static gsize ready;
-    if (g_once_init_enter(&ready)) /* it picks the processor's fastest code */
+    if (g_once_init_enter(&ready))
         g_once_init_leave(&ready, sodium_init() >= 0 ? 1 : 2);
+}
+
+void digest_begin(digest *self)
+{
+    digest_prepare();
     crypto_generichash_init(&self->hash, NULL, 0, DIGEST_BYTES);
     self->size_bytes = 0;
 }
@@ -65,10 +70,8 @@ bool parcel_is_sealed(const char *path, const parcel *name)
     return stat(path, &file) == 0 && !file.st_mtime && (uint64_t)file.st_size == name->size_bytes;
 }
 
-bool parcel_is_sound(const char *path, const parcel *name)
+static bool has_content(const char *path, const parcel *name)
 {
-    if (parcel_is_sealed(path, name))
-        return true;
     closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
     digest seen;
     digest_begin(&seen);
@@ -76,5 +79,14 @@ bool parcel_is_sound(const char *path, const parcel *name)
     for (ssize_t count = 0; file >= 0 && (count = read(file, buffer, sizeof buffer)) > 0;)
         digest_add(&seen, buffer, (size_t)count);
     parcel found = digest_end(&seen);
-    return parcel_equal(&found, name) && parcel_seal(path);
+    return parcel_equal(&found, name);
+}
+
+/* Twice if need be, so that one read that fails does not cost a sound copy. */
+bool parcel_is_sound(const char *path, const parcel *name)
+{
+    for (int tries = 0; tries < 2; tries++)
+        if (has_content(path, name))
+            return parcel_is_sealed(path, name) || parcel_seal(path);
+    return false;
 }

@@ -11,6 +11,9 @@ typedef struct {
     uint64_t size_bytes;
 } digest;
 
+/* Lets libsodium pick the processor's fastest code. Safe to repeat, on any thread. */
+void digest_prepare(void);
+
 void digest_begin(digest *self);
 void digest_add(digest *self, const void *bytes, size_t length);
 parcel digest_end(digest *self);
@@ -31,5 +34,5 @@ bool parcel_from_label(const char *label, uint64_t size_bytes, parcel *name);
 bool parcel_seal(const char *path);
 bool parcel_is_sealed(const char *path, const parcel *name);
 
-/* It is sealed, or else its content is read and found right, and it is sealed again. */
+/* Reads all of it, since a disk that changes a file leaves its seal whole. */
 bool parcel_is_sound(const char *path, const parcel *name);

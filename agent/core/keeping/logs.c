@@ -81,6 +81,14 @@ copies *logs_copies(const logs *self)
     return self->copies;
 }
 
+void logs_on_damaged(logs *self, const Blob *blob)
+{
+    const replica *copy = logs_find(self, blob->log);
+    const job *owner = copy ? ledger_find(copy->ledger, blob->job) : NULL;
+    if (owner && job_exists(owner))
+        copies_need(self->copies, blob);
+}
+
 void logs_restore(logs *self, const Item *item, const void *body)
 {
     replica *owner = ensure(self, item->log);

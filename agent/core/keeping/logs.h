@@ -22,6 +22,9 @@ home *logs_home(const logs *self, log_id log);
 
 copies *logs_copies(const logs *self);
 
+/* Gets another copy, if this agent keeps the job. */
+void logs_on_damaged(logs *self, const Blob *blob);
+
 /* Answers the call with a log that takes new jobs here, founding one if need be. */
 void logs_open(logs *self, uint64_t call);
 
