@@ -9,5 +9,8 @@ Blob result_blob(const Result *result, log_id log, job_key job)
     blob.out_bytes = result->out->file_bytes;
     blob.err_bytes = result->err->file_bytes;
     blob.files_bytes = result->files->file_bytes;
+    blob.out_checksum = result->out->checksum;
+    blob.err_checksum = result->err->checksum;
+    blob.files_checksum = result->files->checksum;
     return blob;
 }

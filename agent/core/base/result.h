@@ -34,4 +34,11 @@ static inline uint64_t blob_stream_bytes(const Blob *blob, Stream stream)
                                    : blob->files_bytes;
 }
 
+static inline uint64_t blob_stream_checksum(const Blob *blob, Stream stream)
+{
+    return stream == STREAM__OUT   ? blob->out_checksum
+           : stream == STREAM__ERR ? blob->err_checksum
+                                   : blob->files_checksum;
+}
+
 Blob result_blob(const Result *result, log_id log, job_key job);

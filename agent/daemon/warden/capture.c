@@ -41,6 +41,7 @@ static bool spool(capture *self, const uint8_t *bytes, size_t length, GError **e
 {
     if (!leaves_reserve(self))
         return fail(error, "its output would fill the agent's disk");
+    checksum_add(&self->spooled, bytes, length);
     return write_all(self->file, bytes, length) ||
            fail_errno(error, "its output cannot be written to the agent's disk");
 }
@@ -51,6 +52,7 @@ static bool open_spool(capture *self, GError **error)
     self->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (self->file < 0)
         return fail_errno(error, "its output cannot be written to the agent's disk");
+    self->spooled = (checksum){0};
     if (is_long(self) && self->ends[0] >= 0)
         fcntl(self->ends[0], F_SETPIPE_SZ, BUFFER_BYTES);
     return spool(self, self->kept->data, self->kept->len, error);
@@ -112,6 +114,7 @@ Output capture_output(capture *self)
     Output output = OUTPUT__INIT;
     output.data = (ProtobufCBinaryData){self->kept->len, self->kept->data};
     output.file_bytes = is_long(self) ? self->size_bytes : 0;
+    output.checksum = is_long(self) ? checksum_value(&self->spooled) : 0;
     return output;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/files/checksum.h"
 
 #include <model.pb-c.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     GByteArray *kept; /* all of it while it is short, and then its end */
     int file;         /* -1 until it is spooled */
     uint64_t checked_bytes;
+    checksum spooled;
 } capture;
 
 bool capture_open(capture *self, const char *spool, uint64_t trace, Stream stream, GError **error);
