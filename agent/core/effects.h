@@ -82,9 +82,10 @@ typedef struct {
 
 typedef enum {
     PULL_DONE,    /* the copy is verified and durable */
-    PULL_BUSY,    /* see BULKY_AT_ONCE */
+    PULL_BUSY,    /* see BULKY_AT_ONCE; or a blob did not come, for a cause that may pass */
     PULL_FAILED,  /* the source lacks it, or fell silent */
     PULL_NO_ROOM, /* here */
+    PULL_LOST,    /* the source of a blob says that it has no sound copy */
 } pull_verdict;
 
 typedef struct {

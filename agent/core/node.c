@@ -242,6 +242,9 @@ effects node_step(node *self, int64_t now_us, const event *event)
     case EVENT_FETCHED:
         copies_on_fetched(logs_copies(self->logs), event->blob, event->verdict);
         break;
+    case EVENT_DAMAGED:
+        logs_on_damaged(self->logs, event->damaged);
+        break;
     case EVENT_STOCKED:
     case EVENT_OFFERED:
     case EVENT_CRAMPED:

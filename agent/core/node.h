@@ -19,6 +19,7 @@ typedef struct {
         EVENT_MESSAGE, /* `message`, from wire_unpack */
         EVENT_ENDED,   /* `slot`, `result` */
         EVENT_FETCHED, /* `blob`, `verdict` */
+        EVENT_DAMAGED, /* `damaged`: this agent has no sound copy of that blob */
         EVENT_STOCKED, /* `parcel` is here */
         EVENT_OFFERED, /* `job` is being submitted, maybe with `parcel`; or with `last`, no longer
                         */
@@ -40,6 +41,7 @@ typedef struct {
     uint32_t slot;
     const Result *result;
     uint64_t blob;
+    const Blob *damaged;
     parcel parcel;
     pull_verdict verdict;
     job_key job;

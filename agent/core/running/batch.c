@@ -146,13 +146,15 @@ void batch_owe_result(batch *self, const Result *result, int64_t report_us)
     self->report_us = MIN(self->report_us, report_us);
 }
 
-void batch_forfeit(batch *self, owed_result *owed, context *core)
+void batch_forfeit(batch *self, owed_result *owed, bool lost, context *core)
 {
     Result *result = owed->result;
     context_emit(core,
                  (effect){EFFECT_DISCARD, .copy.blob = result_blob(result, self->log, self->job)});
-    result->outcome = OUTCOME__FAULT;
-    result->reason = "its output does not fit on the disks of the job's keepers";
+    result->outcome = lost ? OUTCOME__LOST : OUTCOME__FAULT;
+    result->status = lost ? 0 : result->status;
+    result->reason = lost ? "its output was damaged on its agent's disk"
+                          : "its output does not fit on the disks of the job's keepers";
     result->out->file_bytes = result->err->file_bytes = result->files->file_bytes = 0;
     result->files->data.len = result->n_claims = result->n_kept_by = 0;
 }

@@ -66,8 +66,9 @@ bool batch_may_start(const batch *self, int64_t now_us);
 
 void batch_owe_result(batch *self, const Result *result, int64_t report_us);
 
-/* Makes a failure of a result whose long output cannot be kept. */
-void batch_forfeit(batch *self, owed_result *owed, context *core);
+/* Makes a failure of a result whose long output cannot be kept; or, if that output is `lost`, a
+ * lost attempt. */
+void batch_forfeit(batch *self, owed_result *owed, bool lost, context *core);
 
 /* Of long output: the keepers must be asked again. */
 void batch_forget_copies(batch *self);

@@ -102,7 +102,7 @@ void runner_on_kept(runner *self, const member *from, const Kept *kept)
             if (!kept->refused)
                 g_array_append_val(owed->kept_by, from->id);
             else if (note_refusal(books, owed, from->id))
-                batch_forfeit(each, owed, self->context);
+                batch_forfeit(each, owed, kept->lost, self->context);
             each->report_us = self->context->now_us;
         }
     }
