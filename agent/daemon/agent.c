@@ -87,7 +87,13 @@ void agent_on_ended(void *owner, uint32_t slot, const Result *result)
 void agent_on_kept(void *owner, uint64_t blob, bool kept)
 {
     agent_post(owner,
-               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_FAILED});
+               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_BUSY});
+}
+
+void agent_on_damaged(agent *self, const Blob *blob)
+{
+    Blob *copy = wire_copy(blob);
+    enqueue(self, (event){.kind = EVENT_DAMAGED, .damaged = copy}, copy);
 }
 
 static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)

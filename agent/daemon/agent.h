@@ -8,7 +8,7 @@
 #include "daemon/mesh/relay.h"
 #include "daemon/options.h"
 #include "daemon/store/archive.h"
-#include "daemon/store/blobs.h"
+#include "daemon/store/blob_reader.h"
 #include "daemon/store/store.h"
 #include "daemon/wardens.h"
 
@@ -25,6 +25,7 @@ typedef struct {
     store *store;
     archive *archive;
     blobs *blobs;
+    blob_reader *blob_reader;
     warehouse *warehouse;
     couriers *couriers;
     mesh *mesh;
@@ -55,5 +56,7 @@ void agent_post(agent *self, event event);
 void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed);
 void agent_on_ended(void *owner, uint32_t slot, const Result *result);
 void agent_on_kept(void *owner, uint64_t blob, bool kept);
+
+void agent_on_damaged(agent *self, const Blob *blob);
 
 void agent_clear_queues(agent *self);

@@ -159,6 +159,7 @@ static bool assemble(agent *self, GError **error)
         !(self->warehouse = warehouse_new(self->loop, directory, error)) ||
         !(self->control = control_new(self->loop, directory, calls_on_local, self, error)))
         return false;
+    self->blob_reader = blob_reader_new(self->loop, self->blobs);
     state_exempt_files(directory);
     if (!start_node(self, error))
         return false;
@@ -172,6 +173,7 @@ static void take_apart(agent *self)
     couriers_destroy(self->couriers);
     wardens_destroy(self->wardens);
     warehouse_destroy(self->warehouse);
+    blob_reader_destroy(self->blob_reader);
     relay_destroy(self->relay);
     calls_destroy(self->calls);
     blobs_destroy(self->blobs);

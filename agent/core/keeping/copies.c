@@ -5,16 +5,18 @@
 
 #define AT_ONCE 4
 #define RETRY_US (500 * MS)
-#define HOPELESS_TRIES 40
+#define HOPELESS_MISSES 40
 #define HOPELESS_RETRY_US MINUTE
 
 typedef struct {
     Blob blob;
     agent_id runner; /* that waits to be told; 0 if none does */
     uint64_t epoch;
+    agent_id source; /* of the last fetch */
     bool committed;
     bool fetching;
     uint32_t tries;
+    uint32_t misses; /* tries at a source that did not have it */
     int64_t retry_us;
 } need;
 
@@ -78,20 +80,21 @@ void copies_need(copies *self, const Blob *blob)
     context_put(self->context, place_of(blob), blob);
 }
 
-static void answer(copies *self, const need *asked, bool refused)
+static void answer(copies *self, const need *asked, pull_verdict verdict)
 {
     const member *runner = members_find(self->context->members, asked->runner);
     Kept kept = KEPT__INIT;
     kept.blob = asked->blob.id;
     kept.epoch = asked->epoch;
-    kept.refused = refused;
+    kept.refused = verdict != PULL_DONE;
+    kept.lost = verdict == PULL_LOST;
     if (runner)
         context_send(self->context, runner, &kept);
 }
 
 static void finish(copies *self, const need *met)
 {
-    answer(self, met, false);
+    answer(self, met, PULL_DONE);
     store_effect place = place_of(&met->blob);
     place.kind = STORE_ERASE;
     if (met->committed)
@@ -108,17 +111,21 @@ void copies_on_fetched(copies *self, uint64_t blob, pull_verdict verdict)
     bool fetched = verdict == PULL_DONE;
     if (fetched)
         finish(self, wanted);
-    else if (verdict == PULL_NO_ROOM &&
-             !depot_shed(self->context->depot, blob_bytes(&wanted->blob)))
-        answer(self, wanted, true);
+    else if ((verdict == PULL_LOST && wanted->source == wanted->runner) ||
+             (verdict == PULL_NO_ROOM &&
+              !depot_shed(self->context->depot, blob_bytes(&wanted->blob))))
+        answer(self, wanted, verdict);
     if (fetched || !wanted->committed) { /* a runner asks again */
         g_hash_table_remove(self->needs, &blob);
         return;
     }
     wanted->runner = 0;
-    /* Until gossip names the home, this agent does not know whom to ask. */
-    wanted->tries += members_home_of(self->context->members, wanted->blob.log) != NULL;
-    bool hopeful = wanted->tries < HOPELESS_TRIES;
+    wanted->tries++;
+    /* Output that may still be had is never given up, or the keeper that has it could be dismissed.
+     * Until gossip names the home, this agent does not know whom to ask. */
+    wanted->misses += (verdict == PULL_FAILED || verdict == PULL_LOST) &&
+                      members_home_of(self->context->members, wanted->blob.log);
+    bool hopeful = wanted->misses < HOPELESS_MISSES;
     wanted->retry_us = self->context->now_us + (hopeful ? RETRY_US : HOPELESS_RETRY_US);
     g_queue_push_tail(hopeful ? &self->deferred : &self->hopeless, wanted);
 }
@@ -138,7 +145,7 @@ void copies_forget(copies *self, log_id log, job_key job)
 bool copies_lacking(const copies *self, log_id log)
 {
     FOR_EACH_VALUE (need, wanted, self->needs)
-        if (wanted->blob.log == log && wanted->committed && wanted->tries < HOPELESS_TRIES)
+        if (wanted->blob.log == log && wanted->committed && wanted->misses < HOPELESS_MISSES)
             return true;
     return false;
 }
@@ -176,7 +183,7 @@ void copies_tick(copies *self)
     for (; self->fetching < AT_ONCE && self->ready.length; self->fetching++) {
         need *next = g_queue_pop_head(&self->ready);
         next->fetching = true;
-        context_emit(self->context,
-                     (effect){EFFECT_FETCH, .copy = {next->blob, choose_source(self, next)}});
+        next->source = choose_source(self, next);
+        context_emit(self->context, (effect){EFFECT_FETCH, .copy = {next->blob, next->source}});
     }
 }

@@ -12,7 +12,8 @@ void copies_destroy(copies *self);
 /* A runner asks. It is told once the copy is durable. */
 void copies_on_keep(copies *self, const member *runner, const Keep *keep);
 
-/* A committed result names the blob. The need is stored, and stands until it is met. */
+/* A committed result names the blob, and this keeper may have no sound copy. The need is stored,
+ * and stands until it is met. */
 void copies_need(copies *self, const Blob *blob);
 
 void copies_on_fetched(copies *self, uint64_t blob, pull_verdict verdict);

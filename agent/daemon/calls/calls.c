@@ -1,3 +1,4 @@
+#include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
 
 /* An agent whose `shoal down` has gone quiet stops by itself once it is drained. */
@@ -31,18 +32,13 @@ static bool changes_log(const Call *call)
 
 static void defer_for_keepers(pending *self)
 {
-    const members *all = node_members(self->host->node);
-    g_autoptr(GString) missing = g_string_new(NULL);
-    for (uint32_t i = 0; i < members_count(all); i++)
-        if (member_role(members_at(all, i), self->call->log) &&
-            !member_is_alive(members_at(all, i)))
-            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "",
-                                   members_at(all, i)->info->name);
-    if (missing->len)
+    g_autofree char *missing =
+        describe_missing_keepers(node_members(self->host->node), self->call->log);
+    if (missing[0])
         pending_defer(self,
                       "too few of the job's keepers are up (missing: %s); start them, or see "
                       "'shoal adopt --help'",
-                      missing->str);
+                      missing);
     else
         pending_defer(self, "the job has no home at the moment");
 }
@@ -97,8 +93,7 @@ static const member *answerer_for(const agent *host, const Call *call)
     const members *all = node_members(host->node);
     const logs *kept = node_logs(host->node);
     bool stalled = store_failure(host->store);
-    if ((logs_home(kept, call->log) && !stalled) ||
-        (call->body_case == CALL__BODY_READ && blobs_has(host->blobs, call->read->blob)))
+    if ((logs_home(kept, call->log) && !stalled) || call->body_case == CALL__BODY_READ)
         return members_self(all);
     const member *home = members_home_of(all, call->log);
     if (home || logs_find(kept, call->log))

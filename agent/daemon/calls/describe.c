@@ -79,6 +79,16 @@ static char *missing_voters(const Keepers *keepers, const members *all)
     return g_string_free(names, FALSE);
 }
 
+char *describe_missing_keepers(const members *all, log_id log)
+{
+    GString *names = g_string_new(NULL);
+    for (uint32_t i = 0; i < members_count(all); i++)
+        if (member_role(members_at(all, i), log) && !member_is_alive(members_at(all, i)))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   members_at(all, i)->info->name);
+    return g_string_free(names, FALSE);
+}
+
 static char *why_queued(const job *job)
 {
     const Plan *plan = job->state.plan;

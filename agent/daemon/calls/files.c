@@ -1,4 +1,5 @@
-/* Calls that bring, count and read parcels and long output. */
+/* Calls that bring, count and read parcels. */
+#include "common/files/digest.h"
 #include "common/files/folder.h"
 #include "common/place.h"
 #include "daemon/calls/pending.h"
@@ -124,7 +125,8 @@ static void serve_parcel(pending *self)
     g_autofree char *path = warehouse_path(self->host->warehouse, &name);
     closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-        agent_post(self->host, (event){EVENT_SPOILT, .parcel = name});
+        if (errno == ENOENT)
+            agent_post(self->host, (event){EVENT_SPOILT, .parcel = name});
         pending_refuse(self, "%s lacks that input", self->host->identity->name);
         return;
     }
@@ -135,18 +137,43 @@ static void serve_parcel(pending *self)
     pending_answer(self);
 }
 
+typedef struct {
+    pending *call;
+    char *path;
+    parcel name;
+    bool sound;
+} parcel_check;
+
+static void check_parcel(void *data)
+{
+    parcel_check *self = data;
+    self->sound = parcel_is_sound(self->path, &self->name);
+    if (!self->sound)
+        unlink(self->path);
+}
+
+static void on_checked(void *data)
+{
+    g_autofree parcel_check *self = data;
+    if (!self->sound)
+        agent_post(self->call->host, (event){.kind = EVENT_SPOILT, .parcel = self->name});
+    pending_answer(self->call);
+    g_free(self->path);
+}
+
+static void serve_suspect(pending *self)
+{
+    warehouse *inputs = self->host->warehouse;
+    parcel_check check = {.call = self, .name = parcel_of(self->call->read->parcel)};
+    check.path = warehouse_path(inputs, &check.name);
+    helper_do(warehouse_crew(inputs), check_parcel, on_checked, g_memdup2(&check, sizeof check));
+}
+
 void serve_read(pending *self)
 {
     const Read *read = self->call->read;
-    if (read->parcel->digest.len) {
-        serve_parcel(self);
-        return;
-    }
-    g_autoptr(GBytes) chunk = blobs_read(self->host->blobs, read->blob, read->stream, read->offset);
-    if (!chunk) {
-        pending_defer(self, "%s has no copy of a task's output", self->host->identity->name);
-        return;
-    }
-    self->answer.data = wire_view(chunk);
-    pending_answer(self);
+    if (read->parcel->digest.len)
+        (read->suspect ? serve_suspect : serve_parcel)(self);
+    else
+        (self->reply_address ? serve_own_output : serve_any_output)(self);
 }

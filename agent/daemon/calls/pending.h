@@ -73,6 +73,10 @@ void serve_audit(pending *self);
 void wake_audits(agent *host);
 void serve_read(pending *self);
 
+/* output.c */
+void serve_own_output(pending *self);
+void serve_any_output(pending *self);
+
 /* pool.c */
 void serve_roll(pending *call);
 void serve_gauge(pending *self);

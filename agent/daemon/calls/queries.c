@@ -1,4 +1,5 @@
 /* Calls that read jobs, results and output. */
+#include "common/files/folder.h"
 #include "core/base/result.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
@@ -240,8 +241,8 @@ void serve_peek(pending *self)
     int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
     Blob spooled = BLOB__INIT;
     self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
-    g_autoptr(GBytes) chunk =
-        blobs_read(host->blobs, &spooled, peek->err ? STREAM__ERR : STREAM__OUT, peek->offset);
+    closed_auto int file = blobs_open(host->blobs, &spooled, peek->err ? STREAM__ERR : STREAM__OUT);
+    g_autoptr(GBytes) chunk = file < 0 ? NULL : chunk_read(file, peek->offset);
     if (chunk)
         self->answer.data = wire_view(chunk);
     pending_answer(self);

@@ -27,6 +27,7 @@ typedef struct {
     int awaited; /* answers, and the write that is under way */
     bool writing;
     pull_verdict verdict;
+    bool came_damaged;
 
     /* For the crew. */
     int file;
@@ -53,6 +54,27 @@ static uint64_t count_chunks(const download *self)
     return MAX((self->size_bytes + CHUNK_BYTES - 1) / CHUNK_BYTES, 1);
 }
 
+static void ignore_answer(void *data G_GNUC_UNUSED, const ProtobufCBinaryData *packed G_GNUC_UNUSED)
+{
+}
+
+static void ask_source(download *self, int64_t patience_us, relay_handler handler, void *data)
+{
+    Call call = CALL__INIT;
+    call.protocol = CALLS_VERSION;
+    wire_set_body(&call, self->what);
+    relay_ask(self->host->relay, self->source->info->address, &call, patience_us, handler, data);
+}
+
+/* Of a chunk that did not come, or not whole. `answer` is NULL if the source was silent. */
+static pull_verdict judge(download *self, const Answer *answer)
+{
+    if (!self->seen)
+        return !answer ? PULL_BUSY : answer->no_sound_copy ? PULL_LOST : PULL_FAILED;
+    self->came_damaged |= answer && !answer->error[0] && !answer->busy;
+    return answer && answer->busy ? PULL_BUSY : PULL_FAILED;
+}
+
 static void on_chunk(void *data, const ProtobufCBinaryData *packed)
 {
     g_autofree chunk *part = data;
@@ -67,7 +89,7 @@ static void on_chunk(void *data, const ProtobufCBinaryData *packed)
              member_is_alive(self->source))
         ask(*part);
     else
-        self->verdict = answer && answer->busy ? PULL_BUSY : PULL_FAILED;
+        self->verdict = judge(self, answer);
     proceed(self);
 }
 
@@ -75,11 +97,7 @@ static void ask(chunk part)
 {
     download *self = part.whole;
     self->what->offset = part.number * CHUNK_BYTES;
-    Call call = CALL__INIT;
-    call.protocol = CALLS_VERSION;
-    wire_set_body(&call, self->what);
-    relay_ask(self->host->relay, self->source->info->address, &call, PATIENCE_US << part.tries,
-              on_chunk, g_memdup2(&part, sizeof part));
+    ask_source(self, PATIENCE_US << part.tries, on_chunk, g_memdup2(&part, sizeof part));
     self->awaited++;
 }
 
@@ -113,16 +131,25 @@ static bool is_right(download *self)
 {
     parcel wanted = parcel_of(self->what->parcel);
     parcel found = digest_end(self->seen);
-    if (parcel_equal(&wanted, &found))
-        return true;
+    return parcel_equal(&wanted, &found);
+}
+
+/* So that the source replaces its copy. */
+static void report_damage(download *self)
+{
     say("%s sent a damaged copy of an input", self->source->info->name);
-    return false;
+    self->what->suspect = true;
+    ask_source(self, PATIENCE_US, ignore_answer, NULL);
 }
 
 static void finish(download *self)
 {
-    if (self->verdict == PULL_DONE && self->seen && !is_right(self))
+    if (self->verdict == PULL_DONE && self->seen && !is_right(self)) {
         self->verdict = PULL_FAILED;
+        self->came_damaged = true;
+    }
+    if (self->came_damaged && !self->host->stopping)
+        report_damage(self);
     if (self->file >= 0)
         close(self->file);
     if (self->verdict != PULL_DONE)

@@ -50,10 +50,14 @@ static void next_stream(void *data, pull_verdict verdict)
 void fetch_blob(agent *host, const blob_effect *wanted)
 {
     const member *source = members_find(node_members(host->node), wanted->from);
+    bool is_own = !source || source->id == host->identity->id;
     if (blobs_has(host->blobs, &wanted->blob))
         agent_on_kept(host, wanted->blob.id, true);
-    else if (!source || source->id == host->identity->id)
+    else if (is_own && blobs_has_spooled(host->blobs, &wanted->blob))
         blobs_keep(host->blobs, &wanted->blob, false, agent_on_kept, host);
+    else if (is_own)
+        agent_post(host,
+                   (event){.kind = EVENT_FETCHED, .blob = wanted->blob.id, .verdict = PULL_LOST});
     else
         next_stream(g_memdup2(&(blob_fetch){host, wanted->blob, source, 0}, sizeof(blob_fetch)),
                     blobs_fits(host->blobs, &wanted->blob) ? PULL_DONE : PULL_NO_ROOM);

@@ -118,8 +118,7 @@ static bool take_in(const admission *batch, guint position)
     const parcel *name = &g_array_index(batch->names, parcel, position);
     g_autofree char *from = source_of(batch, position);
     g_autofree char *to = warehouse_path(batch->warehouse, name);
-    if (!parcel_is_sealed(to, name) && parcel_seal(from) && path_sync(from) &&
-        rename(from, to) == 0)
+    if (!parcel_is_sound(to, name) && parcel_seal(from) && path_sync(from) && rename(from, to) == 0)
         return true;
     int cause = errno;
     unlink(from);

@@ -13,6 +13,7 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct blobs {
@@ -21,6 +22,7 @@ struct blobs {
     char *arrivals;
     char *output;
     int spool_lock;
+    GHashTable *distrusted; /* ids */
     _Atomic uint64_t size_bytes;
 };
 
@@ -38,6 +40,8 @@ typedef struct {
 static void finish(void *data)
 {
     chore *task = data;
+    if (task->kept)
+        g_hash_table_remove(task->blobs->distrusted, &task->blob.id);
     if (task->done)
         task->done(task->owner, task->blob.id, task->kept);
     g_free(task->path);
@@ -62,6 +66,7 @@ blobs *blobs_new(loop *loop, const char *directory, GError **error)
     blobs *self = g_new0(blobs, 1);
     self->helper = helper_new(loop, 1);
     self->spool_lock = -1;
+    self->distrusted = id_table_new(g_free);
     self->spool = g_build_filename(directory, SPOOL_FOLDER, NULL);
     self->arrivals = g_build_filename(self->spool, "arrivals", NULL);
     self->output = g_build_filename(directory, "output", NULL);
@@ -84,6 +89,7 @@ void blobs_destroy(blobs *self)
         return;
     helper_destroy(self->helper);
     descriptor_close(&self->spool_lock);
+    g_hash_table_unref(self->distrusted);
     g_free(self->spool);
     g_free(self->arrivals);
     g_free(self->output);
@@ -102,25 +108,45 @@ static char *kept_path(const blobs *self, const Blob *blob, Stream stream)
     return output_path(folder, blob->id, stream);
 }
 
-static bool has_stream(const blobs *self, const Blob *blob, Stream stream)
+/* 0 if there is no such file. */
+static uint64_t size_of(const char *path)
 {
-    g_autofree char *path = kept_path(self, blob, stream);
-    return !blob_stream_bytes(blob, stream) || access(path, F_OK) == 0;
+    struct stat file;
+    return stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
+}
+
+static bool holds(const char *folder, const Blob *blob)
+{
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        g_autofree char *path = output_path(folder, blob->id, stream);
+        if (blob_stream_bytes(blob, stream) && size_of(path) != blob_stream_bytes(blob, stream))
+            return false;
+    }
+    return true;
 }
 
 bool blobs_has(const blobs *self, const Blob *blob)
 {
-    return has_stream(self, blob, STREAM__OUT) && has_stream(self, blob, STREAM__ERR) &&
-           has_stream(self, blob, STREAM__FILES);
+    g_autofree char *folder = folder_of(self, blob->log, blob->job);
+    return !g_hash_table_contains(self->distrusted, &blob->id) && holds(folder, blob);
 }
 
-GBytes *blobs_read(const blobs *self, const Blob *blob, Stream stream, uint64_t offset)
+bool blobs_has_spooled(const blobs *self, const Blob *blob)
+{
+    return holds(self->spool, blob);
+}
+
+bool blobs_distrust(blobs *self, const Blob *blob)
+{
+    return g_hash_table_add(self->distrusted, g_memdup2(&blob->id, sizeof blob->id));
+}
+
+int blobs_open(const blobs *self, const Blob *blob, Stream stream)
 {
     g_autofree char *kept = kept_path(self, blob, stream);
     g_autofree char *spooled = output_path(self->spool, blob->id, stream);
-    closed_auto int file = open(spooled, O_RDONLY | O_CLOEXEC);
-    file = file >= 0 ? file : open(kept, O_RDONLY | O_CLOEXEC);
-    return file < 0 ? NULL : chunk_read(file, offset);
+    int file = open(spooled, O_RDONLY | O_CLOEXEC);
+    return file >= 0 || errno != ENOENT ? file : open(kept, O_RDONLY | O_CLOEXEC);
 }
 
 GBytes *chunk_read(int file, uint64_t offset)
@@ -152,12 +178,15 @@ static bool keep_stream(const chore *task, Stream stream)
     g_autofree char *from =
         output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, stream);
     g_autofree char *to = kept_path(self, &task->blob, stream);
+    uint64_t replaced_bytes = size_of(to);
     tmpfiles_exempt(from);
-    bool linked = path_sync(from) && link(from, to) == 0;
-    if (task->arrived)
+    bool placed = path_sync(from) && (task->arrived ? rename(from, to) : link(from, to)) == 0;
+    if (task->arrived && !placed)
         unlink(from);
-    self->size_bytes += linked ? blob_stream_bytes(&task->blob, stream) : 0;
-    return linked || has_stream(self, &task->blob, stream);
+    if (placed)
+        self->size_bytes +=
+            blob_stream_bytes(&task->blob, stream) - MIN(replaced_bytes, self->size_bytes);
+    return placed || (!task->arrived && replaced_bytes == blob_stream_bytes(&task->blob, stream));
 }
 
 static void keep(void *data)

@@ -3,13 +3,11 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/files/checksum.h"
 #include "core/effects.h"
 #include "daemon/base/loop.h"
 
-/* What one Read carries. */
-#define CHUNK_BYTES (1024 * 1024)
-
-/* Shorter at the end of the file, and NULL on an error. */
+/* What one Read carries. Shorter at the end of the file, and NULL on an error. */
 GBytes *chunk_read(int file, uint64_t offset);
 
 typedef struct blobs blobs;
@@ -18,10 +16,16 @@ typedef struct blobs blobs;
 blobs *blobs_new(loop *loop, const char *directory, GError **error);
 void blobs_destroy(blobs *self);
 
+/* These two look at sizes, and read nothing. */
 bool blobs_has(const blobs *self, const Blob *blob);
+bool blobs_has_spooled(const blobs *self, const Blob *blob);
 
-/* A chunk, kept or spooled; shorter at the end. NULL if the file is not here. */
-GBytes *blobs_read(const blobs *self, const Blob *blob, Stream stream, uint64_t offset);
+/* The kept copy no longer counts, until another takes its place. It stays meanwhile, since it may
+ * be the last. False if that was so already. */
+bool blobs_distrust(blobs *self, const Blob *blob);
+
+/* A stream's file, kept or spooled, for reading. -1, with errno set, on failure. */
+int blobs_open(const blobs *self, const Blob *blob, Stream stream);
 
 /* Where a stream that is being copied here is written. For g_free. */
 char *blobs_arrival_path(const blobs *self, const Blob *blob, Stream stream);

@@ -65,9 +65,13 @@ static void read_kept_output(news *self, client *agent, const Result *result, GE
         return;
     }
     read.offset = self->skipped_bytes = tail_offset(stream->file_bytes);
-    wire_auto Answer *tail = client_ask(agent, (target){.log = blob.log}, &read, 0, error);
-    if (tail)
-        append_output(self, tail->data);
+    while (read.offset < stream->file_bytes) {
+        wire_auto Answer *part = client_ask(agent, (target){.log = blob.log}, &read, 0, error);
+        if (!part || !part->data.len)
+            return;
+        append_output(self, part->data);
+        read.offset += part->data.len;
+    }
 }
 
 static JobRef job_of(const query *asked)
