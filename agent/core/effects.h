@@ -38,9 +38,10 @@ typedef struct {
 typedef struct {
     enum {
         STORE_PUT,
-        STORE_ERASE,     /* the keys from `key` to `last_key` */
-        STORE_ERASE_JOB, /* all of its items, and its blobs */
-        STORE_ERASE_LOG, /* likewise, but the blobs only once the rest is durable */
+        STORE_ERASE,             /* the keys from `key` to `last_key` */
+        STORE_ERASE_JOB,         /* all of its items, and its blobs */
+        STORE_ERASE_ENVIRONMENT, /* from the job's recipe, soon; the core repeats it at a restart */
+        STORE_ERASE_LOG,         /* likewise, but the blobs only once the rest is durable */
     } kind;
     Shelf shelf;
     log_id log;

@@ -146,8 +146,8 @@ END_TEST
 START_TEST(the_environment_shows_nowhere_and_goes_with_the_job)
 {
     pool_start(3, "--slots 1");
-    shell_ok(
-        "TOKEN=$(rev <<<terces-a) shoal run --joblog log 'head -c 99999 /dev/zero' >/dev/null");
+    shell_ok("! TOKEN=$(rev <<<terces-a) shoal run --joblog log 'head -c 99999 /dev/zero; false' "
+             ">/dev/null");
     shell_ok("! { shoal status; shoal status last; shoal status last --json; shoal results last; "
              "cat log *.log; } | grep a-secret");
     shell_until("[ $(grep -rl a-secret a? | cut -c2 | sort -u | wc -l) = 3 ]");
