@@ -151,6 +151,16 @@ static void release_synced(agent *self)
     }
 }
 
+static void change_store(agent *self, const store_effect *change)
+{
+    if (change->kind == STORE_ERASE_LOG)
+        erasures_forget(self->erasures, change->log);
+    if (change->kind == STORE_ERASE_ENVIRONMENT)
+        erasures_add(self->erasures, change->log, change->job);
+    else
+        store_change(self->store, change);
+}
+
 static void perform(agent *self, const effect *asked)
 {
     switch (asked->kind) {
@@ -158,7 +168,7 @@ static void perform(agent *self, const effect *asked)
         send_or_hold(self, &asked->send);
         break;
     case EFFECT_STORE:
-        store_change(self->store, &asked->store);
+        change_store(self, &asked->store);
         break;
     case EFFECT_START:
     case EFFECT_RENEW:
@@ -253,6 +263,7 @@ static void turn(agent *self)
     until_us = sooner(until_us, calls_tick(self));
     until_us = sooner(until_us, mesh_tick(self->mesh));
     until_us = sooner(until_us, relay_tick(self->relay));
+    until_us = sooner(until_us, erasures_tick(self->erasures));
     until_us = sooner(until_us, store_tick(self->store));
     bool has_work = (self->inbox.length || self->stirred) && !store_failure(self->store);
     loop_turn(self->loop, has_work || self->stopping ? 0 : until_us);

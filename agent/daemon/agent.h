@@ -9,7 +9,7 @@
 #include "daemon/options.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/blob_reader.h"
-#include "daemon/store/store.h"
+#include "daemon/store/erasure.h"
 #include "daemon/wardens.h"
 
 typedef struct calls calls;
@@ -24,6 +24,7 @@ typedef struct {
     loop *loop;
     store *store;
     archive *archive;
+    erasures *erasures;
     blobs *blobs;
     blob_reader *blob_reader;
     warehouse *warehouse;

@@ -148,6 +148,7 @@ static bool assemble(agent *self, GError **error)
     prepare_restart(self, max_files);
     self->identity = identify(self);
     self->archive = archive_new(self->store);
+    self->erasures = erasures_new(self->store);
     self->relay = relay_new(self->mesh, self->identity->address);
     self->calls = calls_new();
     self->couriers = couriers_new(self->loop, directory);
@@ -179,6 +180,7 @@ static void take_apart(agent *self)
     blobs_destroy(self->blobs);
     node_destroy(self->node);
     archive_destroy(self->archive);
+    erasures_destroy(self->erasures);
     store_close(self->store);
     mesh_destroy(self->mesh);
     control_destroy(self->control);

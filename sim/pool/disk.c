@@ -117,7 +117,7 @@ static void apply(GTree *tree, const pending *queued)
         put(tree, queued->put);
     } else if (change->kind == STORE_ERASE) {
         erase(tree, item, item_at(change->shelf, change->log, change->job, change->last_key));
-    } else {
+    } else if (change->kind != STORE_ERASE_ENVIRONMENT) { /* a simulated recipe has none */
         job_key last_job = change->kind == STORE_ERASE_JOB ? change->job : UINT64_MAX;
         for (Shelf shelf = SHELF__LOG; shelf <= SHELF__INPUTS; shelf++)
             erase(tree, item_at(shelf, change->log, change->job, 0),

@@ -15,9 +15,9 @@ static bool apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
     job *changed = record ? ledger_apply(self->ledger, index, record) : NULL;
     if (changed && self->home)
         home_on_applied(self->home, index, record, changed);
-    /* Its items are gone, and its stub must be stored in the same step. The checkpoint also drops
-     * the entries that hold its recipe, and so its secrets. */
-    return changed && changed->state.removed;
+    /* A removed job's items are gone, and its stub must be stored in the same step. A checkpoint
+     * also drops the entry that holds the job's environment. */
+    return changed && (changed->state.removed || job_has_succeeded(changed));
 }
 
 static void save(void *owner)

@@ -96,9 +96,11 @@ void serve_submit(pending *self, const replica *copy)
 {
     /* A repeated part is not refused: the first may have been committed. */
     const job *known = ledger_find(copy->ledger, self->call->submit->job);
-    const Submit *part = self->call->submit;
-    if ((known && (known->state.rows >= part->first || !part->count)) || has_room(self))
-        record(self, part);
+    Submit part = *self->call->submit;
+    g_autoptr(GBytes) recipe = erasure_pad_recipe(part.recipe);
+    part.recipe = wire_view(recipe);
+    if ((known && (known->state.rows >= part.first || !part.count)) || has_room(self))
+        record(self, &part);
 }
 
 /* The tasks in one batch that have not succeeded. Their attempts count on from where they stood. */

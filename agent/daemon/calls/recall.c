@@ -1,7 +1,7 @@
 /* A job's past, a page at a time: first its results, and then its setbacks. */
 #include "common/expand.h"
 #include "daemon/calls/pending.h"
-#include "daemon/calls/secrets.h"
+#include "daemon/store/secrets.h"
 
 /* One answer holds the loop up for two milliseconds or so. */
 #define PAGE_ATTEMPTS 2000
@@ -151,7 +151,8 @@ static void answer_account(pending *self, const job *job)
         pending_defer_unread(self, error);
         return;
     }
-    g_autofree char *tail = tail_of(result->err->data);
+    /* Once the environment is erased, what a task printed can no longer be masked. */
+    g_autofree char *tail = job_has_succeeded(job) ? g_strdup("") : tail_of(result->err->data);
     g_autofree char *masked_command = secrets_mask(recipe->environment, command);
     g_autofree char *masked_tail = secrets_mask(recipe->environment, tail);
     g_autofree char *masked_reason = secrets_mask(recipe->environment, result->reason);

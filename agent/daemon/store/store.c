@@ -15,6 +15,9 @@
 #define PURGE_ROWS 8
 #define PURGE_GAP_US MS
 
+/* Emptying the log syncs on the loop, and so takes at most one part in this many of its time. */
+#define EMPTYING_SHARE 20
+
 struct store {
     database *database;
     helper *syncer;
@@ -30,7 +33,7 @@ struct store {
         PURGING,
         SHRINKING
     } chore;
-    int64_t chore_us; /* when to try again after an error; else 0 */
+    int64_t chore_us; /* no chore is done before then */
 };
 
 static void change_clear(void *data)
@@ -209,6 +212,12 @@ const char *store_failure(const store *self)
     return self->failure;
 }
 
+void store_empty_journal(store *self)
+{
+    if (self->chore == CLEAN)
+        self->chore = SHRINKING;
+}
+
 uint64_t store_size_bytes(const store *self)
 {
     struct stat file = {0};
@@ -265,8 +274,10 @@ static bool shrink_some(store *self)
     int code = sqlite3_exec(sqlite, "PRAGMA incremental_vacuum(200)", count_row, &freed, NULL);
     if (!code && freed)
         return true;
+    int64_t began_us = clock_now_us();
     if (sqlite3_wal_checkpoint_v2(sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
         return false;
+    self->chore_us = began_us + EMPTYING_SHARE * (clock_now_us() - began_us);
     self->chore = CLEAN;
     return true;
 }
@@ -281,7 +292,8 @@ int64_t store_tick(store *self)
     database *file = self->database;
     int64_t now_us = clock_now_us();
     bool awaited = self->needed > file->commits && !self->syncing;
-    bool pressing = awaited || self->chore != CLEAN || self->uncommitted_bytes > LAZY_BYTES;
+    bool has_chore = self->chore != CLEAN && now_us >= self->chore_us;
+    bool pressing = awaited || has_chore || self->uncommitted_bytes > LAZY_BYTES;
     if (now_us >= self->commit_us || (self->uncommitted->len && pressing && !self->failure))
         commit(self);
     if (!self->syncing && MIN(self->needed, file->commits) > self->synced) {
@@ -290,7 +302,7 @@ int64_t store_tick(store *self)
     }
     if (self->chore == CLEAN || self->failure)
         return self->commit_us;
-    if (now_us >= self->chore_us)
-        self->chore_us = do_chore(self) ? 0 : now_us + RETRY_US;
-    return MAX(clock_now_us() + PURGE_GAP_US, self->chore_us);
+    if (has_chore && !do_chore(self))
+        self->chore_us = now_us + RETRY_US;
+    return MIN(self->commit_us, MAX(clock_now_us() + PURGE_GAP_US, self->chore_us));
 }

@@ -35,6 +35,9 @@ const char *store_failure(const store *self);
 /* Writes now, with no sync, so that store_failure is up to date. Call it between steps. */
 void store_probe(store *self);
 
+/* Soon rids SQLite's log of what has been deleted or replaced so far. */
+void store_empty_journal(store *self);
+
 uint64_t store_size_bytes(const store *self);
 
 /* Call it between steps of the core. It starts a sync if one is needed. */

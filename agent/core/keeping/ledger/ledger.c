@@ -113,6 +113,16 @@ static void erase(ledger *self, job_key key)
     context_store(self->context, (store_effect){STORE_ERASE_JOB, .log = self->log, .job = key});
 }
 
+/* Nothing can run again once every task has succeeded. */
+static void erase_environment(ledger *self, const job *known)
+{
+    if (job_has_succeeded(known))
+        context_store(self->context, (store_effect){.kind = STORE_ERASE_ENVIRONMENT,
+                                                    .log = self->log,
+                                                    .job = known->key,
+                                                    .lazy = true});
+}
+
 static bool needs_no_inputs(const job *known)
 {
     return known && (known->state.removed || job_has_succeeded(known));
@@ -232,6 +242,7 @@ void ledger_save(ledger *self)
     FOR_EACH_VALUE (job, changed, self->unsaved) {
         shelve(self, SHELF__JOB, changed->key, 0, changed->state.changed, job_pack(changed));
         g_hash_table_iter_remove(&changed_cursor);
+        erase_environment(self, changed);
         if (changed->state.removed)
             bury(self, changed);
     }
@@ -240,6 +251,7 @@ void ledger_save(ledger *self)
 void ledger_restore(ledger *self, const JobState *state)
 {
     job *restored = put(self, state);
+    erase_environment(self, restored);
     if (state->removed)
         bury(self, restored);
 }

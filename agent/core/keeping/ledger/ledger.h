@@ -14,7 +14,8 @@ void ledger_destroy(ledger *self);
 /* Returns the job that the record concerns, or NULL if there is none. */
 job *ledger_apply(ledger *self, uint64_t index, const Record *record);
 
-/* Stores the jobs that have changed, and buries those that were removed. */
+/* Stores the jobs that have changed, buries those that were removed, and has the environment of
+ * those that have succeeded erased. */
 void ledger_save(ledger *self);
 void ledger_restore(ledger *self, const JobState *state);
 

@@ -1,5 +1,5 @@
-/* The entries, in memory and in the store. The store holds those after the checkpoint. Memory also
- * holds those since the checkpoint before, so that a follower just behind needs no snapshot. */
+/* The entries, in memory and in the store. The store holds those after the checkpoint. Memory holds
+ * a few hundred more, so that a follower just behind needs no snapshot. */
 #include "core/keeping/raft/state.h"
 
 #define CHECKPOINT_ENTRIES 256
@@ -76,7 +76,6 @@ static void set_checkpoint(raft *self, const Checkpoint *checkpoint)
     Checkpoint *old = self->checkpoint;
     self->checkpoint = wire_copy(checkpoint);
     wire_free(old);
-    self->unsaved_bytes = 0;
     recall_keepers(self);
 }
 
@@ -94,16 +93,23 @@ static void checkpoint(raft *self)
     checkpoint.index = self->commit;
     checkpoint.term = term_at(self, self->commit);
     find_keepers(self, self->commit, (const Keepers **)&checkpoint.keepers);
-    forget_through(self, self->checkpoint->index, self->checkpoint->term);
     set_checkpoint(self, &checkpoint);
     save_checkpoint(self, true);
 }
 
-static bool needs_checkpoint(const raft *self)
+static bool is_long(const raft *self)
 {
     uint32_t most = self->context->checkpoint_entries;
-    return self->commit - self->checkpoint->index >= (most ? most : CHECKPOINT_ENTRIES) ||
-           self->unsaved_bytes >= CHECKPOINT_BYTES;
+    return self->commit - self->trimmed >= (most ? most : CHECKPOINT_ENTRIES) ||
+           self->untrimmed_bytes >= CHECKPOINT_BYTES;
+}
+
+/* Memory keeps the entries since the last trim, and lets those before go. */
+static void trim(raft *self)
+{
+    forget_through(self, self->trimmed, term_at(self, self->trimmed));
+    self->trimmed = self->commit;
+    self->untrimmed_bytes = 0;
 }
 
 void entries_commit(raft *self, uint64_t index)
@@ -115,14 +121,16 @@ void entries_commit(raft *self, uint64_t index)
     bool must_save = false;
     while (self->commit < index) {
         ProtobufCBinaryData record = entry_at(self, ++self->commit)->record;
-        self->unsaved_bytes += record.len;
+        self->untrimmed_bytes += record.len;
         if (record.len)
             must_save |= self->machine.apply(self->machine.owner, self->commit, record);
     }
-    if (must_save || needs_checkpoint(self))
+    if (must_save || is_long(self))
         checkpoint(self);
     else
         entries_save_state(self, true);
+    if (is_long(self))
+        trim(self);
 }
 
 void entries_install(raft *self, const Checkpoint *checkpoint)
@@ -131,7 +139,8 @@ void entries_install(raft *self, const Checkpoint *checkpoint)
         term_at(self, checkpoint->index) != checkpoint->term)
         entries_truncate(self, checkpoint->index);
     forget_through(self, checkpoint->index, checkpoint->term);
-    self->commit = checkpoint->index;
+    self->commit = self->trimmed = checkpoint->index;
+    self->untrimmed_bytes = 0;
     set_checkpoint(self, checkpoint);
     self->machine.install(self->machine.owner, true);
     save_checkpoint(self, false);
@@ -141,6 +150,7 @@ void entries_wipe(raft *self, uint64_t floor_term, uint64_t floor_index)
 {
     g_ptr_array_set_size(self->entries, 0);
     self->base = self->base_term = self->commit = self->copied = 0;
+    self->trimmed = self->untrimmed_bytes = 0;
     self->floor_term = floor_term;
     self->floor_index = floor_index;
     self->has_items = false;
@@ -159,7 +169,7 @@ void raft_restore_state(raft *self, const LogState *state)
     self->floor_index = state->floor_index;
     self->has_items = state->has_items;
     self->commit = state->commit;
-    self->base = state->checkpoint->index;
+    self->base = self->trimmed = state->checkpoint->index;
     self->base_term = state->checkpoint->term;
     set_checkpoint(self, state->checkpoint);
 }

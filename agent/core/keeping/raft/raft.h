@@ -12,7 +12,7 @@ typedef struct raft raft;
 /* The state machine. */
 typedef struct {
     void *owner;
-    /* True if the stored items can no longer be replayed from, so that a checkpoint is due. */
+    /* True if the entries so far are to leave the store at once, by a checkpoint. */
     bool (*apply)(void *owner, uint64_t index, ProtobufCBinaryData record);
     void (*save)(void *owner);                      /* store all that has been applied */
     void (*receive)(void *owner, const Item *item); /* part of a snapshot */

@@ -45,8 +45,9 @@ struct raft {
     GPtrArray *entries; /* those after `base`, which is at or before the checkpoint */
     uint64_t base;
     uint64_t base_term;
-    uint64_t commit; /* and applied */
-    uint64_t unsaved_bytes;
+    uint64_t commit;          /* and applied */
+    uint64_t trimmed;         /* the commit when memory last let entries go */
+    uint64_t untrimmed_bytes; /* of the records since */
     const Keepers *keepers;
     uint64_t keepers_index;
 

@@ -1,4 +1,4 @@
-#include "daemon/calls/secrets.h"
+#include "daemon/store/secrets.h"
 
 #include <stdbool.h>
 
@@ -8,7 +8,12 @@
 typedef struct {
     const char *name, *value;
     size_t name_length, length;
+    bool seen;
 } variable;
+
+struct secrets {
+    GArray *variables;
+};
 
 static bool may_be_secret(variable self)
 {
@@ -36,7 +41,10 @@ static GArray *list_secrets(ProtobufCBinaryData environment)
         if (!equals)
             continue;
         size_t name_length = (size_t)(equals - entry);
-        variable each = {entry, equals + 1, name_length, length - name_length - 1};
+        variable each = {.name = entry,
+                         .value = equals + 1,
+                         .name_length = name_length,
+                         .length = length - name_length - 1};
         if (may_be_secret(each))
             g_array_append_val(found, each);
     }
@@ -56,13 +64,13 @@ static size_t match(const variable *secret, const char *text)
 
 char *secrets_mask(ProtobufCBinaryData environment, const char *text)
 {
-    g_autoptr(GArray) secrets = list_secrets(environment);
+    g_autoptr(GArray) listed = list_secrets(environment);
     GString *masked = g_string_new(NULL);
     while (*text) {
         const variable *secret = NULL;
         size_t length = 0;
-        for (guint i = 0; i < secrets->len && !length; i++) {
-            secret = &g_array_index(secrets, variable, i);
+        for (guint i = 0; i < listed->len && !length; i++) {
+            secret = &g_array_index(listed, variable, i);
             length = match(secret, text);
         }
         if (length)
@@ -72,4 +80,37 @@ char *secrets_mask(ProtobufCBinaryData environment, const char *text)
         text += MAX(length, 1);
     }
     return g_string_free(masked, FALSE);
+}
+
+secrets *secrets_new(ProtobufCBinaryData environment)
+{
+    return g_memdup2(&(secrets){.variables = list_secrets(environment)}, sizeof(secrets));
+}
+
+void secrets_destroy(secrets *self)
+{
+    if (self)
+        g_array_unref(self->variables);
+    g_free(self);
+}
+
+void secrets_look_in(secrets *self, ProtobufCBinaryData text)
+{
+    for (guint i = 0; text.len && i < self->variables->len; i++) {
+        variable *each = &g_array_index(self->variables, variable, i);
+        each->seen = each->seen || memmem(text.data, text.len, each->value, each->length);
+    }
+}
+
+GBytes *secrets_seen(const secrets *self)
+{
+    GString *environment = g_string_new(NULL);
+    for (guint i = 0; i < self->variables->len; i++) {
+        const variable *each = &g_array_index(self->variables, variable, i);
+        if (each->seen)
+            g_string_append_c(g_string_append_len(environment, each->name,
+                                                  (gssize)(each->name_length + 1 + each->length)),
+                              '\0');
+    }
+    return g_string_free_to_bytes(environment);
 }

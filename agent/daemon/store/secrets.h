@@ -7,3 +7,14 @@
 /* The text, for g_free, with $NAME for each value that may be secret: one whose name says so, or
  * any long one that is not a path. `environment` is NUL-terminated NAME=value strings. */
 char *secrets_mask(ProtobufCBinaryData environment, const char *text);
+
+/* The same variables, and which of their values have been seen. It borrows the environment. */
+typedef struct secrets secrets;
+
+secrets *secrets_new(ProtobufCBinaryData environment);
+void secrets_destroy(secrets *self);
+
+void secrets_look_in(secrets *self, ProtobufCBinaryData text);
+
+/* Those that were seen, as an environment. */
+GBytes *secrets_seen(const secrets *self);
