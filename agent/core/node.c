@@ -261,6 +261,9 @@ effects node_step(node *self, int64_t now_us, const event *event)
     case EVENT_ADOPT:
         adopt(self, event->log);
         break;
+    case EVENT_FORGET:
+        gossip_forget(self->gossip, event->agent);
+        break;
     case EVENT_CROWDED:
         courtesy_on_crowded(&self->courtesy, event->cores);
         break;

@@ -29,6 +29,7 @@ typedef struct {
         EVENT_OPEN,    /* `call`: which log takes new jobs here? */
         EVENT_RECORD,  /* `call`, `log`, `record`: a user's submit or order */
         EVENT_ADOPT,   /* `log`: become its only voter */
+        EVENT_FORGET,  /* `agent` is gone for good */
         EVENT_CROWDED, /* `cores`: of its slots, those that other work has used since the last */
         EVENT_AWAY,    /* `until_us`: start no task before then */
         EVENT_MEET,    /* `address`: join whoever has it */
@@ -49,6 +50,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t call;
     log_id log;
+    agent_id agent;
     const Record *record;
     double cores;
     int64_t until_us;

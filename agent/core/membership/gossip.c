@@ -72,12 +72,22 @@ static void greet(gossip *self, const member *doubted, const char *address)
     tell(self, 0, address, message);
 }
 
+/* An agent that restarts alone must still know which logs it cannot see, and who keeps them. */
+static bool keeps_the_same(const member *known, const Member *info)
+{
+    bool same = known->info->n_roles == info->n_roles && known->info->leaving == info->leaving;
+    for (size_t i = 0; same && i < info->n_roles; i++)
+        same = member_role(known, info->roles[i]->log);
+    return same;
+}
+
 static void adopt(gossip *self, const Member *info)
 {
     context *core = self->context;
     const member *old = members_find(core->members, info->id);
     bool moved = !old || old->info->boot != info->boot || !old->info->version ||
                  !g_str_equal(old->info->address, info->address);
+    bool keeps_other = old && !keeps_the_same(old, info);
     member *changed = members_merge(core->members, info, core->now_us);
     if (!changed)
         return;
@@ -85,8 +95,9 @@ static void adopt(gossip *self, const Member *info)
     g_ptr_array_add(self->news, changed);
     if (info->health == HEALTH__SUSPECT && !g_ptr_array_find(self->suspects, changed, NULL))
         g_ptr_array_add(self->suspects, changed);
-    if (moved && info->id != core->id)
-        context_put(core, (store_effect){.shelf = SHELF__MEMBER, .key = info->id, .lazy = true},
+    if ((moved || keeps_other) && info->id != core->id)
+        context_put(core,
+                    (store_effect){.shelf = SHELF__MEMBER, .key = info->id, .lazy = !keeps_other},
                     info);
 }
 
@@ -116,12 +127,23 @@ void gossip_move(gossip *self, const char *address)
     gossip_announce(self, info);
 }
 
+void gossip_forget(gossip *self, agent_id id)
+{
+    const member *gone = members_find(self->context->members, id);
+    if (!gone || !member_is_dead(gone))
+        return;
+    Member info = *gone->info;
+    info.version++;
+    info.leaving = true;
+    info.n_roles = 0;
+    adopt(self, &info);
+}
+
 void gossip_restore(gossip *self, const Member *stored)
 {
     Member info = *stored;
     info.version = 0;
     info.health = HEALTH__DEAD;
-    info.n_roles = 0;
     members_merge(self->context->members, &info, self->context->now_us);
 }
 

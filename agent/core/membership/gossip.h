@@ -11,7 +11,7 @@ typedef struct gossip gossip;
 gossip *gossip_new(context *context, const char *const *seeds);
 void gossip_destroy(gossip *self);
 
-/* A member from the store: an address to try, and no more. */
+/* A member from the store: an address to try, and the logs that it kept. */
 void gossip_restore(gossip *self, const Member *stored);
 
 /* Notes the arrival of any message, and returns its sender. NULL if the message is to be dropped,
@@ -28,6 +28,9 @@ void gossip_meet(gossip *self, const char *address);
 
 /* Publishes this agent's new address. */
 void gossip_move(gossip *self, const char *address);
+
+/* Publishes that a dead member has left and keeps nothing. It refutes that if it lives. */
+void gossip_forget(gossip *self, agent_id id);
 
 /* Tells the neighbours that this agent is about to stop. */
 void gossip_farewell(gossip *self);
