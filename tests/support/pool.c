@@ -65,7 +65,7 @@ static void start_under(const char *wrapper, int index, const char *options)
     ck_assert(g_spawn_async(NULL, (char *[]){"bash", "-c", script, NULL}, NULL,
                             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, die_with_test, NULL,
                             &pids[index], NULL));
-    shell_until("shoal status --dir a%d || { cat a%d.log; false; }", index, index);
+    shell_until("shoal peers --dir a%d || { cat a%d.log; false; }", index, index);
     addresses[index] = shell_ok(
         "sed -n 's/.* is up at \\(.*\\), with.*/\\1/p' a%d.log | tail -1 | tr -d '\\n'", index);
 }
