@@ -187,6 +187,34 @@ static bool learn_seed(launch *self, GPid pid, GError **error)
     return roll;
 }
 
+/* Between equals signs, and with a key's path made absolute, as an agent saves it. For g_free. */
+static char *spell_option(const char *option)
+{
+    if (!g_str_has_prefix(option, "--key="))
+        return g_strconcat("=", option, "=", NULL);
+    g_autofree char *path = g_canonicalize_filename(option + strlen("--key="), NULL);
+    return g_strconcat("=--key=", path, "=", NULL);
+}
+
+/* Options go to the agents that are started. If there is none, they must be in force already. */
+static bool check_options(const launch *self, uint32_t index, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_auto(GStrv) saved = saved_options(directory, error);
+    g_autofree char *joined = saved ? g_strjoinv("=", saved) : NULL;
+    g_autofree char *had = g_strconcat("=", joined, "=", NULL);
+    for (const char *const *word = self->options; saved && word && *word; word++) {
+        bool has_value = g_str_has_prefix(*word, "--") && word[1] && word[1][0] != '-';
+        g_autofree char *option = g_strjoin("=", *word, has_value ? word[1] : NULL, NULL);
+        g_autofree char *wanted = spell_option(option);
+        word += has_value;
+        if (!strstr(had, wanted))
+            return fail(error, "the agent in %s is up already, and without %s; first: shoal down",
+                        directory, option);
+    }
+    return !*error;
+}
+
 static int start_all(launch *self, GError **error)
 {
     g_autofree GPid *pids = g_new0(GPid, self->count);
@@ -198,6 +226,8 @@ static int start_all(launch *self, GError **error)
         if (i == 0 && !learn_seed(self, pids[0], error))
             return -1;
     }
+    if (!started && self->options && !check_options(self, self->count - 1, error))
+        return -1;
     for (uint32_t i = self->count; i-- > 0;) /* the first last: the others know why they fail */
         if (!meet(self, i, pids[i], error))
             return -1;

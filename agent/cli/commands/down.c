@@ -49,7 +49,14 @@ static void add(GArray *leavers, client *own, const AgentStatus *agent, bool is_
                        ((leaver){own, agent->member->id, g_strdup(agent->member->name), process}));
 }
 
-static void find_local(GArray *leavers, const char *root)
+/* The first is kept, and the command goes on to stop what it can. */
+static void note_trouble(GError **error, const char *name, const char *what)
+{
+    if (!*error)
+        error_set(error, "%s %s", name, what);
+}
+
+static void find_local(GArray *leavers, const char *root, GError **error)
 {
     for (uint32_t i = 0, count = local_pool_size(root); i < count; i++) {
         g_autofree char *directory = local_pool_directory(root, i);
@@ -59,7 +66,8 @@ static void find_local(GArray *leavers, const char *root)
         if (gauge)
             add(leavers, g_steal_pointer(&agent), gauge->agents[0], true);
         else if (agent)
-            say("the agent in %s does not answer, and is left as it is", directory);
+            note_trouble(error, directory,
+                         "has an agent that does not answer, and may still be up");
     }
 }
 
@@ -77,7 +85,7 @@ static bool find_others(GArray *leavers, GError **error)
     return roll;
 }
 
-static void drain(const GArray *leavers)
+static void drain(const GArray *leavers, GError **error)
 {
     bool said = false;
     for (int64_t began_us = clock_now_us(), busy_us = began_us;; g_usleep(POLL_US)) {
@@ -92,7 +100,9 @@ static void drain(const GArray *leavers)
         int64_t now_us = clock_now_us();
         busy_us = running ? now_us : busy_us;
         if (undrained && now_us >= busy_us + HAND_OVER_US)
-            say("%s could not hand everything over, and stops all the same", undrained);
+            note_trouble(error, undrained,
+                         "has stopped, but could not hand all its jobs over; keep its state "
+                         "directory, and start it again for them");
         if (!undrained || now_us >= busy_us + HAND_OVER_US)
             return;
         if (running && !said && now_us >= began_us + SECOND) {
@@ -109,12 +119,12 @@ static void stop(const GArray *leavers, GError **error)
     for (guint i = leavers->len; i-- > 0;) {
         wire_auto Answer *stopping = tell(leavers, i, &(Stop)STOP__INIT);
         if (!stopping && leaver_at(leavers, i)->process < 0)
-            say("%s did not answer, and may still be up", leaver_at(leavers, i)->name);
+            note_trouble(error, leaver_at(leavers, i)->name, "did not answer, and may still be up");
     }
-    for (guint i = 0; i < leavers->len && !*error; i++) {
+    for (guint i = 0; i < leavers->len; i++) {
         const leaver *each = leaver_at(leavers, i);
         if (each->process >= 0 && poll(&(struct pollfd){each->process, POLLIN, 0}, 1, EXIT_MS) == 0)
-            error_set(error, "%s has not stopped", each->name);
+            note_trouble(error, each->name, "has not stopped");
     }
 }
 
@@ -134,15 +144,15 @@ static int run(const command *self, char **argv, GError **error)
     g_autofree char *root = state_path(dir);
     g_autoptr(GArray) leavers = g_array_new(FALSE, FALSE, sizeof(leaver));
     g_array_set_clear_func(leavers, leaver_clear);
-    find_local(leavers, root);
-    if (!leavers->len) {
+    find_local(leavers, root, error);
+    if (!leavers->len && all && !*error)
+        error_set(error, "no agent is up in %s to reach the pool; first: shoal up", root);
+    else if (!leavers->len && !*error)
         say("no agent is up in %s", root);
-        return 0;
-    }
-    if (all && !find_others(leavers, error))
+    if (!leavers->len || (all && (*error || !find_others(leavers, error))))
         return 0;
     if (!now)
-        drain(leavers);
+        drain(leavers, error);
     stop(leavers, error);
     if (!*error)
         say("stopped %u agent%s", leavers->len, leavers->len == 1 ? "" : "s");

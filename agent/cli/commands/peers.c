@@ -10,6 +10,14 @@ static bool is_alive(const AgentStatus *agent)
     return agent->member->health == HEALTH__ALIVE;
 }
 
+static void add_count(table *rows, const AgentStatus *agent, uint32_t count)
+{
+    if (agent->gauged)
+        table_integer(rows, count);
+    else
+        table_empty(rows);
+}
+
 static void add_agent(table *rows, const AgentStatus *agent, bool json)
 {
     const Member *member = agent->member;
@@ -17,12 +25,12 @@ static void add_agent(table *rows, const AgentStatus *agent, bool json)
     table_text(rows, member->address);
     table_boolean(rows, is_alive(agent));
     table_integer(rows, agent_slots(agent));
-    table_integer(rows, agent->gauged ? agent->load->running : 0);
-    table_integer(rows, agent->gauged ? agent->load->tno : 0);
+    add_count(rows, agent, agent->load->running);
+    add_count(rows, agent, agent->load->tno);
     table_number(
         rows,
         agent->gauged ? agent->ptu_s : member->slowness / (float)MAX(member->capacity->cpus, 1), 3);
-    table_number(rows, agent->vql_s, 2);
+    table_number(rows, agent->gauged ? agent->vql_s : NAN, 2);
     table_text(rows,
                !json && member->leaving && is_alive(agent) ? "leaving" : agent_condition(agent));
     table_number(rows, (double)member->capacity->mem_bytes / GIB, 1);

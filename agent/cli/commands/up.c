@@ -46,7 +46,7 @@ static int run(const command *self, char **argv, GError **error)
     else if (started >= 0)
         say("%d started, and %d %s up already%s", started, (int)count - started,
             (int)count - started == 1 ? "was" : "were",
-            passed->len > 1 ? " and keep their options" : "");
+            started && passed->len > 1 ? " and keep their options" : "");
     return 0;
 }
 

@@ -71,7 +71,8 @@ static bool restart(visit *self, GError **error)
     g_autoptr(GMutexLocker) turn G_GNUC_UNUSED = g_mutex_locker_new(&all->turn);
     if (all->casualty)
         return fail(error, "left as it was, since %s did not come back", all->casualty);
-    if (!REMOTE_STEP(self->login, haste(self), error, "drain", self->plan->bundle->build) ||
+    if (!REMOTE_STEP(self->login, haste(self), error, "drain_to_restart",
+                     self->plan->bundle->build) ||
         !join(self, true, error))
         all->casualty = self->host->name;
     return !all->casualty;
