@@ -1,5 +1,6 @@
 /* shoal-agent: the program that `shoal agent` becomes. It is apart so that no other command has to
  * load ZeroMQ and SQLite. This file assembles an agent, and takes it apart. */
+#include "common/files/tmpfiles.h"
 #include "common/machine.h"
 #include "common/paths.h"
 #include "common/place.h"
@@ -162,6 +163,8 @@ static bool assemble(agent *self, GError **error)
         return false;
     self->blob_reader = blob_reader_new(self->loop, self->blobs);
     state_exempt_files(directory);
+    if (options->key_path && g_str_has_prefix(options->key_path, directory))
+        tmpfiles_exempt(options->key_path);
     if (!start_node(self, error))
         return false;
     self->upkeep = upkeep_new(self);

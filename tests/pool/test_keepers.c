@@ -102,7 +102,7 @@ START_TEST(status_says_when_it_cannot_list_every_job)
     shell_until("shoal run --dir a1 true");
     ck_assert_str_eq(shell("shoal status --dir a1").err, "");
     pool_kill(0);
-    shell_until("shoal status --dir a1 2>&1 | grep 'all their keepers are down'");
+    shell_until("shoal status --dir a1 2>&1 | grep 'a1 cannot reach a0'");
 }
 END_TEST
 

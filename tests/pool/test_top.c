@@ -164,9 +164,23 @@ START_TEST(it_says_what_it_lacks)
 }
 END_TEST
 
+START_TEST(it_does_not_say_that_there_is_no_job_when_it_cannot_tell)
+{
+    pool_start(1, "--slots 1");
+    pool_start_agent(1, "--slots 0");
+    pool_await(2);
+    screen_open(80, 24, TOP " --dir a1");
+    screen_await("none; .shoal run");
+    shell_ok("shoal down --now");
+    screen_await("cannot reach a0, so jobs may be missing");
+    ck_assert(!strstr(screen_capture(), "none; "));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, pool_enter, leave);
+    tcase_add_test(tests, it_does_not_say_that_there_is_no_job_when_it_cannot_tell);
     tcase_add_test(tests, it_shows_loads_jobs_and_migrations_at_any_agent);
     tcase_add_test(tests, keys_open_a_job_its_failures_and_a_tasks_output);
     tcase_add_loop_test(tests, what_tasks_print_stays_text_without_colour_or_unicode, 0,

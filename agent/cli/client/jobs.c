@@ -1,106 +1,79 @@
 #include "cli/client/jobs.h"
 
 #include "common/clock.h"
-#include "core/base/ids.h"
 #include "draw/text.h"
 
 /* How long word of a log that was just founded, or just taken over, may take to get here. */
 #define GOSSIP_US SECOND
 
 #define ID_LENGTH 8
+#define POLL_US (20 * MS)
 
-typedef struct {
-    log_id log;
-    bool readable; /* a keeper is up */
-} known_log;
+/* By then an agent that has just started has heard from its pool. */
+#define SETTLED_US (2 * SECOND)
 
-static void note_log(GArray *logs, log_id log, bool readable)
+static bool is_unsettled(const job_search *search)
 {
-    for (guint i = 0; i < logs->len; i++) {
-        if (g_array_index(logs, known_log, i).log == log) {
-            g_array_index(logs, known_log, i).readable |= readable;
-            return;
-        }
-    }
-    g_array_append_val(logs, ((known_log){log, readable}));
+    int64_t age_us = g_get_real_time() - search->started_at_us;
+    return search->cut_off && age_us >= 0 && age_us < SETTLED_US;
 }
 
-static GArray *list_logs(client *agent, GError **error)
+job_search *jobs_search(client *agent, const char *match, uint32_t most, GError **error)
 {
-    wire_auto Answer *roll = client_roll(agent, false, error);
-    GArray *logs = roll ? g_array_new(FALSE, FALSE, sizeof(known_log)) : NULL;
-    for (size_t i = 0; roll && i < roll->n_agents; i++) {
-        const Member *each = roll->agents[i]->member;
-        for (size_t j = 0; j < each->n_roles && !roll_has_replaced(roll, roll->agents[i]); j++)
-            note_log(logs, each->roles[j]->log, each->health == HEALTH__ALIVE);
+    for (;; g_usleep(POLL_US)) {
+        g_autoptr(job_search) search = job_search_new(agent, match, most, error);
+        if (!search || !is_unsettled(search))
+            return g_steal_pointer(&search);
     }
-    return logs;
-}
-
-static bool list_log(client *agent, log_id log, Listing listing, GPtrArray *found, GError **error)
-{
-    for (bool more = true; more && listing.most;) {
-        wire_auto Answer *page =
-            client_ask(agent, (target){.log = log}, &listing, USUAL_PATIENCE_US, error);
-        if (!page)
-            return false;
-        for (size_t i = 0; i < page->n_jobs; i++)
-            g_ptr_array_add(found, wire_copy(page->jobs[i]));
-        listing.most -= (uint32_t)MIN(listing.most, page->n_jobs);
-        listing.before = page->cursor;
-        more = page->more;
-    }
-    return true;
-}
-
-static int newest_first(const void *left, const void *right)
-{
-    int64_t first = (*(JobStatus *const *)left)->plan->submitted_at_us;
-    int64_t second = (*(JobStatus *const *)right)->plan->submitted_at_us;
-    return (first < second) - (first > second);
 }
 
 GPtrArray *jobs_list(client *agent, const char *match, uint32_t most, GError **error)
 {
-    g_autoptr(GArray) logs = list_logs(agent, error);
-    if (!logs)
+    g_autoptr(job_search) search = jobs_search(agent, match, most, error);
+    if (!search)
         return NULL;
-    bool is_id = false;
-    for (guint i = 0; i < logs->len; i++)
-        is_id |= job_id_names_log(match, g_array_index(logs, known_log, i).log);
-    Listing listing = LISTING__INIT;
-    listing.match = (char *)match;
-    listing.most = most;
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(wire_free);
-    for (guint i = 0; i < logs->len; i++) {
-        known_log each = g_array_index(logs, known_log, i);
-        if (!each.readable && !match[0] && most > 1)
-            say("some jobs are not listed, since all their keepers are down; see 'shoal peers'");
-        if ((is_id ? job_id_names_log(match, each.log) : each.readable) &&
-            !list_log(agent, each.log, listing, found, error))
-            return NULL;
-    }
-    g_ptr_array_sort(found, newest_first);
-    return g_steal_pointer(&found);
+    const char *gap = match[0] && search->jobs->len ? search->unreached : search->cut_off;
+    if (gap)
+        error_set(error, "%s", gap);
+    return gap ? NULL : g_ptr_array_ref(search->jobs);
 }
 
-static JobStatus *choose(GPtrArray *found, const char *text, GError **error)
+static const JobStatus *choose(const GPtrArray *found, const char *text)
 {
     for (guint i = 0; i < found->len; i++) {
         const JobStatus *each = found->pdata[i];
         if (found->len == 1 || g_str_equal(text, "last") || g_str_equal(each->plan->name, text))
-            return g_ptr_array_steal_index(found, i);
+            return each;
     }
-    g_autofree char *shown = text_printable(text, strlen(text));
-    if (found->len)
-        error_set(error, "\"%s\" starts several jobs' ids, such as %s and %s", shown,
-                  ((JobStatus *)found->pdata[0])->ref->id, ((JobStatus *)found->pdata[1])->ref->id);
-    else
-        error_set(error, "there is no job \"%s\"; 'shoal status' lists the jobs", shown);
     return NULL;
 }
 
-JobStatus *jobs_find(client *agent, const char *text, GError **error)
+/* No job that is out of sight can be the one that was meant. */
+static bool is_certain(const job_search *search, const JobStatus *job, const char *text)
+{
+    return !search->unreached || g_str_equal(job->ref->id, text) ||
+           (job->plan->submitted_at_us > search->reached_at_us &&
+            (g_str_equal(text, "last") || g_str_equal(job->plan->name, text)));
+}
+
+static void explain_miss(const job_search *search, const char *text, GError **error)
+{
+    const JobStatus *const *found = (const JobStatus *const *)search->jobs->pdata;
+    const JobStatus *chosen = choose(search->jobs, text);
+    g_autofree char *shown = text_printable(text, strlen(text));
+    if (chosen)
+        error_set(error, "cannot tell which job \"%s\" is: %s. If you mean %s, give that id", shown,
+                  search->unreached, chosen->ref->id);
+    else if (search->jobs->len)
+        error_set(error, "\"%s\" starts several jobs' ids, such as %s and %s", shown,
+                  found[0]->ref->id, found[1]->ref->id);
+    else if (search->cut_off)
+        error_set(error, "cannot find job \"%s\": %s", shown, search->cut_off);
+    else
+        error_set(error, "there is no job \"%s\"; 'shoal status' lists the jobs", shown);
+}
+
+static JobStatus *find(client *agent, const char *text, bool takes_unknown, GError **error)
 {
     bool last = g_str_equal(text, "last");
     bool may_be_new = strlen(text) >= ID_LENGTH && !text[strspn(text, G_CSET_a_2_z G_CSET_DIGITS)];
@@ -108,11 +81,36 @@ JobStatus *jobs_find(client *agent, const char *text, GError **error)
         error_set(error, "the job's name is empty; did the command that made it fail?");
         return NULL;
     }
-    for (int64_t until_us = clock_now_us() + GOSSIP_US;; g_usleep(20 * MS)) {
-        g_autoptr(GPtrArray) found = jobs_list(agent, last ? "" : text, last ? 1 : 50, error);
-        if (!found || found->len || !may_be_new || clock_now_us() >= until_us)
-            return found ? choose(found, text, error) : NULL;
+    for (int64_t until_us = clock_now_us() + GOSSIP_US;; g_usleep(POLL_US)) {
+        g_autoptr(job_search) search = jobs_search(agent, last ? "" : text, last ? 1 : 50, error);
+        if (!search)
+            return NULL;
+        const JobStatus *job = choose(search->jobs, text);
+        if (job && (is_certain(search, job, text) ||
+                    (takes_unknown && job->phase == PHASE__UNKNOWN && !search->lacks_whole_log)))
+            return wire_copy(job);
+        if (search->jobs->len || !may_be_new || clock_now_us() >= until_us) {
+            explain_miss(search, text, error);
+            return NULL;
+        }
     }
+}
+
+JobStatus *jobs_find(client *agent, const char *text, GError **error)
+{
+    return find(agent, text, false, error);
+}
+
+JobStatus *jobs_find_even_unknown(client *agent, const char *text, GError **error)
+{
+    return find(agent, text, true, error);
+}
+
+bool job_status_check_known(const JobStatus *status, GError **error)
+{
+    return status->phase != PHASE__UNKNOWN ||
+           fail(error, "what is known of job %s may be out of date: it is %s", status->ref->id,
+                status->why);
 }
 
 JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GError **error)
@@ -151,8 +149,12 @@ bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor vi
         if (!page)
             return false;
         for (size_t i = 0; i < page->n_results; i++)
-            visit(data, page->results[i], page->n_rows ? page->rows[i] : (ProtobufCBinaryData){0});
+            if (page->results[i]->attempt || page->jobs[0]->phase != PHASE__UNKNOWN)
+                visit(data, page->results[i],
+                      page->n_rows ? page->rows[i] : (ProtobufCBinaryData){0});
         more = page->more;
+        if (!more && !job_status_check_known(page->jobs[0], error))
+            return false;
     }
     return true;
 }
@@ -203,6 +205,7 @@ const char *job_status_phase(const JobStatus *status)
         [PHASE__WAITING] = "waiting", [PHASE__RUNNING] = "running",
         [PHASE__PAUSED] = "paused",   [PHASE__SUCCEEDED] = "succeeded",
         [PHASE__FAILED] = "failed",   [PHASE__STOPPED] = "cancelled",
+        [PHASE__UNKNOWN] = "unknown",
     };
     return status->delivering && status->phase == PHASE__SUCCEEDED ? "delivering"
                                                                    : names[status->phase];

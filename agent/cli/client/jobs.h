@@ -1,24 +1,33 @@
 /* Finding the pool's jobs, and giving them orders. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "cli/client/job_search.h"
 
 #define JOB_NAMING "A JOB is an id, the start of one, a --name, or 'last'.\n"
 
-/* Of JobStatus, the newest first: at most `most` from each log. An empty `match` is all. */
+/* As job_search_new, but it gives an agent that has just started the time to find its pool. */
+job_search *jobs_search(client *agent, const char *match, uint32_t most, GError **error);
+
+/* Its jobs, or an error if some may be missing. */
 GPtrArray *jobs_list(client *agent, const char *match, uint32_t most, GError **error);
 
-/* For wire_free. Of jobs with one name, the newest. */
+/* For wire_free. Of jobs with one name, the newest; it is an error if a newer one may be out of
+ * reach. */
 JobStatus *jobs_find(client *agent, const char *text, GError **error);
 
-/* The same for JOB or JOB.N. Sets *task to 0 for the former. */
+/* Also settles for the newest in sight if its state is unknown, since all that can then be said or
+ * done concerns its keepers. */
+JobStatus *jobs_find_even_unknown(client *agent, const char *text, GError **error);
+
+/* As jobs_find, for JOB or JOB.N. Sets *task to 0 for the former. */
 JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GError **error);
 
 /* Asks for one page. */
 Answer *jobs_watch(client *agent, const JobRef *job, Watch *watch, int64_t patience_us,
                    GError **error);
 
-/* Calls `visit` for each result so far, with its row if the watch asks for rows. */
+/* Calls `visit` for each result so far, with its row if the watch asks for rows. If the job's
+ * state is unknown, it visits those that are at hand and then fails. */
 typedef void (*result_visitor)(void *data, const Result *result, ProtobufCBinaryData row);
 bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor visit, void *data,
                 GError **error);
@@ -34,8 +43,12 @@ bool jobs_cancel(client *agent, const JobRef *job, GError **error);
 
 static inline bool job_status_is_over(const JobStatus *status)
 {
-    return status->phase >= PHASE__SUCCEEDED;
+    return status->phase == PHASE__SUCCEEDED || status->phase == PHASE__FAILED ||
+           status->phase == PHASE__STOPPED;
 }
+
+/* Fails, and names the keepers that are needed, if the job's state is unknown. */
+bool job_status_check_known(const JobStatus *status, GError **error);
 
 /* Some of its files have been written out nowhere. */
 static inline bool job_status_awaits_delivery(const JobStatus *status)

@@ -10,7 +10,7 @@ static GPtrArray *find_all(client *agent, char **names, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (; *names; names++) {
         wire_auto JobStatus *job = jobs_find(agent, *names, error);
-        if (!job)
+        if (!job || !job_status_check_known(job, error))
             return NULL;
         if (g_hash_table_contains(seen, job->ref->id))
             continue;

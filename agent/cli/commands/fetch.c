@@ -3,6 +3,7 @@
 #include "cli/files/delivery.h"
 #include "common/clock.h"
 #include "common/paths.h"
+#include "core/base/result.h"
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -29,6 +30,26 @@ static void act_as_courier(client *agent, const JobStatus *job, GError **error)
     }
 }
 
+static void note_success(void *succeeded, const Result *result,
+                         ProtobufCBinaryData row G_GNUC_UNUSED)
+{
+    *(bool *)succeeded = result_is_success(result);
+}
+
+static bool check_succeeded(client *agent, const JobStatus *job, uint32_t task, GError **error)
+{
+    Watch watch = WATCH__INIT;
+    watch.brief = true;
+    watch.cursor = task - 1;
+    watch.last_task = task;
+    bool succeeded = false;
+    return jobs_visit(agent, job->ref, watch, note_success, &succeeded, error) &&
+           (succeeded ||
+            fail(error,
+                 "task %s.%u has not succeeded, and so has no files; see: shoal status %s.%u",
+                 job->ref->id, task, job->ref->id, task));
+}
+
 static void fetch(client *agent, const JobStatus *job, uint32_t task, const char *directory,
                   GError **error)
 {
@@ -41,6 +62,10 @@ static void fetch(client *agent, const JobStatus *job, uint32_t task, const char
         task || job_status_is_over(job) ? "" : "; the job is not over, so more may come");
     if (delivery_mishap(all))
         error_set(error, "%s", delivery_mishap(all));
+    else if (!task)
+        job_status_check_known(job, error);
+    else if (!count)
+        check_succeeded(agent, job, task, error);
 }
 
 static int run(const command *self, char **argv, GError **error)

@@ -31,7 +31,7 @@ static int run(const command *self, char **argv, GError **error)
         .live = !tag && !only_failed,
         .task = task};
     wire_auto JobStatus *last = follow(&watcher, error);
-    if (last && !task && !job_status_is_over(last))
+    if (last && job_status_check_known(last, error) && !task && !job_status_is_over(last))
         say("that is the output so far: %u of %u tasks are not over; -f follows them",
             last->waiting + last->running, last->plan->total);
     return 0;

@@ -2,11 +2,11 @@
 
 #include "common/paths.h"
 
-bool for_each_job(client *agent, char **names, job_deed deed, GError **error)
+bool for_each_job(client *agent, char **names, job_finder find, job_deed deed, GError **error)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(wire_free);
     for (; *names && !*error; names++)
-        g_ptr_array_add(jobs, jobs_find(agent, *names, error));
+        g_ptr_array_add(jobs, find(agent, *names, error));
     for (guint i = 0; i < jobs->len && !*error; i++)
         deed(agent, jobs->pdata[i], error);
     return !*error;
@@ -19,6 +19,6 @@ int run_on_jobs(const command *self, char **argv, job_deed deed, GError **error)
     g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
     g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
     if (agent)
-        for_each_job(agent, names, deed, error);
+        for_each_job(agent, names, jobs_find, deed, error);
     return 0;
 }

@@ -4,10 +4,11 @@
 #include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 
+typedef JobStatus *(*job_finder)(client *agent, const char *text, GError **error);
 typedef bool (*job_deed)(client *agent, const JobStatus *job, GError **error);
 
 /* Finds all the jobs first, so that a mistyped name changes nothing. */
-bool for_each_job(client *agent, char **names, job_deed deed, GError **error);
+bool for_each_job(client *agent, char **names, job_finder find, job_deed deed, GError **error);
 
 /* The whole of such a command. */
 int run_on_jobs(const command *self, char **argv, job_deed deed, GError **error);

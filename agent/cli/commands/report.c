@@ -21,7 +21,7 @@ static int run(const command *self, char **argv, GError **error)
     g_autoptr(GArray) marks = names ? marks_load(faults, error) : NULL;
     g_autoptr(client) agent = marks ? client_open(dir, error) : NULL;
     wire_auto JobStatus *job = agent ? jobs_find(agent, names[0], error) : NULL;
-    if (!job)
+    if (!job || !job_status_check_known(job, error))
         return EXIT_SHOAL_ERROR;
     g_autofree char *path = output ? g_strdup(output) : g_strconcat(job->ref->id, ".html", NULL);
     char *page = portrait_of_job(agent, job, marks, path, error);

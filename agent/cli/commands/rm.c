@@ -12,7 +12,7 @@ static void remove_older(client *agent, int64_t age_us, GError **error)
     g_autoptr(GPtrArray) jobs = jobs_list(agent, "", G_MAXUINT32, error);
     int64_t before_us = g_get_real_time() - age_us;
     unsigned count = 0;
-    for (guint i = 0; !*error && i < jobs->len; i++) {
+    for (guint i = 0; jobs && !*error && i < jobs->len; i++) {
         const JobStatus *job = jobs->pdata[i];
         if (job_status_is_over(job) && !job_status_awaits_delivery(job) && !job->mishap[0] &&
             job->ended_at_us <= before_us)
@@ -42,7 +42,7 @@ static int run(const command *self, char **argv, GError **error)
     if (agent && older)
         remove_older(agent, age_us, error);
     else if (agent)
-        for_each_job(agent, names, remove_job, error);
+        for_each_job(agent, names, jobs_find, remove_job, error);
     return 0;
 }
 

@@ -21,13 +21,24 @@ static json_t *forecast_as_json(const Forecast *rest)
                        : NULL;
 }
 
+static bool is_known(const JobStatus *job)
+{
+    return job->phase != PHASE__UNKNOWN;
+}
+
+/* NULL if the job's counts are not known. */
+static json_t *count_as_json(const JobStatus *job, size_t count)
+{
+    return is_known(job) ? json_integer((json_int_t)count) : NULL;
+}
+
 static json_t *as_json(const JobStatus *job)
 {
     json_t *keepers = json_array();
     json_t *agents = json_array();
     for (size_t i = 0; i < job->n_keepers; i++)
         json_array_append_new(keepers, json_string(job->keepers[i]));
-    for (size_t i = 0; i < job->n_shares; i++) {
+    for (size_t i = 0; is_known(job) && i < job->n_shares; i++) {
         const Share *share = job->shares[i];
         json_array_append_new(agents, json_pack("{s:s, s:i, s:i, s:i, s:s?}", "name", share->agent,
                                                 "running", (int)share->n_running, "succeeded",
@@ -35,17 +46,20 @@ static json_t *as_json(const JobStatus *job)
                                                 share->unused[0] ? share->unused : NULL));
     }
     return json_pack(
-        "{s:s, s:s?, s:s, s:s, s:s?, s:o, s:i, s:i, s:i, s:i, s:i, s:i, s:s?, s:s?, s:f, s:o?, "
+        "{s:s, s:s?, s:s, s:s, s:s?, s:o, s:i, s:o?, s:o?, s:o?, s:o?, s:o?, s:s?, s:s?, s:f, "
+        "s:o?, "
         "s:o, s:o?, s:b, s:s?}",
         "id", job->ref->id, "name", job->plan->name[0] ? job->plan->name : NULL, "command",
         job->plan->command, "state", job_status_phase(job), "home", job->home[0] ? job->home : NULL,
-        "keepers", keepers, "total", job->plan->total, "waiting", job->waiting, "running",
-        job->running, "succeeded", job->succeeded, "failed", job->failed, "cancelled",
-        job->cancelled, "why", job->why[0] ? job->why : NULL, "would_not_survive",
-        job->risk[0] ? job->risk : NULL, "submitted_at", seconds_of(job->plan->submitted_at_us),
-        "eta_s", job->eta_us ? json_real(seconds_of(job->eta_us)) : NULL, "agents", agents,
-        "forecast", forecast_as_json(job->forecast), "files_waiting",
-        job_status_awaits_delivery(job), "delivery_error", job->mishap[0] ? job->mishap : NULL);
+        "keepers", keepers, "total", job->plan->total, "waiting", count_as_json(job, job->waiting),
+        "running", count_as_json(job, job->running), "succeeded",
+        count_as_json(job, job->succeeded), "failed", count_as_json(job, job->failed), "cancelled",
+        count_as_json(job, job->cancelled), "why", job->why[0] ? job->why : NULL,
+        "would_not_survive", job->risk[0] ? job->risk : NULL, "submitted_at",
+        seconds_of(job->plan->submitted_at_us), "eta_s",
+        job->eta_us ? json_real(seconds_of(job->eta_us)) : NULL, "agents", agents, "forecast",
+        forecast_as_json(job->forecast), "files_waiting", job_status_awaits_delivery(job),
+        "delivery_error", job->mishap[0] ? job->mishap : NULL);
 }
 
 /* Takes the value. */
@@ -54,6 +68,14 @@ static void print_json(json_t *value)
     json_dumpf(value, stdout, JSON_REAL_PRECISION(14));
     json_decref(value);
     putchar('\n');
+}
+
+static void add_count(table *rows, const JobStatus *job, uint32_t count)
+{
+    if (is_known(job))
+        table_integer(rows, count);
+    else
+        table_empty(rows);
 }
 
 static void print_jobs(const GPtrArray *jobs, guint count)
@@ -69,9 +91,9 @@ static void print_jobs(const GPtrArray *jobs, guint count)
         table_text(rows, job->plan->name);
         table_text(rows, job_status_phase(job));
         table_integer(rows, job->plan->total);
-        table_integer(rows, job->succeeded);
-        table_integer(rows, job->failed);
-        table_integer(rows, job->running);
+        add_count(rows, job, job->succeeded);
+        add_count(rows, job, job->failed);
+        add_count(rows, job, job->running);
         table_text(rows, age);
         table_bytes(rows, job->plan->command,
                     strnlen(job->plan->command, LISTED_COMMAND_CHARACTERS));
@@ -79,22 +101,31 @@ static void print_jobs(const GPtrArray *jobs, guint count)
     table_end(rows);
 }
 
+/* If some may be missing, it lists the rest and fails. */
 static void list_jobs(client *agent, bool all, bool json, GError **error)
 {
-    g_autoptr(GPtrArray) jobs =
-        jobs_list(agent, "", all || json ? G_MAXUINT32 : LISTED_JOBS + 1, error);
-    if (jobs && json) {
+    g_autoptr(job_search) search =
+        jobs_search(agent, "", all || json ? G_MAXUINT32 : LISTED_JOBS + 1, error);
+    if (!search)
+        return;
+    const GPtrArray *jobs = search->jobs;
+    if (json && (jobs->len || !search->cut_off)) {
         json_t *list = json_array();
         for (guint i = jobs->len; i-- > 0;)
             json_array_append_new(list, as_json(jobs->pdata[i]));
         print_json(list);
-    } else if (jobs && jobs->len) {
+    } else if (jobs->len) {
         print_jobs(jobs, all ? jobs->len : MIN(jobs->len, LISTED_JOBS));
         if (!all && jobs->len > LISTED_JOBS)
             say("these are the latest %d jobs; --all lists the rest", LISTED_JOBS);
-    } else if (jobs) {
+    } else if (!search->cut_off) {
         say("the pool has no jobs");
     }
+    fflush(stdout);
+    if (search->cut_off)
+        error_set(error, "%s: %s",
+                  jobs->len ? "this list may be incomplete" : "cannot list the jobs",
+                  search->cut_off);
 }
 
 static void print_field(const char *label, const char *text)
@@ -117,16 +148,20 @@ static void print_summary(const JobStatus *job)
     print_field("name", job->plan->name);
     print_field("command", job->plan->command);
     print_field("state", job_status_phase(job));
-    printf("%-9s %u: %u succeeded, %u failed, %u cancelled, %u running, %u waiting\n", "tasks",
-           job->plan->total, job->succeeded, job->failed, job->cancelled, job->running,
-           job->waiting);
+    if (!is_known(job))
+        printf("%-9s %u, of which at least %u succeeded\n", "tasks", job->plan->total,
+               job->succeeded);
+    else
+        printf("%-9s %u: %u succeeded, %u failed, %u cancelled, %u running, %u waiting\n", "tasks",
+               job->plan->total, job->succeeded, job->failed, job->cancelled, job->running,
+               job->waiting);
     print_field("why", job->phase == PHASE__STOPPED ? "" : job->why);
     print_field("ETA", job->eta_us ? eta : "");
     g_autofree char *foretold = job->running ? NULL : forecast_describe(job);
     print_field("forecast", foretold ? foretold : "");
     print_field("files", job->mishap);
     print_field("keepers", keepers->str);
-    for (size_t i = 0; i < job->n_shares; i++) {
+    for (size_t i = 0; is_known(job) && i < job->n_shares; i++) {
         const Share *share = job->shares[i];
         g_autofree char *line =
             share->unused[0] && !share->failed
@@ -141,6 +176,8 @@ static void print_summary(const JobStatus *job)
 static void show_job(client *agent, const JobStatus *job, GError **error)
 {
     print_summary(job);
+    if (!is_known(job))
+        return;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     if (job->plan->total <= LISTED_TASKS) {
         putchar('\n');
@@ -168,8 +205,10 @@ static int run(const command *self, char **argv, GError **error)
         return fail(error, "--tasks and --failed need a job, such as: shoal status last --failed");
     g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
     uint32_t task = 0;
-    wire_auto JobStatus *job =
-        agent && names[0] ? jobs_find_task(agent, names[0], &task, error) : NULL;
+    wire_auto JobStatus *job = !agent || !names[0] ? NULL
+                               : tasks || only_failed || strchr(names[0], '.')
+                                   ? jobs_find_task(agent, names[0], &task, error)
+                                   : jobs_find_even_unknown(agent, names[0], error);
     if (job && (task || tasks || only_failed))
         task_table_print(agent, job->ref, json ? TABLE_JSON : TABLE_TEXT, task, only_failed, error);
     else if (job && json)

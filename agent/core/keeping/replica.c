@@ -77,6 +77,16 @@ void replica_destroy(replica *self)
     g_free(self);
 }
 
+bool replica_is_current(const replica *self)
+{
+    return self->home && voters_have_quorum(raft_keepers(self->raft), self->context->members);
+}
+
+bool replica_is_sure_of(const replica *self, const job *job)
+{
+    return job_has_succeeded(job) || replica_is_current(self);
+}
+
 static void follow_leadership(replica *self)
 {
     if (!raft_is_ready(self->raft)) {

@@ -21,6 +21,12 @@ typedef struct {
 replica *replica_new(context *context, copies *copies, pace *pace, log_id log, uint32_t keepers);
 void replica_destroy(replica *self);
 
+/* This agent is the home, and a majority of the voters is up. Any other copy may be out of date. */
+bool replica_is_current(const replica *self);
+
+/* What this copy says of the job can be relied on: it is current, or the job has succeeded. */
+bool replica_is_sure_of(const replica *self, const job *job);
+
 void replica_on_raft(replica *self, member *from, const Raft *message, const Cargo *cargo);
 
 /* A tick has two halves, and tasks are given out between them: the first takes stock, and the

@@ -51,7 +51,8 @@ static void serve_log(pending *self)
         defer_for_keepers(self);
     else if (self->call->body_case == CALL__BODY_SUBMIT)
         serve_submit(self, copy);
-    else if (store_failure(host->store) && self->call->body_case != CALL__BODY_LISTING)
+    else if (store_failure(host->store) && (self->call->body_case != CALL__BODY_LISTING ||
+                                            raft_keepers(copy->raft)->n_voters > 1))
         pending_defer(self, "%s %s", host->identity->name, store_failure(host->store));
     else if (self->call->body_case == CALL__BODY_CONTROL)
         serve_control(self, copy);
@@ -82,12 +83,12 @@ static void serve(pending *self)
         [CALL__BODY_MEET] = serve_meet,       [CALL__BODY_EXAMINE] = serve_examine,
         [CALL__BODY_INSPECT] = serve_inspect, [CALL__BODY_RECALL] = serve_log,
         [CALL__BODY_OFFER] = serve_offer,     [CALL__BODY_AUDIT] = serve_audit,
+        [CALL__BODY_FORGET] = serve_forget,
     };
     handlers[self->call->body_case](self);
 }
 
-/* The home. Failing that, any copy will do for reading, since a copy holds only what is committed.
- */
+/* The home. Failing that, any copy, which answers as far as it can be sure. */
 static const member *answerer_for(const agent *host, const Call *call)
 {
     const members *all = node_members(host->node);

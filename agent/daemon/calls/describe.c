@@ -15,11 +15,13 @@ static const char *name_of(const members *all, agent_id id)
     return known ? known->info->name : "?";
 }
 
-/* A home is not told of every start. A runner starts its tasks in order, as far as its slots go. */
+/* A home is not told of every start. A runner starts its tasks in order, as far as its slots go.
+ * Nothing is known to run at one that is down. */
 static GArray *running_at(const job *job, const member *runner)
 {
     GArray *tasks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    uint32_t most = member_slots(runner) / MAX(job->state.plan->needs->cpus, 1);
+    uint32_t most =
+        member_is_dead(runner) ? 0 : member_slots(runner) / MAX(job->state.plan->needs->cpus, 1);
     for (guint i = 0; i < job->grants->len; i++) {
         const grant *each = job->grants->pdata[i];
         for (uint32_t j = 0; each->runner == runner->id && j < each->open.length; j++)
@@ -31,9 +33,11 @@ static GArray *running_at(const job *job, const member *runner)
 }
 
 /* NULL if there is nothing to say of that agent. */
-static Share *share_of(const job *job, const member *runner, const members *all)
+static Share *share_of(const job *job, const member *runner, const members *all, bool sure)
 {
     g_autoptr(GArray) running = running_at(job, runner);
+    if (!sure)
+        g_array_set_size(running, 0);
     const Tally *tally = job_tally(job, runner->id);
     const char *unused = tally || member_is_working(runner) ? job_refusal(job, runner, all) : NULL;
     if (!tally && !unused && !running->len)
@@ -113,16 +117,40 @@ static char *explain_ending(const job *job, const members *all, JobStatus *statu
                            name_of(all, job->state.plan->submitter), job->id.text);
 }
 
+char *describe_wait_for_keepers(const job *job, const Keepers *keepers, const members *all)
+{
+    g_autofree char *missing = missing_voters(keepers, all);
+    return voters_have_quorum(keepers, all)
+               ? g_strdup("waiting for its keepers to choose a home")
+               : g_strdup_printf(
+                     "waiting for its keepers %s; if they are gone for good: shoal adopt %s",
+                     missing, job->id.text);
+}
+
+/* NULL unless an agent that is down holds some of its tasks. */
+static const member *find_lost_runner(const job *job, const members *all)
+{
+    for (guint i = 0; i < job->grants->len; i++) {
+        const member *runner = members_find(all, ((const grant *)job->grants->pdata[i])->runner);
+        if (runner && member_is_dead(runner))
+            return runner;
+    }
+    return NULL;
+}
+
 static char *explain(const job *job, const Keepers *keepers, const members *all, JobStatus *status)
 {
+    if (status->phase == PHASE__UNKNOWN) {
+        status->stuck = !voters_have_quorum(keepers, all);
+        return describe_wait_for_keepers(job, keepers, all);
+    }
     if (job_is_over(job))
         return explain_ending(job, all, status);
-    g_autofree char *missing = missing_voters(keepers, all);
-    status->stuck = !voters_have_quorum(keepers, all);
-    if (status->stuck)
+    const member *lost = find_lost_runner(job, all);
+    if (lost)
         return g_strdup_printf(
-            "waiting for its keepers %s; if they are gone for good: shoal adopt %s", missing,
-            job->id.text);
+            "waiting for %s, which is down, to come back or for its lease to end",
+            lost->info->name);
     if (job->state.halt || !status->waiting)
         return g_strdup(job->state.reason);
     if (job->state.paused)
@@ -166,10 +194,11 @@ static void count(const job *job, JobStatus *status)
     status->succeeded = state->succeeded;
     status->failed = state->failed;
     status->cancelled = state->cancelled;
-    status->waiting = job->waiting.tasks + job->out - status->running;
+    bool sure = status->phase != PHASE__UNKNOWN;
+    status->waiting = sure ? job->waiting.tasks + job->out - status->running : 0;
     status->run_us = state->run_us;
-    status->ended_at_us = job_is_over(job) ? job_ended_at_us(job) : 0;
-    status->sampled = is_sampled(job);
+    status->ended_at_us = sure && job_is_over(job) ? job_ended_at_us(job) : 0;
+    status->sampled = sure && is_sampled(job);
     status->filed = state->filed;
     status->delivered = state->delivered;
     status->fetched = state->fetched;
@@ -188,11 +217,14 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
     JobStatus status = JOB_STATUS__INIT;
     status.ref = &ref;
     status.plan = job->state.plan;
-    status.phase = phase_of(job);
-    status.home = copy->home ? members_self(all)->info->name : "";
+    bool sure = replica_is_sure_of(copy, job);
+    status.phase = sure ? phase_of(job) : PHASE__UNKNOWN;
+    status.home = replica_is_current(copy) ? members_self(all)->info->name : "";
 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < keepers->n_voters + keepers->n_learners; i++)
+    /* A learner may have nothing yet. Only in a pool of two does it stay one, and count. */
+    bool is_pair = keepers->n_voters == 1 && keepers->n_learners == 1;
+    for (size_t i = 0; i < keepers->n_voters + is_pair; i++)
         g_ptr_array_add(names,
                         (char *)name_of(all, i < keepers->n_voters
                                                  ? keepers->voters[i]
@@ -202,7 +234,7 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
 
     g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func(wire_free);
     for (uint32_t i = 0; i < members_count(all); i++) {
-        Share *share = share_of(job, members_at(all, i), all);
+        Share *share = share_of(job, members_at(all, i), all, sure);
         if (share)
             g_ptr_array_add(shares, share);
         status.running += share ? (uint32_t)share->n_running : 0;
@@ -211,7 +243,7 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
     status.shares = (Share **)shares->pdata;
     status.n_shares = shares->len;
     count(job, &status);
-    Forecast rest = estimate_job(node, job, &status);
+    Forecast rest = sure ? estimate_job(node, job, &status) : (Forecast)FORECAST__INIT;
     status.forecast = &rest;
     status.eta_us = status.running ? rest.wall_us : 0;
 

@@ -83,6 +83,7 @@ void serve_gauge(pending *self);
 void serve_leave(pending *self);
 void serve_fault(pending *self);
 void serve_away(pending *self);
+void serve_forget(pending *self);
 void serve_meet(pending *self);
 
 /* inspect.c */

@@ -8,11 +8,17 @@
 
 #define GAUGE_PATIENCE_US SECOND
 
+static int64_t wall_time_us(int64_t clock_us)
+{
+    return MAX(g_get_real_time() - (clock_now_us() - clock_us), 0);
+}
+
 static AgentStatus hearsay(const member *known)
 {
     AgentStatus status = AGENT_STATUS__INIT;
     status.member = known->info;
     status.load = (Load *)&known->load;
+    status.since_at_us = wall_time_us(known->changed_us);
     return status;
 }
 
@@ -43,6 +49,7 @@ static AgentStatus *own_status(const agent *host)
 
     AgentStatus status = hearsay(members_self(node_members(host->node)));
     status.load = &load;
+    status.since_at_us = wall_time_us(host->started_us);
     status.gauged = true;
     status.ptu_s = (float)now.ptu_s;
     status.vql_s = (float)now.vql_s;
@@ -82,6 +89,17 @@ void serve_away(pending *self)
         pending_refuse(self, "%s", error->message);
     else
         serve_gauge(self);
+}
+
+void serve_forget(pending *self)
+{
+    agent *host = self->host;
+    if (!store_failure(host->store))
+        agent_step(host, &(event){.kind = EVENT_FORGET, .agent = self->call->forget->agent});
+    if (store_failure(host->store) || !store_sync_now(host->store))
+        pending_refuse(self, "%s %s", host->identity->name, store_failure(host->store));
+    else
+        pending_answer(self);
 }
 
 static void on_met(void *data, const ProtobufCBinaryData *packed)
@@ -127,6 +145,17 @@ typedef struct {
     glance *glance; /* NULL unless the call is an Inspect */
 } roll;
 
+/* One --join may be given to all the agents, and so name this one. */
+static char *find_unmet_seed(const agent *host)
+{
+    const members *all = node_members(host->node);
+    for (char **seed = host->options->seeds; members_count(all) == 1 && *seed; seed++)
+        if (!g_str_equal(*seed, members_self(all)->info->address) &&
+            !g_str_equal(*seed, mesh_address(host->mesh)))
+            return *seed;
+    return "";
+}
+
 static void roll_count_down(roll *self)
 {
     if (--self->awaited)
@@ -143,6 +172,10 @@ static void roll_count_down(roll *self)
     answer->n_agents = self->statuses->len;
     answer->troubles = (char **)troubles->pdata;
     answer->n_troubles = troubles->len;
+    answer->unmet_seed = find_unmet_seed(host);
+    const char *set_aside = store_database(host->store)->set_aside;
+    if (set_aside && access(set_aside, F_OK) == 0)
+        answer->set_aside = (char *)set_aside;
     if (self->glance)
         glance_show(self->glance, answer);
     pending_answer(self->call);

@@ -1,6 +1,7 @@
 /* Calls that read jobs, results and output. */
 #include "common/files/folder.h"
 #include "core/base/result.h"
+#include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
 
@@ -16,11 +17,35 @@ static bool matches(const job *job, const char *text)
            (g_str_has_prefix(job->id.text, text) || g_str_equal(job->state.plan->name, text));
 }
 
+/* A copy that is not current answers only if there is no better one to wait for. */
+static bool awaits_home(const agent *host, const replica *copy)
+{
+    return !replica_is_current(copy) &&
+           voters_have_quorum(raft_keepers(copy->raft), node_members(host->node));
+}
+
+/* Those that are forgotten are left out: they have left, and keep nothing. */
+static GArray *list_missing_voters(const agent *host, const replica *copy)
+{
+    const Keepers *keepers = raft_keepers(copy->raft);
+    GArray *missing = g_array_new(FALSE, FALSE, sizeof(agent_id));
+    for (size_t i = 0; !replica_is_current(copy) && i < keepers->n_voters; i++) {
+        const member *voter = members_find(node_members(host->node), keepers->voters[i]);
+        if (voter && !member_is_alive(voter) && (!voter->info->leaving || voter->info->n_roles))
+            g_array_append_val(missing, voter->id);
+    }
+    return missing;
+}
+
 void serve_listing(pending *self, const replica *copy)
 {
     const Listing *listing = self->call->listing;
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(wire_free);
     const job *exact = ledger_find_id(copy->ledger, listing->match);
+    if (awaits_home(self->host, copy) && !(exact && job_has_succeeded(exact))) {
+        pending_defer(self, "the job has no home at the moment");
+        return;
+    }
     const GPtrArray *jobs = exact ? NULL : ledger_jobs(copy->ledger);
     if (exact && job_exists(exact))
         g_ptr_array_add(found, describe_job(self->host->node, copy, exact));
@@ -35,10 +60,9 @@ void serve_listing(pending *self, const replica *copy)
             self->answer.cursor = each->state.born;
         }
     }
-    if (!exact && !copy->home && job_id_names_log(listing->match, copy->log)) {
-        pending_defer(self, "the job has no home at the moment"); /* this copy may be behind */
-        return;
-    }
+    g_autoptr(GArray) missing = list_missing_voters(self->host, copy);
+    self->answer.missing = (agent_id *)(void *)missing->data;
+    self->answer.n_missing = exact && job_exists(exact) ? 0 : missing->len;
     self->answer.jobs = (JobStatus **)found->pdata;
     self->answer.n_jobs = found->len;
     pending_answer(self);
@@ -191,9 +215,15 @@ void serve_watch(pending *self, const replica *copy)
     Watch *watch = self->call->watch;
     const job *job = ledger_find(copy->ledger, watch->job);
     if (!job || !job_exists(job)) {
-        bool certain = copy->home || ledger_epitaph(copy->ledger, watch->job);
+        bool certain = replica_is_current(copy) || ledger_epitaph(copy->ledger, watch->job);
         (certain ? pending_refuse : pending_defer)(
             self, certain ? "the job has been removed" : "the job has no home at the moment");
+        return;
+    }
+    if (!replica_is_sure_of(copy, job) && (watch->wait_ms || awaits_home(self->host, copy))) {
+        g_autofree char *why = describe_wait_for_keepers(job, raft_keepers(copy->raft),
+                                                         node_members(self->host->node));
+        pending_defer(self, "job %s is %s", job->id.text, why);
         return;
     }
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(wire_free);

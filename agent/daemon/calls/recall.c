@@ -171,9 +171,9 @@ static void answer_account(pending *self, const job *job)
 void serve_recall(pending *self, const replica *copy)
 {
     const job *job = ledger_find(copy->ledger, self->call->recall->job);
-    if (job && job_exists(job))
+    if (job && job_exists(job) && replica_is_sure_of(copy, job))
         (self->call->recall->account ? answer_account : answer_page)(self, job);
-    else if (copy->home)
+    else if (replica_is_current(copy))
         pending_refuse(self, "the job has been removed");
     else
         pending_defer(self, "the job has no home at the moment");

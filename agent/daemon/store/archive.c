@@ -133,6 +133,8 @@ static GBytes *items_cargo(const archive *self, const cargo_order *order, GError
         g_ptr_array_add(items, wire_copy(&item));
         bytes += sizeof item + item.body.len;
         cargo.through = bytes > BATCH_BYTES ? item.version : cargo.through;
+        if (bytes > MAX_MESSAGE_BYTES)
+            error_set(error, "has more items of one version than a message holds");
     }
     sqlite3_reset(read);
     cargo.items = (Item **)items->pdata;

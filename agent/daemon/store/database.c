@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define FORMAT 1
+#define ASIDE_MARK ".damaged-"
 
 /* A fault at the start is believed only if it comes every time. */
 #define OPEN_TRIES 4
@@ -301,7 +302,8 @@ static int take_up_patiently(database *self, bool suspect, uint64_t *format)
 
 static void set_aside(database *self)
 {
-    g_autofree char *aside = g_strdup_printf("%s.damaged-%lld", self->path, (long long)time(NULL));
+    g_autofree char *aside =
+        g_strdup_printf("%s" ASIDE_MARK "%lld", self->path, (long long)time(NULL));
     g_autofree char *journal = g_strconcat(self->path, "-wal", NULL);
     g_autofree char *journal_aside = g_strconcat(aside, "-wal", NULL);
     g_rename(journal, journal_aside);
@@ -309,6 +311,15 @@ static void set_aside(database *self)
     say("the store is damaged, and has been set aside as %s; this agent starts anew, and other "
         "keepers, if there are any, still have its jobs",
         aside);
+}
+
+static char *find_set_aside(const char *directory)
+{
+    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));)
+        if (g_str_has_prefix(name, STORE_FILE ASIDE_MARK) && !g_str_has_suffix(name, "-wal"))
+            return g_build_filename(directory, name, NULL);
+    return NULL;
 }
 
 static bool make_durable(database *self, const char *directory, GError **error)
@@ -338,6 +349,7 @@ database *database_open(const char *directory, bool suspect, GError **error)
         set_aside(self);
         code = take_up(self, false, &format);
     }
+    self->set_aside = find_set_aside(directory);
     if (code == SQLITE_IOERR)
         error_set(error,
                   "cannot open the store %s: %s; check that disk, or move the directory away to "
@@ -364,6 +376,7 @@ void database_close(database *self)
     sqlite3_close(self->sqlite);
     close(self->journal);
     close(self->witness);
+    g_free(self->set_aside);
     g_free(self->path);
     g_free(self);
 }

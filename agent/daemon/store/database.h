@@ -28,6 +28,7 @@ typedef enum {
 typedef struct {
     sqlite3 *sqlite;
     char *path;
+    char *set_aside; /* a damaged store that lay beside it at the start; or NULL */
     agent_id id;
     uint32_t boot;
     uint64_t commits;

@@ -28,9 +28,12 @@ static void describe_failure(task_row *self, const Result *result)
 static task_row row_of(const JobStatus *job, const Result *result, ProtobufCBinaryData row)
 {
     const Share *runner = result->attempt ? NULL : task_runner(job, result->task);
+    bool is_unknown = !result->attempt && job->phase == PHASE__UNKNOWN;
     task_row made = {result->task,
                      runner ? TASK_RUNNING : TASK_IDLE,
-                     runner ? "running" : outcome_word(result),
+                     runner       ? "running"
+                     : is_unknown ? "unknown"
+                                  : outcome_word(result),
                      result->attempt,
                      result->run_us,
                      .has_stderr = result->err->data.len};

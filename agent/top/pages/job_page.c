@@ -49,7 +49,8 @@ static void draw_counts(const JobStatus *job, int row)
                  {job->running, "running"},
                  {job->waiting, "waiting"}};
     pen line = labelled(row, "tasks");
-    pen_write(&line, INK_PLAIN, "%u", job->plan->total);
+    pen_write(&line, INK_PLAIN, "%u%s", job->plan->total,
+              job->phase == PHASE__UNKNOWN ? ", when last known" : "");
     for (size_t i = 0, shown = 0; i < G_N_ELEMENTS(parts); i++) {
         if (!parts[i].count)
             continue;

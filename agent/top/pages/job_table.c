@@ -46,9 +46,10 @@ GPtrArray *jobs_in_order(const Answer *pool)
 
 void job_draw_progress(const JobStatus *job, pen *line, int bar_width)
 {
-    static const ink inks[] = {[PHASE__WAITING] = INK_PLAIN, [PHASE__RUNNING] = INK_MIDDLE,
-                               [PHASE__PAUSED] = INK_HEAVY,  [PHASE__SUCCEEDED] = INK_LIGHT,
-                               [PHASE__FAILED] = INK_BAD,    [PHASE__STOPPED] = INK_FAINT};
+    static const ink inks[] = {
+        [PHASE__WAITING] = INK_PLAIN,   [PHASE__RUNNING] = INK_MIDDLE, [PHASE__PAUSED] = INK_HEAVY,
+        [PHASE__SUCCEEDED] = INK_LIGHT, [PHASE__FAILED] = INK_BAD,     [PHASE__STOPPED] = INK_FAINT,
+        [PHASE__UNKNOWN] = INK_BAD};
     ink ink = job->stuck ? INK_BAD : inks[job->phase];
     pen_cell(line, -STATE_COLUMNS, ink, "%s", job->stuck ? "stuck" : job_status_phase(job));
     pen_bar(line, bar_width, ink, (double)done_of(job) / MAX(job->plan->total, 1));
@@ -106,9 +107,15 @@ static void draw_job(const JobStatus *job, const widths *each, int row, bool sel
     pen line = pen_at(row);
     pen_lead(&line, -each->id, selected, job->ref->id);
     job_draw_progress(job, &line, each->bar);
-    pen_cell(&line, each->done, INK_PLAIN, "%u/%u", done_of(job), job->plan->total);
-    pen_cell(&line, each->running, job->running ? INK_PLAIN : INK_FAINT, "%u", job->running);
-    pen_cell(&line, each->failed, job->failed ? INK_BAD : INK_FAINT, "%u", job->failed);
+    if (job->phase == PHASE__UNKNOWN) {
+        pen_cell(&line, each->done, INK_PLAIN, "?/%u", job->plan->total);
+        pen_cell(&line, each->running, INK_FAINT, "?");
+        pen_cell(&line, each->failed, INK_FAINT, "?");
+    } else {
+        pen_cell(&line, each->done, INK_PLAIN, "%u/%u", done_of(job), job->plan->total);
+        pen_cell(&line, each->running, job->running ? INK_PLAIN : INK_FAINT, "%u", job->running);
+        pen_cell(&line, each->failed, job->failed ? INK_BAD : INK_FAINT, "%u", job->failed);
+    }
     pen_cell(&line, each->eta, eta[0] ? INK_PLAIN : INK_FAINT, "%s", eta[0] ? eta : "-");
     if (job->plan->name[0])
         pen_write(&line, INK_STRONG, "%s: ", job->plan->name);
@@ -121,7 +128,4 @@ void jobs_draw_table(const GPtrArray *jobs, int row, const list *window, bool fo
     draw_headings(&each, row);
     for (int i = window->top; i < list_end(window); i++)
         draw_job(jobs->pdata[i], &each, ++row, focused && i == window->at);
-    pen line = pen_at(row + 1);
-    if (!jobs->len)
-        pen_write(&line, INK_FAINT, "none; 'shoal run' and 'shoal submit' start one");
 }

@@ -141,8 +141,14 @@ static void draw(page *base)
     if (self->by_load)
         pen_write(&line, INK_FAINT, "sorted by VQL");
     jobs_draw_table(self->jobs, line.row + 1, &self->job_list, self->in_jobs);
+    g_autofree char *unreached = roll_unreached(base->news->pool);
+    pen first = pen_at(line.row + 2);
+    if (!self->jobs->len && !unreached[0])
+        pen_write(&first, INK_FAINT, "none; 'shoal run' and 'shoal submit' start one");
     line = pen_at(line.row + 2 + self->job_list.rows);
     list_tell(&self->job_list, &line);
+    if (unreached[0])
+        pen_write(&line, INK_BAD, "cannot reach %s, so jobs may be missing ", unreached);
     uint32_t unlisted = base->news->pool->insight->unlisted_jobs;
     if (unlisted)
         pen_write(&line, INK_FAINT, "and %u more job%s: shoal status --all", unlisted,

@@ -1,0 +1,53 @@
+#include "cli/client/client.h"
+#include "cli/commands/commands.h"
+#include "common/paths.h"
+
+/* Each agent that has had the name, since one that is wiped comes back as another. */
+static bool forget(client *agent, const Answer *roll, const char *name, GError **error)
+{
+    bool is_up = false;
+    bool forgotten = false;
+    for (size_t i = 0; i < roll->n_agents && !*error; i++) {
+        const Member *each = roll->agents[i]->member;
+        if (!g_str_equal(each->name, name))
+            continue;
+        is_up |= each->health != HEALTH__DEAD;
+        if (each->health != HEALTH__DEAD)
+            continue;
+        Forget order = FORGET__INIT;
+        order.agent = each->id;
+        wire_auto Answer *done = client_ask(agent, (target){0}, &order, USUAL_PATIENCE_US, error);
+        forgotten = done;
+    }
+    if (!forgotten && !*error)
+        error_set(error,
+                  is_up ? "%s is not down; see 'shoal peers'"
+                        : "no agent is called \"%s\"; see 'shoal peers'",
+                  name);
+    return !*error;
+}
+
+static int run(const command *self, char **argv, GError **error)
+{
+    g_autofree char *dir = NULL;
+    const GOptionEntry options[] = {DIR_OPTION(&dir), {0}};
+    g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
+    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
+    for (char **name = names; roll && *name && forget(agent, roll, *name, error); name++)
+        say("%s is forgotten, until it is next up", *name);
+    return 0;
+}
+
+const command forget_command = {
+    .name = "forget",
+    .operands = "NAME...",
+    .summary = "Stop counting on agents that are gone for good",
+    .details =
+        "Jobs are then listed, and found by name, without those that only these agents had.\n"
+        "Nothing is deleted, and an agent that comes back counts again. A job that waits for them\n"
+        "as its keepers also needs 'shoal adopt'.\n\n"
+        "Example:\n"
+        "  shoal forget ada babbage\n",
+    .run = run,
+};
