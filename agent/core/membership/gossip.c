@@ -98,7 +98,7 @@ static void adopt(gossip *self, const Member *info)
     if ((moved || keeps_other) && info->id != core->id)
         context_put(core,
                     (store_effect){.shelf = SHELF__MEMBER, .key = info->id, .lazy = !keeps_other},
-                    info);
+                    changed->info);
 }
 
 static void declare(gossip *self, const member *subject, Health health)
