@@ -4,8 +4,8 @@
 
 /* Each spoils the file $f. The first leaves its size and its time as they were, as a disk would. */
 static const char *const harms[] = {
-    "touch -r $f time && chmod u+w $f && printf XXXX | "
-    "dd of=$f bs=1 seek=$(($(stat -c %s $f) - 3000)) conv=notrunc && touch -r time $f",
+    ("touch -r $f time && chmod u+w $f && printf XXXX | "
+     "dd of=$f bs=1 seek=$(($(stat -c %s $f) - 3000)) conv=notrunc && touch -r time $f"),
     "truncate -s -3000 $f",
     "rm $f",
 };

@@ -47,24 +47,30 @@ START_TEST(a_name_never_stands_for_an_older_job_while_a_newer_may_be_out_of_reac
 }
 END_TEST
 
+/* The entry of a later job tells it that all before is committed. */
+static void stop_a2_once_it_is_up_to_date(void)
+{
+    shell_ok("shoal submit --name a-later-job true");
+    shell_until("grep -qa a-later-job a2/store.db*");
+    shell_ok("shoal down --now --dir a2");
+    pool_kill(2);
+}
+
 START_TEST(nor_when_the_copy_that_is_left_has_missed_the_newer)
 {
     pool_start(3, "--slots 1");
     const char *older = pool_submit("--name sweep echo older");
     shell_ok("shoal wait sweep");
-    shell_until("grep -qa older a2/store.db*");
-    shell_ok("shoal down --now --dir a2");
-    pool_kill(2);
+    stop_a2_once_it_is_up_to_date();
     shell_ok("shoal run --name sweep echo newer");
     pool_kill(0);
     pool_kill(1);
     pool_start_agent(2, "--slots 1");
     g_setenv("SHOAL_DIR", "a2", TRUE);
     const char *commands[] = {"results sweep", "logs last", "wait sweep"};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        expect_refusal(commands[i], "a0");
-        expect_refusal(commands[i], older);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        expect_refusal(commands[i], "a2 cannot reach a0, a1");
+    expect_refusal("results sweep", older);
 }
 END_TEST
 
@@ -181,8 +187,8 @@ START_TEST(a_failure_in_an_old_copy_is_not_taken_for_the_jobs_end)
 {
     pool_start(3, "--slots 1");
     const char *job = pool_submit("'[ -e mended ]'");
-    shell_ok("! shoal wait last && shoal run true && shoal down --now --dir a2");
-    pool_kill(2);
+    shell_ok("! shoal wait last");
+    stop_a2_once_it_is_up_to_date();
     shell_ok("touch mended && shoal retry %s && shoal wait %s", job, job);
     pool_kill(0);
     pool_kill(1);

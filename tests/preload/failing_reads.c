@@ -34,10 +34,10 @@ static int next_error(void)
     return !passed && failed > 0 ? error : 0;
 }
 
-ssize_t pread64(int file, void *bytes, size_t length, off64_t offset)
+ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset)
 {
     int before = errno;
-    int error = is_store(file) ? next_error() : 0;
+    int error = is_store(fd) ? next_error() : 0;
     errno = error ? error : before;
-    return error ? -1 : syscall(SYS_pread64, file, bytes, length, offset);
+    return error ? -1 : syscall(SYS_pread64, fd, buf, nbytes, offset);
 }

@@ -67,7 +67,7 @@ static const char *const statements[SQL_STATEMENTS] = {
 uint64_t database_checksum(ProtobufCBinaryData body)
 {
     uint64_t sum = body.len;
-    for (size_t at = 0; at < body.len; at += sizeof sum) {
+    for (size_t at = 0; body.data && at < body.len; at += sizeof sum) {
         uint64_t word = 0;
         memcpy(&word, body.data + at, MIN(sizeof word, body.len - at));
         sum = rng_mix(sum ^ word) + 1;
