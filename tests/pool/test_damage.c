@@ -133,6 +133,16 @@ START_TEST(a_damaged_input_reaches_no_task_and_is_replaced)
 }
 END_TEST
 
+START_TEST(a_keeper_that_sends_a_damaged_input_is_told_and_drops_it)
+{
+    pool_start(1, "--slots 1");
+    shell_ok("seq 90000 >in && ! shoal run --in in false && f=$(echo a0/inputs/*) && %s",
+             harms[_i]);
+    pool_start_agent(1, "--slots 1");
+    shell_until("grep 'a0 sent a damaged copy' a1.log && ! find a?/inputs -type f | grep .");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, pool_enter, pool_leave);
@@ -147,4 +157,5 @@ void add_tests(TCase *tests)
                         HARMS);
     tcase_add_test(tests, output_that_was_stored_with_no_checksum_is_read_and_held_to_its_size);
     tcase_add_loop_test(tests, a_damaged_input_reaches_no_task_and_is_replaced, 0, 2 * HARMS);
+    tcase_add_loop_test(tests, a_keeper_that_sends_a_damaged_input_is_told_and_drops_it, 0, 2);
 }

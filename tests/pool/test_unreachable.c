@@ -148,6 +148,20 @@ START_TEST(an_agent_that_cannot_reach_its_pool_says_so)
 }
 END_TEST
 
+START_TEST(so_does_the_smaller_part_of_a_pool_if_it_finds_no_job)
+{
+    pool_start(5, "--slots 1");
+    pool_kill(4);
+    pool_await(4);
+    assert_contains(shell("shoal status").err, "the pool has no jobs");
+    pool_kill(3);
+    pool_kill(2);
+    pool_await(2);
+    expect_refusal("status", "a0 cannot reach a2, a3, a4");
+    expect_refusal("logs sweep", "a0 cannot reach a2, a3, a4");
+}
+END_TEST
+
 START_TEST(without_a_majority_no_count_is_claimed_and_nothing_passes_for_complete)
 {
     pool_start(3, "--slots 1");
@@ -257,6 +271,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, nor_when_the_newer_ran_while_all_that_are_up_were_off);
     tcase_add_test(tests, a_job_that_is_newer_than_the_loss_is_found_and_forgetting_finds_the_rest);
     tcase_add_loop_test(tests, an_agent_that_cannot_reach_its_pool_says_so, 0, 3);
+    tcase_add_test(tests, so_does_the_smaller_part_of_a_pool_if_it_finds_no_job);
     tcase_add_loop_test(
         tests, without_a_majority_no_count_is_claimed_and_nothing_passes_for_complete, 0, 2);
     tcase_add_test(tests, a_failure_in_an_old_copy_is_not_taken_for_the_jobs_end);

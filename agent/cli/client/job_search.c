@@ -87,19 +87,26 @@ static void add_unheard(const Answer *roll, GPtrArray *missing)
             add_once(missing, roll->agents[i]);
 }
 
-/* If no other agent is up, adds those that may have taken jobs since they were last heard of. One
- * that has left has handed its jobs over, but not to a guest. */
-static void add_if_alone(const Answer *roll, GPtrArray *missing)
+/* Adds those that may have taken jobs since they were last heard of, if no other agent is up; or,
+ * when no job has been found, if they are half the pool. One that has left has handed its jobs
+ * over, but not to a guest. */
+static void add_if_cut_off(const Answer *roll, bool found_none, GPtrArray *missing)
 {
-    if (!is_alone(roll))
-        return;
     bool is_guest = !roll->agents[0]->member->capacity->cpus;
-    for (size_t i = 1; i < roll->n_agents; i++) {
+    g_autoptr(GPtrArray) down = g_ptr_array_new();
+    guint up = 0;
+    for (size_t i = 0; i < roll->n_agents; i++) {
         const Member *each = roll->agents[i]->member;
-        if (each->capacity->cpus && (is_guest || !each->leaving) &&
-            !roll_has_replaced(roll, roll->agents[i]))
-            add_once(missing, roll->agents[i]);
+        if (!each->capacity->cpus || roll_has_replaced(roll, roll->agents[i]))
+            continue;
+        if (is_up(roll->agents[i]))
+            up++;
+        else if (is_guest || !each->leaving)
+            g_ptr_array_add(down, roll->agents[i]);
     }
+    bool is_cut_off = is_alone(roll) || (found_none && down->len >= up);
+    for (guint i = 0; is_cut_off && i < down->len; i++)
+        add_once(missing, down->pdata[i]);
 }
 
 char *roll_unreached(const Answer *roll)
@@ -109,7 +116,7 @@ char *roll_unreached(const Answer *roll)
     for (guint i = 0; i < logs->len; i++)
         add_if_all_down(roll, g_array_index(logs, log_id, i), missing);
     add_unheard(roll, missing);
-    add_if_alone(roll, missing);
+    add_if_cut_off(roll, false, missing);
     return missing->len ? names_of(missing) : g_strdup(roll->unmet_seed);
 }
 
@@ -185,11 +192,11 @@ static bool ask_logs(const asking *self, Listing listing, GError **error)
     return true;
 }
 
-static char *describe_missing(const Answer *roll, GPtrArray *missing, const char *what)
+static char *describe_missing(const Answer *roll, GPtrArray *missing)
 {
     g_autofree char *names = names_of(missing);
-    return g_strdup_printf("%s cannot reach %s %s; " NEXT_STEP, roll->agents[0]->member->name,
-                           names, what, missing->len > 1 ? "them" : "it");
+    return g_strdup_printf("%s cannot reach %s to ask for the jobs kept there; " NEXT_STEP,
+                           roll->agents[0]->member->name, names, missing->len > 1 ? "them" : "it");
 }
 
 static void describe_gaps(job_search *self, const Answer *roll, GPtrArray *missing)
@@ -201,7 +208,7 @@ static void describe_gaps(job_search *self, const Answer *roll, GPtrArray *missi
             MAX(self->reached_at_us, is_up(each) ? g_get_real_time() : each->since_at_us);
     }
     if (missing->len) {
-        self->unreached = describe_missing(roll, missing, "to ask for the jobs kept there");
+        self->unreached = describe_missing(roll, missing);
     } else if (roll->unmet_seed[0]) {
         self->unreached = g_strdup_printf(
             "%s cannot reach its pool at %s, which --join names; see 'shoal doctor'", name,
@@ -209,11 +216,11 @@ static void describe_gaps(job_search *self, const Answer *roll, GPtrArray *missi
         self->lacks_whole_log = true;
         self->reached_at_us = self->started_at_us;
     }
-    add_if_alone(roll, missing);
+    add_if_cut_off(roll, !self->jobs->len, missing);
     if (self->unreached)
         self->cut_off = g_strdup(self->unreached);
     else if (missing->len)
-        self->cut_off = describe_missing(roll, missing, "or any other agent of its pool");
+        self->cut_off = describe_missing(roll, missing);
     else if (roll->set_aside[0] && !self->jobs->len)
         self->cut_off =
             g_strdup_printf("the store of %s was damaged, and jobs that only it had are "

@@ -8,7 +8,7 @@ typedef struct {
 
     /* These say whose jobs may be missing from them, and are NULL if nobody's are. */
     char *unreached; /* the keepers of a log that cannot be read, or may be out of date */
-    char *cut_off;   /* the same; or else all other agents, if none is up, or a damaged store */
+    char *cut_off;   /* the same; or else the rest of a pool that is cut off, or a damaged store */
 
     bool lacks_whole_log;  /* not even an old copy of it could be read */
     int64_t reached_at_us; /* when the last of `unreached` was still up */
