@@ -87,7 +87,13 @@ void agent_on_ended(void *owner, uint32_t slot, const Result *result)
 void agent_on_kept(void *owner, uint64_t blob, bool kept)
 {
     agent_post(owner,
-               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_FAILED});
+               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_BUSY});
+}
+
+void agent_on_damaged(agent *self, const Blob *blob)
+{
+    Blob *copy = wire_copy(blob);
+    enqueue(self, (event){.kind = EVENT_DAMAGED, .damaged = copy}, copy);
 }
 
 static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)
@@ -98,12 +104,24 @@ static void dispatch(agent *self, agent_id to, const char *address, GBytes *byte
         mesh_send(self->mesh, address, LANE_CORE, wire_view(bytes), to == 0);
 }
 
+/* Twice if need be, since a transfer that is dropped holds its tasks up for a lease. */
+static GBytes *read_cargo(agent *self, const cargo_order *order)
+{
+    GBytes *cargo = NULL;
+    for (int tries = 0; tries < 2 && !cargo; tries++) {
+        g_autoptr(GError) error = NULL;
+        cargo = archive_cargo(self->archive, order, &error);
+        if (error && !store_failure(self->store))
+            say("%s %s", self->identity->name, error->message);
+    }
+    return cargo;
+}
+
 static GBytes *with_cargo(agent *self, const send_effect *sent)
 {
     if (sent->cargo.kind == CARGO_NONE)
         return g_bytes_ref(sent->bytes);
-    g_autoptr(GBytes) cargo =
-        store_failure(self->store) ? NULL : archive_cargo(self->archive, &sent->cargo);
+    g_autoptr(GBytes) cargo = read_cargo(self, &sent->cargo);
     if (!cargo)
         return NULL;
     GByteArray *whole = g_bytes_unref_to_array(g_bytes_ref(sent->bytes));
@@ -133,6 +151,16 @@ static void release_synced(agent *self)
     }
 }
 
+static void change_store(agent *self, const store_effect *change)
+{
+    if (change->kind == STORE_ERASE_LOG)
+        erasures_forget(self->erasures, change->log);
+    if (change->kind == STORE_ERASE_ENVIRONMENT)
+        erasures_add(self->erasures, change->log, change->job);
+    else
+        store_change(self->store, change);
+}
+
 static void perform(agent *self, const effect *asked)
 {
     switch (asked->kind) {
@@ -140,7 +168,7 @@ static void perform(agent *self, const effect *asked)
         send_or_hold(self, &asked->send);
         break;
     case EFFECT_STORE:
-        store_change(self->store, &asked->store);
+        change_store(self, &asked->store);
         break;
     case EFFECT_START:
     case EFFECT_RENEW:
@@ -235,6 +263,7 @@ static void turn(agent *self)
     until_us = sooner(until_us, calls_tick(self));
     until_us = sooner(until_us, mesh_tick(self->mesh));
     until_us = sooner(until_us, relay_tick(self->relay));
+    until_us = sooner(until_us, erasures_tick(self->erasures));
     until_us = sooner(until_us, store_tick(self->store));
     bool has_work = (self->inbox.length || self->stirred) && !store_failure(self->store);
     loop_turn(self->loop, has_work || self->stopping ? 0 : until_us);

@@ -15,9 +15,9 @@ static bool apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
     job *changed = record ? ledger_apply(self->ledger, index, record) : NULL;
     if (changed && self->home)
         home_on_applied(self->home, index, record, changed);
-    /* Its items are gone, and its stub must be stored in the same step. The checkpoint also drops
-     * the entries that hold its recipe, and so its secrets. */
-    return changed && changed->state.removed;
+    /* A removed job's items are gone, and its stub must be stored in the same step. A checkpoint
+     * also drops the entry that holds the job's environment. */
+    return changed && (changed->state.removed || job_has_succeeded(changed));
 }
 
 static void save(void *owner)
@@ -75,6 +75,16 @@ void replica_destroy(replica *self)
     ledger_destroy(self->ledger);
     raft_destroy(self->raft);
     g_free(self);
+}
+
+bool replica_is_current(const replica *self)
+{
+    return self->home && voters_have_quorum(raft_keepers(self->raft), self->context->members);
+}
+
+bool replica_is_sure_of(const replica *self, const job *job)
+{
+    return job_has_succeeded(job) || replica_is_current(self);
 }
 
 static void follow_leadership(replica *self)

@@ -44,6 +44,9 @@ void pending_answer(pending *self);
 void pending_refuse(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The same as pending_defer, for what this agent could not read from its store. */
+void pending_defer_unread(pending *self, const GError *error);
+
 /* Lets another agent answer it. */
 void pending_forward(pending *self, const member *to);
 
@@ -70,12 +73,17 @@ void serve_audit(pending *self);
 void wake_audits(agent *host);
 void serve_read(pending *self);
 
+/* output.c */
+void serve_own_output(pending *self);
+void serve_any_output(pending *self);
+
 /* pool.c */
 void serve_roll(pending *call);
 void serve_gauge(pending *self);
 void serve_leave(pending *self);
 void serve_fault(pending *self);
 void serve_away(pending *self);
+void serve_forget(pending *self);
 void serve_meet(pending *self);
 
 /* inspect.c */

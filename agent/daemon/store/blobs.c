@@ -1,6 +1,7 @@
 #include "daemon/store/blobs.h"
 
 #include "common/files/folder.h"
+#include "common/files/tmpfiles.h"
 #include "common/key.h"
 #include "common/paths.h"
 #include "common/place.h"
@@ -12,6 +13,7 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct blobs {
@@ -19,6 +21,8 @@ struct blobs {
     char *spool;
     char *arrivals;
     char *output;
+    int spool_lock;
+    GHashTable *distrusted; /* ids */
     _Atomic uint64_t size_bytes;
 };
 
@@ -36,6 +40,8 @@ typedef struct {
 static void finish(void *data)
 {
     chore *task = data;
+    if (task->kept)
+        g_hash_table_remove(task->blobs->distrusted, &task->blob.id);
     if (task->done)
         task->done(task->owner, task->blob.id, task->kept);
     g_free(task->path);
@@ -48,9 +54,10 @@ static void offload(blobs *self, void (*work)(void *data), chore task)
     helper_do(self->helper, work, finish, g_memdup2(&task, sizeof task));
 }
 
-static void measure(void *data)
+static void survey(void *data)
 {
     blobs *self = ((chore *)data)->blobs;
+    tmpfiles_exempt_tree(self->output);
     self->size_bytes = folder_measure(self->output);
 }
 
@@ -58,6 +65,8 @@ blobs *blobs_new(loop *loop, const char *directory, GError **error)
 {
     blobs *self = g_new0(blobs, 1);
     self->helper = helper_new(loop, 1);
+    self->spool_lock = -1;
+    self->distrusted = id_table_new(g_free);
     self->spool = g_build_filename(directory, SPOOL_FOLDER, NULL);
     self->arrivals = g_build_filename(self->spool, "arrivals", NULL);
     self->output = g_build_filename(directory, "output", NULL);
@@ -68,7 +77,9 @@ blobs *blobs_new(loop *loop, const char *directory, GError **error)
         blobs_destroy(self);
         return NULL;
     }
-    offload(self, measure, (chore){0});
+    self->spool_lock = tmpfiles_exempt_while_open(self->spool);
+    tmpfiles_exempt_tree(self->spool);
+    offload(self, survey, (chore){0});
     return self;
 }
 
@@ -77,6 +88,8 @@ void blobs_destroy(blobs *self)
     if (!self)
         return;
     helper_destroy(self->helper);
+    descriptor_close(&self->spool_lock);
+    g_hash_table_unref(self->distrusted);
     g_free(self->spool);
     g_free(self->arrivals);
     g_free(self->output);
@@ -95,25 +108,45 @@ static char *kept_path(const blobs *self, const Blob *blob, Stream stream)
     return output_path(folder, blob->id, stream);
 }
 
-static bool has_stream(const blobs *self, const Blob *blob, Stream stream)
+/* 0 if there is no such file. */
+static uint64_t size_of(const char *path)
 {
-    g_autofree char *path = kept_path(self, blob, stream);
-    return !blob_stream_bytes(blob, stream) || access(path, F_OK) == 0;
+    struct stat file;
+    return stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
+}
+
+static bool holds(const char *folder, const Blob *blob)
+{
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        g_autofree char *path = output_path(folder, blob->id, stream);
+        if (blob_stream_bytes(blob, stream) && size_of(path) != blob_stream_bytes(blob, stream))
+            return false;
+    }
+    return true;
 }
 
 bool blobs_has(const blobs *self, const Blob *blob)
 {
-    return has_stream(self, blob, STREAM__OUT) && has_stream(self, blob, STREAM__ERR) &&
-           has_stream(self, blob, STREAM__FILES);
+    g_autofree char *folder = folder_of(self, blob->log, blob->job);
+    return !g_hash_table_contains(self->distrusted, &blob->id) && holds(folder, blob);
 }
 
-GBytes *blobs_read(const blobs *self, const Blob *blob, Stream stream, uint64_t offset)
+bool blobs_has_spooled(const blobs *self, const Blob *blob)
+{
+    return holds(self->spool, blob);
+}
+
+bool blobs_distrust(blobs *self, const Blob *blob)
+{
+    return g_hash_table_add(self->distrusted, g_memdup2(&blob->id, sizeof blob->id));
+}
+
+int blobs_open(const blobs *self, const Blob *blob, Stream stream)
 {
     g_autofree char *kept = kept_path(self, blob, stream);
     g_autofree char *spooled = output_path(self->spool, blob->id, stream);
-    closed_auto int file = open(spooled, O_RDONLY | O_CLOEXEC);
-    file = file >= 0 ? file : open(kept, O_RDONLY | O_CLOEXEC);
-    return file < 0 ? NULL : chunk_read(file, offset);
+    int file = open(spooled, O_RDONLY | O_CLOEXEC);
+    return file >= 0 || errno != ENOENT ? file : open(kept, O_RDONLY | O_CLOEXEC);
 }
 
 GBytes *chunk_read(int file, uint64_t offset)
@@ -145,11 +178,15 @@ static bool keep_stream(const chore *task, Stream stream)
     g_autofree char *from =
         output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, stream);
     g_autofree char *to = kept_path(self, &task->blob, stream);
-    bool linked = path_sync(from) && link(from, to) == 0;
-    if (task->arrived)
+    uint64_t replaced_bytes = size_of(to);
+    tmpfiles_exempt(from);
+    bool placed = path_sync(from) && (task->arrived ? rename(from, to) : link(from, to)) == 0;
+    if (task->arrived && !placed)
         unlink(from);
-    self->size_bytes += linked ? blob_stream_bytes(&task->blob, stream) : 0;
-    return linked || has_stream(self, &task->blob, stream);
+    if (placed)
+        self->size_bytes +=
+            blob_stream_bytes(&task->blob, stream) - MIN(replaced_bytes, self->size_bytes);
+    return placed || (!task->arrived && replaced_bytes == blob_stream_bytes(&task->blob, stream));
 }
 
 static void keep(void *data)
@@ -159,6 +196,7 @@ static void keep(void *data)
     bool folder_is_durable =
         access(task->path, F_OK) == 0 || (g_mkdir_with_parents(task->path, 0700) == 0 &&
                                           path_sync(log_folder) && path_sync(task->blobs->output));
+    tmpfiles_exempt(log_folder);
     task->kept = folder_is_durable;
     for (Stream stream = 0; stream < STREAMS; stream++)
         task->kept &= keep_stream(task, stream);
