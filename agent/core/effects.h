@@ -38,9 +38,10 @@ typedef struct {
 typedef struct {
     enum {
         STORE_PUT,
-        STORE_ERASE,     /* the keys from `key` to `last_key` */
-        STORE_ERASE_JOB, /* all of its items, and its blobs */
-        STORE_ERASE_LOG, /* likewise, but the blobs only once the rest is durable */
+        STORE_ERASE,             /* the keys from `key` to `last_key` */
+        STORE_ERASE_JOB,         /* all of its items, and its blobs */
+        STORE_ERASE_ENVIRONMENT, /* from the job's recipe, soon; the core repeats it at a restart */
+        STORE_ERASE_LOG,         /* likewise, but the blobs only once the rest is durable */
     } kind;
     Shelf shelf;
     log_id log;
@@ -82,9 +83,10 @@ typedef struct {
 
 typedef enum {
     PULL_DONE,    /* the copy is verified and durable */
-    PULL_BUSY,    /* see BULKY_AT_ONCE */
+    PULL_BUSY,    /* see BULKY_AT_ONCE; or a blob did not come, for a cause that may pass */
     PULL_FAILED,  /* the source lacks it, or fell silent */
     PULL_NO_ROOM, /* here */
+    PULL_LOST,    /* the source of a blob says that it has no sound copy */
 } pull_verdict;
 
 typedef struct {

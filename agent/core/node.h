@@ -19,6 +19,7 @@ typedef struct {
         EVENT_MESSAGE, /* `message`, from wire_unpack */
         EVENT_ENDED,   /* `slot`, `result` */
         EVENT_FETCHED, /* `blob`, `verdict` */
+        EVENT_DAMAGED, /* `damaged`: this agent has no sound copy of that blob */
         EVENT_STOCKED, /* `parcel` is here */
         EVENT_OFFERED, /* `job` is being submitted, maybe with `parcel`; or with `last`, no longer
                         */
@@ -28,6 +29,7 @@ typedef struct {
         EVENT_OPEN,    /* `call`: which log takes new jobs here? */
         EVENT_RECORD,  /* `call`, `log`, `record`: a user's submit or order */
         EVENT_ADOPT,   /* `log`: become its only voter */
+        EVENT_FORGET,  /* `agent` is gone for good */
         EVENT_CROWDED, /* `cores`: of its slots, those that other work has used since the last */
         EVENT_AWAY,    /* `until_us`: start no task before then */
         EVENT_MEET,    /* `address`: join whoever has it */
@@ -40,6 +42,7 @@ typedef struct {
     uint32_t slot;
     const Result *result;
     uint64_t blob;
+    const Blob *damaged;
     parcel parcel;
     pull_verdict verdict;
     job_key job;
@@ -47,6 +50,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t call;
     log_id log;
+    agent_id agent;
     const Record *record;
     double cores;
     int64_t until_us;

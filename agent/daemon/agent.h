@@ -8,8 +8,8 @@
 #include "daemon/mesh/relay.h"
 #include "daemon/options.h"
 #include "daemon/store/archive.h"
-#include "daemon/store/blobs.h"
-#include "daemon/store/store.h"
+#include "daemon/store/blob_reader.h"
+#include "daemon/store/erasure.h"
 #include "daemon/wardens.h"
 
 typedef struct calls calls;
@@ -24,7 +24,9 @@ typedef struct {
     loop *loop;
     store *store;
     archive *archive;
+    erasures *erasures;
     blobs *blobs;
+    blob_reader *blob_reader;
     warehouse *warehouse;
     couriers *couriers;
     mesh *mesh;
@@ -55,5 +57,7 @@ void agent_post(agent *self, event event);
 void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed);
 void agent_on_ended(void *owner, uint32_t slot, const Result *result);
 void agent_on_kept(void *owner, uint64_t blob, bool kept);
+
+void agent_on_damaged(agent *self, const Blob *blob);
 
 void agent_clear_queues(agent *self);

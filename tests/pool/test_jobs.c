@@ -40,7 +40,9 @@ START_TEST(tasks_go_only_where_they_can_run_and_get_gpus_of_their_own)
         "a1 0\na1 1\n");
     shell_result result = shell("shoal run --on big printenv SHOAL_AGENT");
     ck_assert_str_eq(result.out, "a1\n");
-    assert_contains(result.err, "--gpus");
+    ck_assert_str_eq(result.err, "");
+    assert_contains(shell_on_terminal("shoal run true"), "--gpus");
+    assert_contains(shell("shoal run false").err, "--gpus");
 }
 END_TEST
 
@@ -130,9 +132,10 @@ START_TEST(results_and_the_joblog_are_tables_in_which_text_stays_text)
     pool_start(1, "--slots 1");
     shell("printf 'status,x\\n=1+1,0\\n\"a,b\",3\\n' >s.csv; shoal run --joblog log --csv s.csv "
           "'exit {x}'");
-    ck_assert_str_eq(shell_ok("shoal results last | sed 's/,a0,.*//'"),
-                     "task,status_1,x,status,exit,agent,attempt,run_s,peak_mb,started,error\n"
-                     "1,'=1+1,0,succeeded,0\n2,\"a,b\",3,failed,3\n");
+    ck_assert_str_eq(
+        shell_ok("shoal results last | sed 's/,a0,.*//'"),
+        "task,status_1,x,status,exit,agent,attempt,run_s,peak_mb,started,error,script_version\n"
+        "1,'=1+1,0,succeeded,0\n2,\"a,b\",3,failed,3\n");
     shell_ok("shoal results --json last | jq -e '.[0].status_1 == \"=1+1\" and .[1].peak_mb > 0'");
     ck_assert_str_eq(
         shell_ok("cut -f 1,2,7- log"),
@@ -146,8 +149,8 @@ END_TEST
 START_TEST(the_environment_shows_nowhere_and_goes_with_the_job)
 {
     pool_start(3, "--slots 1");
-    shell_ok(
-        "TOKEN=$(rev <<<terces-a) shoal run --joblog log 'head -c 99999 /dev/zero' >/dev/null");
+    shell_ok("! TOKEN=$(rev <<<terces-a) shoal run --joblog log 'head -c 99999 /dev/zero; false' "
+             ">/dev/null");
     shell_ok("! { shoal status; shoal status last; shoal status last --json; shoal results last; "
              "cat log *.log; } | grep a-secret");
     shell_until("[ $(grep -rl a-secret a? | cut -c2 | sort -u | wc -l) = 3 ]");

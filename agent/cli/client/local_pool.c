@@ -2,9 +2,12 @@
 
 #include "common/clock.h"
 #include "common/expand.h"
+#include "common/files/tmpfiles.h"
 #include "common/machine.h"
 #include "common/paths.h"
+#include "common/process_limits.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -36,13 +39,14 @@ uint32_t local_pool_size(const char *root)
     }
 }
 
-/* Those of its last start. NULL if it has had none. */
-static GStrv saved_options(const char *directory)
+/* Those of its last start. NULL if it has had none, and on an error. */
+static GStrv saved_options(const char *directory, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, OPTIONS_FILE, NULL);
     g_autofree char *text = NULL;
     gsize length = 0;
-    if (!g_file_get_contents(path, &text, &length, NULL))
+    if ((access(path, F_OK) != 0 && errno == ENOENT) ||
+        !g_file_get_contents(path, &text, &length, error))
         return NULL;
     g_autofree const char **words = row_values((ProtobufCBinaryData){length, (uint8_t *)text});
     return g_strdupv((char **)words);
@@ -63,15 +67,15 @@ static void set_options(GPtrArray *words, const char *const *options)
 
 char *local_pool_key_path(const char *root)
 {
-    g_auto(GStrv) saved = saved_options(root);
+    g_auto(GStrv) saved = saved_options(root, NULL);
     return saved && saved[0] && g_str_has_prefix(saved[0], "--key=")
                ? g_strdup(saved[0] + strlen("--key="))
                : g_build_filename(root, KEY_FILE, NULL);
 }
 
-static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory)
+static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory,
+                               GStrv saved)
 {
-    g_auto(GStrv) saved = saved_options(directory);
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(words, helper_path("shoal-agent"));
     g_ptr_array_add(words, g_strdup("shoal"));
@@ -94,26 +98,33 @@ static GPtrArray *command_line(const launch *self, uint32_t index, const char *d
     return words;
 }
 
-static void detach(void *data G_GNUC_UNUSED)
+/* An agent that starts on demand has no options, and will serve more than the command at hand. */
+static void detach(void *data)
 {
+    const launch *self = data;
     setsid();
+    if (!self->options)
+        process_limits_lift();
 }
 
 /* Returns its process, or 0 on error. */
 static GPid spawn(const launch *self, uint32_t index, GError **error)
 {
     g_autofree char *directory = local_pool_directory(self->root, index);
+    g_auto(GStrv) saved = saved_options(directory, error);
+    if (*error)
+        return 0;
     g_autofree char *path = g_build_filename(directory, LOG_FILE, NULL);
     int log = g_mkdir_with_parents(directory, 0700) == 0
                   ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600)
                   : -1;
     if (log < 0)
         return fail_errno(error, "cannot write %s", path);
-    g_autoptr(GPtrArray) words = command_line(self, index, directory);
+    g_autoptr(GPtrArray) words = command_line(self, index, directory, saved);
     GPid pid = 0;
     g_spawn_async_with_fds(NULL, (char **)words->pdata, NULL,
-                           G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach, NULL,
-                           &pid, -1, log, log, error);
+                           G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach,
+                           (void *)self, &pid, -1, log, log, error);
     close(log);
     return pid;
 }
@@ -181,6 +192,34 @@ static bool learn_seed(launch *self, GPid pid, GError **error)
     return roll;
 }
 
+/* Between equals signs, and with a key's path made absolute, as an agent saves it. For g_free. */
+static char *spell_option(const char *option)
+{
+    if (!g_str_has_prefix(option, "--key="))
+        return g_strconcat("=", option, "=", NULL);
+    g_autofree char *path = g_canonicalize_filename(option + strlen("--key="), NULL);
+    return g_strconcat("=--key=", path, "=", NULL);
+}
+
+/* Options go to the agents that are started. If there is none, they must be in force already. */
+static bool check_options(const launch *self, uint32_t index, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_auto(GStrv) saved = saved_options(directory, error);
+    g_autofree char *joined = saved ? g_strjoinv("=", saved) : NULL;
+    g_autofree char *had = g_strconcat("=", joined, "=", NULL);
+    for (const char *const *word = self->options; saved && word && *word; word++) {
+        bool has_value = g_str_has_prefix(*word, "--") && word[1] && word[1][0] != '-';
+        g_autofree char *option = g_strjoin("=", *word, has_value ? word[1] : NULL, NULL);
+        g_autofree char *wanted = spell_option(option);
+        word += has_value;
+        if (!strstr(had, wanted))
+            return fail(error, "the agent in %s is up already, and without %s; first: shoal down",
+                        directory, option);
+    }
+    return !*error;
+}
+
 static int start_all(launch *self, GError **error)
 {
     g_autofree GPid *pids = g_new0(GPid, self->count);
@@ -192,6 +231,8 @@ static int start_all(launch *self, GError **error)
         if (i == 0 && !learn_seed(self, pids[0], error))
             return -1;
     }
+    if (!started && self->options && !check_options(self, self->count - 1, error))
+        return -1;
     for (uint32_t i = self->count; i-- > 0;) /* the first last: the others know why they fail */
         if (!meet(self, i, pids[i], error))
             return -1;
@@ -207,7 +248,9 @@ int local_pool_start(const char *root, uint32_t count, const char *const *option
     flock(turn, LOCK_EX);
     launch self = {root, count, options, NULL};
     int started = start_all(&self, error);
-    G_GNUC_UNUSED int linked = symlinkat("..", turn, "agents/a0"); /* if there is such a folder */
+    g_autofree char *first = g_build_filename(root, "agents/a0", NULL);
+    G_GNUC_UNUSED int linked = symlink("..", first); /* if there is such a folder */
+    tmpfiles_exempt(first);
     g_free(self.seed);
     close(turn);
     return started;
@@ -219,12 +262,12 @@ client *local_pool_demand(const char *dir_option, GError **error)
     client *agent = client_connect(root, NULL);
     if (agent)
         return agent;
-    g_auto(GStrv) saved = saved_options(root);
+    g_auto(GStrv) saved = saved_options(root, NULL);
     int started = local_pool_start(root, local_pool_size(root), NULL, error);
     if (started > 0 && saved)
-        say("no agent was up, so %d started as before; 'shoal down' stops %s", started,
-            started > 1 ? "them" : "it");
+        say_on_terminal("no agent was up, so %d started as before; 'shoal down' stops %s", started,
+                        started > 1 ? "them" : "it");
     else if (started > 0)
-        say("no agent was up, so one started on loopback; 'shoal down' stops it");
+        say_on_terminal("no agent was up, so one started on loopback; 'shoal down' stops it");
     return started < 0 ? NULL : client_connect(root, error);
 }

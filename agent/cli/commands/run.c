@@ -1,9 +1,13 @@
 #include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
+#include "cli/follow/await.h"
 #include "cli/follow/failures.h"
 #include "cli/follow/follow.h"
 #include "cli/follow/joblog.h"
 #include "cli/request/request.h"
+#include "cli/request/unread_stdin.h"
+
+#define IDLE_GPUS "the pool has GPUs, and a task sees none unless it asks with --gpus"
 
 static void on_signal(int signal)
 {
@@ -41,7 +45,7 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
     if (!begun)
         return 0;
     if (begun->idle_gpus)
-        say("the pool has GPUs, and a task sees none unless it asks with --gpus");
+        say_on_terminal(IDLE_GPUS);
     watcher->printer.agent = asked->agent;
     watcher->printer.job = begun->ref;
     watcher->printer.bar = progress_new();
@@ -52,38 +56,45 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
     if (!ended)
         g_prefix_error(error, "job %s goes on, but ", begun->ref->id);
     int status = ended ? failures_conclude(asked->agent, ended, error) : 0;
-    /* A slow writer may have had nothing to show when the job was submitted. */
-    return *error || request_check_stdin(asked, 0, error) ? status : 0;
+    if (ended && ended->failed && begun->idle_gpus && !isatty(STDERR_FILENO))
+        say(IDLE_GPUS);
+    /* An inherited pipe may have had nothing to show when the job was submitted. */
+    return *error || asked->read_stdin || unread_stdin_check(error) ? status : 0;
+}
+
+static int run_rows(request *asked, following *watcher, GError **error)
+{
+    int status = joblog_open(asked->joblog, &watcher->joblog, error)
+                     ? submit_and_follow(asked, watcher, error)
+                     : 0;
+    joblog_close(watcher->joblog, error);
+    handle_signals(SIG_DFL);
+    return status;
 }
 
 static int run(const command *self, char **argv, GError **error)
 {
     gboolean keep_order = FALSE;
     gboolean tag = FALSE;
-    g_autofree char *joblog = NULL;
-    const GOptionEntry options[] = {
-        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&joblog), {0}};
     g_auto(request) asked = {0};
+    const GOptionEntry options[] = {
+        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&asked.joblog), {0}};
     if (!request_read(&asked, self, argv, options, error))
         return 0;
     if (asked.options.dry_run) {
         request_print(&asked);
         return 0;
     }
-    if (!asked.plan->total) {
-        say("there are no rows, and so no tasks to run");
-        return 0;
-    }
-    following watcher = {{.to = {stdout, stderr}, .tag = tag},
+    if (!asked.plan->total && !asked.skipped_from->len)
+        say_on_terminal("there are no rows, and so no tasks to run");
+    following watcher = {.printer = {.to = {stdout, stderr}, .tag = tag},
                          .until_over = true,
                          .until_delivered = true,
                          .until_sampled = asked.plan->n_sample,
                          .keep_order = keep_order};
-    int status = joblog_open(joblog, &watcher.joblog, error)
-                     ? submit_and_follow(&asked, &watcher, error)
-                     : 0;
-    joblog_close(watcher.joblog, error);
-    return status;
+    int own = asked.plan->total ? run_rows(&asked, &watcher, error) : 0;
+    int others = *error ? 0 : await_relied_on(asked.agent, asked.plan, error);
+    return MAX(own, others);
 }
 
 const command run_command = {

@@ -2,6 +2,7 @@
 #include "cli/client/jobs.h"
 #include "cli/files/custody.h"
 #include "cli/files/ticker.h"
+#include "cli/request/agent_names.h"
 #include "cli/request/request.h"
 #include "common/clock.h"
 #include "common/key.h"
@@ -47,7 +48,8 @@ static bool read_inputs(submission *self, GError **error)
     if (!open_log(self, error) ||
         !(self->parcels =
               offer_new(asked->agent, self->key, shipment_bytes(asked->inputs), error)) ||
-        !shipment_read(asked->inputs, asked->rows, self->parcels, asked->plan, error) ||
+        !shipment_read(asked->inputs, asked->rows, self->parcels, asked->ignored, asked->plan,
+                       error) ||
         !(self->origin = offer_flush(self->parcels, error)))
         return false;
     asked->plan->submitter = asked->recipe->ships ? self->origin : 0;
@@ -146,8 +148,9 @@ JobStatus *request_submit(request *self, GError **error)
         return NULL;
     }
     g_auto(submission) sent = {self, .key = random_id(), .recipe = recipe};
-    bool going = request_connect(self, error) && (!self->inputs || read_inputs(&sent, error)) &&
-                 open_log(&sent, error);
+    bool going = request_connect(self, error) &&
+                 agent_names_check(self->agent, self->plan, error) &&
+                 (!self->inputs || read_inputs(&sent, error)) && open_log(&sent, error);
     while (going && sent.rows < self->plan->total)
         going = send_rows(&sent, error);
     going = going && (!self->plan->consigned || seal(&sent, error));

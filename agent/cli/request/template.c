@@ -1,64 +1,21 @@
 #include "cli/request/template.h"
 
+#include "cli/request/pieces.h"
 #include "cli/request/reference.h"
 #include "common/expand.h"
 #include "common/paths.h"
 #include "draw/text.h"
 
 #define PLAIN G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./+"
-#define VARIABLE "SHOAL_VALUE_%u"
-
-/* A word in the making is an array of Piece, which owns their texts. */
-
-static void piece_destroy(void *data)
-{
-    g_free(((Piece *)data)->text.data);
-    g_free(data);
-}
-
-static GPtrArray *pieces_new(void)
-{
-    return g_ptr_array_new_with_free_func(piece_destroy);
-}
-
-static Piece *add_piece(GPtrArray *pieces, Form form, uint32_t column, Quoting quoting)
-{
-    Piece piece = PIECE__INIT;
-    piece.form = form;
-    piece.column = form == FORM__NUMBER ? 0 : column;
-    piece.quoting = quoting;
-    g_ptr_array_add(pieces, g_memdup2(&piece, sizeof piece));
-    return pieces->pdata[pieces->len - 1];
-}
-
-static void add_text(GPtrArray *pieces, const char *text, size_t length)
-{
-    Piece *last = pieces->len ? pieces->pdata[pieces->len - 1] : NULL;
-    if (!last || last->form != FORM__TEXT)
-        last = add_piece(pieces, FORM__TEXT, 0, QUOTING__VERBATIM);
-    last->text.data = g_realloc(last->text.data, last->text.len + length + 1);
-    memcpy(last->text.data + last->text.len, text, length);
-    last->text.len += length;
-}
-
-/* Moves the pieces into a new word of the list. */
-static void finish_word(GPtrArray *list, GPtrArray *pieces)
-{
-    Word word = WORD__INIT;
-    word.pieces = (Piece **)pieces->pdata;
-    word.n_pieces = pieces->len;
-    g_ptr_array_add(list, wire_copy(&word));
-    g_ptr_array_set_size(pieces, 0);
-}
 
 static void add_word(GPtrArray *list, const char *text, const placeholder *value)
 {
     g_autoptr(GPtrArray) pieces = pieces_new();
     if (text[0])
-        add_text(pieces, text, strlen(text));
+        pieces_add_text(pieces, text, strlen(text));
     if (value)
-        add_piece(pieces, value->form, value->column, QUOTING__VERBATIM);
-    finish_word(list, pieces);
+        pieces_add(pieces, value->form, value->column, QUOTING__VERBATIM);
+    pieces_finish(list, pieces);
 }
 
 /* One word of the command, as it is compiled. */
@@ -72,8 +29,8 @@ typedef struct {
 
 static void copy_text(draft *self, const char *text, size_t length)
 {
-    add_text(self->run, text, length);
-    add_text(self->shown, text, length);
+    pieces_add_text(self->run, text, length);
+    pieces_add_text(self->shown, text, length);
     for (size_t i = 0; self->shell && i < length; i++)
         lexer_feed(self->shell, text[i]);
 }
@@ -81,19 +38,27 @@ static void copy_text(draft *self, const char *text, size_t length)
 static bool put_in_script(draft *self, placeholder value, const char *rest, GError **error)
 {
     template *whole = self->template;
-    g_autofree char *name = g_strdup_printf(VARIABLE, whole->variables->len + 1);
+    g_autofree char *name = g_strdup_printf(VALUE_VARIABLE "%u", whole->variables->len + 1);
     g_autofree char *assignment = g_strconcat(name, "=", NULL);
     g_autofree char *text = reference_to(self->shell, name);
     if (!text)
         return fail(
             error,
             "a value cannot reach a here-document whose delimiter is quoted; remove the quotes");
-    add_word(whole->variables, assignment, &value);
-    for (const lexer *shell = self->shell; shell; shell = lexer_inner(shell))
-        if (lexer_evaluates(shell, rest))
+    bool decimal = false;
+    for (const lexer *shell = self->shell; shell; shell = lexer_inner(shell)) {
+        if (lexer_evaluates(shell, rest)) {
             add_word(whole->evaluated, "", &value);
-    add_text(self->run, text, strlen(text));
-    add_piece(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)));
+            decimal |= !lexer_keeps_zeros(shell);
+        }
+    }
+    g_autoptr(GPtrArray) variable = pieces_new();
+    pieces_add_text(variable, assignment, strlen(assignment));
+    pieces_add(variable, value.form, value.column, QUOTING__VERBATIM)->decimal = decimal;
+    pieces_finish(whole->variables, variable);
+    pieces_add_text(self->run, text, strlen(text));
+    pieces_add(self->shown, value.form, value.column, quoting_in(lexer_state(self->shell)))
+        ->decimal = decimal;
     lexer_feed(self->shell, '_');
     return true;
 }
@@ -109,8 +74,8 @@ static bool put_values(draft *self, placeholder found, const char *rest, GError 
         if (self->shell && !put_in_script(self, value, rest, error))
             return false;
         if (!self->shell) {
-            add_piece(self->run, value.form, value.column, QUOTING__VERBATIM);
-            add_piece(self->shown, value.form, value.column, QUOTING__VERBATIM);
+            pieces_add(self->run, value.form, value.column, QUOTING__VERBATIM);
+            pieces_add(self->shown, value.form, value.column, QUOTING__VERBATIM);
         }
     }
     return true;
@@ -167,8 +132,8 @@ static bool compile_word(template *self, const columns *known, const char *text,
         compile_text(&word, " {}", NULL);
         self->has_placeholder = false;
     }
-    finish_word(self->words, run);
-    finish_word(self->shown, shown);
+    pieces_finish(self->words, run);
+    pieces_finish(self->shown, shown);
     return true;
 }
 
@@ -231,15 +196,15 @@ static bool compile(template *self, char **command, const columns *known, GError
     add_shell(self);
     g_autofree char *script = g_strchomp(g_strdup(command[0] ? command[0] : "{}"));
     g_autofree char *first = g_strndup(script, strcspn(script, " \t\n;|&"));
-    if (names_program(first) && !strchr(first, '/'))
+    if (names_program(first))
         self->first_word = g_steal_pointer(&first);
     g_autoptr(GPtrArray) run = pieces_new();
     g_autoptr(GPtrArray) shown = pieces_new();
     if (command[0])
         return compile_word(self, known, script, true, error);
     compile_text(&(draft){self, known, NULL, run, shown}, script, NULL);
-    finish_word(self->words, run);
-    finish_word(self->shown, shown);
+    pieces_finish(self->words, run);
+    pieces_finish(self->shown, shown);
     return true;
 }
 
@@ -253,9 +218,52 @@ static template *blank(void)
     return self;
 }
 
-template *template_new(char **command, const columns *known, GError **error)
+static bool has_form(const GPtrArray *words, bool (*matches)(Form form))
+{
+    for (guint i = 0; i < words->len; i++) {
+        const Word *word = words->pdata[i];
+        for (size_t j = 0; j < word->n_pieces; j++)
+            if (matches(word->pieces[j]->form))
+                return true;
+    }
+    return false;
+}
+
+static bool is_value(Form form)
+{
+    return form != FORM__TEXT && form != FORM__NUMBER;
+}
+
+static bool is_number(Form form)
+{
+    return form == FORM__NUMBER;
+}
+
+/* A setting that comes out as it was typed is left to the environment, which is kept private. */
+static bool compile_setting(template *self, const char *setting, const columns *known,
+                            GError **error)
+{
+    const char *sign = strchr(setting, '=');
+    g_autoptr(GPtrArray) run = pieces_new();
+    g_autoptr(GPtrArray) shown = pieces_new();
+    draft word = {.template = self, .known = known, .run = run, .shown = shown};
+    if (!sign)
+        return true;
+    copy_text(&word, setting, (size_t)(sign + 1 - setting));
+    if (!compile_text(&word, sign + 1, error))
+        return false;
+    if (run->len > 1 || ((const Piece *)run->pdata[0])->text.len != strlen(setting))
+        pieces_finish(self->variables, run);
+    return true;
+}
+
+template *template_new(char **command, char **settings, const columns *known, GError **error)
 {
     g_autoptr(template) self = blank();
+    for (; settings && *settings; settings++)
+        if (!compile_setting(self, *settings, known, error))
+            return NULL;
+    self->has_placeholder = has_form(self->variables, is_value);
     return compile(self, command, known, error) ? g_steal_pointer(&self) : NULL;
 }
 
@@ -282,13 +290,7 @@ void template_destroy(template *self)
 
 bool template_numbers_tasks(const template *self)
 {
-    for (guint i = 0; i < self->shown->len; i++) {
-        const Word *word = self->shown->pdata[i];
-        for (size_t j = 0; j < word->n_pieces; j++)
-            if (word->pieces[j]->form == FORM__NUMBER)
-                return true;
-    }
-    return false;
+    return has_form(self->shown, is_number) || has_form(self->variables, is_number);
 }
 
 bool template_check_row(const template *self, const char *const *values, GError **error)

@@ -13,11 +13,12 @@ typedef struct {
     GPtrArray *evaluated; /* of Word: values that the shell does arithmetic on */
     bool is_script;
     bool has_placeholder;
-    char *first_word; /* of the script, if that is a plain name */
+    char *first_word; /* of the script, if that names a program */
 } template;
 
-/* With no `command`, the values are the script. Without a placeholder they are appended. */
-template *template_new(char **command, const columns *known, GError **error);
+/* With no `command`, the values are the script. Without a placeholder they are appended.
+ * `settings` are those of --env, or NULL. */
+template *template_new(char **command, char **settings, const columns *known, GError **error);
 
 /* A word for each path, or for each value of a lone {}. `paths` may be NULL. */
 template *template_of_paths(char **paths, const columns *known, GError **error);

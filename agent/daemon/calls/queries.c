@@ -1,5 +1,7 @@
 /* Calls that read jobs, results and output. */
+#include "common/files/folder.h"
 #include "core/base/result.h"
+#include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
 
@@ -15,11 +17,35 @@ static bool matches(const job *job, const char *text)
            (g_str_has_prefix(job->id.text, text) || g_str_equal(job->state.plan->name, text));
 }
 
+/* A copy that is not current answers only if there is no better one to wait for. */
+static bool awaits_home(const agent *host, const replica *copy)
+{
+    return !replica_is_current(copy) &&
+           voters_have_quorum(raft_keepers(copy->raft), node_members(host->node));
+}
+
+/* Those that are forgotten are left out: they have left, and keep nothing. */
+static GArray *list_missing_voters(const agent *host, const replica *copy)
+{
+    const Keepers *keepers = raft_keepers(copy->raft);
+    GArray *missing = g_array_new(FALSE, FALSE, sizeof(agent_id));
+    for (size_t i = 0; !replica_is_current(copy) && i < keepers->n_voters; i++) {
+        const member *voter = members_find(node_members(host->node), keepers->voters[i]);
+        if (voter && !member_is_alive(voter) && (!voter->info->leaving || voter->info->n_roles))
+            g_array_append_val(missing, voter->id);
+    }
+    return missing;
+}
+
 void serve_listing(pending *self, const replica *copy)
 {
     const Listing *listing = self->call->listing;
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(wire_free);
     const job *exact = ledger_find_id(copy->ledger, listing->match);
+    if (awaits_home(self->host, copy) && !(exact && job_has_succeeded(exact))) {
+        pending_defer(self, "the job has no home at the moment");
+        return;
+    }
     const GPtrArray *jobs = exact ? NULL : ledger_jobs(copy->ledger);
     if (exact && job_exists(exact))
         g_ptr_array_add(found, describe_job(self->host->node, copy, exact));
@@ -34,10 +60,9 @@ void serve_listing(pending *self, const replica *copy)
             self->answer.cursor = each->state.born;
         }
     }
-    if (!exact && !copy->home && job_id_names_log(listing->match, copy->log)) {
-        pending_defer(self, "the job has no home at the moment"); /* this copy may be behind */
-        return;
-    }
+    g_autoptr(GArray) missing = list_missing_voters(self->host, copy);
+    self->answer.missing = (agent_id *)(void *)missing->data;
+    self->answer.n_missing = exact && job_exists(exact) ? 0 : missing->len;
     self->answer.jobs = (JobStatus **)found->pdata;
     self->answer.n_jobs = found->len;
     pending_answer(self);
@@ -53,11 +78,12 @@ typedef struct {
     GArray *row_views;
     size_t bytes;
     uint32_t seen;
+    GError **error;
 } page;
 
 static bool is_full(const page *self)
 {
-    return self->bytes > BATCH_BYTES || self->seen >= PAGE_TASKS;
+    return *self->error || self->bytes > BATCH_BYTES || self->seen >= PAGE_TASKS;
 }
 
 static void abridge(Result *result)
@@ -78,7 +104,7 @@ static void add(page *self, Result *result)
         result->files->data.len = 0;
     if (self->watch->with_rows)
         archive_row(self->host->archive, self->log, self->job->key, self->job->state.plan->width,
-                    result->task, &row);
+                    result->task, &row, self->error);
     g_ptr_array_add(self->results, result);
     g_byte_array_append(self->rows, row.data, (guint)row.len);
     g_array_append_val(self->row_views, row);
@@ -123,7 +149,8 @@ static void gather_by_task(page *self, Answer *answer)
     uint64_t stored = watch->cursor; /* the task of `item` */
     for (answer->cursor = watch->cursor; answer->cursor < last && !is_full(self);) {
         if (stored <= answer->cursor)
-            stored = database_next(read, &item) ? item.key : UINT64_MAX;
+            stored =
+                store_next(self->host->store, read, &item, self->error) ? item.key : UINT64_MAX;
         answer->cursor = watch->with_gaps ? answer->cursor + 1 : MIN(stored, last);
         if ((answer->cursor != stored || !consider(self, &item)) && watch->with_gaps)
             add_gap(self, (uint32_t)answer->cursor);
@@ -142,7 +169,8 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
         return;
     sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_NEW_RESULTS,
                                        self->log, after, self->job->key, self->job->state.changed);
-    for (Item item; database_next(read, &item) && item.version <= answer->cursor;) {
+    for (Item item; store_next(self->host->store, read, &item, self->error) &&
+                    item.version <= answer->cursor;) {
         consider(self, &item);
         answer->cursor = is_full(self) ? item.version : answer->cursor;
     }
@@ -150,10 +178,9 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
     answer->more = is_full(self);
 }
 
-static Recipe *public_recipe(const agent *host, log_id log, job_key job)
+static Recipe *public_recipe(const agent *host, log_id log, job_key job, GError **error)
 {
-    g_autoptr(GBytes) packed = archive_recipe(host->archive, log, job);
-    Recipe *recipe = packed ? wire_unpack_bytes(&recipe__descriptor, packed) : NULL;
+    Recipe *recipe = archive_recipe(host->archive, log, job, error);
     if (recipe)
         recipe->environment.len = 0;
     return recipe;
@@ -163,7 +190,13 @@ static void answer_watch(pending *self, const replica *copy, const page *found)
 {
     wire_auto JobStatus *status = describe_job(self->host->node, copy, found->job);
     wire_auto Recipe *recipe =
-        found->watch->with_recipe ? public_recipe(self->host, copy->log, found->job->key) : NULL;
+        found->watch->with_recipe
+            ? public_recipe(self->host, copy->log, found->job->key, found->error)
+            : NULL;
+    if (*found->error) {
+        pending_defer_unread(self, *found->error);
+        return;
+    }
     Answer *answer = &self->answer;
     answer->jobs = &status;
     answer->n_jobs = 1;
@@ -182,15 +215,29 @@ void serve_watch(pending *self, const replica *copy)
     Watch *watch = self->call->watch;
     const job *job = ledger_find(copy->ledger, watch->job);
     if (!job || !job_exists(job)) {
-        bool certain = copy->home || ledger_epitaph(copy->ledger, watch->job);
+        bool certain = replica_is_current(copy) || ledger_epitaph(copy->ledger, watch->job);
         (certain ? pending_refuse : pending_defer)(
             self, certain ? "the job has been removed" : "the job has no home at the moment");
+        return;
+    }
+    if (!replica_is_sure_of(copy, job) && (watch->wait_ms || awaits_home(self->host, copy))) {
+        g_autofree char *why = describe_wait_for_keepers(job, raft_keepers(copy->raft),
+                                                         node_members(self->host->node));
+        pending_defer(self, "job %s is %s", job->id.text, why);
         return;
     }
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(wire_free);
     g_autoptr(GByteArray) rows = g_byte_array_new();
     g_autoptr(GArray) row_views = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
-    page found = {self->host, watch, copy->log, job, results, rows, row_views, 0, 0};
+    g_autoptr(GError) error = NULL;
+    page found = {.host = self->host,
+                  .watch = watch,
+                  .log = copy->log,
+                  .job = job,
+                  .results = results,
+                  .rows = rows,
+                  .row_views = row_views,
+                  .error = &error};
     if (watch->sequence == SEQUENCE__BY_TIME)
         gather_by_time(&found, raft_applied(copy->raft), &self->answer);
     else if (watch->sequence != SEQUENCE__NO_RESULTS)
@@ -199,7 +246,8 @@ void serve_watch(pending *self, const replica *copy)
     int64_t now_us = clock_now_us();
     self->until_us =
         self->until_us ? self->until_us : now_us + MIN(watch->wait_ms, MAX_WAIT_MS) * MS;
-    if (results->len || self->answer.more || job_is_over(job) || now_us >= self->until_us) {
+    if (error || results->len || self->answer.more || job_is_over(job) ||
+        now_us >= self->until_us) {
         answer_watch(self, copy, &found);
         return;
     }
@@ -223,8 +271,8 @@ void serve_peek(pending *self)
     int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
     Blob spooled = BLOB__INIT;
     self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
-    g_autoptr(GBytes) chunk =
-        blobs_read(host->blobs, &spooled, peek->err ? STREAM__ERR : STREAM__OUT, peek->offset);
+    closed_auto int file = blobs_open(host->blobs, &spooled, peek->err ? STREAM__ERR : STREAM__OUT);
+    g_autoptr(GBytes) chunk = file < 0 ? NULL : chunk_read(file, peek->offset);
     if (chunk)
         self->answer.data = wire_view(chunk);
     pending_answer(self);

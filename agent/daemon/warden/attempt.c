@@ -1,6 +1,7 @@
 #include "daemon/warden/attempt.h"
 
 #include "common/clock.h"
+#include "common/files/folder.h"
 #include "core/base/result.h"
 #include "daemon/warden/capture.h"
 #include "daemon/warden/priority.h"
@@ -149,43 +150,8 @@ static void watch(attempt *self)
             ;
 }
 
-static void spawn_and_watch(attempt *self, launcher *launcher, const Start *start)
-{
-    bool unfit = false;
-    self->first = launcher_spawn(launcher, start, self->streams[0].ends[1],
-                                 self->streams[1].ends[1], &unfit, &self->fault);
-    if (self->first > 0)
-        watch(self);
-    else
-        self->result.outcome = unfit ? OUTCOME__UNFIT : OUTCOME__FAULT;
-}
-
-static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
-{
-    attempt *self = data;
-    errno = ENOSPC;
-    return capture_add(&self->streams[STREAM__FILES], bytes, length, NULL) ? (ssize_t)length : 0;
-}
-
-static void collect_files(attempt *self, const workplace *place, const Start *start)
-{
-    g_autoptr(GString) remarks = g_string_new(NULL);
-    self->claims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    harvest made = {fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
-                    self->claims, remarks};
-    bool packed = workplace_harvest(place, start, &made, &self->fault);
-    bool written = !ferror(made.pack);
-    if ((fclose(made.pack) != 0 || !written) && packed)
-        error_set(&self->fault, "its files would fill the agent's disk");
-    self->result.changed_input = remarks->len > 0;
-    capture_add(&self->streams[STREAM__ERR], remarks->str, remarks->len, NULL);
-    if (self->fault) {
-        self->result.outcome = OUTCOME__FAULT;
-        capture_abandon(&self->streams[STREAM__FILES]);
-    }
-}
-
-/* Copying may have outlasted the lease that the attempt came with, or the wish for it. */
+/* Copying, or a slow directory, may have outlasted the lease that the attempt came with, or the
+ * wish for it. */
 static bool is_still_wanted(attempt *self)
 {
     post *post = self->post;
@@ -199,12 +165,55 @@ static bool is_still_wanted(attempt *self)
     return !self->doomed && !post->dismissed && self->started_us < self->lease_until_us;
 }
 
+static void spawn_and_watch(attempt *self, launcher *launcher, const Start *start)
+{
+    closed_auto int directory = launcher_prepare(launcher, &self->result, &self->fault);
+    if (directory < 0) {
+        self->result.outcome = OUTCOME__UNFIT;
+        return;
+    }
+    if (!is_still_wanted(self))
+        return;
+    bool unfit = false;
+    self->first = launcher_spawn(launcher, start, directory, self->streams[0].ends[1],
+                                 self->streams[1].ends[1], &unfit, &self->fault);
+    if (self->first > 0)
+        watch(self);
+    else
+        self->result.outcome = unfit ? OUTCOME__UNFIT : OUTCOME__FAULT;
+    if (self->result.outcome == OUTCOME__KILLED && launcher_lacking_limit(launcher) && !self->fault)
+        error_set(&self->fault, "the agent's hard limit on %s is below the submitter's limit",
+                  launcher_lacking_limit(launcher));
+}
+
+static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
+{
+    attempt *self = data;
+    errno = ENOSPC;
+    return capture_add(&self->streams[STREAM__FILES], bytes, length, NULL) ? (ssize_t)length : 0;
+}
+
+static void collect_files(attempt *self, const workplace *place, const Start *start)
+{
+    self->claims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    harvest made = {.pack = fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
+                    .claims = self->claims};
+    bool packed = workplace_harvest(place, start, &made, &self->fault);
+    bool written = !ferror(made.pack);
+    if ((fclose(made.pack) != 0 || !written) && packed)
+        error_set(&self->fault, "its files would fill the agent's disk");
+    if (self->fault) {
+        self->result.outcome = OUTCOME__FAULT;
+        capture_abandon(&self->streams[STREAM__FILES]);
+    }
+}
+
 static void run_privately(attempt *self, launcher *launcher, const Start *start)
 {
     workplace *place = launcher_workplace(launcher);
     clock_t began = clock();
     self->result.outcome = OUTCOME__FAULT;
-    if (workplace_furnish(place, start, &self->result, &self->fault) && is_still_wanted(self))
+    if (workplace_furnish(place, start, &self->result, &self->fault))
         spawn_and_watch(self, launcher, start);
     int64_t ended_us = clock_now_us();
     self->result.run_us = ended_us - self->started_us;
@@ -246,6 +255,7 @@ void attempt_run(post *post, launcher *launcher, const Start *start)
                     .lease_until_us = start->lease_until_us,
                     .kill_us = NEVER};
     self.result.trace = start->trace;
+    self.result.input_version = start->own->version;
     self.result.started_at_us = g_get_real_time();
     for (Stream stream = 0; stream < STREAMS; stream++)
         capture_open(&self.streams[stream], post->spool, start->trace, stream,

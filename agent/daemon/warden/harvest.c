@@ -6,17 +6,31 @@
 /* Their claims go in the task's result. */
 #define MOST_FILES 100000
 
+static bool check_room(const workplace *self, const FTSENT *entry, GError **error)
+{
+    return entry->fts_info != FTS_F ||
+           place_has_room(self->spool, (uint64_t)entry->fts_statp->st_size) ||
+           fail(error, "its output %s would fill the agent's disk", folder_path(entry));
+}
+
 static bool reap(const workplace *self, const FTSENT *entry, harvest *into, GError **error)
 {
     const char *path = folder_path(entry);
     if (into->claims->len == MOST_FILES)
         return fail(error, "it made more than the limit of %d files", MOST_FILES);
-    if (entry->fts_info == FTS_F &&
-        !place_has_room(self->spool, (uint64_t)entry->fts_statp->st_size))
-        return fail(error, "its output %s would fill the agent's disk", path);
+    if (!check_room(self, entry, error))
+        return false;
     if (entry->fts_info != FTS_D)
         g_array_append_val(into->claims, (uint64_t){fingerprint(wire_view_text(path))});
     return pack_add(into->pack, entry, error);
+}
+
+static bool keep_if_changed(const workplace *self, const fixture *input, const FTSENT *entry,
+                            harvest *into, GError **error)
+{
+    if (entry->fts_info == FTS_D || fixture_is_intact(input, entry))
+        return true;
+    return check_room(self, entry, error) && pack_add_changed_input(into->pack, entry, error);
 }
 
 /* Python writes its caches beside any module that it imports, and each slot's differ. */
@@ -29,13 +43,9 @@ static bool gather_new(const workplace *self, harvest *into, GError **error)
             continue;
         if (g_str_equal(entry->fts_name, "__pycache__"))
             fts_set(tree, entry, FTS_SKIP);
-        else if (!known && !reap(self, entry, into, error))
+        else if (!(known ? keep_if_changed(self, known, entry, into, error)
+                         : reap(self, entry, into, error)))
             return false;
-        else if (known && entry->fts_info != FTS_D && !fixture_is_intact(known, entry))
-            g_string_printf(into->remarks,
-                            "shoal: the task changed its input %s, which returns only if --out "
-                            "names it\n",
-                            folder_path(entry));
     }
     return true;
 }
