@@ -104,6 +104,8 @@ metrics metrics_of(const trial *run)
     measure_use(&self, run, self.values[METRIC_MAKESPAN]);
     self.values[METRIC_MESSAGES] = (double)run->messages / run->work->task_count;
     self.values[METRIC_OTHER_MESSAGES] = (double)run->other_messages / run->work->task_count;
+    self.values[METRIC_BUSIEST_MESSAGES] =
+        run->busiest_messages ? (double)run->busiest_messages / run->work->task_count : NAN;
     self.values[METRIC_ACCEPTED] =
         run->requests ? (double)run->accepted / (double)run->requests : NAN;
     return self;

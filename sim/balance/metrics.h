@@ -18,6 +18,7 @@ typedef enum {
     METRIC_LONGEST_WAIT,
     METRIC_WIDE_WAIT, /* these two are NAN without such tasks */
     METRIC_URGENT_WAIT,
+    METRIC_BUSIEST_MESSAGES, /* NAN for a rival */
     METRIC_COUNT,
 } metric;
 

@@ -53,10 +53,11 @@ START_TEST(metrics_follow_from_the_outcomes)
                                            .outcomes = outcomes,
                                            .messages = 6,
                                            .other_messages = 9,
+                                           .busiest_messages = 12,
                                            .requests = 4,
                                            .accepted = 1});
-    const double expected[METRIC_COUNT] = {5, 4,    10,       10,      0.7, 0.3, 2,
-                                           3, 0.25, sqrt(14), 1.0 / 3, 1,   0,   1};
+    const double expected[METRIC_COUNT] = {5,    4,        10,      10, 0.7, 0.3, 2, 3,
+                                           0.25, sqrt(14), 1.0 / 3, 1,  0,   1,   4};
     for (size_t i = 0; i < METRIC_COUNT; i++)
         ck_assert_double_eq_tol(measured.values[i], expected[i], 1e-9);
 }

@@ -20,6 +20,8 @@ static const struct {
     {"longest_wait_s", "longest_wait_ci95_s", "longest wait (s)", 3},
     {"wide_wait_s", "wide_wait_ci95_s", "mean wait if wide (s)", 3},
     {"urgent_wait_s", "urgent_wait_ci95_s", "mean wait if urgent (s)", 3},
+    {"busiest_messages_per_task", "busiest_messages_per_task_ci95",
+     "messages a task at the busiest agent", 2},
 };
 
 const char *findings_key(size_t index)

@@ -18,8 +18,9 @@
 typedef struct {
     trial *run;
     world *world;
-    log_id *logs;    /* of each agent */
-    int64_t zero_us; /* the workload's time 0; NEVER until then */
+    log_id *logs;       /* of each agent */
+    uint64_t *messages; /* likewise: sent and received */
+    int64_t zero_us;    /* the workload's time 0; NEVER until then */
     uint32_t ended;
     onlooker *onlooker; /* NULL unless the trial is for a report, and has begun */
 } host;
@@ -38,6 +39,12 @@ static void route(void *owner, machine *from, machine *to, const send_effect *se
         self->run->messages++;
     else if (self->zero_us != NEVER)
         self->run->other_messages++;
+    if (self->zero_us != NEVER) {
+        uint64_t most = MAX(self->messages[from->index], self->messages[to->index]) + 1;
+        self->run->busiest_messages = MAX(self->run->busiest_messages, most);
+        self->messages[from->index]++;
+        self->messages[to->index]++;
+    }
     world_deliver(self->world, to, bytes,
                   pool_link_us(self->run->work->pool, from->index, to->index));
 }
@@ -192,7 +199,8 @@ static void count_requests(const host *self)
 static void play(trial *run)
 {
     g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
-    host self = {run, .logs = logs, .zero_us = NEVER};
+    g_autofree uint64_t *messages = g_new0(uint64_t, run->work->pool->agents);
+    host self = {.run = run, .logs = logs, .messages = messages, .zero_us = NEVER};
     world_hooks hooks = {
         route, started, ended, replied, ring, .stepped = run->told ? stepped : NULL, copy_us};
     g_autoptr(world) pool = self.world =
