@@ -239,6 +239,17 @@ START_TEST(two_sweeps_share_even_the_home_of_one)
 }
 END_TEST
 
+START_TEST(sweeps_of_unequal_tasks_share_evenly_too)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 4, 16);
+    pool->on_start = draw_exponential;
+    job_key first = story_submit(pool, 0, 100000), second = story_submit(pool, 1, 100000);
+    story_pass(pool, 30 * SECOND);
+    ck_assert_double_eq_tol(
+        log((double)story_starts_of(pool, first) / story_starts_of(pool, second)), 0, log(1.3));
+}
+END_TEST
+
 START_TEST(a_higher_priority_takes_the_whole_pool)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
@@ -324,6 +335,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, one_long_task_is_forgiven_and_a_lasting_change_is_learnt, 0, 2);
     tcase_add_loop_test(tests, a_larger_job_of_the_same_kind_makes_no_agent_look_slow, 0, 2);
     tcase_add_loop_test(tests, two_sweeps_share_even_the_home_of_one, 0, 2);
+    tcase_add_loop_test(tests, sweeps_of_unequal_tasks_share_evenly_too, 0, 3);
     tcase_add_loop_test(tests, a_higher_priority_takes_the_whole_pool, 0, 2);
     tcase_add_loop_test(tests, a_choosy_job_runs_only_where_and_as_it_may, 0, 2);
     tcase_add_loop_test(tests, pinned_thresholds_strand_no_task, 0, 2);

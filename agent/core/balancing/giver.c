@@ -46,13 +46,16 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
 }
 
 /* An agent with more slots deals out turns that much faster. */
-int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent)
+int64_t giver_handicap_us(const giver *self, const contact *agent)
 {
-    double task_s = stock_run_s(self->stock, tasks, agent->member, 0);
-    task_s += stock_move_s(self->stock, tasks, agent->member);
     double trip_s = contacts_round_trip_s(&self->contacts, agent);
-    return microseconds_of((HANDICAP_TASKS * task_s + HANDICAP_TRIPS * trip_s) /
-                           member_offered(agent->member));
+    return microseconds_of(HANDICAP_TRIPS * trip_s / member_offered(agent->member));
+}
+
+float giver_run_s(const giver *self, const lot *tasks, const member *agent)
+{
+    return (float)(stock_run_s(self->stock, tasks, agent, 0) +
+                   stock_move_s(self->stock, tasks, agent));
 }
 
 giver_counts giver_tally(const giver *self)

@@ -1,5 +1,6 @@
 #include "core/balancing/line.h"
 
+#include "core/balancing/sizes.h"
 #include "core/base/resources.h"
 
 line line_new(context *context)
@@ -52,13 +53,25 @@ void line_remove(line *self, const member *from)
     line_remove_reservation(self, from);
 }
 
-static bool goes_before(const standing_request *first, const standing_request *second)
+/* Tasks within a factor of two count as equals, so that like jobs share evenly whatever the noise
+ * in their sizes. An agent with more slots deals out turns that much faster. */
+static int64_t due_us(const line *self, const standing_request *request,
+                      const standing_request *rival)
+{
+    double longer_s = MAX(request->run_s / 2 - rival->run_s, 0);
+    return request->since_us +
+           microseconds_of(HANDICAP_TASKS * longer_s /
+                           member_offered(members_self(self->context->members)));
+}
+
+static bool goes_before(const line *self, const standing_request *first,
+                        const standing_request *second)
 {
     if (first->priority != second->priority)
         return first->priority > second->priority;
     if (first->starved != second->starved)
         return first->starved;
-    return first->since_us < second->since_us;
+    return due_us(self, first, second) < due_us(self, second, first);
 }
 
 /* Reservations are kept in the order of their claims. */
@@ -77,9 +90,10 @@ standing_request *line_put(line *self, const member *from, const Request *reques
                               .needs = reserves ? *request->needs : (Resources)RESOURCES__INIT,
                               .priority = request->priority,
                               .starved = request->starved,
+                              .run_s = request->run_s,
                               .since_us = now_us - request->waited_us + request->handicap_us};
     guint place = entries->len;
-    while (reserves && place > 0 && goes_before(&fresh, entry_at(entries, place - 1)))
+    while (reserves && place > 0 && goes_before(self, &fresh, entry_at(entries, place - 1)))
         place--;
     g_array_insert_val(entries, place, fresh);
     return entry_at(entries, place);
@@ -121,7 +135,7 @@ static void apply_reservations(const line *self, line_turn *turn, line_filter *m
     for (guint i = 0; i < self->reservations->len; i++) {
         const standing_request *wide = entry_at(self->reservations, i);
         standing_request *owner = line_find(self, wide->from);
-        if (turn->request && goes_before(turn->request, wide)) {
+        if (turn->request && goes_before(self, turn->request, wide)) {
             turn->least_priority = MAX(turn->least_priority, wide->priority);
             return;
         }
@@ -150,7 +164,7 @@ line_turn line_next(line *self, Resources room, uint64_t ended, line_filter *may
         standing_request *each = line_at(self, i);
         if (is_parked(self, each, ended) || !may_accept(owner, each))
             continue;
-        bool leads = !turn.request || goes_before(each, turn.request);
+        bool leads = !turn.request || goes_before(self, each, turn.request);
         if (turn.request)
             note_rival(&turn, leads ? turn.request : each);
         turn.request = leads ? each : turn.request;

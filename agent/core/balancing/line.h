@@ -1,5 +1,6 @@
 /* The requests that stand at this agent, its own among them. They are served by priority, then
- * those for a job with no task out, then the longest waiting.
+ * those for a job with no task out, then the longest waiting. Tasks that are over twice as long as
+ * another request's count as having waited less.
  *
  * An agent has one request here at most, and besides that one reservation: a request for a task
  * that needs more than is free. What a reservation needs is kept from all the requests behind it,
@@ -23,6 +24,7 @@ typedef struct {
     int32_t priority;
     bool starved;
     int64_t since_us;
+    double run_s;
 
     /* It found no use for the room. It waits until another attempt has ended, or the time. */
     uint64_t ended;

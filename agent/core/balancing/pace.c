@@ -10,7 +10,7 @@
 
 /* Mean sizes follow so many of the latest tasks. People submit like jobs in spells, so a kind's
  * memory is short. A job's holds many rounds of the tasks that it has running. */
-#define KIND_MEMORY 50
+#define KIND_MEMORY 25
 #define JOB_MEMORY 200
 #define JOB_MEMORY_ROUNDS 10
 

@@ -133,6 +133,7 @@ static void renew(taker *self, const member *from, const Ticket *ticket, uint64_
     known->priority = ticket->priority;
     known->starved = ticket->starved;
     known->since_us = now_us - ticket->waited_us + ticket->handicap_us;
+    known->run_s = ticket->run_s;
     known->ended = ended;
     known->parked_until_us = parks ? now_us + ANSWER_US : 0;
 }
