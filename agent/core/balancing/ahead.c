@@ -39,7 +39,7 @@ static double useful_s(const giver *self, const lot *tasks, const contact *agent
     double task_s = task_s_at(self, tasks, agent->member);
     double trip_s = contacts_round_trip_s(&self->contacts, agent) + self->context->commit_s;
     double batch_s = task_s < seconds_of(AHEAD_US) / 2 ? seconds_of(AHEAD_US) : 0;
-    if (trip_s < NOTABLE_TRIP * task_s)
+    if (trip_s < NOTABLE_TRIP * task_s || tasks->plan->consigned)
         return batch_s;
     return MAX(batch_s, MAX(COVERED_TRIPS * trip_s, task_s));
 }

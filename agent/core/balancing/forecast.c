@@ -148,18 +148,22 @@ double forecast_queue_s(const forecast *self)
 }
 
 /* How many of this agent's tasks the clearly faster agents in view would finish sooner than that
- * agent would finish one. A turn is a slot of theirs that comes free in time. */
+ * agent would finish one. A turn is a slot of theirs that comes free in time. A move of inputs
+ * counts twice, since it also takes the link of the agent that has them. */
 static double finished_sooner(const forecast *self, const contact *agent)
 {
     double task_s = forecast_task_s(self, agent), within_s = task_s - overdue_s(self);
     double own_uncertainty = uncertainty(context_load(self->stock->context, agent->member));
+    double move_s = stock_move_s(self->stock, self->tasks, agent->member);
     double free_slots = 0, turns = 0, contended_turns = 0, contended_rate = 0;
     for (uint32_t place = 0; place <= self->view->count; place++) {
         const prospect *other = &self->agents[place];
-        double other_s = other->task_s * other->uncertainty * own_uncertainty;
+        double other_s = other->task_s + (other->task_s - other->move_s) *
+                                             (other->uncertainty * own_uncertainty - 1);
         if (other_s >= CLEARLY_FASTER * task_s || other->task_s >= within_s)
             continue;
-        double own_turns = other->full_rate * MAX(within_s - other_s, 0);
+        double own_turns =
+            other->full_rate * (MAX(within_s - other_s, 0) + MAX(move_s - other->move_s, 0));
         free_slots += other->free_slots;
         turns += own_turns;
         contended_turns += own_turns * other->contention;

@@ -5,6 +5,9 @@
  * second. */
 #define HANDICAP_TRIPS 500
 
+/* So do the tasks whose inputs the agent holds. */
+#define HANDICAP_MOVES 12
+
 giver *giver_new(context *context, const policy *policy, stock *stock, taker *taker)
 {
     giver *self = g_new(giver, 1);
@@ -46,16 +49,11 @@ uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent)
 }
 
 /* An agent with more slots deals out turns that much faster. */
-int64_t giver_handicap_us(const giver *self, const contact *agent)
+int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent)
 {
-    double trip_s = contacts_round_trip_s(&self->contacts, agent);
-    return microseconds_of(HANDICAP_TRIPS * trip_s / member_offered(agent->member));
-}
-
-float giver_run_s(const giver *self, const lot *tasks, const member *agent)
-{
-    return (float)(stock_run_s(self->stock, tasks, agent, 0) +
-                   stock_move_s(self->stock, tasks, agent));
+    double distance_s = HANDICAP_TRIPS * contacts_round_trip_s(&self->contacts, agent) +
+                        HANDICAP_MOVES * stock_move_s(self->stock, tasks, agent->member);
+    return microseconds_of(distance_s / member_offered(agent->member));
 }
 
 giver_counts giver_tally(const giver *self)

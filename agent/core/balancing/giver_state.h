@@ -43,9 +43,8 @@ static inline int64_t giver_waited_us(const giver *self, const lot *tasks)
     return self->context->now_us - MAX(tasks->since_us, self->served_us);
 }
 
-/* What counts against that claim at this agent: the distance, and the length of the tasks. */
-int64_t giver_handicap_us(const giver *self, const contact *agent);
-float giver_run_s(const giver *self, const lot *tasks, const member *agent);
+/* What counts against that claim at this agent, for its distance from the home and the inputs. */
+int64_t giver_handicap_us(const giver *self, const lot *tasks, const contact *agent);
 
 /* Lists the stock afresh, which outdates the forecast. */
 void giver_take_stock(giver *self);

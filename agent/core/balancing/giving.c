@@ -168,8 +168,8 @@ static void conclude(giver *self, const deal *made, Ticket *ticket)
     ticket->standing = narrow && (made->given || outranked) ? STANDING__MORE : STANDING__LATER;
     ticket->priority = made->with->priority = next->plan->priority;
     ticket->starved = made->with->starved = !next->out;
-    ticket->handicap_us = giver_handicap_us(self, made->with);
-    ticket->run_s = giver_run_s(self, next, made->to);
+    ticket->handicap_us = giver_handicap_us(self, next, made->with);
+    ticket->run_s = (float)stock_run_s(self->stock, next, made->to, 0);
     ticket->waited_us = giver_waited_us(self, next);
     ticket->slots = stock_slots(self->stock);
     ticket->ahead_us = made->given ? ahead_depth_us(self, next, made->with) : 0;

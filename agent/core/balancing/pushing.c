@@ -40,8 +40,8 @@ bool pushing_try(giver *self, contact *to, const lot *tasks, prospect expected)
     int64_t silent_us = self->context->now_us - peer->heard_us;
     double trip_s = contacts_round_trip_s(&self->contacts, to);
     if (self->policy->kind == POLICY_PAPER || !tasks->job || !ahead_is_allowed(tasks, peer) ||
-        !peer->heard_us || peer->clock_boot != peer->info->boot || silent_us > CLOCK_TRUSTED_US ||
-        trip_s < NOTABLE_TRIP * expected.task_s)
+        tasks->plan->consigned || !peer->heard_us || peer->clock_boot != peer->info->boot ||
+        silent_us > CLOCK_TRUSTED_US || trip_s < NOTABLE_TRIP * expected.task_s)
         return false;
     Resources room = RESOURCES__INIT;
     room.cpus = presumed_room(self, to, tasks, expected);

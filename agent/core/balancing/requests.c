@@ -51,8 +51,8 @@ void requests_send(giver *self, contact *to, const lot *tasks, double task_s)
     request.slots = stock_slots(self->stock);
     request.ahead_us = ahead_depth_us(self, tasks, to);
     request.task_s = (float)task_s;
-    request.handicap_us = giver_handicap_us(self, to);
-    request.run_s = giver_run_s(self, tasks, to->member);
+    request.handicap_us = giver_handicap_us(self, tasks, to);
+    request.run_s = (float)stock_run_s(self->stock, tasks, to->member, 0);
     request.wants_answer = wants_answer(self, to);
     request.at_once = !giver_requests_stand(self, to);
     deliver(self, to, &request);
@@ -68,7 +68,7 @@ void requests_reserve(giver *self, contact *at, const lot *wide)
     request.priority = wide->plan->priority;
     request.starved = !wide->out;
     request.task_s = (float)at->task_s;
-    request.run_s = giver_run_s(self, wide, at->member);
+    request.run_s = (float)stock_run_s(self->stock, wide, at->member, 0);
     request.needs = &needs;
     deliver(self, at, &request);
 }

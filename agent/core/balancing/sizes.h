@@ -14,7 +14,7 @@
  * this many of its run times. With two, two jobs would share a slot evenly by time. This figure
  * lets short tasks overtake, which is what keeps the mean response low when the pool is overloaded.
  */
-#define HANDICAP_TASKS 48
+#define HANDICAP_TASKS 100
 
 /* The mean of recent sizes. Zero is empty. */
 typedef struct {
