@@ -20,4 +20,13 @@ foreach(source ${suites})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+# Each FOLDER/NAME.bats is one CTest test too, with the built programs first on its PATH.
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.bats)
+foreach(script ${scripts})
+  string(REGEX REPLACE "(.*)/(.*)\\.bats" "\\1-\\2" name ${script})
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/run_bats
+                                ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
 add_subdirectory(fuzz)
