@@ -91,10 +91,12 @@ static void read_preamble(sheet *self)
         csv_set_delim(&self->parser, (unsigned char)self->separator);
 }
 
-/* Leaves the chunk empty at the end of the file. */
+/* Keeps what is unread. Adds nothing to it at the end of the file. */
 static bool read_chunk(sheet *self, GError **error)
 {
-    size_t length = fread(self->chunk, 1, CHUNK_BYTES, self->file);
+    size_t length = strlen(self->unread);
+    memmove(self->chunk, self->unread, length);
+    length += fread(self->chunk + length, 1, CHUNK_BYTES - length, self->file);
     self->chunk[length] = '\0';
     self->unread = self->chunk;
     if (ferror(self->file))
@@ -115,6 +117,7 @@ sheet *sheet_open(const char *path, GError **error)
     g_autoptr(sheet) self = g_new0(sheet, 1);
     self->path = g_strdup(path);
     self->file = file;
+    self->unread = self->chunk;
     self->line = 1;
     self->cells = g_ptr_array_new();
     self->texts = g_string_chunk_new(1024);
@@ -273,7 +276,7 @@ bool sheet_next(sheet *self, sheet_row *row, GError **error)
         self->row_bytes = 0;
         self->row_has_text = self->row_ended = false;
         row->line = self->line;
-        if (!*self->unread && !read_chunk(self, error))
+        if (!self->unread[strspn(self->unread, " ")] && !read_chunk(self, error))
             return false;
         row->commented = self->unread[strspn(self->unread, " ")] == '#';
         if (!(row->commented ? read_commented_row : read_row)(self, row->line, error))
