@@ -61,7 +61,9 @@ bool path_stays_inside(const char *path)
 /* It may climb only at its start, through folders that are known to be real. */
 bool link_stays_inside(const char *path, const char *target)
 {
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (const char *slash = NULL; (slash = strchr(path, '/')); path = slash + 1) {
+        if (slash == path || g_str_has_prefix(path, "./")) /* these go no deeper */
+            continue;
         if (g_str_equal(target, ".."))
             return true;
         target += g_str_has_prefix(target, "../") ? 3 : 0;
