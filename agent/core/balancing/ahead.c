@@ -4,7 +4,8 @@
  * for a round trip and a commit. So where that trip is a notable part of a task, the runner holds
  * enough to cover it, and the shortest tasks go in batches. But no task is made to wait at a runner
  * for longer than it would have waited at its home, so a short queue is never given ahead, and a
- * sweep ends evenly. */
+ * sweep ends evenly.
+ * Tasks with inputs go ahead only in batches, since where they run matters more. */
 #include "core/balancing/giver_state.h"
 
 #include <math.h>
