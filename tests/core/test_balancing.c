@@ -127,6 +127,25 @@ START_TEST(an_agent_that_slows_down_passes_on_what_it_took_ahead)
 }
 END_TEST
 
+/* The batch of a job with -j 2 cannot go on to an agent of more slots, but other tasks can. */
+START_TEST(a_stale_batch_that_suits_no_peer_holds_up_no_other_job)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 1, 2);
+    story_add(pool, 4, 1);
+    story_pass(pool, 2 * SECOND);
+    pool->task_us[0] = pool->task_us[1] = 5 * MS;
+    Plan limited = PLAN__INIT;
+    limited.total = 2000;
+    limited.per_agent = 2;
+    story_submit_plan(pool, 0, limited);
+    story_pass(pool, 500 * MS);
+    pool->task_us[0] = MINUTE;
+    story_pass(pool, 600 * MS);
+    job_key other = story_submit(pool, 0, 10);
+    STORY_AWAIT(pool, SECOND, story_starts_of(pool, other) == 10);
+}
+END_TEST
+
 START_TEST(a_wide_task_is_not_starved_by_narrow_ones)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 2, 4);
@@ -328,6 +347,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_first_sweep_of_a_new_command_ends_near_the_optimum, 0, 10);
     tcase_add_loop_test(tests, a_short_job_does_not_wait_for_a_sweep, 0, 8);
     tcase_add_loop_test(tests, an_agent_that_slows_down_passes_on_what_it_took_ahead, 0, SEEDS);
+    tcase_add_test(tests, a_stale_batch_that_suits_no_peer_holds_up_no_other_job);
     tcase_add_loop_test(tests, a_wide_task_is_not_starved_by_narrow_ones, 0, SEEDS);
     tcase_add_loop_test(tests, the_shortest_tasks_leave_ptu_alone, 0, 2);
     tcase_add_loop_test(tests, unequal_tasks_show_the_slow_agent_and_slander_no_other, 0, 2);

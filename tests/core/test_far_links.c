@@ -54,6 +54,47 @@ START_TEST(a_peer_that_proves_full_gives_pushed_tasks_back_at_once)
 }
 END_TEST
 
+static void run_long(const machine *at G_GNUC_UNUSED, sim_attempt *attempt)
+{
+    attempt->ends_us = attempt->started_us + (attempt->job == 2 ? 10 * MINUTE : 40 * MS);
+}
+
+START_TEST(a_task_is_not_pushed_again_and_again_at_full_peers)
+{
+    g_autoptr(story) pool = far_pool((uint64_t)_i, 8, 40 * MS);
+    pool->on_start = run_long;
+    Plan other = PLAN__INIT;
+    other.kind = 1;
+    other.total = 32;
+    job_key filler = story_submit_plan(pool, 1, other);
+    STORY_AWAIT(pool, 10 * SECOND, story_starts_of(pool, filler) == 32);
+    story_submit(pool, 0, 1);
+    story_pass(pool, 20 * SECOND);
+    const node *home = story_agent(pool, 0)->node;
+    uint64_t requests = giver_tally(balancer_giver(node_balancer(home))).requests;
+    story_pass(pool, 20 * SECOND);
+    ck_assert_uint_le(giver_tally(balancer_giver(node_balancer(home))).requests - requests, 3 * 5);
+}
+END_TEST
+
+START_TEST(pushed_tasks_leave_reserved_room_alone)
+{
+    g_autoptr(story) pool = far_pool((uint64_t)_i, 8, 200 * MS);
+    Resources needs = RESOURCES__INIT;
+    needs.cpus = 8;
+    Plan wide = PLAN__INIT;
+    wide.total = 1;
+    wide.needs = &needs;
+    wide.priority = 1;
+    job_key urgent = 0;
+    for (int burst = 0; burst < 30; burst++) {
+        story_submit(pool, 0, 6);
+        urgent = burst == 10 ? story_submit_plan(pool, 1, wide) : urgent;
+    }
+    ck_assert_uint_eq(story_starts_of(pool, urgent), 1);
+}
+END_TEST
+
 /* Binding late would cost two round trips for each task: one to the home, and one to its keepers.
  */
 START_TEST(no_slot_idles_between_the_tasks_of_a_sweep)
@@ -71,5 +112,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_peer_that_is_known_to_be_idle_starts_after_one_link, 0, 3);
     tcase_add_loop_test(tests, a_peer_that_proves_full_gives_pushed_tasks_back_at_once, 0, 3);
+    tcase_add_loop_test(tests, a_task_is_not_pushed_again_and_again_at_full_peers, 0, 2);
+    tcase_add_loop_test(tests, pushed_tasks_leave_reserved_room_alone, 0, 2);
     tcase_add_loop_test(tests, no_slot_idles_between_the_tasks_of_a_sweep, 0, 6);
 }

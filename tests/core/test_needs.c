@@ -120,6 +120,59 @@ START_TEST(room_is_saved_no_longer_than_the_wide_task_waits)
 }
 END_TEST
 
+/* Its home still has tasks that wait, so it withdraws nothing, and they rank last. */
+START_TEST(a_cancelled_wide_task_frees_its_room_for_a_third_job)
+{
+    g_autoptr(story) pool = equipped_pool((uint64_t)_i);
+    pool->on_start = NULL;
+    pool->task_us[0] = pool->task_us[1] = 10 * MINUTE;
+    submit(pool, 0, 2 * SLOTS - 2, NEEDS(narrow[0]), 0);
+    story_pass(pool, SECOND);
+    job_key wide = submit(pool, 0, 1, NEEDS(whole[0]), 2);
+    story_pass(pool, SECOND);
+    submit(pool, 0, 10, NEEDS(narrow[0]), 0);
+    job_key middle = submit(pool, 1, 10, NEEDS(narrow[0]), 1);
+    story_pass(pool, 5 * SECOND);
+    ck_assert_uint_eq(story_starts_of(pool, middle), 0);
+    story_order(pool, wide, ACTION__CANCEL);
+    STORY_AWAIT(pool, 3 * SECOND, story_starts_of(pool, middle) == 2);
+}
+END_TEST
+
+START_TEST(an_urgent_task_that_cannot_go_ahead_gets_past_a_sweep_of_short_ones)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 2, 2);
+    pool->task_us[0] = pool->task_us[1] = 10 * MS;
+    story_submit(pool, 0, 1000000);
+    story_pass(pool, SECOND);
+    Plan once = PLAN__INIT;
+    once.total = 1;
+    once.once = true;
+    once.priority = 1;
+    job_key urgent = story_submit_plan(pool, (uint32_t)_i % 2, once);
+    STORY_AWAIT(pool, SECOND, story_starts_of(pool, urgent));
+}
+END_TEST
+
+START_TEST(a_job_at_its_limit_lends_its_priority_to_no_other)
+{
+    g_autoptr(story) pool = equipped_pool((uint64_t)_i);
+    Plan limited = PLAN__INIT;
+    limited.total = 1000;
+    limited.per_agent = 1;
+    limited.priority = 100;
+    job_key limited_jobs[] = {story_submit_plan(pool, 0, limited),
+                              story_submit_plan(pool, 1, limited)};
+    submit(pool, (uint32_t)_i, 10000, NEEDS(narrow[0]), 50);
+    story_pass(pool, SECOND);
+    job_key low = submit(pool, 1 - (uint32_t)_i, 10000, NEEDS(narrow[0]), 0);
+    story_pass(pool, 30 * SECOND);
+    ck_assert_uint_eq(story_starts_of(pool, low), 0);
+    for (int i = 0; i < 2; i++)
+        ck_assert_uint_gt(story_starts_of(pool, limited_jobs[i]), 2 * 25);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_wide_task_starts_once_the_running_ones_have_ended, 0, 12);
@@ -127,5 +180,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tasks_that_wait_for_a_gpu_leave_the_other_slots_to_others, 0, 2);
     tcase_add_loop_test(tests, a_low_priority_gains_nothing_by_sharing_a_home_with_a_high_one, 0,
                         2);
+    tcase_add_loop_test(tests, a_cancelled_wide_task_frees_its_room_for_a_third_job, 0, 2);
+    tcase_add_loop_test(tests, an_urgent_task_that_cannot_go_ahead_gets_past_a_sweep_of_short_ones,
+                        0, 4);
+    tcase_add_loop_test(tests, a_job_at_its_limit_lends_its_priority_to_no_other, 0, 2);
     tcase_add_loop_test(tests, room_is_saved_no_longer_than_the_wide_task_waits, 0, 2);
 }

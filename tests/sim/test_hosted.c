@@ -81,7 +81,7 @@ END_TEST
 START_TEST(in_overload_urgent_jobs_hardly_wait_and_wide_ones_keep_their_place)
 {
     scenario tried = scenario_with("needs", "load 1.5 tasks 4000");
-    study_result seen = result_of(study_of(&tried, "adaptive", NULL, 1));
+    study_result seen = result_of(study_of(&tried, "adaptive", NULL, 3));
     double wait_s = seen.values[METRIC_WAIT].mean;
     ck_assert_double_lt(seen.values[METRIC_URGENT_WAIT].mean, wait_s / 10);
     ck_assert_double_lt(seen.values[METRIC_WIDE_WAIT].mean, 2 * wait_s);

@@ -9,7 +9,7 @@
 struct balancer {
     context *context;
     policy policy;
-    const runner *runner;
+    runner *runner;
     stock stock;
     taker *taker;
     giver *giver;
@@ -18,7 +18,7 @@ struct balancer {
 };
 
 balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
-                       const runner *runner)
+                       runner *runner)
 {
     balancer *self = g_new(balancer, 1);
     *self = (balancer){context, *policy, runner,
@@ -39,6 +39,17 @@ void balancer_destroy(balancer *self)
     g_free(self);
 }
 
+static void on_transfer(balancer *self, const member *from, const Transfer *transfer)
+{
+    Busy busy = BUSY__INIT;
+    busy.returns_push = true;
+    if (transfer->ticket->pushed &&
+        runner_return_pushed(self->runner, from, transfer,
+                             taker_owes_room(self->taker, from, transfer->plan->priority)))
+        context_send(self->context, from, &busy);
+    taker_on_answer(self->taker, transfer->ticket);
+}
+
 void balancer_receive(balancer *self, const member *from, const Message *message)
 {
     if (message->body_case == MESSAGE__BODY_REQUEST)
@@ -48,7 +59,7 @@ void balancer_receive(balancer *self, const member *from, const Message *message
     else if (message->body_case == MESSAGE__BODY_DECLINE)
         taker_on_answer(self->taker, message->decline->ticket);
     else if (message->body_case == MESSAGE__BODY_TRANSFER)
-        taker_on_answer(self->taker, message->transfer->ticket);
+        on_transfer(self, from, message->transfer);
     else if (message->body_case == MESSAGE__BODY_BUSY)
         giver_on_busy(self->giver, from, message->busy);
     else if (message->body_case == MESSAGE__BODY_ACCEPT)

@@ -20,7 +20,7 @@ typedef struct {
 } gauge;
 
 balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
-                       const runner *runner);
+                       runner *runner);
 void balancer_destroy(balancer *self);
 
 /* Takes the arms of Message that belong to the exchange, and the ticket of a transfer. */

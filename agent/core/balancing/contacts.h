@@ -17,6 +17,7 @@ typedef struct {
     int64_t lapses_us; /* when the request is no longer counted on */
 
     int64_t full_us; /* when it last had no room, as far as this agent could tell */
+    bool refuses_pushes;
     int64_t pushed_us;
     uint32_t pushed;   /* tasks, up to then, that its last load may not show */
     uint64_t moved[2]; /* tasks given to it: of jobs here, and passed on */

@@ -1,4 +1,4 @@
-/* What giver.c, requests.c, asking.c, giving.c and ahead.c share. */
+/* What the giver's files share. */
 #pragma once
 
 #include "core/balancing/forecast.h"
@@ -63,8 +63,11 @@ uint32_t ahead_count(giver *self, const lot *tasks, const contact *agent, double
 /* pushing.c: true if the peer has been sent tasks, and so needs no request. */
 bool pushing_try(giver *self, contact *to, const lot *tasks, prospect expected);
 
+/* The lot may go in a push that was sized for tasks of that size. */
+bool pushing_suits(const lot *tasks, const member *agent, double size);
+
 /* giving.c: answers an accept that the peer has not made, if that gives it anything. */
-bool giving_push(giver *self, contact *to, const Accept *presumed, double task_s);
+bool giving_push(giver *self, contact *to, const lot *tasks, const Accept *presumed, double task_s);
 
 /* requests.c: the agent may be this one. */
 void requests_send(giver *self, contact *to, const lot *tasks, double task_s);

@@ -20,7 +20,7 @@ typedef struct {
     contact *with;
     const Accept *accept;
     Resources room;
-    bool pushed;
+    const lot *pushed; /* the lot that the room was presumed for; NULL if the accept is real */
     bool may_go_ahead;
     bool is_wanted;  /* some lot would use this peer, given room */
     const lot *wide; /* the first lot that waits for more room there, or NULL */
@@ -99,9 +99,11 @@ static guint serve_priority(giver *self, deal *making, guint start, guint turn)
         uint32_t worth = giver_worth(self, tasks, making->with);
         making->is_wanted |= worth > 0;
         gift *added = &making->gifts[making->gift_count];
-        *added = (gift){.tasks = tasks, .most = MIN(worth, stock_allowance(tasks, making->to))};
-        if (!added->most || (making->pushed && !ahead_is_allowed(tasks, making->to)) ||
-            priority < making->accept->least_priority)
+        *added = (gift){.tasks = tasks,
+                        .most = worth ? MIN(worth, stock_allowance(tasks, making->to)) : 0};
+        tasks->is_unusable = !added->most;
+        if (!added->most || priority < making->accept->least_priority ||
+            (making->pushed && !pushing_suits(tasks, making->to, making->pushed->size)))
             continue;
         give_prompt(self, making, added, end - turn);
         if (!added->count)
@@ -144,12 +146,13 @@ static void compose(giver *self, deal *making)
 }
 
 /* The lot that the agent would be given next, or NULL. */
-static const lot *next_lot(const giver *self, const member *agent)
+static const lot *next_lot(const giver *self, const member *agent, bool only_usable)
 {
     const lot *next = NULL;
     for (guint i = 0; i < self->stock->lots->len; i++) {
         const lot *each = stock_lot(self->stock, i);
-        if (each->waiting && !each->saves_room && stock_suits(self->stock, each, agent) &&
+        if (each->waiting && !each->saves_room && !(only_usable && each->is_unusable) &&
+            stock_suits(self->stock, each, agent) &&
             (!next ||
              (each->plan->priority == next->plan->priority && each->due_us < next->due_us)))
             next = each;
@@ -160,13 +163,15 @@ static const lot *next_lot(const giver *self, const member *agent)
 /* Says in the ticket whether the request stands, and for what. */
 static void conclude(giver *self, const deal *made, Ticket *ticket)
 {
-    const lot *narrow = next_lot(self, made->to);
+    const lot *first = next_lot(self, made->to, false), *usable = next_lot(self, made->to, true);
+    const lot *narrow = usable ? usable : first;
     const lot *next = narrow ? narrow : made->wide;
     if (!next || !made->is_wanted || !(made->wide || giver_requests_stand(self, made->with)))
         return;
-    bool outranked = next->plan->priority < made->accept->least_priority;
+    bool outranked = usable && next->plan->priority < made->accept->least_priority;
     ticket->standing = narrow && (made->given || outranked) ? STANDING__MORE : STANDING__LATER;
     ticket->priority = made->with->priority = next->plan->priority;
+    ticket->later_priority = (first ? first : next)->plan->priority;
     ticket->starved = made->with->starved = !next->out;
     ticket->handicap_us = giver_handicap_us(self, next, made->with);
     ticket->run_s = (float)stock_run_s(self->stock, next, made->to, 0);
@@ -186,7 +191,7 @@ static void hand_over(giver *self, const deal *made, const Ticket *last)
             continue;
         Ticket ticket = *last;
         ticket.standing = each->count < left ? STANDING__OPEN : last->standing;
-        ticket.prompt = each->prompt;
+        ticket.prompt = made->pushed ? 0 : each->prompt;
         ticket.has_recipe =
             wire_has_id(made->accept->recipes, made->accept->n_recipes, each->tasks->key);
         stock_give(self->stock, each->tasks, each->count, &ticket);
@@ -198,7 +203,7 @@ static void hand_over(giver *self, const deal *made, const Ticket *last)
         with->full_us = self->context->now_us;
 }
 
-static deal make_deal(giver *self, contact *with, const Accept *accept, bool pushed)
+static deal make_deal(giver *self, contact *with, const Accept *accept, const lot *pushed)
 {
     deal making = {.to = with->member,
                    .with = with,
@@ -218,7 +223,7 @@ static void answer(giver *self, const deal *made, uint32_t boot)
     ticket.runner = made->to->id;
     ticket.boot = boot;
     ticket.asked_us = made->accept->asked_us;
-    ticket.pushed = made->pushed;
+    ticket.pushed = made->pushed != NULL;
     conclude(self, made, &ticket);
 
     Decline decline = DECLINE__INIT;
@@ -238,13 +243,14 @@ void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accep
     giver_take_stock(self);
     contact *with = contacts_ensure(&self->contacts, from);
     requests_confirm(self, with);
-    deal made = make_deal(self, with, accept, false);
+    with->refuses_pushes = false;
+    deal made = make_deal(self, with, accept, NULL);
     answer(self, &made, boot);
 }
 
-bool giving_push(giver *self, contact *to, const Accept *presumed, double task_s)
+bool giving_push(giver *self, contact *to, const lot *tasks, const Accept *presumed, double task_s)
 {
-    deal made = make_deal(self, to, presumed, true);
+    deal made = make_deal(self, to, presumed, tasks);
     if (!made.given)
         return false;
     to->pushed = (contacts_may_hide_push(to) ? to->pushed : 0) + made.given;

@@ -3,6 +3,9 @@
 #include "core/balancing/sizes.h"
 #include "core/base/resources.h"
 
+/* A reservation that keeps room idle is confirmed this often. */
+#define RESERVATION_US SECOND
+
 line line_new(context *context)
 {
     return (line){.context = context,
@@ -89,6 +92,7 @@ standing_request *line_put(line *self, const member *from, const Request *reques
                               .ahead_us = request->ahead_us,
                               .needs = reserves ? *request->needs : (Resources)RESOURCES__INIT,
                               .priority = request->priority,
+                              .later_priority = request->priority,
                               .starved = request->starved,
                               .run_s = request->run_s,
                               .since_us = now_us - request->waited_us + request->handicap_us};
@@ -127,6 +131,13 @@ static void note_rival(line_turn *turn, const standing_request *rival)
     turn->least_priority = MAX(turn->least_priority, rival->priority);
 }
 
+/* Its task fits at last, or may be gone: its agent says so only when it is offered room. */
+static bool is_due(const line *self, const standing_request *wide, const Resources *room)
+{
+    return resources_fit(&wide->needs, room) ||
+           (room->cpus && context_due(self->context, wide->came_us + RESERVATION_US));
+}
+
 /* An agent sets room aside for its own wide tasks itself, so its reservation does not count. */
 static void apply_reservations(const line *self, line_turn *turn, line_filter *may_accept,
                                const void *asker)
@@ -139,7 +150,7 @@ static void apply_reservations(const line *self, line_turn *turn, line_filter *m
             turn->least_priority = MAX(turn->least_priority, wide->priority);
             return;
         }
-        if (owner && may_accept(asker, owner) && resources_fit(&wide->needs, &unreserved)) {
+        if (owner && may_accept(asker, owner) && is_due(self, wide, &unreserved)) {
             if (turn->request && turn->request != owner)
                 note_rival(turn, turn->request);
             turn->request = owner;
@@ -162,6 +173,8 @@ line_turn line_next(line *self, Resources room, uint64_t ended, line_filter *may
     line_turn turn = {.room = room, .alone = true, .least_priority = INT32_MIN};
     for (guint i = 0; i < self->requests->len; i++) {
         standing_request *each = line_at(self, i);
+        if (each->ended != ended)
+            each->priority = MAX(each->priority, each->later_priority);
         if (is_parked(self, each, ended) || !may_accept(owner, each))
             continue;
         bool leads = !turn.request || goes_before(self, each, turn.request);

@@ -20,8 +20,11 @@ typedef struct {
     int64_t ahead_us; /* of work that it would have this agent hold */
     Resources needs;  /* of a reservation; none for a request */
 
+    bool needs_free_slot; /* it has declined to give a task ahead */
+
     /* Its claim. */
     int32_t priority;
+    int32_t later_priority; /* which counts instead, once another attempt has ended */
     bool starved;
     int64_t since_us;
     double run_s;
@@ -63,9 +66,9 @@ typedef struct {
     standing_request *request; /* NULL if it is no one's */
     Resources room;            /* less what is reserved for those before it */
     bool lacks_slots;          /* one of those waits for slots */
-    bool reserved;             /* the turn is that of its reservation, which fits at last */
-    bool alone;                /* no other request could use the room */
-    int32_t least_priority;    /* that of the best other request */
+    bool reserved; /* the turn is that of its reservation, which fits or is to be confirmed */
+    bool alone;    /* no other request could use the room */
+    int32_t least_priority; /* that of the best other request */
 } line_turn;
 
 typedef bool line_filter(const void *owner, const standing_request *request);

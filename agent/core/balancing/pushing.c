@@ -2,7 +2,9 @@
  * task.
  *
  * The giver answers an accept that it expects the peer would have made. The peer starts what it
- * can, holds what it can start within a round trip or so, and gives the rest back at once. */
+ * can, holds what it can start within a round trip or so, and gives the rest back at once. It gives
+ * all back if its room is owed to others. After that it gets requests, until it next accepts one.
+ */
 #include "core/balancing/giver_state.h"
 
 #include <math.h>
@@ -22,6 +24,9 @@
  * drift would leave too little of the first lease. */
 #define CLOCK_TRUSTED_US (40 * SECOND)
 
+/* No true clock shows more, and a ticket with twice this would not unpack. */
+#define LATEST_CLOCK_US (INT64_C(1) << 59)
+
 /* The slots that are likely to be free, and those that come free while the tasks travel. */
 static uint32_t presumed_room(const giver *self, const contact *to, const lot *tasks,
                               prospect expected)
@@ -34,14 +39,21 @@ static uint32_t presumed_room(const giver *self, const contact *to, const lot *t
     return (uint32_t)CLAMP(room + 0.4, 0, MAX_SLOTS);
 }
 
+bool pushing_suits(const lot *tasks, const member *agent, double size)
+{
+    return tasks->job && ahead_is_allowed(tasks, agent) && !tasks->plan->consigned &&
+           tasks->size <= 2 * size;
+}
+
 bool pushing_try(giver *self, contact *to, const lot *tasks, prospect expected)
 {
     const member *peer = to->member;
     int64_t silent_us = self->context->now_us - peer->heard_us;
     double trip_s = contacts_round_trip_s(&self->contacts, to);
-    if (self->policy->kind == POLICY_PAPER || !tasks->job || !ahead_is_allowed(tasks, peer) ||
-        tasks->plan->consigned || !peer->heard_us || peer->clock_boot != peer->info->boot ||
-        silent_us > CLOCK_TRUSTED_US || trip_s < NOTABLE_TRIP * expected.task_s)
+    bool knows_clock = peer->heard_us && peer->clock_boot == peer->info->boot &&
+                       silent_us <= CLOCK_TRUSTED_US && peer->clock_us < LATEST_CLOCK_US;
+    if (self->policy->kind == POLICY_PAPER || !knows_clock || to->refuses_pushes ||
+        !pushing_suits(tasks, peer, tasks->size) || trip_s < NOTABLE_TRIP * expected.task_s)
         return false;
     Resources room = RESOURCES__INIT;
     room.cpus = presumed_room(self, to, tasks, expected);
@@ -51,5 +63,5 @@ bool pushing_try(giver *self, contact *to, const lot *tasks, prospect expected)
     presumed.asked_us = peer->clock_us + (int64_t)((double)silent_us / CLOCK_DRIFT);
     presumed.room = &room;
     presumed.least_priority = INT32_MIN;
-    return giving_push(self, to, &presumed, expected.task_s);
+    return giving_push(self, to, tasks, &presumed, expected.task_s);
 }

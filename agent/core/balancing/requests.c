@@ -142,6 +142,11 @@ void requests_press(giver *self)
 void giver_on_busy(giver *self, const member *from, const Busy *busy)
 {
     contact *with = contacts_ensure(&self->contacts, from);
+    if (busy->returns_push) {
+        with->refuses_pushes = true;
+        with->full_us = self->context->now_us;
+        return;
+    }
     take_reply(self, with, busy->refused ? REPLY_REFUSED : REPLY_BUSY);
     if (busy->refused)
         requests_drop(self, with);

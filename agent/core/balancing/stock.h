@@ -14,8 +14,9 @@ typedef struct {
     int64_t since_us;
     int64_t due_us; /* of its next turn */
     bool may_go_ahead;
-    bool saves_room; /* in the accept that is being answered */
-    double size;     /* of the next task, in reference tasks; 0 if there is no telling */
+    bool saves_room;  /* these two are for the accept that is being answered */
+    bool is_unusable; /* that agent should have none of it now, whatever its room */
+    double size;      /* of the next task, in reference tasks; 0 if there is no telling */
 
     /* Either these two, or the batch. */
     home *home;

@@ -75,6 +75,15 @@ uint32_t taker_standing(const taker *self)
     return self->line.requests->len;
 }
 
+bool taker_owes_room(const taker *self, const member *besides, int32_t priority)
+{
+    for (guint i = 0; i < taker_standing(self); i++)
+        if (line_at(&self->line, i)->from != besides &&
+            line_at(&self->line, i)->priority > priority)
+            return true;
+    return self->line.reservations->len;
+}
+
 static double remembered(const taker *self)
 {
     return exp(-seconds_of(self->context->now_us - self->counted_us) / self->memory_s);
@@ -131,6 +140,7 @@ static void renew(taker *self, const member *from, const Ticket *ticket, uint64_
     known->slots = ticket->slots;
     known->ahead_us = ticket->ahead_us;
     known->priority = ticket->priority;
+    known->later_priority = ticket->later_priority;
     known->starved = ticket->starved;
     known->since_us = now_us - ticket->waited_us + ticket->handicap_us;
     known->run_s = ticket->run_s;
@@ -145,8 +155,16 @@ static void settle(taker *self, guint position, const Ticket *ticket)
     standing_request *known = line_find(&self->line, made.to);
     if (known && (!known->answered || known->came_us > made.made_us))
         return; /* it has been renewed meanwhile */
-    bool needs_all = !ticket->slots && !made.has_all;
-    renew(self, made.to, ticket, made.ended, ticket->standing != STANDING__MORE && !needs_all);
+    /* One that could not use the room is parked. One that was offered too little is not: it keeps
+     * its place, and no request behind it takes tasks ahead, so that a slot comes free. */
+    bool declined = ticket->standing != STANDING__MORE;
+    bool was_too_little = !made.slots || (!ticket->slots && !made.has_all);
+    renew(self, made.to, ticket, made.ended, declined && !was_too_little);
+    known = line_find(&self->line, made.to);
+    if (known) {
+        known->needs_free_slot = declined;
+        known->ahead_us = declined ? 0 : known->ahead_us;
+    }
 }
 
 void taker_on_answer(taker *self, const Ticket *ticket)
@@ -156,8 +174,11 @@ void taker_on_answer(taker *self, const Ticket *ticket)
     const member *giver = members_find(self->context->members, ticket->giver);
     if (ticket->pushed && giver) {
         runner_state state = runner_survey(self->runner);
-        count_arrival(self, state.room.cpus ? state.room.cpus + ticket->prompt : 0);
-        renew(self, giver, ticket, 0, false);
+        uint32_t slots = member_offered(members_self(self->context->members));
+        const standing_request *known = line_find(&self->line, giver);
+        count_arrival(self, slots - MIN(slots, state.running));
+        if (!known || known->came_us < ticket->asked_us) /* else that request is the later word */
+            renew(self, giver, ticket, state.ended, false);
     }
     for (guint i = self->offers->len; !ticket->pushed && i-- > 0;)
         if (offer_at(self, i).to == giver && offer_at(self, i).made_us == ticket->asked_us)
@@ -226,7 +247,8 @@ static uint32_t wanted_ahead(const line_turn *turn, const runner_state *state)
     uint32_t tasks = (uint32_t)MIN(depth + 0.5, MAX_TASKS);
     if (2 * state->held < tasks)
         return tasks - state->held;
-    return turn->request->starved && state->has_batch_to_overtake;
+    return turn->request->starved && !turn->request->needs_free_slot &&
+           state->has_batch_to_overtake;
 }
 
 /* A request for a few slots gets only those, so that others need not wait for its answer. */

@@ -18,6 +18,9 @@ void taker_on_answer(taker *self, const Ticket *ticket);
 
 uint32_t taker_standing(const taker *self);
 
+/* Some room is reserved, or another agent asks for it with a higher priority than that. */
+bool taker_owes_room(const taker *self, const member *besides, int32_t priority);
+
 /* In the accepts that await their answers. */
 uint32_t taker_offered_slots(const taker *self);
 

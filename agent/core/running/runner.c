@@ -116,16 +116,25 @@ static int64_t expected_us(const runner *self, const batch *of)
 }
 
 /* A pushed task stays if it can start sooner here than it could go back and out again. */
-static void return_excess(runner *self, batch *pushed, const member *home)
+static uint32_t count_excess(const runner *self, const batch *pushed, const member *home)
 {
     runner_state state = runner_survey(self);
     uint32_t free_slots = runner_room(self).cpus;
     double turnover = state.turnover + free_slots / seconds_of(expected_us(self, pushed));
     double trip_s = home->round_trip_s > 0 ? home->round_trip_s : self->context->round_trip_s;
     double excess = state.held - (free_slots + turnover * RETURN_TRIPS * trip_s);
-    if (excess >= 0.5)
-        batch_return_last(pushed, (uint32_t)MIN(excess + 0.5, pushed->held.tasks),
-                          self->context->now_us);
+    return (uint32_t)CLAMP(excess + 0.5, 0, pushed->held.tasks);
+}
+
+bool runner_return_pushed(runner *self, const member *home, const Transfer *transfer, bool all)
+{
+    batch *pushed = self->batches->len ? self->batches->pdata[self->batches->len - 1] : NULL;
+    if (!pushed || pushed->log != transfer->log || pushed->grant != transfer->grant)
+        return false;
+    uint32_t count = all ? pushed->held.tasks : count_excess(self, pushed, home);
+    if (count)
+        batch_return_last(pushed, count, self->context->now_us);
+    return count;
 }
 
 void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
@@ -141,8 +150,6 @@ void runner_on_transfer(runner *self, const member *from, const Transfer *transf
     int64_t turn_us = taken->size > 0 ? MIN(expected_us(self, taken), LONGEST_TURN_US) : 0;
     taken->patience_us = STALE_WAITS * MAX(AHEAD_US, turn_us);
     g_ptr_array_add(self->batches, taken);
-    if (transfer->ticket->pushed)
-        return_excess(self, taken, from);
     reports_note_home(self, transfer->log, from);
     if (!known)
         batch_return(taken, self->context->now_us);

@@ -37,6 +37,10 @@ int runner_slot_of(const runner *self, job_key job, uint32_t task);
 void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
                         const Cargo *cargo);
 
+/* Right after a pushed transfer: gives back its tasks that would wait too long, or all of them.
+ * True if there were any. */
+bool runner_return_pushed(runner *self, const member *home, const Transfer *transfer, bool all);
+
 /* The host fills in all but the result's task, attempt and agent. */
 void runner_on_ended(runner *self, uint32_t slot, const Result *result);
 

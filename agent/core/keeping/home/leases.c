@@ -3,7 +3,10 @@
  * A runner counts a lease from when it asked. This home counts it from when it heard, which is
  * later, and answers only after a majority has shown that it still leads. So any later home was
  * elected after the runner asked, and it counts afresh from its election, by the committed length.
- * Whoever is home therefore outwaits the runner, and only then gives the tasks out again. */
+ * Whoever is home therefore outwaits the runner, and only then gives the tasks out again.
+ *
+ * For a pushed grant the runner never asked. It counts from a time that the home gives it, which is
+ * known to have passed on the runner's clock before the grant was made (balancing/pushing.c). */
 #include "core/keeping/home/state.h"
 
 #include "core/base/result.h"
