@@ -70,5 +70,5 @@ uint32_t ahead_count(giver *self, const lot *tasks, const contact *agent, double
 {
     double task_s = task_s_at(self, tasks, agent->member);
     double rate = MIN(turnover + starting / task_s, member_offered(agent->member) / task_s);
-    return (uint32_t)MIN(rate * depth_s(self, tasks, agent) + 0.5, tasks->waiting);
+    return (uint32_t)MIN(rate * depth_s(self, tasks, agent) + 0.5, MAX_TASKS);
 }

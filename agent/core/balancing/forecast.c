@@ -10,6 +10,10 @@
 #define CLEARLY_FASTER 0.9
 #define DOUBT_DEVIATIONS 1.2
 
+/* Of a smaller gain this share is trusted, and must save the second figure's share of a task. */
+#define TRUSTED_GAIN 0.15
+#define LEAST_GAIN 0.007
+
 /* A request, an accept and a transfer cross the link before a task starts. */
 #define TRIPS_PER_TASK 1.5
 
@@ -147,6 +151,18 @@ double forecast_queue_s(const forecast *self)
     return MAX((double)self->stock->waiting - free_slots, 0) / MAX(views * rate, 1e-12);
 }
 
+/* No task waits for an agent that is only probably faster. But a slot that is free there costs only
+ * the links, so it is used if even a small share of the measured gain would pay for them. */
+static bool is_worth_a_try(const forecast *self, const contact *agent, uint32_t place)
+{
+    const contact *other = agent_at(self, place);
+    const context *core = self->stock->context;
+    double gain_s = run_s(self, agent) - run_s(self, other);
+    double cost_s = self->agents[place].task_s - forecast_task_s(self, agent) + gain_s;
+    return self->tasks->size > 0 && own_speed_is_proven(context_load(core, agent->member)->doubt) &&
+           TRUSTED_GAIN * gain_s > MAX(cost_s, 0) + LEAST_GAIN * run_s(self, agent);
+}
+
 /* How many of this agent's tasks the clearly faster agents in view would finish sooner than that
  * agent would finish one. A turn is a slot of theirs that comes free in time. A move of inputs
  * counts twice, since it also takes the link of the agent that has them. */
@@ -160,8 +176,12 @@ static double finished_sooner(const forecast *self, const contact *agent)
         const prospect *other = &self->agents[place];
         double other_s = other->task_s + (other->task_s - other->move_s) *
                                              (other->uncertainty * own_uncertainty - 1);
-        if (other_s >= CLEARLY_FASTER * task_s || other->task_s >= within_s)
+        if (other->task_s >= within_s)
             continue;
+        if (other_s >= CLEARLY_FASTER * task_s) {
+            free_slots += is_worth_a_try(self, agent, place) ? other->free_slots : 0;
+            continue;
+        }
         double own_turns =
             other->full_rate * (MAX(within_s - other_s, 0) + MAX(move_s - other->move_s, 0));
         free_slots += other->free_slots;
@@ -176,7 +196,7 @@ static double finished_sooner(const forecast *self, const contact *agent)
 
 uint32_t forecast_worth(const forecast *self, const contact *agent)
 {
-    if (self->fastest_s >= CLEARLY_FASTER * forecast_task_s(self, agent))
+    if (self->fastest_s >= forecast_task_s(self, agent))
         return self->tasks->waiting;
     double sooner = views_at_work(self) * finished_sooner(self, agent);
     double left =

@@ -54,7 +54,7 @@ void giver_take_stock(giver *self);
 uint32_t giver_worth(giver *self, const lot *tasks, const contact *agent);
 
 /* ahead.c. The depth is the work that the agent should hold. The count is the same in tasks, for an
- * agent that frees `turnover` slots a second, and is about to start so many more of the lot. */
+ * agent that frees `turnover` slots a second, and is about to start so many more tasks. */
 bool ahead_is_allowed(const lot *tasks, const member *agent);
 int64_t ahead_depth_us(giver *self, const lot *tasks, const contact *agent);
 uint32_t ahead_count(giver *self, const lot *tasks, const contact *agent, double turnover,

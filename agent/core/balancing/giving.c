@@ -122,10 +122,10 @@ static guint serve_priority(giver *self, deal *making, guint start, guint turn)
 static void give_ahead(giver *self, deal *making)
 {
     const Accept *accept = making->accept;
-    uint32_t held = accept->held;
+    uint32_t held = accept->held, starting = making->given;
     for (uint32_t i = 0; making->may_go_ahead && i < making->gift_count; i++) {
         gift *to = &making->gifts[i];
-        uint32_t count = ahead_count(self, to->tasks, making->with, accept->turnover, to->prompt);
+        uint32_t count = ahead_count(self, to->tasks, making->with, accept->turnover, starting);
         count -= MIN(count, held);
         if (!count && !making->given && accept->may_overtake && !to->tasks->out)
             count = ahead_is_allowed(to->tasks, making->to);

@@ -15,6 +15,7 @@ typedef struct {
     bool renewal; /* it replaced another */
     bool wants_answer;
     bool at_once;
+    bool has_placed;  /* some tasks here */
     bool answered;    /* with an accept, a busy, or silence */
     uint32_t slots;   /* that it could fill; 0 if its tasks need more than a slot */
     int64_t ahead_us; /* of work that it would have this agent hold */

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t slots;
     uint32_t ahead; /* tasks beyond those */
     bool has_all;   /* the memory and GPUs too, so no other offer is made meanwhile */
+    bool is_repeat; /* its request has had tasks placed here before */
 } offer;
 
 struct taker {
@@ -137,6 +138,7 @@ static void renew(taker *self, const member *from, const Ticket *ticket, uint64_
     known = known ? known : line_put(&self->line, from, &(Request)REQUEST__INIT);
     int64_t now_us = self->context->now_us;
     known->answered = true;
+    known->has_placed |= ticket->standing == STANDING__MORE;
     known->slots = ticket->slots;
     known->ahead_us = ticket->ahead_us;
     known->priority = ticket->priority;
@@ -152,6 +154,8 @@ static void settle(taker *self, guint position, const Ticket *ticket)
 {
     offer made = offer_at(self, position);
     g_array_remove_index_fast(self->offers, position);
+    if (made.is_repeat && ticket->standing == STANDING__MORE && !ticket->has_recipe)
+        count_arrival(self, 0); /* a new job, which has queued behind its home's others */
     standing_request *known = line_find(&self->line, made.to);
     if (known && (!known->answered || known->came_us > made.made_us))
         return; /* it has been renewed meanwhile */
@@ -265,6 +269,7 @@ static void make_offer(taker *self, const line_turn *turn, const runner_state *s
                   .has_all = turn->reserved || !first->slots};
     if (!made.has_all && !turn->alone)
         made.slots = MIN(made.slots, unmet_slots(self, first));
+    made.is_repeat = first->has_placed;
     g_array_append_val(self->offers, made);
     self->room = made.has_all ? turn->room : (Resources)RESOURCES__INIT;
     self->room.cpus = made.slots;
