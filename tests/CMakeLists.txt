@@ -33,7 +33,13 @@ foreach(script ${scripts})
   string(REGEX REPLACE "(.*)/(.*)\\.bats" "\\1-\\2" name ${script})
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/run_bats
                                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT SHOAL_PLAIN_BUILD=${plain})
+endforeach()
+
+# Small programs for what a bats suite cannot do in the shell.
+foreach(tool hang_opens watch_port)
+  add_executable(${tool} tools/${tool}.c)
+  set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 
 add_subdirectory(fuzz)
