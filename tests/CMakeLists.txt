@@ -23,9 +23,6 @@ endforeach()
 # Any program may load it, so it is built without the sanitizers.
 add_library(failing-reads MODULE preload/failing_reads.c)
 set_target_properties(failing-reads PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
-add_dependencies(pool-read_errors failing-reads)
-target_compile_definitions(pool-read_errors
-                           PRIVATE FAILING_READS_LIBRARY="$<TARGET_FILE:failing-reads>")
 
 # Each FOLDER/NAME.bats is one CTest test too, with the built programs first on its PATH.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.bats)
