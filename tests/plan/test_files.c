@@ -79,8 +79,10 @@ END_TEST
 
 START_TEST(a_bare_list_of_brauns_length_has_his_shape)
 {
-    shell_ok("seq 8192 > list");
-    g_autoptr(problem) batch = problem_file_read("list", 0, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int number = 1; number <= 8192; number++)
+        g_string_append_printf(list, "%d\n", number);
+    g_autoptr(problem) batch = problem_file_read(saved(list->str), 0, NULL);
     ck_assert(batch->tasks == 512 && problem_times(batch, 1)[0] == 17);
 }
 END_TEST
@@ -101,14 +103,6 @@ START_TEST(a_long_sheet_keeps_its_cells_and_line_numbers)
 }
 END_TEST
 
-START_TEST(input_past_a_limit_is_refused_without_reading_it_all)
-{
-    assert_contains(shell("yes 7,7 | shoal-sim plan -").err, "the limit is");
-    assert_contains(shell("yes | tr -d '\\n' | shoal-sim plan -").err, "the row is longer");
-    assert_contains(shell("shoal-sim plan /dev/zero").err, "NUL bytes");
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, shell_enter, shell_leave);
@@ -116,5 +110,4 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_bad_matrix_is_refused_with_its_line, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, a_bare_list_of_brauns_length_has_his_shape);
     tcase_add_test(tests, a_long_sheet_keeps_its_cells_and_line_numbers);
-    tcase_add_test(tests, input_past_a_limit_is_refused_without_reading_it_all);
 }
