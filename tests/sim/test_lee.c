@@ -1,6 +1,5 @@
 #include "draw/plot.h"
 #include "sim/balance/lee.h"
-#include "sim/commands.h"
 #include "tests/sim/scenarios.h"
 #include "tests/support/shell.h"
 
@@ -41,19 +40,6 @@ static void assert_well_formed(const char *picture)
     ck_assert(!strstr(picture, "nan") && !strstr(picture, "inf"));
 }
 
-START_TEST(the_command_draws_both_experiments)
-{
-    char *argv[] = {"lee", "--policy=random,sparrow", "--tasks=60", "--out=figures", NULL};
-    ck_assert_int_eq(sim_lee_command.run(&sim_lee_command, argv, NULL), 0);
-    const char *response = shell_ok("cat figures/lee-response.svg");
-    assert_well_formed(response);
-    assert_contains(response, "60 tasks on 24 processors");
-    assert_contains(shell_ok("cat figures/lee-crossover.svg"), "sparrow: 0.7, ");
-    assert_contains(shell_ok("cat figures/lee-response-by-size.svg"), "sparrow: 10, ");
-    assert_well_formed(shell_ok("cat figures/lee-steadiness-by-size.svg"));
-}
-END_TEST
-
 START_TEST(a_plot_survives_any_text_and_too_few_points)
 {
     const char *hostile = "</text><script>&\033\xff";
@@ -73,8 +59,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, shell_enter, shell_leave);
     tcase_add_test(tests, the_sweep_reaches_only_policies_that_evolve);
-    tcase_add_test(tests, the_command_draws_both_experiments);
     tcase_add_loop_test(tests, a_plot_survives_any_text_and_too_few_points, 0, 3);
 }

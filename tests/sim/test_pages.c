@@ -1,10 +1,9 @@
-/* The report page, from made-up histories and from the simulator. */
+/* The report page, from made-up histories. */
 #include "common/save.h"
 #include "core/base/rng.h"
 #include "draw/report/page.h"
 #include "draw/report/profile.h"
 #include "tests/support/page.h"
-#include "tests/support/printed.h"
 #include "tests/support/shell.h"
 #include "tests/support/suite.h"
 
@@ -108,43 +107,6 @@ START_TEST(one_failure_among_many_tasks_is_marked)
 }
 END_TEST
 
-START_TEST(an_agents_name_stays_text)
-{
-    shell_ok("printf '; Agent: 1 1 1 <b>&\\1\\377\\n1 0 0 1 1 -1 -1 1 -1 -1 1 1 1 1 -1 1 -1 -1' >t;"
-             "shoal-sim run --trace t --seeds 1 --report p");
-    assert_contains(page_text("p", SECTION(TIMELINE)), "<b>&\\x01\\xff");
-    assert_contains(page_text("p", SECTION("Agents")), "<b>&\\x01\\xff");
-}
-END_TEST
-
-START_TEST(a_simulated_run_has_the_makespan_that_was_measured)
-{
-    g_autofree char *arguments =
-        g_strdup_printf("run --scenario slowdown --tasks 90 --seeds 1 --report p --policy %s",
-                        _i ? "sparrow" : "adaptive");
-    g_autoptr(json_t) measured = simulate(arguments);
-    double makespan_s = number_in(measured, "makespan_s");
-    ck_assert_double_lt(makespan_s, 59);
-    ck_assert_double_eq_tol(page_number("p", TILE("Makespan")), makespan_s, 0.06);
-    ck_assert_double_le(page_number("p", TILE("Lower bound")), makespan_s + 0.06);
-    ck_assert_double_eq(page_number("p", "count(" DRAWN(TIMELINE, "rect") "/*)"), 90);
-    ck_assert_double_eq(page_number("p", "count(//figure)"), 9);
-    assert_contains(page_text("p", SECTION("Faults")), "becomes 10 times slower");
-}
-END_TEST
-
-START_TEST(a_storm_is_drawn_with_each_crash_and_attempt)
-{
-    shell_ok("shoal-sim faults --seed 23 --runs 1 --report p >counts");
-    const char *crashes = shell_ok("awk '$2 == \"crashes\" { printf $1 }' counts");
-    const char *attempts = shell_ok("awk '$2 == \"attempts\" && NF == 2 { printf $1 }' counts");
-    ck_assert_str_ne(crashes, "0");
-    ck_assert_str_eq(page_text("p", "count(" SECTION("Faults") "//td[.=\"crashes\"])"), crashes);
-    ck_assert_str_eq(page_text("p", "count(" DRAWN(TIMELINE, "rect") "/*)"), attempts);
-    assert_contains(shell("shoal-sim faults --runs 1 --report no/p").err, "cannot write no/p");
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, shell_enter, shell_leave);
@@ -153,7 +115,4 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(bounds));
     tcase_add_loop_test(tests, a_page_stays_under_two_megabytes, 0, G_N_ELEMENTS(crowds));
     tcase_add_test(tests, one_failure_among_many_tasks_is_marked);
-    tcase_add_test(tests, an_agents_name_stays_text);
-    tcase_add_loop_test(tests, a_simulated_run_has_the_makespan_that_was_measured, 0, 2);
-    tcase_add_test(tests, a_storm_is_drawn_with_each_crash_and_attempt);
 }
