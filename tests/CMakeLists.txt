@@ -6,8 +6,6 @@ target_compile_definitions(shoal_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURC
 
 # A build with sanitizers cannot be bundled, so its tests deploy the one in build/.
 set(plain $<IF:$<BOOL:${SHOAL_SANITIZE}>,${PROJECT_SOURCE_DIR}/build,${PROJECT_BINARY_DIR}>)
-target_compile_definitions(shoal_test_support PRIVATE PLAIN_DIR="${plain}"
-                                                      SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Each FOLDER/test_NAME.c is one program and one CTest test, called FOLDER-NAME.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)

@@ -30,7 +30,7 @@ static void dial(void)
 
 static void enter(void)
 {
-    pool_start(1, "--slots 1");
+    pool_start("--slots 1");
     shell_ok("shoal run --name first seq 9000 >out");
     address = (char *)shell_ok("shoal peers --json | jq -j '.[0].address'");
     dial();

@@ -4,7 +4,7 @@
 
 #include <check.h>
 
-const char *page_text(const char *file, const char *xpath)
+static const char *page_text(const char *file, const char *xpath)
 {
     return g_strchomp((char *)shell_ok("xmllint --xpath 'string(%s)' %s", xpath, file));
 }

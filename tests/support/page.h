@@ -1,10 +1,7 @@
-/* Reads a report page, which is well-formed XML. The strings live until shell_leave. */
+/* Reads a report page, which is well-formed XML. */
 #pragma once
 
-/* The XPath's value as a string. Quote with " inside it. */
-const char *page_text(const char *file, const char *xpath);
-
-/* The number that it starts with. */
+/* The number that the XPath's value starts with. Quote with " inside the XPath. */
 double page_number(const char *file, const char *xpath);
 
 #define TILE(label) "//div[dt=\"" label "\"]/dd"

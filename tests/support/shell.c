@@ -67,11 +67,6 @@ const char *shell_ok(const char *format, ...)
     return expect_success(script, run_script(script));
 }
 
-const char *shell_on_terminal(const char *script)
-{
-    return shell_ok("script -qec '%s' /dev/null", script);
-}
-
 void shell_until(const char *format, ...)
 {
     FORMAT_SCRIPT(script, format);

@@ -19,9 +19,6 @@ shell_result shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same, but fails the test unless the status is 0. Returns stdout. */
 const char *shell_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Runs a script, which holds no single quote, on a terminal. Returns all that it showed. */
-const char *shell_on_terminal(const char *script);
-
 /* Repeats a script until its status is 0, and fails the test if that takes 30 s. */
 void shell_until(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
