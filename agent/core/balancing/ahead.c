@@ -4,7 +4,8 @@
  * for a round trip and a commit. So where that trip is a notable part of a task, the runner holds
  * enough to cover it, and the shortest tasks go in batches. But no task is made to wait at a runner
  * for longer than it would have waited at its home, so a short queue is never given ahead, and a
- * sweep ends evenly. */
+ * sweep ends evenly.
+ * Tasks with inputs go ahead only in batches, since where they run matters more. */
 #include "core/balancing/giver_state.h"
 
 #include <math.h>
@@ -39,7 +40,7 @@ static double useful_s(const giver *self, const lot *tasks, const contact *agent
     double task_s = task_s_at(self, tasks, agent->member);
     double trip_s = contacts_round_trip_s(&self->contacts, agent) + self->context->commit_s;
     double batch_s = task_s < seconds_of(AHEAD_US) / 2 ? seconds_of(AHEAD_US) : 0;
-    if (trip_s < NOTABLE_TRIP * task_s)
+    if (trip_s < NOTABLE_TRIP * task_s || tasks->plan->consigned)
         return batch_s;
     return MAX(batch_s, MAX(COVERED_TRIPS * trip_s, task_s));
 }
