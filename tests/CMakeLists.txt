@@ -2,7 +2,6 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK PkgConfig::ZEROMQ)
 target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_compile_definitions(shoal_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # A build with sanitizers cannot be bundled, so its tests deploy the one in build/.
 set(plain $<IF:$<BOOL:${SHOAL_SANITIZE}>,${PROJECT_SOURCE_DIR}/build,${PROJECT_BINARY_DIR}>)
@@ -15,7 +14,6 @@ foreach(source ${suites})
   target_link_libraries(${name} PRIVATE shoal_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 # Any program may load it, so it is built without the sanitizers.

@@ -7,6 +7,3 @@
 
 /* Each test_NAME.c defines this, with tcase_add_test. */
 void add_tests(TCase *tests);
-
-/* The exit status that CTest shows as a skip. */
-#define EXIT_SKIPPED 77
