@@ -2,12 +2,9 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK PkgConfig::ZEROMQ)
 target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-target_compile_definitions(shoal_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # A build with sanitizers cannot be bundled, so its tests deploy the one in build/.
 set(plain $<IF:$<BOOL:${SHOAL_SANITIZE}>,${PROJECT_SOURCE_DIR}/build,${PROJECT_BINARY_DIR}>)
-target_compile_definitions(shoal_test_support PRIVATE PLAIN_DIR="${plain}"
-                                                      SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Each FOLDER/test_NAME.c is one program and one CTest test, called FOLDER-NAME.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
@@ -17,15 +14,11 @@ foreach(source ${suites})
   target_link_libraries(${name} PRIVATE shoal_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 # Any program may load it, so it is built without the sanitizers.
 add_library(failing-reads MODULE preload/failing_reads.c)
 set_target_properties(failing-reads PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
-add_dependencies(pool-read_errors failing-reads)
-target_compile_definitions(pool-read_errors
-                           PRIVATE FAILING_READS_LIBRARY="$<TARGET_FILE:failing-reads>")
 
 # Each FOLDER/NAME.bats is one CTest test too, with the built programs first on its PATH.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.bats)
@@ -33,7 +26,13 @@ foreach(script ${scripts})
   string(REGEX REPLACE "(.*)/(.*)\\.bats" "\\1-\\2" name ${script})
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/run_bats
                                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT SHOAL_PLAIN_BUILD=${plain})
+endforeach()
+
+# Small programs for what a bats suite cannot do in the shell.
+foreach(tool hang_opens watch_port)
+  add_executable(${tool} tools/${tool}.c)
+  set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 
 add_subdirectory(fuzz)
