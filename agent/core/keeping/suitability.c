@@ -8,14 +8,6 @@
 #define AWAY "is away"
 #define BUSY "is too busy with other work"
 
-bool agent_is_called(const Member *agent, const char *name)
-{
-    for (size_t i = 0; i < agent->n_labels; i++)
-        if (g_str_equal(agent->labels[i], name))
-            return true;
-    return g_str_equal(agent->name, name);
-}
-
 const char *plan_refusal(const Plan *plan, const member *agent)
 {
     const Resources *capacity = agent->info->capacity;

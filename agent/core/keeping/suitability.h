@@ -1,11 +1,9 @@
 /* Which agents a job's tasks may go to. */
 #pragma once
 
+#include "core/base/agent_name.h"
 #include "core/keeping/ledger/job.h"
 #include "core/membership/members.h"
-
-/* It has that name, or that label. */
-bool agent_is_called(const Member *agent, const char *name);
 
 /* Why the agent could never run such a task, or NULL if it could. */
 const char *plan_refusal(const Plan *plan, const member *agent);
