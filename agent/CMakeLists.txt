@@ -1,8 +1,11 @@
 shoal_library(shoal_core core shoal_proto PkgConfig::GLIB m)
 shoal_library(shoal_common common shoal_core csv)
-shoal_library(shoal_draw draw PkgConfig::GLIB PkgConfig::JANSSON m)
+# So that libshoal can leave out what only programs use, such as printing.
+target_compile_options(shoal_common PRIVATE -ffunction-sections)
+shoal_library(shoal_draw draw shoal_core PkgConfig::JANSSON m)
 shoal_library(shoal_daemon daemon shoal_common shoal_draw PkgConfig::ZEROMQ PkgConfig::SQLITE)
-shoal_library(shoal_cli cli shoal_common shoal_draw)
+add_subdirectory(client)
+shoal_library(shoal_cli cli shoal_client shoal_draw)
 
 # Its flags are left out, since they define macros that _GNU_SOURCE has already decided.
 pkg_check_modules(CURSES REQUIRED ncursesw)

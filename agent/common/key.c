@@ -10,8 +10,8 @@
 
 static void fill_at_random(void *bytes, size_t length)
 {
-    if (getentropy(bytes, length) != 0)
-        g_error("the kernel gives no random bytes");
+    int failed = getentropy(bytes, length);
+    g_assert(!failed); /* only before Linux 3.17 */
 }
 
 uint64_t random_id(void)

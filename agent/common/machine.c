@@ -86,7 +86,7 @@ static double cpu_time_s(void)
 
 float machine_slowness(void)
 {
-    static volatile uint64_t state = 1;
+    volatile uint64_t state = 1;
     double least_s = INFINITY;
     for (int sample = 0; sample < SAMPLES; sample++) {
         double began_s = cpu_time_s();

@@ -141,7 +141,13 @@ char *path_tidy(const char *path)
 
 char *helper_path(const char *name)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    return helper_path_from(NULL, name);
+}
+
+char *helper_path_from(const char *installed_file, const char *name)
+{
+    g_autofree char *self =
+        installed_file ? g_strdup(installed_file) : g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : ".");
     bool from_helper = g_str_has_suffix(folder, "/libexec/shoal");
     return g_build_filename(folder, from_helper ? "." : "../libexec/shoal", name, NULL);

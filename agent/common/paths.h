@@ -55,5 +55,8 @@ char *path_tidy(const char *path);
 /* Of a program in libexec/shoal, for g_free. */
 char *helper_path(const char *name);
 
+/* The same in the installation that has the file in its bin/ or lib/. NULL is this program. */
+char *helper_path_from(const char *installed_file, const char *name);
+
 /* Searches `path` as a shell would, from `directory`. For g_free; NULL if it is not found. */
 char *program_find(const char *name, const char *path, const char *directory);

@@ -22,3 +22,17 @@ GPid process_parent(GPid pid)
     const char *name_end = stat ? strrchr(stat, ')') : NULL; /* then " S " and the parent */
     return name_end && strlen(name_end) > 4 ? (GPid)g_ascii_strtoll(name_end + 4, NULL, 10) : 0;
 }
+
+/* umask() can only be read by setting it, which another thread could notice. */
+mode_t process_umask(void)
+{
+    static const char label[] = "\nUmask:";
+    g_autofree char *status = NULL;
+    g_file_get_contents("/proc/self/status", &status, NULL, NULL);
+    const char *line = status ? strstr(status, label) : NULL;
+    if (line)
+        return (mode_t)g_ascii_strtoull(line + strlen(label), NULL, 8);
+    mode_t mask = umask(S_IRWXG | S_IRWXO); /* before Linux 4.7 */
+    umask(mask);
+    return mask;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/stat.h>
 
 /* The next process in a listing of /proc, which may be NULL. 0 at the end. */
 GPid process_next(GDir *proc);
@@ -11,3 +12,6 @@ char *process_read(GPid pid, const char *file, gsize *length);
 
 /* 0 if it has none, or has gone. */
 GPid process_parent(GPid pid);
+
+/* This process's own. */
+mode_t process_umask(void);

@@ -1,11 +1,9 @@
 /* Text for people to read. */
 #pragma once
 
-#include <stddef.h>
+#include "core/base/printable.h"
 
-/* A copy, for g_free, that is valid UTF-8 and cannot steer a terminal: control characters and
- * stray bytes are spelled as \xNN. */
-char *text_printable(const char *bytes, size_t length);
+#include <stddef.h>
 
 /* The next two are for printable text. This is in a terminal's columns. */
 size_t text_width(const char *text);

@@ -1,4 +1,5 @@
 /* shoal-top: what `shoal top` becomes. It is apart so that no other command pays to load curses. */
+#include "cli/terminal/hooks.h"
 #include "common/command.h"
 #include "common/paths.h"
 #include "common/quantity.h"
@@ -62,7 +63,7 @@ static int run(const command *self, char **argv, GError **error)
         return 0;
     if (interval && interval_us < LEAST_INTERVAL_US)
         return fail(error, "--interval must be 100ms or more");
-    g_autoptr(client) agent = client_open(dir, error);
+    g_autoptr(client) agent = client_open(dir, &terminal_hooks, error);
     if (!agent || !terminal_open(error))
         return 0;
     watch(agent, interval_us);

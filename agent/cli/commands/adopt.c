@@ -1,4 +1,5 @@
 #include "cli/commands/orders.h"
+#include "cli/terminal/hooks.h"
 #include "common/paths.h"
 
 static bool adopt(client *agent, const JobStatus *job, GError **error)
@@ -18,7 +19,7 @@ static int run(const command *self, char **argv, GError **error)
     g_autofree char *dir = NULL;
     const GOptionEntry options[] = {DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     if (agent)
         for_each_job(agent, names, jobs_find_even_unknown, adopt, error);
     return 0;

@@ -1,6 +1,7 @@
 /* `away`, and `back`, which is to be away for no time. */
-#include "cli/client/client.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/client.h"
 #include "common/paths.h"
 #include "common/quantity.h"
 
@@ -45,7 +46,7 @@ static int run(const command *self, char **argv, GError **error)
     g_auto(GStrv) operands = command_parse(self, argv, options, 0, leaves, error);
     if (!operands || !parse_duration("away", operands[0], &away.for_us, error))
         return 0;
-    g_autoptr(client) agent = client_open(dir, error);
+    g_autoptr(client) agent = client_open(dir, &terminal_hooks, error);
     wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
     const Member *chosen = roll ? find(roll, name, error) : NULL;
     wire_auto Answer *answer =

@@ -1,15 +1,8 @@
 #include "cli/commands/orders.h"
 
-static bool cancel(client *agent, const JobStatus *job, GError **error)
-{
-    if (job_status_is_over(job))
-        say("job %s is over already", job->ref->id);
-    return job_status_is_over(job) || jobs_cancel(agent, job->ref, error);
-}
-
 static int run(const command *self, char **argv, GError **error)
 {
-    return run_on_jobs(self, argv, cancel, error);
+    return run_on_jobs(self, argv, jobs_cancel_unless_over, error);
 }
 
 const command cancel_command = {

@@ -9,6 +9,8 @@ extern const command run_command, submit_command, wait_command, status_command, 
     adopt_command, forget_command, fault_command, deploy_command, doctor_command, away_command,
     back_command, top_command, explain_command, report_command, export_command;
 
+#define JOB_NAMING "A JOB is an id, the start of one, a --name, or 'last'.\n"
+
 #define JSON_OPTION(variable)                                         \
     {                                                                 \
         "json", 0, 0, G_OPTION_ARG_NONE, variable, "Print JSON", NULL \

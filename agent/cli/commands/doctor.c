@@ -1,5 +1,6 @@
-#include "cli/client/client.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/client.h"
 #include "common/files/folder.h"
 #include "common/paths.h"
 #include "common/place.h"
@@ -142,7 +143,7 @@ static int visit_pool(const char *dir, const char *directory, bool json, GError 
     self.question.directory = wire_view_text(directory);
     if (!place_of(directory, &self.place))
         return fail_errno(error, "cannot use the directory %s", directory);
-    g_autoptr(client) agent = self.agent = client_open(dir, error);
+    g_autoptr(client) agent = self.agent = client_open(dir, &terminal_hooks, error);
     wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
     if (!(self.roll = roll))
         return 0;

@@ -1,7 +1,8 @@
 /* All the agents are drained before any stops, so that each still has its keepers while it drains.
  */
-#include "cli/client/local_pool.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/local_pool.h"
 #include "common/clock.h"
 #include "common/paths.h"
 
@@ -60,7 +61,7 @@ static void find_local(GArray *leavers, const char *root, GError **error)
 {
     for (uint32_t i = 0, count = local_pool_size(root); i < count; i++) {
         g_autofree char *directory = local_pool_directory(root, i);
-        g_autoptr(client) agent = client_connect(directory, NULL);
+        g_autoptr(client) agent = client_connect(directory, &terminal_hooks, NULL);
         wire_auto Answer *gauge =
             agent ? client_ask(agent, (target){0}, &(Gauge)GAUGE__INIT, 0, NULL) : NULL;
         if (gauge)

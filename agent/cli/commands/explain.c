@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/explain/explanation.h"
+#include "cli/terminal/hooks.h"
 #include "common/paths.h"
 #include "draw/text.h"
 
@@ -47,7 +48,7 @@ static int run(const command *self, char **argv, GError **error)
     gboolean json = FALSE;
     const GOptionEntry options[] = {JSON_OPTION(&json), DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 0, 1, error);
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     wire_auto Answer *roll = agent ? client_roll(agent, true, error) : NULL;
     const AgentStatus *chosen = roll ? find(roll, names[0], error) : NULL;
     Inspect inspect = INSPECT__INIT;

@@ -1,6 +1,7 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/history/trace.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 #include "common/paths.h"
 #include "common/quantity.h"
 
@@ -43,7 +44,7 @@ static int run(const command *self, char **argv, GError **error)
     int64_t age_us = 0;
     if (!names || !parse_duration("--since", since, &age_us, error))
         return EXIT_SHOAL_ERROR;
-    g_autoptr(client) agent = client_open(dir, error);
+    g_autoptr(client) agent = client_open(dir, &terminal_hooks, error);
     if (!agent)
         return EXIT_SHOAL_ERROR;
     g_autoptr(GPtrArray) jobs =

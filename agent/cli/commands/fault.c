@@ -1,5 +1,6 @@
-#include "cli/client/client.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/client.h"
 #include "common/argument.h"
 #include "common/paths.h"
 #include "common/quantity.h"
@@ -85,7 +86,7 @@ static int run(const command *self, char **argv, GError **error)
     g_auto(GStrv) words = command_parse(self, argv, options, 1, 2, error);
     Fault fault = FAULT__INIT;
     g_autoptr(client) agent =
-        words && read_fault(words, &fault, error) ? client_open(dir, error) : NULL;
+        words && read_fault(words, &fault, error) ? client_open(dir, &terminal_hooks, error) : NULL;
     wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
     if (!roll)
         return 0;

@@ -1,5 +1,6 @@
-#include "cli/client/client.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/client.h"
 #include "common/paths.h"
 
 /* Each agent that has had the name, since one that is wiped comes back as another. */
@@ -32,7 +33,7 @@ static int run(const command *self, char **argv, GError **error)
     g_autofree char *dir = NULL;
     const GOptionEntry options[] = {DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
     for (char **name = names; roll && *name && forget(agent, roll, *name, error); name++)
         say("%s is forgotten, until it is next up", *name);

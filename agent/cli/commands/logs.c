@@ -1,6 +1,7 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
-#include "cli/follow/follow.h"
+#include "cli/follow/printer.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 #include "common/paths.h"
 
 static int run(const command *self, char **argv, GError **error)
@@ -18,19 +19,20 @@ static int run(const command *self, char **argv, GError **error)
         DIR_OPTION(&dir),
         {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, 1, error);
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     uint32_t task = 0;
     wire_auto JobStatus *job = agent ? jobs_find_task(agent, names[0], &task, error) : NULL;
     if (!job)
         return 0;
-    following watcher = {
-        {agent, job->ref, {only_err ? NULL : stdout, only_err ? stdout : stderr}, .tag = tag},
-        .until_over = until_over,
-        .keep_order = keep_order || job->plan->total == 1,
-        .only_failed = only_failed,
-        .live = !tag && !only_failed,
-        .task = task};
-    wire_auto JobStatus *last = follow(&watcher, error);
+    printer shown = {.to = {only_err ? NULL : stdout, only_err ? stdout : stderr}, .tag = tag};
+    following watcher = {.agent = agent,
+                         .job = job->ref,
+                         .until_over = until_over,
+                         .keep_order = keep_order || job->plan->total == 1,
+                         .only_failed = only_failed,
+                         .live = !tag && !only_failed,
+                         .task = task};
+    wire_auto JobStatus *last = printer_follow(shown, watcher, error);
     if (last && job_status_check_known(last, error) && !task && !job_status_is_over(last))
         say("that is the output so far: %u of %u tasks are not over; -f follows them",
             last->waiting + last->running, last->plan->total);

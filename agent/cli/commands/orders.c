@@ -1,5 +1,6 @@
 #include "cli/commands/orders.h"
 
+#include "cli/terminal/hooks.h"
 #include "common/paths.h"
 
 bool for_each_job(client *agent, char **names, job_finder find, job_deed deed, GError **error)
@@ -17,7 +18,7 @@ int run_on_jobs(const command *self, char **argv, job_deed deed, GError **error)
     g_autofree char *dir = NULL;
     const GOptionEntry options[] = {DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     if (agent)
         for_each_job(agent, names, jobs_find, deed, error);
     return 0;

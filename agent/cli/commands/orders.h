@@ -1,8 +1,8 @@
 /* What the commands that take nothing but jobs have in common. */
 #pragma once
 
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
+#include "client/pool/jobs.h"
 
 typedef JobStatus *(*job_finder)(client *agent, const char *text, GError **error);
 typedef bool (*job_deed)(client *agent, const JobStatus *job, GError **error);

@@ -1,15 +1,8 @@
 #include "cli/commands/orders.h"
 
-static bool hold(client *agent, const JobStatus *job, GError **error)
-{
-    if (job_status_is_over(job))
-        return fail(error, "job %s is over", job->ref->id);
-    return jobs_order(agent, job->ref, ACTION__PAUSE, NULL, error);
-}
-
 static int run(const command *self, char **argv, GError **error)
 {
-    return run_on_jobs(self, argv, hold, error);
+    return run_on_jobs(self, argv, jobs_pause, error);
 }
 
 const command pause_command = {

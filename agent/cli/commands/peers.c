@@ -1,5 +1,6 @@
-#include "cli/client/agents.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/agents.h"
 #include "common/paths.h"
 #include "draw/table.h"
 
@@ -91,7 +92,7 @@ static int run(const command *self, char **argv, GError **error)
         DIR_OPTION(&dir),
         {0}};
     g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
-    g_autoptr(client) agent = operands ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = operands ? client_open(dir, &terminal_hooks, error) : NULL;
     wire_auto Answer *roll = agent ? client_roll(agent, true, error) : NULL;
     if (!roll)
         return 0;

@@ -1,7 +1,8 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/history/marks.h"
 #include "cli/history/portrait.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 #include "common/paths.h"
 #include "common/save.h"
 
@@ -19,7 +20,7 @@ static int run(const command *self, char **argv, GError **error)
         {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, 1, error);
     g_autoptr(GArray) marks = names ? marks_load(faults, error) : NULL;
-    g_autoptr(client) agent = marks ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = marks ? client_open(dir, &terminal_hooks, error) : NULL;
     wire_auto JobStatus *job = agent ? jobs_find(agent, names[0], error) : NULL;
     if (!job || !job_status_check_known(job, error))
         return EXIT_SHOAL_ERROR;

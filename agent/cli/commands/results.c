@@ -1,6 +1,7 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/follow/task_table.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 #include "common/paths.h"
 
 static int run(const command *self, char **argv, GError **error)
@@ -16,7 +17,7 @@ static int run(const command *self, char **argv, GError **error)
     g_auto(GStrv) names = command_parse(self, argv, options, 1, 1, error);
     if (names && json && csv)
         return fail(error, "choose one of --csv and --json");
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     uint32_t task = 0;
     wire_auto JobStatus *job = agent ? jobs_find_task(agent, names[0], &task, error) : NULL;
     if (job)

@@ -1,4 +1,5 @@
 #include "cli/commands/orders.h"
+#include "cli/terminal/hooks.h"
 #include "common/paths.h"
 #include "common/quantity.h"
 
@@ -38,7 +39,7 @@ static int run(const command *self, char **argv, GError **error)
         return fail(error, "name jobs, or give --older-than, but not both");
     if (older && age_us && g_ascii_isdigit(older[strlen(older) - 1]))
         return fail(error, "--older-than needs a unit, such as %sd for days", older);
-    g_autoptr(client) agent = client_open(dir, error);
+    g_autoptr(client) agent = client_open(dir, &terminal_hooks, error);
     if (agent && older)
         remove_older(agent, age_us, error);
     else if (agent)

@@ -1,17 +1,18 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/follow/await.h"
 #include "cli/follow/failures.h"
-#include "cli/follow/follow.h"
 #include "cli/follow/joblog.h"
-#include "cli/request/request.h"
+#include "cli/follow/printer.h"
+#include "cli/request/command_line.h"
 #include "cli/request/unread_stdin.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 
 #define IDLE_GPUS "the pool has GPUs, and a task sees none unless it asks with --gpus"
 
 static void on_signal(int signal)
 {
-    client_interrupted = signal;
+    terminal_interrupted = signal;
 }
 
 /* Not SIGHUP: when the terminal goes, the job goes on. */
@@ -25,9 +26,9 @@ static void handle_signals(void (*handler)(int))
 /* It ends by the signal itself, so that a shell's loop or a make stops too. */
 static void cancel_and_die(client *agent, const JobRef *job)
 {
-    int signal = client_interrupted;
+    int signal = terminal_interrupted;
     g_autoptr(GError) error = NULL;
-    client_interrupted = 0;
+    terminal_interrupted = 0;
     handle_signals(SIG_DFL);
     if (job && !jobs_cancel(agent, job, &error))
         say("job %s may still be running: %s", job->id, error->message);
@@ -36,22 +37,20 @@ static void cancel_and_die(client *agent, const JobRef *job)
     raise(signal);
 }
 
-static int submit_and_follow(request *asked, following *watcher, GError **error)
+static int submit_and_follow(request *asked, printer shown, following watcher, GError **error)
 {
     handle_signals(on_signal);
     wire_auto JobStatus *begun = request_submit(asked, error);
-    if (!begun && client_interrupted)
+    if (!begun && terminal_interrupted)
         cancel_and_die(asked->agent, NULL);
     if (!begun)
         return 0;
     if (begun->idle_gpus)
         say_on_terminal(IDLE_GPUS);
-    watcher->printer.agent = asked->agent;
-    watcher->printer.job = begun->ref;
-    watcher->printer.bar = progress_new();
-    wire_auto JobStatus *ended = follow(watcher, error);
-    progress_destroy(watcher->printer.bar);
-    if (client_interrupted)
+    watcher.agent = asked->agent;
+    watcher.job = begun->ref;
+    wire_auto JobStatus *ended = printer_follow(shown, watcher, error);
+    if (terminal_interrupted)
         cancel_and_die(asked->agent, begun->ref);
     if (!ended)
         g_prefix_error(error, "job %s goes on, but ", begun->ref->id);
@@ -62,12 +61,12 @@ static int submit_and_follow(request *asked, following *watcher, GError **error)
     return *error || asked->read_stdin || unread_stdin_check(error) ? status : 0;
 }
 
-static int run_rows(request *asked, following *watcher, GError **error)
+static int run_rows(command_line *typed, printer shown, following watcher, GError **error)
 {
-    int status = joblog_open(asked->joblog, &watcher->joblog, error)
-                     ? submit_and_follow(asked, watcher, error)
+    int status = joblog_open(typed->joblog, &shown.joblog, error)
+                     ? submit_and_follow(&typed->asked, shown, watcher, error)
                      : 0;
-    joblog_close(watcher->joblog, error);
+    joblog_close(shown.joblog, error);
     handle_signals(SIG_DFL);
     return status;
 }
@@ -76,24 +75,25 @@ static int run(const command *self, char **argv, GError **error)
 {
     gboolean keep_order = FALSE;
     gboolean tag = FALSE;
-    g_auto(request) asked = {0};
+    g_auto(command_line) typed = {0};
+    request *asked = &typed.asked;
     const GOptionEntry options[] = {
-        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&asked.joblog), {0}};
-    if (!request_read(&asked, self, argv, options, error))
+        KEEP_ORDER_OPTION(&keep_order), TAG_OPTION(&tag), JOBLOG_OPTION(&typed.joblog), {0}};
+    if (!command_line_read(&typed, self, argv, options, error))
         return 0;
-    if (asked.options.dry_run) {
-        request_print(&asked);
+    if (asked->dry_run) {
+        command_line_print_tasks(&typed, error);
         return 0;
     }
-    if (!asked.plan->total && !asked.skipped_from->len)
+    if (!asked->plan->total && !asked->skipped_from->len)
         say_on_terminal("there are no rows, and so no tasks to run");
-    following watcher = {.printer = {.to = {stdout, stderr}, .tag = tag},
-                         .until_over = true,
+    printer shown = {.to = {stdout, stderr}, .tag = tag, .shows_progress = true};
+    following watcher = {.until_over = true,
                          .until_delivered = true,
-                         .until_sampled = asked.plan->n_sample,
+                         .until_sampled = asked->plan->n_sample,
                          .keep_order = keep_order};
-    int own = asked.plan->total ? run_rows(&asked, &watcher, error) : 0;
-    int others = *error ? 0 : await_relied_on(asked.agent, asked.plan, error);
+    int own = asked->plan->total ? run_rows(&typed, shown, watcher, error) : 0;
+    int others = *error ? 0 : await_relied_on(asked->agent, asked->plan, error);
     return MAX(own, others);
 }
 

@@ -1,8 +1,9 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/follow/failures.h"
 #include "cli/follow/forecast.h"
 #include "cli/follow/task_table.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 #include "common/paths.h"
 #include "draw/text.h"
 
@@ -203,7 +204,7 @@ static int run(const command *self, char **argv, GError **error)
     g_auto(GStrv) names = command_parse(self, argv, options, 0, 1, error);
     if (names && !names[0] && (tasks || only_failed))
         return fail(error, "--tasks and --failed need a job, such as: shoal status last --failed");
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     uint32_t task = 0;
     wire_auto JobStatus *job = !agent || !names[0] ? NULL
                                : tasks || only_failed || strchr(names[0], '.')

@@ -1,18 +1,19 @@
 #include "cli/commands/commands.h"
 #include "cli/follow/failures.h"
-#include "cli/follow/follow.h"
-#include "cli/request/request.h"
+#include "cli/follow/printer.h"
+#include "cli/request/command_line.h"
 
 /* The tasks that the sample holds back count as no failures here. */
 static int await_sample(client *agent, const JobStatus *job, GError **error)
 {
     fflush(stdout);
-    following watcher = {{agent, job->ref, .bar = progress_new()},
+    following watcher = {.agent = agent,
+                         .job = job->ref,
                          .until_over = true,
                          .until_delivered = true,
                          .until_sampled = true};
-    wire_auto JobStatus *sampled = follow(&watcher, error);
-    progress_destroy(watcher.printer.bar);
+    wire_auto JobStatus *sampled =
+        printer_follow((printer){.shows_progress = true}, watcher, error);
     int status = sampled ? failures_conclude(agent, sampled, error) : 0;
     if (!sampled || !sampled->sampled)
         return status;
@@ -21,24 +22,24 @@ static int await_sample(client *agent, const JobStatus *job, GError **error)
 
 static int run(const command *self, char **argv, GError **error)
 {
-    g_auto(request) asked = {0};
-    if (!request_read(&asked, self, argv, NULL, error))
+    g_auto(command_line) typed = {0};
+    request *asked = &typed.asked;
+    if (!command_line_read(&typed, self, argv, NULL, error))
         return 0;
-    if (asked.options.dry_run) {
-        request_print(&asked);
-        return 0;
-    }
-    if (!asked.plan->total && asked.skipped_from->len) {
-        const GPtrArray *having_rows = asked.relies_on->len ? asked.relies_on : asked.skipped_from;
-        puts(((const JobRef *)having_rows->pdata[0])->id);
+    if (asked->dry_run) {
+        command_line_print_tasks(&typed, error);
         return 0;
     }
-    if (!asked.plan->total)
-        return fail(error, "there are no rows, and so there is no job");
-    wire_auto JobStatus *job = request_submit(&asked, error);
+    if (!asked->plan->total) {
+        const JobRef *earlier = request_earlier_job(asked, error);
+        if (earlier)
+            puts(earlier->id);
+        return 0;
+    }
+    wire_auto JobStatus *job = request_submit(asked, error);
     if (job)
         puts(job->ref->id);
-    return job && asked.options.sample ? await_sample(asked.agent, job, error) : 0;
+    return job && asked->job.sample ? await_sample(asked->agent, job, error) : 0;
 }
 
 const command submit_command = {

@@ -1,5 +1,6 @@
-#include "cli/client/local_pool.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/local_pool.h"
 #include "common/paths.h"
 #include "common/quantity.h"
 
@@ -40,7 +41,8 @@ static int run(const command *self, char **argv, GError **error)
     for (char **word = operands; *word; word++)
         g_ptr_array_add(passed, g_strdup(*word));
     g_ptr_array_add(passed, NULL);
-    int started = local_pool_start(root, count, (const char *const *)passed->pdata, error);
+    int started =
+        local_pool_start(root, count, (const char *const *)passed->pdata, &terminal_hooks, error);
     if (started == (int)count)
         say("%u agent%s up, with state in %s", count, count == 1 ? " is" : "s are", root);
     else if (started >= 0)

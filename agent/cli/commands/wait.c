@@ -1,7 +1,8 @@
-#include "cli/client/jobs.h"
 #include "cli/commands/commands.h"
 #include "cli/follow/await.h"
 #include "cli/follow/joblog.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/jobs.h"
 #include "common/paths.h"
 
 static int await(client *agent, const char *name, FILE *joblog, GError **error)
@@ -18,7 +19,7 @@ static int run(const command *self, char **argv, GError **error)
     g_autofree char *joblog_option = NULL;
     const GOptionEntry options[] = {JOBLOG_OPTION(&joblog_option), DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
-    g_autoptr(client) agent = names ? client_open(dir, error) : NULL;
+    g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     FILE *joblog = NULL;
     if (!agent || !joblog_open(joblog_option, &joblog, error))
         return 0;

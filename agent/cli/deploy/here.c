@@ -1,7 +1,8 @@
 #include "cli/deploy/here.h"
 
-#include "cli/client/local_pool.h"
 #include "cli/commands/commands.h"
+#include "cli/terminal/hooks.h"
+#include "client/pool/local_pool.h"
 #include "common/clock.h"
 #include "common/key.h"
 #include "common/machine.h"
@@ -34,7 +35,8 @@ static bool start(const char *root, uint32_t port, const char *slots, GError **e
     g_autofree char *listen = g_strdup_printf("--listen=0.0.0.0:%u", port);
     g_autofree char *room =
         slots || is_guest ? g_strconcat("--slots=", slots ? slots : "0", NULL) : NULL;
-    if (local_pool_start(root, 1, (const char *[]){name, listen, room, NULL}, error) < 0) {
+    if (local_pool_start(root, 1, (const char *[]){name, listen, room, NULL}, &terminal_hooks,
+                         error) < 0) {
         g_prefix_error(error, "the agent here, for which --port is --listen: ");
         return false;
     }
@@ -48,7 +50,7 @@ static bool face_network(const char *root, uint32_t port, const char *slots, GEr
     g_autofree char *options = g_build_filename(root, OPTIONS_FILE, NULL);
     if (!g_file_test(options, G_FILE_TEST_EXISTS))
         return start(root, port, slots, error);
-    g_autoptr(client) agent = local_pool_demand(root, error);
+    g_autoptr(client) agent = local_pool_demand(root, &terminal_hooks, error);
     g_autofree char *address = own_address(agent, error);
     if (!address || !g_str_has_prefix(address, "127."))
         return address;
@@ -102,7 +104,7 @@ static bool is_blocked(client *agent, const char *address)
 
 bool here_meet(const char *root, const char *address, GError **error)
 {
-    g_autoptr(client) agent = client_connect(root, error);
+    g_autoptr(client) agent = client_connect(root, &terminal_hooks, error);
     if (!agent)
         return false;
     for (int64_t until_us = clock_now_us() + MEETING_US; clock_now_us() < until_us;

@@ -2,7 +2,7 @@
  * that agent's answer to an Inspect with reasoning. */
 #pragma once
 
-#include "cli/client/agents.h"
+#include "client/pool/agents.h"
 
 #include <jansson.h>
 

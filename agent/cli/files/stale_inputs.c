@@ -1,8 +1,8 @@
 #include "cli/files/stale_inputs.h"
 
-#include "cli/client/jobs.h"
-#include "cli/files/input_table.h"
-#include "cli/files/input_version.h"
+#include "client/files/input_table.h"
+#include "client/files/input_version.h"
+#include "client/pool/jobs.h"
 #include "common/expand.h"
 #include "common/place.h"
 #include "core/base/result.h"

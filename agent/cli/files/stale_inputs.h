@@ -2,7 +2,7 @@
  * expect. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 
 /* What to tell the user before the job's failed tasks run again, for g_free. It is empty if nothing
  * that they read has been written since. Enters the job's directory. NULL on error. */

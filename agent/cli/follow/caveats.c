@@ -1,6 +1,6 @@
 #include "cli/follow/caveats.h"
 
-#include "cli/client/jobs.h"
+#include "client/pool/jobs.h"
 #include "core/base/spans.h"
 #include "draw/text.h"
 

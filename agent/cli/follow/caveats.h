@@ -1,7 +1,7 @@
 /* What a user must know of a job that is over, even if it has succeeded. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 
 /* Says which tasks were started again after a fault, and if tasks ran different scripts. */
 bool caveats_tell(client *agent, const JobStatus *job, GError **error);

@@ -1,10 +1,11 @@
 #include "cli/follow/failures.h"
 
-#include "cli/client/jobs.h"
 #include "cli/follow/caveats.h"
 #include "cli/follow/forecast.h"
-#include "cli/follow/outcome.h"
+#include "client/follow/outcome.h"
+#include "client/pool/jobs.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #define MOST_GROUPS 6

@@ -1,7 +1,7 @@
 /* How a job ended: the summary of its failures, and the exit status. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 
 #define MOST_FAILURES_STATUS 101
 

@@ -1,27 +1,33 @@
 /* Prints tasks' output, byte for byte. */
 #pragma once
 
-#include "cli/client/client.h"
-#include "cli/follow/progress.h"
+#include "cli/terminal/progress.h"
+#include "client/follow/follow.h"
 
 #include <stdio.h>
 
 typedef struct {
-    client *agent;
-    const JobRef *job;
     FILE *to[2]; /* for stdout and for stderr; NULL leaves one out */
     bool tag;    /* each line starts with its task's values and a tab */
-    progress *bar;
+    bool shows_progress;
+    FILE *joblog; /* may be NULL */
 
-    /* Private: what has been printed of an attempt that still ran. */
-    uint64_t live_trace;
-    uint64_t live_bytes[2];
+    /* Private. */
+    progress *bar;
+    const Recipe *recipe;
     bool mid_line[2];
 } printer;
 
-bool printer_result(printer *self, const Result *result, ProtobufCBinaryData row, GError **error);
+/* As `follow`, with callbacks that print. */
+JobStatus *printer_follow(printer self, following watcher, GError **error);
 
-/* Prints what is new from a task that runs there. Its result will go on from that. */
-bool printer_peek(printer *self, uint64_t runner, uint32_t task, GError **error);
+#define KEEP_ORDER_OPTION(variable)                         \
+    {                                                       \
+        "keep-order", 'k', 0, G_OPTION_ARG_NONE, variable,  \
+            "Print output in the order of the inputs", NULL \
+    }
 
-bool printer_flush(printer *self, GError **error);
+#define TAG_OPTION(variable)                                                                     \
+    {                                                                                            \
+        "tag", 0, 0, G_OPTION_ARG_NONE, variable, "Start each line with its task's values", NULL \
+    }

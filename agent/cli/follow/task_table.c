@@ -1,8 +1,8 @@
 #include "cli/follow/task_table.h"
 
-#include "cli/client/jobs.h"
 #include "cli/follow/caveats.h"
-#include "cli/follow/outcome.h"
+#include "client/follow/outcome.h"
+#include "client/pool/jobs.h"
 #include "common/expand.h"
 
 #define SHOWN_VALUE_BYTES 60

@@ -1,7 +1,7 @@
 /* A job's tasks as a table: each one's values, and what became of it. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 #include "draw/table.h"
 
 /* All tasks, or only `task`, or only those that failed. Aligned text is cut to what a person reads.

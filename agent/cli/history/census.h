@@ -2,7 +2,7 @@
  * back counts once. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 
 typedef struct {
     uint32_t index;

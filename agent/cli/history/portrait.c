@@ -1,9 +1,9 @@
 #include "cli/history/portrait.h"
 
-#include "cli/client/jobs.h"
-#include "cli/follow/outcome.h"
 #include "cli/history/marks.h"
 #include "cli/history/past.h"
+#include "client/follow/outcome.h"
+#include "client/pool/jobs.h"
 #include "draw/report/html.h"
 #include "draw/report/page.h"
 #include "draw/text.h"

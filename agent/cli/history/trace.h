@@ -2,7 +2,7 @@
  * each attempt. docs/reports.md lists the fields. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 
 /* `jobs` is of JobStatus, in any order. */
 bool trace_write(client *agent, const GPtrArray *jobs, const char *path, GError **error);

@@ -1,15 +1,11 @@
 #include "cli/request/options.h"
 
-#include "cli/request/placeholder.h"
+#include "client/request/job_settings.h"
+#include "client/template/placeholder.h"
 #include "common/argument.h"
 #include "common/paths.h"
 #include "common/quantity.h"
 #include "core/base/limits.h"
-
-#include <math.h>
-
-#define DEFAULT_OUTPUT_LIMIT_BYTES (4 * GIB)
-#define MAX_ATTEMPTS 1000
 
 #define TEXT G_OPTION_ARG_FILENAME /* any bytes, whatever the locale */
 #define TEXTS G_OPTION_ARG_FILENAME_ARRAY
@@ -210,71 +206,30 @@ char **job_options_split(char **lists)
     return lists && !joined[0] ? g_strdupv(lists) : g_strsplit(joined, ",", 0);
 }
 
-bool job_options_apply_halt(const job_options *self, Plan *plan, GError **error)
-{
-    const char *text = self->halt;
-    if (!text || g_str_equal(text, "never") || g_str_equal(text, "0"))
-        return true;
-    /* 1 and 2 are GNU parallel's short forms. */
-    text = g_str_equal(text, "1") ? "soon,fail=1" : g_str_equal(text, "2") ? "now,fail=1" : text;
-    plan->halt_now = g_str_has_prefix(text, "now,fail=");
-    char *end = NULL;
-    double count = plan->halt_now || g_str_has_prefix(text, "soon,fail=")
-                       ? g_ascii_strtod(strchr(text, '=') + 1, &end)
-                       : 0;
-    if (!(count > 0 && count <= MAX_TASKS) || (end[0] && !g_str_equal(end, "%")))
-        return fail(
-            error,
-            "--halt takes now,fail=N or soon,fail=N, where N may be a percentage, not \"%s\"",
-            text);
-    plan->halt_failures =
-        (uint32_t)MIN(ceil(end[0] ? count * plan->total / 100 : count), MAX_TASKS);
-    return true;
-}
-
-static bool apply_name(const char *name, Plan *plan, GError **error)
-{
-    if (!name)
-        return true;
-    plan->name = (char *)name;
-    return (g_regex_match_simple("^(?!last$)(?!.*\\.\\d+$)[^\\pC\\pZ]{1,64}\\z",
-                                 g_utf8_validate(name, -1, NULL) ? name : "", 0, 0)) ||
-           fail(error,
-                "--name takes up to 64 visible characters with no space; it cannot be \"last\", or "
-                "end in a dot and a number, which name a task");
-}
-
-bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GError **error)
+bool job_options_read_numbers(const job_options *self, shoal_job *job, GError **error)
 {
     bool all_slots =
         self->jobs && g_strv_contains((const char *[]){"100%", "+0", NULL}, self->jobs);
     double priority = 0;
-    plan->once = self->once;
-    plan->needs->cpus = 1;
-    recipe->output_limit_bytes = DEFAULT_OUTPUT_LIMIT_BYTES;
     if (self->jobs && !all_slots && (strpbrk(self->jobs, "+-%")))
         return fail(
             error,
             "-j takes a plain number; an agent's own --slots says how much of its machine it uses");
-    if (self->max_running && self->array && strchr(self->array, '%'))
-        return fail(error, "--max-running and the %% of --array set the same limit; keep one");
-    if (self->wd && (self->in || self->out))
-        return fail(
-            error,
-            "--wd cannot go with --in or --out, which give each task a directory of its own");
-    if (self->priority && !argument_number("priority", self->priority,
-                                           (argument_limits){-1e6, 1e6, true}, &priority, error))
+    if (self->priority &&
+        !argument_number(
+            "priority", self->priority,
+            (argument_limits){.low = -MAX_PRIORITY, .high = MAX_PRIORITY, .whole = true}, &priority,
+            error))
         return false;
-    plan->priority = (int32_t)priority;
-    return parse_count("-j", all_slots ? NULL : self->jobs, 0, MAX_TASKS, &plan->per_agent,
+    job->priority = (int32_t)priority;
+    return parse_count("-j", all_slots ? NULL : self->jobs, 0, MAX_TASKS, &job->max_per_agent,
                        error) &&
-           parse_count("--max-running", self->max_running, 1, MAX_TASKS, &plan->max_running,
+           parse_count("--max-running", self->max_running, 1, MAX_TASKS, &job->max_running,
                        error) &&
-           parse_count("--retries", self->retries, 0, MAX_ATTEMPTS, &plan->attempts, error) &&
-           parse_count("--cpus", self->cpus, 1, MAX_SLOTS, &plan->needs->cpus, error) &&
-           parse_count("--gpus", self->gpus, 0, MAX_GPUS, &plan->needs->gpus, error) &&
-           parse_bytes("--mem", self->mem, &plan->needs->mem_bytes, error) &&
-           parse_bytes("--max-output", self->max_output, &recipe->output_limit_bytes, error) &&
-           parse_duration("--timeout", self->timeout, &recipe->timeout_us, error) &&
-           job_options_apply_halt(self, plan, error) && apply_name(self->name, plan, error);
+           parse_count("--retries", self->retries, 0, MAX_ATTEMPTS, &job->attempts, error) &&
+           parse_count("--cpus", self->cpus, 1, MAX_SLOTS, &job->cpus, error) &&
+           parse_count("--gpus", self->gpus, 0, MAX_GPUS, &job->gpus, error) &&
+           parse_bytes("--mem", self->mem, &job->memory_bytes, error) &&
+           parse_bytes("--max-output", self->max_output, &job->max_output_bytes, error) &&
+           parse_duration("--timeout", self->timeout, &job->timeout_us, error);
 }

@@ -3,7 +3,7 @@
 
 #include "common/command.h"
 
-#include <model.pb-c.h>
+#include <shoal.h>
 
 /* As they were typed. Zero is none. */
 typedef struct {
@@ -46,8 +46,5 @@ char **job_options_parse(job_options *self, const command *command, char **argv,
 /* The names in options that take lists with commas, for g_strfreev. `lists` may be NULL. */
 char **job_options_split(char **lists);
 
-/* The part of job_options_apply that goes by the plan's total. */
-bool job_options_apply_halt(const job_options *self, Plan *plan, GError **error);
-
-/* Sets what the options decide. `plan` has its total and its needs, and borrows from `self`. */
-bool job_options_apply(const job_options *self, Plan *plan, Recipe *recipe, GError **error);
+/* Fills in the counts, sizes and times of the job. */
+bool job_options_read_numbers(const job_options *self, shoal_job *job, GError **error);

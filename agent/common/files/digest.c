@@ -7,9 +7,7 @@
 
 void digest_prepare(void)
 {
-    static gsize ready;
-    if (g_once_init_enter(&ready))
-        g_once_init_leave(&ready, sodium_init() >= 0 ? 1 : 2);
+    G_GNUC_UNUSED int was_ready = sodium_init(); /* safe to repeat, from any thread */
 }
 
 void digest_begin(digest *self)

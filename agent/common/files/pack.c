@@ -37,11 +37,11 @@ bool file_is_unchanged(const struct stat *before, const struct stat *after)
 
 bool file_copy(const char *path, const struct stat *seen, FILE *to, GError **error)
 {
-    static char buffer[COPY_BYTES];
+    g_autofree char *buffer = g_malloc(COPY_BYTES);
     closed_auto int from = open(path, O_RDONLY | O_CLOEXEC);
     off_t copied = 0;
     ssize_t count = -1;
-    for (; from >= 0 && copied <= seen->st_size && (count = read(from, buffer, sizeof buffer)) > 0;
+    for (; from >= 0 && copied <= seen->st_size && (count = read(from, buffer, COPY_BYTES)) > 0;
          copied += count)
         if (fwrite(buffer, 1, (size_t)count, to) != (size_t)count)
             return fail_errno(error, "cannot copy %s to the agent's directory", path);

@@ -29,12 +29,20 @@ static bool is_link(int folder, const char *name)
     return fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(found.st_mode);
 }
 
+/* A new folder keeps the set-group-ID bit that it inherits only if `mode` has that bit. */
+static bool set_folder_mode(int above, const char *name, mode_t mode)
+{
+    struct stat made;
+    return fstatat(above, name, &made, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fchmodat(above, name, mode & (made.st_mode | ACCESSPERMS), 0) == 0;
+}
+
 /* Takes the folder. One that it makes has `mode`, unless that is 0. `path` is for an error. */
 static int enter(int folder, const char *name, mode_t mode, const char *path, GError **error)
 {
     closed_auto int above = folder;
     bool there = mkdirat(above, name, ACCESSPERMS) == 0
-                     ? !mode || fchmodat(above, name, mode, 0) == 0
+                     ? !mode || set_folder_mode(above, name, mode)
                      : errno == EEXIST;
     int inner = there ? openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
     if (inner < 0 && errno == ENOTDIR && is_link(above, name))
@@ -46,19 +54,19 @@ static int enter(int folder, const char *name, mode_t mode, const char *path, GE
 }
 
 /* Opens the folder that holds the path, making it if need be, and sets *name to the rest. */
-static int open_parent(int root, const char *path, const char **name, GError **error)
+static int open_parent(const destination *to, const char *path, const char **name, GError **error)
 {
     if (!path_stays_inside(path)) {
         error_set(error, "%s is outside the directory", path);
         return -1;
     }
-    int folder = fcntl(root, F_DUPFD_CLOEXEC, 0);
+    int folder = fcntl(to->root, F_DUPFD_CLOEXEC, 0);
     if (folder < 0)
         error_set_errno(error, "cannot write %s", path);
     *name = path;
     for (const char *slash = NULL; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
         g_autofree char *step = g_strndup(*name, (size_t)(slash - *name));
-        folder = enter(folder, step, 0, path, error);
+        folder = enter(folder, step, to->folder_mode, path, error);
     }
     return folder;
 }
@@ -66,13 +74,13 @@ static int open_parent(int root, const char *path, const char **name, GError **e
 /* From a file of its own, the kernel copies, or shares blocks where the file system can. */
 static bool pour(FILE *from, uint64_t *left, int to)
 {
-    static char buffer[COPY_BYTES];
     bool alone = to >= 0 && fileno(from) >= 0 && ftello(from) == 0;
     for (ssize_t count = 0;
          alone && *left && (count = copy_file_range(fileno(from), NULL, to, NULL, *left, 0)) > 0;)
         *left -= (uint64_t)count;
+    g_autofree char *buffer = g_malloc(MIN(*left, COPY_BYTES));
     while (*left) {
-        size_t count = fread(buffer, 1, MIN(*left, sizeof buffer), from);
+        size_t count = fread(buffer, 1, MIN(*left, COPY_BYTES), from);
         *left -= count;
         errno = EIO;
         if (!count || (to >= 0 && !write_all(to, buffer, count)))
@@ -153,7 +161,7 @@ static bool place(const destination *to, const File *file, FILE *from, uint64_t 
     const char *name = NULL;
     if (!link_stays_inside(path, target))
         return fail(error, "%s is a link to %s, outside the directory", path, target);
-    closed_auto int folder = open_parent(to->root, path, &name, error);
+    closed_auto int folder = open_parent(to, path, &name, error);
     if (folder < 0)
         return false;
     if (file->sort == SORT__FOLDER) {

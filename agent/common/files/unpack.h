@@ -11,6 +11,8 @@ typedef struct {
     bool cautious;       /* a file that is there stays, and it is an error if it differs */
     int64_t since_at_us; /* unless it is 0, so does a newer file that was written after this */
     GArray *written;     /* if not NULL, gets a descriptor of each plain file, to sync and close */
+    mode_t
+        folder_mode; /* of folders that are made on the way to a file; 0 leaves it to the umask */
 } destination;
 
 /* Reads the file's content even if it cannot be written, so that the next one can be. */

@@ -1,5 +1,7 @@
 #include "top/news/courier.h"
 
+#include "cli/terminal/hooks.h"
+
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -80,7 +82,7 @@ void courier_destroy(courier *self)
     if (!self)
         return;
     g_mutex_lock(&self->lock);
-    client_interrupted = self->ending = true;
+    terminal_interrupted = self->ending = true;
     g_cond_signal(&self->changed);
     g_mutex_unlock(&self->lock);
     g_thread_join(self->thread);

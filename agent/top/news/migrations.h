@@ -1,7 +1,7 @@
 /* Who has moved tasks to whom, from how the agents' totals grow between two readings. */
 #pragma once
 
-#include "cli/client/agents.h"
+#include "client/pool/agents.h"
 
 typedef struct {
     char *name;

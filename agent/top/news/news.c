@@ -1,6 +1,6 @@
 #include "top/news/news.h"
 
-#include "cli/client/jobs.h"
+#include "client/pool/jobs.h"
 #include "core/keeping/ledger/rules.h"
 
 static Inspect inspect_trends(const query *asked)

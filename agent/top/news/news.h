@@ -1,7 +1,7 @@
 /* What a page wants to know, and one reading of it. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 #include "top/news/tasks.h"
 
 /* Of a task's output, only so much of the end is read. */

@@ -1,7 +1,7 @@
 #include "top/news/tasks.h"
 
-#include "cli/client/jobs.h"
-#include "cli/follow/outcome.h"
+#include "client/follow/outcome.h"
+#include "client/pool/jobs.h"
 #include "common/expand.h"
 #include "core/keeping/ledger/rules.h"
 

@@ -1,7 +1,7 @@
 /* Tasks as rows of a list, and a job's failures as they mount. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "client/pool/client.h"
 
 #define LISTED_FAILURES 1000
 

@@ -1,6 +1,6 @@
 #include "top/pages/agent_table.h"
 
-#include "cli/client/agents.h"
+#include "client/pool/agents.h"
 #include "draw/text.h"
 #include "top/pages/trend.h"
 

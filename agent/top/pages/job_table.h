@@ -1,7 +1,7 @@
 /* The pool page's jobs, and what a job's own page shares with them. */
 #pragma once
 
-#include "cli/client/jobs.h"
+#include "client/pool/jobs.h"
 #include "top/screen/list.h"
 
 /* Of JobStatus, borrowed: each once, those that run first, and those that are over last. */

@@ -1,7 +1,0 @@
-/* The names and labels that --on gives. */
-#pragma once
-
-#include "cli/client/client.h"
-
-/* Refuses one that no agent of the pool has, up or down. */
-bool agent_names_check(client *agent, const Plan *plan, GError **error);

@@ -1,0 +1,25 @@
+/* The inputs that a job's --in options name, each once. */
+#pragma once
+
+#include "client/files/input.h"
+
+typedef struct {
+    GPtrArray *paths; /* of Word */
+    char *state;
+    GPtrArray *inputs; /* as they were first named */
+    GHashTable *by_path;
+    uint64_t bytes;
+} input_table;
+
+/* Of the recipe's inputs, which are sought in the working directory. `state` is the agent's. */
+input_table *input_table_new(const Recipe *recipe, const char *state);
+void input_table_destroy(input_table *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_table, input_table_destroy)
+
+/* Some path has a placeholder. */
+bool input_table_varies(const input_table *self);
+
+/* Of input: a task's own, or for task 0, those that all tasks read. NULL if one cannot be shipped.
+ */
+GPtrArray *input_table_list(input_table *self, const char *const *values, uint32_t task,
+                            GError **error);

@@ -1,0 +1,163 @@
+#include "client/pool/client.h"
+
+#include "common/clock.h"
+#include "common/frames.h"
+#include "common/paths.h"
+#include "core/base/limits.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define SLICE_MS 100
+#define QUIET_US (3 * SECOND)    /* then it says what it is waiting for */
+#define SILENCE_US (15 * SECOND) /* from the agent, after which it is dialled anew */
+#define RESTART_US (2 * MINUTE)  /* for a lost agent to come back */
+
+struct client {
+    char *directory;
+    int socket; /* -1 while there is none */
+    frames inbox;
+    const client_hooks *hooks;
+};
+
+client *client_connect(const char *directory, const client_hooks *hooks, GError **error)
+{
+    int socket = state_connect(directory);
+    if (socket < 0) {
+        if (errno == ENOENT || errno == ECONNREFUSED)
+            error_set_code(error, SHOAL_NO_AGENT, "no agent is up in %s; start one with: shoal up",
+                           directory);
+        else
+            error_set_code(error, SHOAL_NO_AGENT, "cannot reach the agent in %s: %s", directory,
+                           g_strerror(errno));
+        return NULL;
+    }
+    client *self = g_new(client, 1);
+    *self = (client){.directory = g_strdup(directory), .socket = socket, .hooks = hooks};
+    return self;
+}
+
+client *client_open(const char *dir_option, const client_hooks *hooks, GError **error)
+{
+    g_autofree char *directory = state_path(dir_option);
+    return client_connect(directory, hooks, error);
+}
+
+static void hang_up(client *self)
+{
+    if (self->socket >= 0)
+        close(self->socket);
+    self->socket = -1;
+    frames_clear(&self->inbox);
+}
+
+void client_destroy(client *self)
+{
+    if (!self)
+        return;
+    hang_up(self);
+    g_free(self->directory);
+    g_free(self);
+}
+
+const char *client_directory(const client *self)
+{
+    return self->directory;
+}
+
+const client_hooks *client_get_hooks(const client *self)
+{
+    return self->hooks;
+}
+
+bool client_interrupted(const client *self)
+{
+    return hooks_interrupted(self->hooks);
+}
+
+static Answer *receive(client *self)
+{
+    ProtobufCBinaryData frame;
+    for (int64_t until_us = clock_now_us() + SILENCE_US; !frames_take(&self->inbox, &frame);) {
+        int ready = poll(&(struct pollfd){self->socket, POLLIN, 0}, 1, SLICE_MS);
+        if (ready > 0 ? !frames_read(&self->inbox, self->socket)
+                      : ready == 0 && (client_interrupted(self) || clock_now_us() >= until_us))
+            return NULL;
+    }
+    return wire_unpack(&answer__descriptor, frame.data, frame.len);
+}
+
+/* NULL if the agent is gone or silent. */
+static Answer *exchange(client *self, const Call *call)
+{
+    if (self->socket < 0)
+        self->socket = state_connect(self->directory);
+    Answer *answer = self->socket >= 0 && frames_send(self->socket, call) ? receive(self) : NULL;
+    if (!answer)
+        hang_up(self);
+    return answer;
+}
+
+/* `last` is NULL if the agent did not answer. */
+static void give_up(const client *self, const Answer *last, const char *why, GError **error)
+{
+    if (client_interrupted(self))
+        error_set_code(error, SHOAL_INTERRUPTED, "interrupted");
+    else if (!last)
+        error_set_code(error, SHOAL_NO_AGENT, "%s", why);
+    else
+        error_set_code(error, last->again ? SHOAL_UNREACHABLE : SHOAL_REFUSED, "%s", why);
+}
+
+Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error)
+{
+    Call call = CALL__INIT;
+    call.protocol = CALLS_VERSION;
+    call.agent = to.agent;
+    call.log = to.log;
+    wire_set_body(&call, body);
+    int64_t began_us = clock_now_us();
+    int64_t answered_us = began_us;
+    bool said = false;
+    for (int64_t pause_us = 2 * MS;; pause_us = MIN(2 * pause_us, 200 * MS)) {
+        wire_auto Answer *answer = exchange(self, &call);
+        if (answer && !answer->error[0])
+            return g_steal_pointer(&answer);
+        int64_t now_us = clock_now_us();
+        answered_us = answer ? now_us : answered_us;
+        g_autofree char *why =
+            answer ? g_strdup(answer->error)
+                   : g_strdup_printf("the agent in %s does not answer", self->directory);
+        if (client_interrupted(self) || (answer && !answer->again) ||
+            now_us - began_us >= patience_us || now_us - answered_us >= RESTART_US) {
+            give_up(self, answer, why, error);
+            return NULL;
+        }
+        if (!said && now_us - began_us >= QUIET_US) {
+            hooks_notify(self->hooks, NOTICE_WARNING, "%s; still trying", why);
+            said = true;
+        }
+        call.agent = to.log ? 0 : to.agent;
+        g_usleep((gulong)pause_us);
+    }
+}
+
+Answer *client_roll(client *self, bool gauged, GError **error)
+{
+    Roll roll = ROLL__INIT;
+    roll.gauged = gauged;
+    return client_ask(self, (target){0}, &roll, USUAL_PATIENCE_US, error);
+}
+
+bool roll_has_replaced(const Answer *roll, const AgentStatus *agent)
+{
+    const Member *old = agent->member;
+    for (size_t i = 0; old->health != HEALTH__ALIVE && i < roll->n_agents; i++) {
+        const Member *other = roll->agents[i]->member;
+        if (other->health == HEALTH__ALIVE &&
+            (g_str_equal(other->address, old->address) || g_str_equal(other->name, old->name)))
+            return true;
+    }
+    return false;
+}

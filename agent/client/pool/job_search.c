@@ -1,0 +1,262 @@
+#include "client/pool/job_search.h"
+
+#include "client/pool/agents.h"
+#include "core/base/ids.h"
+
+#define NEXT_STEP "start %s, or for one that is gone for good see 'shoal forget --help'"
+
+/* These are arrays of AgentStatus that point into a roll. */
+static void add_once(GPtrArray *agents, const AgentStatus *agent)
+{
+    if (!g_ptr_array_find(agents, agent, NULL))
+        g_ptr_array_add(agents, (AgentStatus *)agent);
+}
+
+static char *names_of(GPtrArray *agents)
+{
+    g_ptr_array_sort(agents, agents_by_name);
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < agents->len; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "",
+                               ((const AgentStatus *)agents->pdata[i])->member->name);
+    return g_string_free(names, FALSE);
+}
+
+static bool is_up(const AgentStatus *agent)
+{
+    return agent->member->health == HEALTH__ALIVE;
+}
+
+static bool keeps(const Answer *roll, const AgentStatus *agent, log_id log)
+{
+    for (size_t i = 0; i < agent->member->n_roles; i++)
+        if (agent->member->roles[i]->log == log)
+            return !roll_has_replaced(roll, agent);
+    return false;
+}
+
+static GArray *list_logs(const Answer *roll)
+{
+    GArray *logs = g_array_new(FALSE, FALSE, sizeof(log_id));
+    for (size_t i = 0; i < roll->n_agents; i++) {
+        const Member *each = roll->agents[i]->member;
+        for (size_t j = 0; j < each->n_roles && !roll_has_replaced(roll, roll->agents[i]); j++)
+            if (!wire_has_id((log_id *)(void *)logs->data, logs->len, each->roles[j]->log))
+                g_array_append_val(logs, each->roles[j]->log);
+    }
+    return logs;
+}
+
+/* If no keeper of the log is up, adds them all and returns true. */
+static bool add_if_all_down(const Answer *roll, log_id log, GPtrArray *missing)
+{
+    for (size_t i = 0; i < roll->n_agents; i++)
+        if (is_up(roll->agents[i]) && keeps(roll, roll->agents[i], log))
+            return false;
+    for (size_t i = 0; i < roll->n_agents; i++)
+        if (keeps(roll, roll->agents[i], log))
+            add_once(missing, roll->agents[i]);
+    return true;
+}
+
+static bool is_alone(const Answer *roll)
+{
+    for (size_t i = 1; i < roll->n_agents; i++)
+        if (is_up(roll->agents[i]))
+            return false;
+    return true;
+}
+
+/* No agent that is up has heard of it since starting, so it may have taken jobs while all of them
+ * were off. */
+static bool is_unheard(const Answer *roll, const AgentStatus *agent)
+{
+    const Member *known = agent->member;
+    return !known->version && known->capacity->cpus && (!known->leaving || known->n_roles) &&
+           !roll_has_replaced(roll, agent);
+}
+
+/* A pool that comes back with one machine lost must still answer, so one is not enough. */
+static void add_unheard(const Answer *roll, GPtrArray *missing)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < roll->n_agents; i++)
+        count += is_unheard(roll, roll->agents[i]);
+    for (size_t i = 1; i < roll->n_agents && (count > 1 || is_alone(roll)); i++)
+        if (is_unheard(roll, roll->agents[i]))
+            add_once(missing, roll->agents[i]);
+}
+
+/* Adds those that may have taken jobs since they were last heard of, if no other agent is up; or,
+ * when no job has been found, if they are half the pool. One that has left has handed its jobs
+ * over, but not to a guest. */
+static void add_if_cut_off(const Answer *roll, bool found_none, GPtrArray *missing)
+{
+    bool is_guest = !roll->agents[0]->member->capacity->cpus;
+    g_autoptr(GPtrArray) down = g_ptr_array_new();
+    guint up = 0;
+    for (size_t i = 0; i < roll->n_agents; i++) {
+        const Member *each = roll->agents[i]->member;
+        if (!each->capacity->cpus || roll_has_replaced(roll, roll->agents[i]))
+            continue;
+        if (is_up(roll->agents[i]))
+            up++;
+        else if (is_guest || !each->leaving)
+            g_ptr_array_add(down, roll->agents[i]);
+    }
+    bool is_cut_off = is_alone(roll) || (found_none && down->len >= up);
+    for (guint i = 0; is_cut_off && i < down->len; i++)
+        add_once(missing, down->pdata[i]);
+}
+
+char *roll_unreached(const Answer *roll)
+{
+    g_autoptr(GArray) logs = list_logs(roll);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    for (guint i = 0; i < logs->len; i++)
+        add_if_all_down(roll, g_array_index(logs, log_id, i), missing);
+    add_unheard(roll, missing);
+    add_if_cut_off(roll, false, missing);
+    return missing->len ? names_of(missing) : g_strdup(roll->unmet_seed);
+}
+
+typedef struct {
+    client *agent;
+    const Answer *roll;
+    GPtrArray *missing;
+    job_search *found;
+} asking;
+
+static int64_t submitted_at_us(const GPtrArray *jobs, guint position)
+{
+    return ((const JobStatus *)jobs->pdata[position])->plan->submitted_at_us;
+}
+
+/* Moves one log's jobs in. They keep the log's order, whatever their submitters' clocks said. */
+static void merge(job_search *self, GPtrArray *more)
+{
+    g_autoptr(GPtrArray) before = self->jobs;
+    self->jobs = g_ptr_array_new_with_free_func(wire_free);
+    for (guint i = 0, j = 0; i < before->len || j < more->len;) {
+        bool from_more = i == before->len ||
+                         (j < more->len && submitted_at_us(more, j) > submitted_at_us(before, i));
+        void **next = from_more ? &more->pdata[j++] : &before->pdata[i++];
+        g_ptr_array_add(self->jobs, g_steal_pointer(next));
+    }
+}
+
+static bool ask_log(const asking *self, log_id log, Listing listing, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(wire_free);
+    for (bool more = true; more && listing.most;) {
+        wire_auto Answer *page =
+            client_ask(self->agent, (target){.log = log}, &listing, USUAL_PATIENCE_US, error);
+        if (!page)
+            return false;
+        for (size_t i = 0; i < page->n_jobs; i++)
+            g_ptr_array_add(jobs, wire_copy(page->jobs[i]));
+        for (size_t i = 0; page->n_missing && i < self->roll->n_agents; i++)
+            if (wire_has_id(page->missing, page->n_missing, self->roll->agents[i]->member->id))
+                add_once(self->missing, self->roll->agents[i]);
+        listing.most -= (uint32_t)MIN(listing.most, page->n_jobs);
+        listing.before = page->cursor;
+        more = page->more;
+    }
+    merge(self->found, jobs);
+    return true;
+}
+
+/* A whole id names its log, and no other matters then. */
+static bool names_known_log(const Answer *roll, const char *match)
+{
+    g_autoptr(GArray) logs = list_logs(roll);
+    for (guint i = 0; i < logs->len; i++)
+        if (job_id_names_log(match, g_array_index(logs, log_id, i)))
+            return true;
+    return false;
+}
+
+static bool ask_logs(const asking *self, Listing listing, GError **error)
+{
+    g_autoptr(GArray) logs = list_logs(self->roll);
+    bool is_id = names_known_log(self->roll, listing.match);
+    for (guint i = 0; i < logs->len; i++) {
+        log_id log = g_array_index(logs, log_id, i);
+        if (is_id && !job_id_names_log(listing.match, log))
+            continue;
+        if (add_if_all_down(self->roll, log, self->missing))
+            self->found->lacks_whole_log = true;
+        else if (!ask_log(self, log, listing, error))
+            return false;
+    }
+    return true;
+}
+
+static char *describe_missing(const Answer *roll, GPtrArray *missing)
+{
+    g_autofree char *names = names_of(missing);
+    return g_strdup_printf("%s cannot reach %s to ask for the jobs kept there; " NEXT_STEP,
+                           roll->agents[0]->member->name, names, missing->len > 1 ? "them" : "it");
+}
+
+static void describe_gaps(job_search *self, const Answer *roll, GPtrArray *missing)
+{
+    const char *name = roll->agents[0]->member->name;
+    for (guint i = 0; i < missing->len; i++) {
+        const AgentStatus *each = missing->pdata[i];
+        self->reached_at_us =
+            MAX(self->reached_at_us, is_up(each) ? g_get_real_time() : each->since_at_us);
+    }
+    if (missing->len) {
+        self->unreached = describe_missing(roll, missing);
+    } else if (roll->unmet_seed[0]) {
+        self->unreached = g_strdup_printf(
+            "%s cannot reach its pool at %s, which --join names; see 'shoal doctor'", name,
+            roll->unmet_seed);
+        self->lacks_whole_log = true;
+        self->reached_at_us = self->started_at_us;
+    }
+    add_if_cut_off(roll, !self->jobs->len, missing);
+    if (self->unreached)
+        self->cut_off = g_strdup(self->unreached);
+    else if (missing->len)
+        self->cut_off = describe_missing(roll, missing);
+    else if (roll->set_aside[0] && !self->jobs->len)
+        self->cut_off =
+            g_strdup_printf("the store of %s was damaged, and jobs that only it had are "
+                            "in %s; delete that file to give them up",
+                            name, roll->set_aside);
+}
+
+job_search *job_search_new(client *agent, const char *match, uint32_t most, GError **error)
+{
+    wire_auto Answer *roll = client_roll(agent, false, error);
+    if (!roll)
+        return NULL;
+    g_autoptr(job_search) self = g_new(job_search, 1);
+    *self = (job_search){.jobs = g_ptr_array_new_with_free_func(wire_free),
+                         .started_at_us = roll->agents[0]->since_at_us};
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    Listing listing = LISTING__INIT;
+    listing.match = (char *)match;
+    listing.most = most;
+    if (!ask_logs(&(asking){.agent = agent, .roll = roll, .missing = missing, .found = self},
+                  listing, error))
+        return NULL;
+    bool is_id = names_known_log(roll, match);
+    if (!is_id)
+        add_unheard(roll, missing);
+    if (missing->len || !is_id)
+        describe_gaps(self, roll, missing);
+    return g_steal_pointer(&self);
+}
+
+void job_search_destroy(job_search *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->jobs);
+    g_free(self->unreached);
+    g_free(self->cut_off);
+    g_free(self);
+}

@@ -1,0 +1,253 @@
+#include "client/pool/jobs.h"
+
+#include "common/clock.h"
+#include "core/base/printable.h"
+
+/* How long word of a log that was just founded, or just taken over, may take to get here. */
+#define GOSSIP_US SECOND
+
+#define ID_LENGTH 8
+#define POLL_US (20 * MS)
+
+/* By then an agent that has just started has heard from its pool. */
+#define SETTLED_US (2 * SECOND)
+
+static bool is_unsettled(const job_search *search)
+{
+    int64_t age_us = g_get_real_time() - search->started_at_us;
+    return search->cut_off && age_us >= 0 && age_us < SETTLED_US;
+}
+
+job_search *jobs_search(client *agent, const char *match, uint32_t most, GError **error)
+{
+    for (;; g_usleep(POLL_US)) {
+        g_autoptr(job_search) search = job_search_new(agent, match, most, error);
+        if (!search || !is_unsettled(search))
+            return g_steal_pointer(&search);
+    }
+}
+
+GPtrArray *jobs_list(client *agent, const char *match, uint32_t most, GError **error)
+{
+    g_autoptr(job_search) search = jobs_search(agent, match, most, error);
+    if (!search)
+        return NULL;
+    const char *gap = match[0] && search->jobs->len ? search->unreached : search->cut_off;
+    if (gap)
+        error_set_code(error, SHOAL_UNREACHABLE, "%s", gap);
+    return gap ? NULL : g_ptr_array_ref(search->jobs);
+}
+
+static const JobStatus *choose(const GPtrArray *found, const char *text)
+{
+    for (guint i = 0; i < found->len; i++) {
+        const JobStatus *each = found->pdata[i];
+        if (found->len == 1 || g_str_equal(text, "last") || g_str_equal(each->plan->name, text))
+            return each;
+    }
+    return NULL;
+}
+
+/* No job that is out of sight can be the one that was meant. */
+static bool is_certain(const job_search *search, const JobStatus *job, const char *text)
+{
+    return !search->unreached || g_str_equal(job->ref->id, text) ||
+           (job->plan->submitted_at_us > search->reached_at_us &&
+            (g_str_equal(text, "last") || g_str_equal(job->plan->name, text)));
+}
+
+static void explain_miss(const job_search *search, const char *text, GError **error)
+{
+    const JobStatus *const *found = (const JobStatus *const *)search->jobs->pdata;
+    const JobStatus *chosen = choose(search->jobs, text);
+    g_autofree char *shown = text_printable(text, strlen(text));
+    if (chosen)
+        error_set_code(error, SHOAL_UNREACHABLE,
+                       "cannot tell which job \"%s\" is: %s. If you mean %s, give that id", shown,
+                       search->unreached, chosen->ref->id);
+    else if (search->jobs->len)
+        error_set_code(error, SHOAL_NO_JOB, "\"%s\" starts several jobs' ids, such as %s and %s",
+                       shown, found[0]->ref->id, found[1]->ref->id);
+    else if (search->cut_off)
+        error_set_code(error, SHOAL_UNREACHABLE, "cannot find job \"%s\": %s", shown,
+                       search->cut_off);
+    else
+        error_set_code(error, SHOAL_NO_JOB, "there is no job \"%s\"; 'shoal status' lists the jobs",
+                       shown);
+}
+
+static JobStatus *find(client *agent, const char *text, bool takes_unknown, GError **error)
+{
+    bool last = g_str_equal(text, "last");
+    bool may_be_new = strlen(text) >= ID_LENGTH && !text[strspn(text, G_CSET_a_2_z G_CSET_DIGITS)];
+    if (!text[0]) {
+        error_set_code(error, SHOAL_INVALID,
+                       "the job's name is empty; did the command that made it fail?");
+        return NULL;
+    }
+    for (int64_t until_us = clock_now_us() + GOSSIP_US;; g_usleep(POLL_US)) {
+        g_autoptr(job_search) search = jobs_search(agent, last ? "" : text, last ? 1 : 50, error);
+        if (!search)
+            return NULL;
+        const JobStatus *job = choose(search->jobs, text);
+        if (job && (is_certain(search, job, text) ||
+                    (takes_unknown && job->phase == PHASE__UNKNOWN && !search->lacks_whole_log)))
+            return wire_copy(job);
+        if (search->jobs->len || !may_be_new || clock_now_us() >= until_us) {
+            explain_miss(search, text, error);
+            return NULL;
+        }
+    }
+}
+
+JobStatus *jobs_find(client *agent, const char *text, GError **error)
+{
+    return find(agent, text, false, error);
+}
+
+JobStatus *jobs_find_even_unknown(client *agent, const char *text, GError **error)
+{
+    return find(agent, text, true, error);
+}
+
+bool job_status_check_known(const JobStatus *status, GError **error)
+{
+    return status->phase != PHASE__UNKNOWN ||
+           fail_with(error, SHOAL_UNREACHABLE,
+                     "what is known of job %s may be out of date: it is %s", status->ref->id,
+                     status->why);
+}
+
+bool job_status_check_task(const JobStatus *status, uint32_t task, GError **error)
+{
+    return (task && task <= status->plan->total) ||
+           fail_with(error, SHOAL_NO_JOB, "job %s has tasks 1 to %u, and no task %u",
+                     status->ref->id, status->plan->total, task);
+}
+
+JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GError **error)
+{
+    const char *dot = strrchr(text, '.');
+    guint64 number = 0;
+    bool names_task = dot && g_ascii_string_to_unsigned(dot + 1, 10, 0, G_MAXUINT32, &number, NULL);
+    g_autofree char *name = g_strndup(text, names_task ? (size_t)(dot - text) : strlen(text));
+    wire_auto JobStatus *job = jobs_find(agent, name, error);
+    *task = (uint32_t)number;
+    if (job && names_task && !job_status_check_task(job, *task, error))
+        return NULL;
+    return g_steal_pointer(&job);
+}
+
+Answer *jobs_watch(client *agent, const JobRef *job, Watch *watch, int64_t patience_us,
+                   GError **error)
+{
+    watch->job = job->job;
+    Answer *page = client_ask(agent, (target){.log = job->log}, watch, patience_us, error);
+    if (page && (page->n_jobs != 1 || page->n_rows != (watch->with_rows ? page->n_results : 0))) {
+        error_set(error, "the agent's answer about job %s is malformed", job->id);
+        wire_free(page);
+        return NULL;
+    }
+    watch->cursor = page ? page->cursor : watch->cursor;
+    return page;
+}
+
+bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor visit, void *data,
+                GError **error)
+{
+    watch.sequence = SEQUENCE__SO_FAR;
+    for (bool more = true; more;) {
+        wire_auto Answer *page = jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
+        if (!page)
+            return false;
+        for (size_t i = 0; i < page->n_results; i++)
+            if (page->results[i]->attempt || page->jobs[0]->phase != PHASE__UNKNOWN)
+                visit(data, page->results[i],
+                      page->n_rows ? page->rows[i] : (ProtobufCBinaryData){0});
+        more = page->more;
+        if (!more && !job_status_check_known(page->jobs[0], error))
+            return false;
+    }
+    return true;
+}
+
+Answer *jobs_recipe(client *agent, const JobRef *job, GError **error)
+{
+    Watch watch = WATCH__INIT;
+    watch.with_recipe = true;
+    return jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
+}
+
+bool jobs_order(client *agent, const JobRef *job, Action action, uint32_t *retried, GError **error)
+{
+    Control control = CONTROL__INIT;
+    control.job = job->job;
+    control.action = action;
+    for (bool more = true; more;) {
+        wire_auto Answer *answer =
+            client_ask(agent, (target){.log = job->log}, &control, USUAL_PATIENCE_US, error);
+        if (!answer)
+            return false;
+        if (retried)
+            *retried += answer->retried;
+        control.cursor = answer->cursor;
+        more = answer->more;
+    }
+    return true;
+}
+
+bool jobs_cancel(client *agent, const JobRef *job, GError **error)
+{
+    if (!jobs_order(agent, job, ACTION__CANCEL, NULL, error))
+        return false;
+    Watch watch = WATCH__INIT;
+    watch.wait_ms = 3000;
+    for (int round = 0;; round++) {
+        wire_auto Answer *page = jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
+        if (!page || job_status_is_over(page->jobs[0]))
+            return page;
+        if (round == 0)
+            hooks_notify(client_get_hooks(agent), NOTICE_WARNING,
+                         "job %s is cancelled; waiting for word that its last tasks have ended",
+                         job->id);
+    }
+}
+
+bool jobs_cancel_unless_over(client *agent, const JobStatus *job, GError **error)
+{
+    if (job_status_is_over(job))
+        hooks_notify(client_get_hooks(agent), NOTICE_WARNING, "job %s is over already",
+                     job->ref->id);
+    return job_status_is_over(job) || jobs_cancel(agent, job->ref, error);
+}
+
+bool jobs_pause(client *agent, const JobStatus *job, GError **error)
+{
+    if (job_status_is_over(job))
+        return fail_with(error, SHOAL_REFUSED, "job %s is over", job->ref->id);
+    return jobs_order(agent, job->ref, ACTION__PAUSE, NULL, error);
+}
+
+GPtrArray *jobs_list_relied_on(client *agent, const Plan *plan, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(wire_free);
+    for (size_t i = 0; i < plan->n_relies_on; i++) {
+        GPtrArray *listed = jobs_list(agent, plan->relies_on[i]->id, 1, error);
+        if (!listed)
+            return NULL;
+        g_ptr_array_extend_and_steal(jobs, listed);
+    }
+    return g_steal_pointer(&jobs);
+}
+
+const char *job_status_phase(const JobStatus *status)
+{
+    static const char *const names[] = {
+        [PHASE__WAITING] = "waiting", [PHASE__RUNNING] = "running",
+        [PHASE__PAUSED] = "paused",   [PHASE__SUCCEEDED] = "succeeded",
+        [PHASE__FAILED] = "failed",   [PHASE__STOPPED] = "cancelled",
+        [PHASE__UNKNOWN] = "unknown",
+    };
+    return status->delivering && status->phase == PHASE__SUCCEEDED ? "delivering"
+                                                                   : names[status->phase];
+}

@@ -1,0 +1,281 @@
+#include "client/pool/local_pool.h"
+
+#include "common/clock.h"
+#include "common/expand.h"
+#include "common/files/tmpfiles.h"
+#include "common/machine.h"
+#include "common/paths.h"
+#include "common/process_limits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define POLL_US MS
+#define MEETING_US (30 * SECOND)
+
+typedef struct {
+    const char *root;
+    uint32_t count;
+    const char *const *options;
+    const client_hooks *hooks;
+    char *seed; /* the first agent's address, once it is up */
+} launch;
+
+char *local_pool_directory(const char *root, uint32_t index)
+{
+    return index ? g_strdup_printf("%s/agents/a%u", root, index) : g_strdup(root);
+}
+
+uint32_t local_pool_size(const char *root)
+{
+    for (uint32_t count = 1;; count++) {
+        g_autofree char *directory = local_pool_directory(root, count);
+        g_autofree char *options = g_build_filename(directory, OPTIONS_FILE, NULL);
+        if (access(options, F_OK) != 0)
+            return count;
+    }
+}
+
+/* Those of its last start. NULL if it has had none, and on an error. */
+static GStrv saved_options(const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, OPTIONS_FILE, NULL);
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    if ((access(path, F_OK) != 0 && errno == ENOENT) ||
+        !g_file_get_contents(path, &text, &length, error))
+        return NULL;
+    g_autofree const char **words = row_values((ProtobufCBinaryData){length, (uint8_t *)text});
+    return g_strdupv((char **)words);
+}
+
+/* Each --NAME=VALUE takes the place of any that was there before. */
+static void set_options(GPtrArray *words, const char *const *options)
+{
+    for (const char *const *option = options; option && *option; option++) {
+        const char *sign = g_str_has_prefix(*option, "--") ? strchr(*option, '=') : NULL;
+        for (guint i = words->len; sign && i-- > 0;)
+            if (strncmp(words->pdata[i], *option, (size_t)(sign + 1 - *option)) == 0)
+                g_ptr_array_remove_index(words, i);
+    }
+    for (; options && *options; options++)
+        g_ptr_array_add(words, g_strdup(*options));
+}
+
+char *local_pool_key_path(const char *root)
+{
+    g_auto(GStrv) saved = saved_options(root, NULL);
+    return saved && saved[0] && g_str_has_prefix(saved[0], "--key=")
+               ? g_strdup(saved[0] + strlen("--key="))
+               : g_build_filename(root, KEY_FILE, NULL);
+}
+
+static GPtrArray *command_line(const launch *self, uint32_t index, const char *directory,
+                               GStrv saved)
+{
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(words, helper_path_from(self->hooks->installed_file, "shoal-agent"));
+    g_ptr_array_add(words, g_strdup("shoal"));
+    g_ptr_array_add(words, g_strdup("agent"));
+    g_ptr_array_add(words, g_strconcat("--dir=", directory, NULL));
+    for (char **word = saved; word && *word; word++)
+        g_ptr_array_add(words, g_strdup(*word));
+    if (!saved) {
+        g_ptr_array_add(words, g_strdup_printf("--name=a%u", index));
+        if (self->count > 1)
+            g_ptr_array_add(words,
+                            g_strdup_printf("--slots=%u", MAX(1, machine_cores() / self->count)));
+    }
+    g_autofree char *key_path = local_pool_key_path(self->root);
+    g_autofree char *key = index ? g_strconcat("--key=", key_path, NULL) : NULL;
+    g_autofree char *join = index ? g_strconcat("--join=", self->seed, NULL) : NULL;
+    set_options(words, (const char *[]){key, join, NULL});
+    set_options(words, self->options);
+    g_ptr_array_add(words, NULL);
+    return words;
+}
+
+/* An agent that starts on demand has no options, and will serve more than the command at hand. */
+static void detach(void *data)
+{
+    const launch *self = data;
+    setsid();
+    sigset_t none; /* the thread that starts the agent may have all signals blocked */
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (!self->options)
+        process_limits_lift();
+}
+
+/* Returns its process, or 0 on error. */
+static GPid spawn(const launch *self, uint32_t index, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_auto(GStrv) saved = saved_options(directory, error);
+    if (*error)
+        return 0;
+    g_autofree char *path = g_build_filename(directory, LOG_FILE, NULL);
+    int log = g_mkdir_with_parents(directory, 0700) == 0
+                  ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600)
+                  : -1;
+    if (log < 0)
+        return fail_errno(error, "cannot write %s", path);
+    g_autoptr(GPtrArray) words = command_line(self, index, directory, saved);
+    GPid pid = 0;
+    g_spawn_async_with_fds(NULL, (char **)words->pdata, NULL,
+                           G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD, detach,
+                           (void *)self, &pid, -1, log, log, error);
+    close(log);
+    return pid;
+}
+
+static bool explain_exit(const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, LOG_FILE, NULL);
+    g_autofree char *log = NULL;
+    g_file_get_contents(path, &log, NULL, NULL);
+    const char *said =
+        log && g_str_has_prefix(log, "shoal: ") ? g_strchomp(log) + strlen("shoal: ") : NULL;
+    return said ? fail(error, "%s", said) : fail(error, "the agent stopped at once; see %s", path);
+}
+
+/* `pid` is 0 if it was up already. */
+static client *await(const launch *self, uint32_t index, GPid pid, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    for (;; g_usleep(POLL_US)) {
+        client *agent = client_connect(directory, self->hooks, pid ? NULL : error);
+        if (agent || !pid)
+            return agent;
+        if (waitpid(pid, NULL, WNOHANG) != 0) {
+            explain_exit(directory, error);
+            return NULL;
+        }
+    }
+}
+
+static bool is_up(const launch *self, uint32_t index)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_autoptr(client) agent = client_connect(directory, self->hooks, NULL);
+    return agent;
+}
+
+static bool meet(const launch *self, uint32_t index, GPid pid, GError **error)
+{
+    g_autoptr(client) agent = await(self, index, pid, error);
+    for (int64_t until_us = clock_now_us() + MEETING_US; agent;
+         g_usleep((gulong)POLL_US * (1 + self->count / 4))) {
+        wire_auto Answer *roll = client_roll(agent, false, error);
+        uint32_t alive = 0;
+        for (size_t i = 0; roll && i < roll->n_agents; i++)
+            alive += roll->agents[i]->member->health == HEALTH__ALIVE;
+        if (!roll || alive >= self->count)
+            return roll;
+        if (roll->n_troubles || clock_now_us() >= until_us)
+            return fail(error, "a%u has found only %u of the %u agents%s%s", index, alive,
+                        self->count, roll->n_troubles ? ": " : "",
+                        roll->n_troubles ? roll->troubles[0] : "");
+    }
+    return false;
+}
+
+static bool learn_seed(launch *self, GPid pid, GError **error)
+{
+    g_autoptr(client) first = await(self, 0, pid, error);
+    wire_auto Answer *roll = first ? client_roll(first, false, error) : NULL;
+    if (roll && roll->agents[0]->member->leaving)
+        return fail(error,
+                    "the agent in %s is going down; wait, or end that with: shoal down --now",
+                    self->root);
+    self->seed = roll ? g_strdup(roll->agents[0]->member->address) : NULL;
+    return roll;
+}
+
+/* Between equals signs, and with a key's path made absolute, as an agent saves it. For g_free. */
+static char *spell_option(const char *option)
+{
+    if (!g_str_has_prefix(option, "--key="))
+        return g_strconcat("=", option, "=", NULL);
+    g_autofree char *path = g_canonicalize_filename(option + strlen("--key="), NULL);
+    return g_strconcat("=--key=", path, "=", NULL);
+}
+
+/* Options go to the agents that are started. If there is none, they must be in force already. */
+static bool check_options(const launch *self, uint32_t index, GError **error)
+{
+    g_autofree char *directory = local_pool_directory(self->root, index);
+    g_auto(GStrv) saved = saved_options(directory, error);
+    g_autofree char *joined = saved ? g_strjoinv("=", saved) : NULL;
+    g_autofree char *had = g_strconcat("=", joined, "=", NULL);
+    for (const char *const *word = self->options; saved && word && *word; word++) {
+        bool has_value = g_str_has_prefix(*word, "--") && word[1] && word[1][0] != '-';
+        g_autofree char *option = g_strjoin("=", *word, has_value ? word[1] : NULL, NULL);
+        g_autofree char *wanted = spell_option(option);
+        word += has_value;
+        if (!strstr(had, wanted))
+            return fail(error, "the agent in %s is up already, and without %s; first: shoal down",
+                        directory, option);
+    }
+    return !*error;
+}
+
+static int start_all(launch *self, GError **error)
+{
+    g_autofree GPid *pids = g_new0(GPid, self->count);
+    int started = 0;
+    for (uint32_t i = 0; i < self->count; i++) {
+        if (!is_up(self, i) && !(pids[i] = spawn(self, i, error)))
+            return -1;
+        started += pids[i] != 0;
+        if (i == 0 && !learn_seed(self, pids[0], error))
+            return -1;
+    }
+    if (!started && self->options && !check_options(self, self->count - 1, error))
+        return -1;
+    for (uint32_t i = self->count; i-- > 0;) /* the first last: the others know why they fail */
+        if (!meet(self, i, pids[i], error))
+            return -1;
+    return started;
+}
+
+int local_pool_start(const char *root, uint32_t count, const char *const *options,
+                     const client_hooks *hooks, GError **error)
+{
+    if (!state_prepare(root, error))
+        return -1;
+    /* `make -j` may ask for the pool from many commands at once. */
+    int turn = open(root, O_RDONLY | O_CLOEXEC);
+    flock(turn, LOCK_EX);
+    launch self = {.root = root, .count = count, .options = options, .hooks = hooks};
+    int started = start_all(&self, error);
+    g_autofree char *first = g_build_filename(root, "agents/a0", NULL);
+    G_GNUC_UNUSED int linked = symlink("..", first); /* if there is such a folder */
+    tmpfiles_exempt(first);
+    g_free(self.seed);
+    close(turn);
+    return started;
+}
+
+client *local_pool_demand(const char *dir_option, const client_hooks *hooks, GError **error)
+{
+    g_autofree char *root = state_path(dir_option);
+    client *agent = client_connect(root, hooks, NULL);
+    if (agent)
+        return agent;
+    g_auto(GStrv) saved = saved_options(root, NULL);
+    int started = local_pool_start(root, local_pool_size(root), NULL, hooks, error);
+    if (started > 0 && saved)
+        hooks_notify(hooks, NOTICE_REMARK,
+                     "no agent was up, so %d started as before; 'shoal down' stops %s", started,
+                     started > 1 ? "them" : "it");
+    else if (started > 0)
+        hooks_notify(hooks, NOTICE_REMARK,
+                     "no agent was up, so one started on loopback; 'shoal down' stops it");
+    return started < 0 ? NULL : client_connect(root, hooks, error);
+}

@@ -1,0 +1,7 @@
+/* The names and labels that --on gives. */
+#pragma once
+
+#include "client/pool/client.h"
+
+/* Refuses one that no agent of the pool has, up or down. */
+bool agent_names_check(client *agent, const Plan *plan, GError **error);

@@ -1,0 +1,85 @@
+#include "client/request/job_settings.h"
+
+#include "core/base/limits.h"
+
+#include <math.h>
+
+#define DEFAULT_OUTPUT_LIMIT_BYTES (4 * GIB)
+
+/* Of bytes or microseconds: as much as a message can carry. */
+#define MAX_QUANTITY 1e18
+
+bool job_settings_apply_halt(const shoal_job *job, Plan *plan, GError **error)
+{
+    const char *text = job->halt;
+    if (!text || g_str_equal(text, "never") || g_str_equal(text, "0"))
+        return true;
+    /* 1 and 2 are GNU parallel's short forms. */
+    text = g_str_equal(text, "1") ? "soon,fail=1" : g_str_equal(text, "2") ? "now,fail=1" : text;
+    plan->halt_now = g_str_has_prefix(text, "now,fail=");
+    char *end = NULL;
+    double count = plan->halt_now || g_str_has_prefix(text, "soon,fail=")
+                       ? g_ascii_strtod(strchr(text, '=') + 1, &end)
+                       : 0;
+    if (!(count > 0 && count <= MAX_TASKS) || (end[0] && !g_str_equal(end, "%")))
+        return fail(
+            error,
+            "--halt takes now,fail=N or soon,fail=N, where N may be a percentage, not \"%s\"",
+            text);
+    plan->halt_failures =
+        (uint32_t)MIN(ceil(end[0] ? count * plan->total / 100 : count), MAX_TASKS);
+    return true;
+}
+
+static bool apply_name(const char *name, Plan *plan, GError **error)
+{
+    if (!name)
+        return true;
+    plan->name = (char *)name;
+    return (g_regex_match_simple("^(?!last$)(?!.*\\.\\d+$)[^\\pC\\pZ]{1,64}\\z",
+                                 g_utf8_validate(name, -1, NULL) ? name : "", 0, 0)) ||
+           fail(error,
+                "--name takes up to 64 visible characters with no space; it cannot be \"last\", or "
+                "end in a dot and a number, which name a task");
+}
+
+static bool check_range(const char *field, double value, double least, double most, GError **error)
+{
+    return (value >= least && value <= most) ||
+           fail(error, "a job's %s must be from %.0f to %.0f, not %.0f", field, least, most, value);
+}
+
+static bool check_ranges(const shoal_job *job, GError **error)
+{
+    return check_range("priority", job->priority, -MAX_PRIORITY, MAX_PRIORITY, error) &&
+           check_range("max_per_agent", job->max_per_agent, 0, MAX_TASKS, error) &&
+           check_range("max_running", job->max_running, 0, MAX_TASKS, error) &&
+           check_range("attempts", job->attempts, 0, MAX_ATTEMPTS, error) &&
+           check_range("cpus", job->cpus, 0, MAX_SLOTS, error) &&
+           check_range("gpus", job->gpus, 0, MAX_GPUS, error) &&
+           check_range("memory_bytes", (double)job->memory_bytes, 0, MAX_QUANTITY, error) &&
+           check_range("max_output_bytes", (double)job->max_output_bytes, 0, MAX_QUANTITY, error) &&
+           check_range("timeout_us", (double)job->timeout_us, 0, MAX_QUANTITY, error);
+}
+
+bool job_settings_apply(const shoal_job *job, Plan *plan, Recipe *recipe, GError **error)
+{
+    if (job->directory && (job->inputs || job->outputs))
+        return fail(
+            error,
+            "--wd cannot go with --in or --out, which give each task a directory of its own");
+    if (!check_ranges(job, error))
+        return false;
+    plan->once = job->once;
+    plan->priority = job->priority;
+    plan->per_agent = job->max_per_agent;
+    plan->max_running = job->max_running ? job->max_running : plan->max_running;
+    plan->attempts = job->attempts;
+    plan->needs->cpus = MAX(job->cpus, 1);
+    plan->needs->gpus = job->gpus;
+    plan->needs->mem_bytes = job->memory_bytes;
+    recipe->output_limit_bytes =
+        job->max_output_bytes ? job->max_output_bytes : DEFAULT_OUTPUT_LIMIT_BYTES;
+    recipe->timeout_us = job->timeout_us;
+    return job_settings_apply_halt(job, plan, error) && apply_name(job->name, plan, error);
+}

@@ -1,0 +1,17 @@
+/* Checks the name, needs and limits in a job's description, and puts them in its plan and recipe.
+ */
+#pragma once
+
+#include "common/error.h"
+
+#include <model.pb-c.h>
+#include <shoal.h>
+
+#define MAX_ATTEMPTS 1000
+#define MAX_PRIORITY 1000000
+
+/* `plan` has its needs, and borrows from `job`. */
+bool job_settings_apply(const shoal_job *job, Plan *plan, Recipe *recipe, GError **error);
+
+/* The part of job_settings_apply that goes by the plan's total. */
+bool job_settings_apply_halt(const shoal_job *job, Plan *plan, GError **error);

@@ -1,0 +1,80 @@
+#include "client/request/request_rows.h"
+
+#include "client/files/input_version.h"
+#include "client/rows/csv.h"
+#include "client/template/template.h"
+
+static GStrv list_templates(const shoal_job *job)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *const *lists[] = {job->command, job->environment, job->inputs, job->outputs};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const char *const *text = lists[i]; text && *text; text++)
+            g_strv_builder_add(builder, *text);
+    return g_strv_builder_end(builder);
+}
+
+static bool is_stdin(const char *path)
+{
+    return g_strcmp0(path, "-") == 0 || g_strcmp0(path, "/dev/stdin") == 0;
+}
+
+/* A list of rows is no input of the tasks, even if it lies in a folder that they get. */
+static void note_list(request *self, const char *path)
+{
+    self->read_stdin |= is_stdin(path);
+    if (self->job.inputs)
+        ignored_files_add(self->ignored, is_stdin(path) ? "/dev/stdin" : path);
+}
+
+bool job_wants_values(const shoal_job *job)
+{
+    columns one = {.width = 1};
+    g_autoptr(template) command = template_new(job->command, job->environment, &one, NULL);
+    g_autoptr(template) paths = template_of_paths(job->inputs, &one, NULL);
+    return job->column_separator || (command && command->has_placeholder) ||
+           (command && paths && paths->has_placeholder);
+}
+
+static bool add_source(request *self, const shoal_source *added, const source_format *format,
+                       uint32_t *max_running, GError **error)
+{
+    if (added->kind != SHOAL_SOURCE_VALUES && !added->text)
+        return fail(error, "a source of lines, CSV or ranges has no text");
+    switch (added->kind) {
+    case SHOAL_SOURCE_VALUES:
+        return rows_add_values(self->rows, added->values, format, error);
+    case SHOAL_SOURCE_LINES:
+        note_list(self, added->text);
+        return rows_add_file(self->rows, added->text, format, error);
+    case SHOAL_SOURCE_CSV:
+        note_list(self, added->text);
+        return rows_add(self->rows, source_of_csv(added->text, format, error));
+    case SHOAL_SOURCE_RANGES:
+        return rows_add(self->rows, source_of_array(added->text, max_running, error));
+    }
+    return fail(error, "there is no kind %d of source", (int)added->kind);
+}
+
+bool request_read_rows(request *self, uint32_t *max_running, GError **error)
+{
+    const shoal_job *job = &self->job;
+    g_auto(GStrv) templates = list_templates(job);
+    source_format format = {.nul = job->nul_terminated,
+                            .colsep = job->column_separator,
+                            .skip_comments = job->skip_comments,
+                            .as_is = job->as_is,
+                            .templates = templates,
+                            .are_scripts = !job->command[0]};
+    if (format.nul && format.colsep)
+        return fail(error, "--colsep splits lines, so it cannot go with -0");
+    self->ignored = job->inputs ? ignored_files_new() : g_hash_table_new(NULL, NULL);
+    if (self->joblog)
+        ignored_files_add(self->ignored, self->joblog);
+    for (size_t i = 0; i < job->source_count; i++)
+        if (!add_source(self, &job->sources[i], &format, max_running, error) ||
+            (job->sources[i].paired && !rows_pair_last(self->rows, error)))
+            return false;
+    return !job->max_running || !*max_running ||
+           fail(error, "--max-running and the %% of --array set the same limit; keep one");
+}

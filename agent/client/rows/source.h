@@ -1,0 +1,52 @@
+/* One input of a job: a list of rows, each of `width` values. Rows wait in a temporary file, so an
+ * input of any length takes little memory. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+typedef struct {
+    FILE *rows; /* NUL-terminated values */
+    uint32_t count;
+    uint32_t width;
+    size_t longest_bytes; /* of a row */
+    GStrv names;          /* of the columns, or NULL */
+    bool linked;          /* it advances with the source before it */
+} source;
+
+/* How to read the files and lists of a job. */
+typedef struct {
+    bool nul;           /* values end in NUL */
+    const char *colsep; /* splits each line into columns, unless it is NULL */
+    bool skip_comments; /* leave out every row that starts with # */
+    bool as_is;         /* take an ambiguous row or value as it is written */
+    char **templates;   /* all the text that may hold placeholders: it shows which columns matter */
+    bool are_scripts;   /* there is no command, so each value is one */
+} source_format;
+
+/* Each returns NULL on error. */
+source *source_new(uint32_t width, GError **error);
+source *source_of_words(const char *const *words, size_t count, GError **error);
+
+/* "-" is stdin. Lines end in LF, CRLF or CR, and blank ones are left out; or, with `nul`, values
+ * end in NUL and are taken exactly. */
+source *source_of_lines(const char *path, const source_format *format, GError **error);
+
+/* "1-100:2,200", and Slurm's "%4" at the end, which sets *max_running. A range that is written
+ * with leading zeros keeps them. */
+source *source_of_array(const char *text, uint32_t *max_running, GError **error);
+
+void source_destroy(source *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(source, source_destroy)
+
+/* `origin` and `line` are for an error. */
+bool source_add(source *self, const char *const *values, const char *origin, size_t line,
+                GError **error);
+
+/* Before reading. */
+bool source_rewind(source *self, GError **error);
+
+/* Appends the next row. */
+void source_read(source *self, GString *row);
