@@ -1,11 +1,12 @@
 #include "common/expand.h"
 
+#include "core/base/row.h"
+
 const char **row_values(ProtobufCBinaryData row)
 {
     GPtrArray *values = g_ptr_array_new();
-    for (size_t at = 0; at < row.len && memchr(row.data + at, '\0', row.len - at);
-         at += strlen((char *)row.data + at) + 1)
-        g_ptr_array_add(values, row.data + at);
+    for (ProtobufCBinaryData value; row_take(&row, 1, &value);)
+        g_ptr_array_add(values, value.data);
     g_ptr_array_add(values, NULL);
     return (const char **)g_ptr_array_free(values, FALSE);
 }

@@ -2,6 +2,7 @@
 
 #include "client/pool/agents.h"
 #include "core/base/ids.h"
+#include "core/base/job_order.h"
 
 #define NEXT_STEP "start %s, or for one that is gone for good see 'shoal forget --help'"
 
@@ -127,9 +128,9 @@ typedef struct {
     job_search *found;
 } asking;
 
-static int64_t submitted_at_us(const GPtrArray *jobs, guint position)
+static const Plan *plan_at(const GPtrArray *jobs, guint position)
 {
-    return ((const JobStatus *)jobs->pdata[position])->plan->submitted_at_us;
+    return ((const JobStatus *)jobs->pdata[position])->plan;
 }
 
 /* Moves one log's jobs in. They keep the log's order, whatever their submitters' clocks said. */
@@ -138,8 +139,9 @@ static void merge(job_search *self, GPtrArray *more)
     g_autoptr(GPtrArray) before = self->jobs;
     self->jobs = g_ptr_array_new_with_free_func(wire_free);
     for (guint i = 0, j = 0; i < before->len || j < more->len;) {
-        bool from_more = i == before->len ||
-                         (j < more->len && submitted_at_us(more, j) > submitted_at_us(before, i));
+        bool from_more =
+            i == before->len ||
+            (j < more->len && job_compare_newest_first(plan_at(more, j), plan_at(before, i)) < 0);
         void **next = from_more ? &more->pdata[j++] : &before->pdata[i++];
         g_ptr_array_add(self->jobs, g_steal_pointer(next));
     }

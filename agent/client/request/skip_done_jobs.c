@@ -2,6 +2,7 @@
 
 #include "client/pool/jobs.h"
 #include "common/place.h"
+#include "core/base/job_order.h"
 
 typedef struct {
     const request *asked;
@@ -93,9 +94,8 @@ static bool add_named(search *self, const char *name, GError **error)
 
 static int newest_first(const void *left, const void *right)
 {
-    int64_t first = (*(Answer *const *)left)->jobs[0]->plan->submitted_at_us;
-    int64_t second = (*(Answer *const *)right)->jobs[0]->plan->submitted_at_us;
-    return (first < second) - (first > second);
+    return job_compare_newest_first((*(Answer *const *)left)->jobs[0]->plan,
+                                    (*(Answer *const *)right)->jobs[0]->plan);
 }
 
 GPtrArray *skip_done_find_jobs(const request *asked, uint64_t kind, GError **error)
