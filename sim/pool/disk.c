@@ -1,4 +1,5 @@
 #include "sim/pool/disk.h"
+#include "core/base/row.h"
 
 /* One for both trees, and counted. */
 typedef struct {
@@ -241,12 +242,13 @@ static bool append_row(const disk *self, const cargo_order *order, uint32_t task
     const Item *part = last ? g_tree_node_key(last) : NULL;
     if (!part || part->shelf != SHELF__ROWS || part->log != order->log || part->job != order->job)
         return false;
-    guint before = rows->len;
-    uint64_t value = 0;
-    for (size_t i = 0; i < part->body.len; value += !part->body.data[i++])
-        if (part->key + value / order->width == task)
-            g_byte_array_append(rows, &part->body.data[i], 1);
-    return rows->len > before;
+    ProtobufCBinaryData rest = part->body;
+    ProtobufCBinaryData row = {0};
+    for (uint64_t each = part->key; each <= task; each++)
+        if (!row_take(&rest, order->width, &row))
+            return false;
+    g_byte_array_append(rows, row.data, (guint)row.len);
+    return true;
 }
 
 static bool append_rows(const disk *self, const cargo_order *order, GByteArray *rows)

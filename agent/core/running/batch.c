@@ -1,6 +1,7 @@
 #include "core/running/batch.h"
 
 #include "core/base/result.h"
+#include "core/base/row.h"
 
 /* An attempt is not started on a lease that could run out before it is renewed. */
 #define LEASE_MARGIN_US (500 * MS)
@@ -18,15 +19,11 @@ static uint32_t *index_rows(ProtobufCBinaryData rows, uint32_t count, uint32_t w
     if ((uint64_t)count * MAX(width, 1) > rows.len + (width ? 0 : BATCH_BYTES))
         return NULL;
     g_autofree uint32_t *offsets = g_new0(uint32_t, (size_t)count + 1);
-    size_t at = 0;
+    ProtobufCBinaryData rest = rows;
     for (uint32_t row = 0; row < count; row++) {
-        for (uint32_t column = 0; column < width; column++) {
-            const uint8_t *end = memchr(rows.data + at, '\0', rows.len - at);
-            if (!end)
-                return NULL;
-            at = (size_t)(end - rows.data) + 1;
-        }
-        offsets[row + 1] = (uint32_t)at;
+        if (!row_take(&rest, width, NULL))
+            return NULL;
+        offsets[row + 1] = (uint32_t)(rows.len - rest.len);
     }
     return g_steal_pointer(&offsets);
 }

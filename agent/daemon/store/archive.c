@@ -1,6 +1,7 @@
 #include "daemon/store/archive.h"
 
 #include "core/base/limits.h"
+#include "core/base/row.h"
 #include "core/base/wire.h"
 
 struct archive {
@@ -69,9 +70,9 @@ static void load_rows(archive *self, log_id log, job_key job, uint32_t width, ui
     sqlite3_reset(read);
 
     g_array_append_val(g_array_set_size(self->offsets, 0), (guint){0});
-    for (guint end = 1, values = 0; end <= self->rows->len; end++)
-        if (!self->rows->data[end - 1] && ++values % width == 0)
-            g_array_append_val(self->offsets, end);
+    ProtobufCBinaryData rest = {.len = self->rows->len, .data = self->rows->data};
+    while (row_take(&rest, width, NULL))
+        g_array_append_val(self->offsets, (guint){self->rows->len - (guint)rest.len});
 }
 
 static bool has_row(const archive *self, job_key job, uint32_t task)
