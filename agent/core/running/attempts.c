@@ -1,5 +1,6 @@
 #include "core/running/state.h"
 
+#include "core/base/job_order.h"
 #include "core/base/result.h"
 
 /* A result waits this long for others while more of its job is about to end. */
@@ -15,6 +16,11 @@ static bool has_earlier_tasks(const runner *self, job_key job, guint before)
     return false;
 }
 
+static job_rank rank_of(const batch *tasks)
+{
+    return (job_rank){.priority = tasks->plan->priority, .due_us = tasks->served_us};
+}
+
 /* Jobs take turns, and a job's own tasks start in order. */
 static batch *next_batch(const runner *self)
 {
@@ -24,8 +30,7 @@ static batch *next_batch(const runner *self)
         if (!each->held.tasks || !batch_may_start(each, self->context->now_us) ||
             has_earlier_tasks(self, each->job, i))
             continue;
-        if (!best || each->plan->priority > best->plan->priority ||
-            (each->plan->priority == best->plan->priority && each->served_us < best->served_us))
+        if (!best || job_rank_compare(rank_of(each), rank_of(best)) < 0)
             best = each;
     }
     return best;

@@ -1,3 +1,4 @@
+#include "core/base/job_order.h"
 #include "core/keeping/home/state.h"
 
 static uint32_t count_available(const job *job)
@@ -8,17 +9,19 @@ static uint32_t count_available(const job *job)
     return limit ? MIN(available, limit - MIN(limit, job->out + job->promised)) : available;
 }
 
+static job_rank rank_of(const job *job)
+{
+    return (job_rank){.priority = job->state.plan->priority,
+                      .tasks_out = job->out + job->promised,
+                      .due_us = job->due_us};
+}
+
 static int fair_order(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
     const job *first = left;
     const job *second = right;
-    if (first->state.plan->priority != second->state.plan->priority)
-        return first->state.plan->priority > second->state.plan->priority ? -1 : 1;
-    if (first->out + first->promised != second->out + second->promised)
-        return first->out + first->promised < second->out + second->promised ? -1 : 1;
-    if (first->due_us != second->due_us)
-        return first->due_us < second->due_us ? -1 : 1;
-    return (first->turn > second->turn) - (first->turn < second->turn);
+    int order = job_rank_compare(rank_of(first), rank_of(second));
+    return order ? order : (first->turn > second->turn) - (first->turn < second->turn);
 }
 
 void lineup_update(home *self, job *job)
