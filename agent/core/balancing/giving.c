@@ -1,6 +1,7 @@
 /* Answers an accept: shares the peer's room among the lots, and says what the request is for now.
  */
 #include "core/balancing/giver_state.h"
+#include "core/base/job_order.h"
 #include "core/base/resources.h"
 
 #include <math.h>
@@ -143,6 +144,11 @@ static void compose(giver *self, deal *making)
     give_ahead(self, making);
 }
 
+static job_rank rank_by_turn(const lot *tasks)
+{
+    return (job_rank){.priority = tasks->plan->priority, .due_us = tasks->due_us};
+}
+
 /* The lot that the agent would be given next, or NULL. */
 static const lot *next_lot(const giver *self, const member *agent)
 {
@@ -150,8 +156,7 @@ static const lot *next_lot(const giver *self, const member *agent)
     for (guint i = 0; i < self->stock->lots->len; i++) {
         const lot *each = stock_lot(self->stock, i);
         if (each->waiting && !each->saves_room && stock_suits(self->stock, each, agent) &&
-            (!next ||
-             (each->plan->priority == next->plan->priority && each->due_us < next->due_us)))
+            (!next || job_rank_compare(rank_by_turn(each), rank_by_turn(next)) < 0))
             next = each;
     }
     return next;

@@ -1,5 +1,6 @@
 #include "core/balancing/line.h"
 
+#include "core/base/job_order.h"
 #include "core/base/resources.h"
 
 line line_new(context *context)
@@ -52,13 +53,17 @@ void line_remove(line *self, const member *from)
     line_remove_reservation(self, from);
 }
 
+/* A request is starved if its job has no task out, and tells no more of that count. */
+static job_rank rank_of(const standing_request *request)
+{
+    return (job_rank){.priority = request->priority,
+                      .tasks_out = request->starved ? 0 : 1,
+                      .due_us = request->since_us};
+}
+
 static bool goes_before(const standing_request *first, const standing_request *second)
 {
-    if (first->priority != second->priority)
-        return first->priority > second->priority;
-    if (first->starved != second->starved)
-        return first->starved;
-    return first->since_us < second->since_us;
+    return job_rank_compare(rank_of(first), rank_of(second)) < 0;
 }
 
 /* Reservations are kept in the order of their claims. */

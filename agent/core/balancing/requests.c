@@ -4,6 +4,7 @@
  * a third of the messages. A request may thus be lost unnoticed, so one that has had no answer
  * lapses soon, and the next asks for one. */
 #include "core/balancing/giver_state.h"
+#include "core/base/job_order.h"
 
 #define UNANSWERED_US (5 * SECOND)
 
@@ -122,9 +123,9 @@ void requests_expire(giver *self)
 
 static void press(giver *self, contact *with, const lot *first)
 {
-    int32_t priority = first->plan->priority;
-    bool better =
-        priority != with->priority ? priority > with->priority : !first->out && !with->starved;
+    job_rank now = {.priority = first->plan->priority, .tasks_out = first->out ? 1 : 0};
+    job_rank told = {.priority = with->priority, .tasks_out = with->starved ? 0 : 1};
+    bool better = job_rank_compare(now, told) < 0;
     if (with->asked && better && stock_suits(self->stock, first, with->member))
         requests_send(self, with, first, with->task_s);
 }

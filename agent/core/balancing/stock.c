@@ -1,5 +1,6 @@
 #include "core/balancing/stock.h"
 
+#include "core/base/job_order.h"
 #include "core/base/resources.h"
 #include "core/keeping/suitability.h"
 
@@ -63,15 +64,15 @@ static void list_batch(stock *self, batch *batch)
     self->waiting += tasks.waiting;
 }
 
+static job_rank rank_of(const lot *tasks)
+{
+    return (job_rank){
+        .priority = tasks->plan->priority, .tasks_out = tasks->out, .due_us = tasks->due_us};
+}
+
 static int fair_order(const void *left, const void *right)
 {
-    const lot *first = left;
-    const lot *second = right;
-    if (first->plan->priority != second->plan->priority)
-        return first->plan->priority > second->plan->priority ? -1 : 1;
-    if (first->out != second->out)
-        return first->out < second->out ? -1 : 1;
-    return (first->due_us > second->due_us) - (first->due_us < second->due_us);
+    return job_rank_compare(rank_of(left), rank_of(right));
 }
 
 void stock_take(stock *self)
