@@ -63,3 +63,8 @@ endif()
 add_executable(spawn-floor EXCLUDE_FROM_ALL scripts/bench.d/spawn_floor.c)
 add_library(slow-sync MODULE EXCLUDE_FROM_ALL scripts/bench.d/slow_sync.c)
 set_target_properties(slow-sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+# A test builds these against the installed library. This target gives the linter their flags.
+file(GLOB library_users CONFIGURE_DEPENDS tests/library/*.c)
+add_library(library-users OBJECT EXCLUDE_FROM_ALL ${library_users})
+target_include_directories(library-users PRIVATE agent/client/include)
