@@ -63,6 +63,11 @@ static bool parse(typed *self, const command *command, char **argv, GError **err
     return self->names && config_apply("deploy", options, error);
 }
 
+static void stop_agent(const char *root, GError **error)
+{
+    down_command.run(&down_command, (char *[]){"down", "--dir", (char *)root, NULL}, error);
+}
+
 static bool install(rollout_plan plan, const typed *given, const GPtrArray *hosts, GError **error)
 {
     g_auto(bundle) bundle = {0};
@@ -71,7 +76,7 @@ static bool install(rollout_plan plan, const typed *given, const GPtrArray *host
         !bundle_make(&bundle, given->from, error))
         return false;
     g_autofree char *root = state_path(given->dir);
-    g_autofree char *key = here_open(root, plan.port, given->slots_here, error);
+    g_autofree char *key = here_open(root, plan.port, given->slots_here, stop_agent, error);
     plan.bundle = &bundle;
     plan.root = root;
     plan.key = key;

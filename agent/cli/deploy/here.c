@@ -1,6 +1,5 @@
 #include "cli/deploy/here.h"
 
-#include "cli/commands/commands.h"
 #include "cli/terminal/hooks.h"
 #include "client/pool/local_pool.h"
 #include "common/clock.h"
@@ -45,7 +44,8 @@ static bool start(const char *root, uint32_t port, const char *slots, GError **e
     return true;
 }
 
-static bool face_network(const char *root, uint32_t port, const char *slots, GError **error)
+static bool face_network(const char *root, uint32_t port, const char *slots, agent_stopper stop,
+                         GError **error)
 {
     g_autofree char *options = g_build_filename(root, OPTIONS_FILE, NULL);
     if (!g_file_test(options, G_FILE_TEST_EXISTS))
@@ -54,18 +54,19 @@ static bool face_network(const char *root, uint32_t port, const char *slots, GEr
     g_autofree char *address = own_address(agent, error);
     if (!address || !g_str_has_prefix(address, "127."))
         return address;
-    down_command.run(&down_command, (char *[]){"down", "--dir", (char *)root, NULL}, error);
+    stop(root, error);
     return !*error && start(root, port, slots, error);
 }
 
-char *here_open(const char *root, uint32_t port, const char *slots, GError **error)
+char *here_open(const char *root, uint32_t port, const char *slots, agent_stopper stop,
+                GError **error)
 {
     if (local_pool_size(root) > 1) {
         error_set(error, "%s holds a pool of several agents on loopback; name another with --dir",
                   root);
         return NULL;
     }
-    if (!face_network(root, port, slots, error))
+    if (!face_network(root, port, slots, stop, error))
         return NULL;
     g_autofree char *path = local_pool_key_path(root);
     char *text = NULL;

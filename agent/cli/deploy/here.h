@@ -5,9 +5,13 @@
 
 #include <stdint.h>
 
+typedef void (*agent_stopper)(const char *root, GError **error);
+
 /* Sees that the agent of that state directory is up and faces the network. `slots` is its --slots,
- * or NULL for a guest on a laptop and a worker elsewhere. Returns the key's text, for g_free. */
-char *here_open(const char *root, uint32_t port, const char *slots, GError **error);
+ * or NULL for a guest on a laptop and a worker elsewhere. One that listens on loopback is ended
+ * with `stop`, and started again. Returns the key's text, for g_free. */
+char *here_open(const char *root, uint32_t port, const char *slots, agent_stopper stop,
+                GError **error);
 
 /* Returns once it and the agent at that address are of one pool; or says which port is closed. */
 bool here_meet(const char *root, const char *address, GError **error);

@@ -13,8 +13,7 @@ typedef struct {
     const client_hooks *hooks;
     bool dry_run;       /* the job will not be submitted, so no other is waited for */
     const char *joblog; /* a file that the caller will write, and that is no input; or NULL */
-    client *
-        agent; /* if NULL, the request connects once it needs to, and starts the agent if need be */
+    client *agent;      /* may be NULL: see request_connect */
 
     client *own_agent; /* `agent`, if the request has connected */
     template *command;
@@ -42,7 +41,7 @@ bool request_prepare(request *self, GError **error);
 /* For a prepared request with no rows: an earlier job that has them. Borrowed; NULL on error. */
 const JobRef *request_earlier_job(const request *self, GError **error);
 
-/* Starts an agent if none is up. */
+/* Connects unless the request has an agent, and starts one if none is up. */
 bool request_connect(request *self, GError **error);
 
 /* Returns once the job and its inputs are durable. For wire_free; NULL on error. */
