@@ -1,6 +1,7 @@
 #include "core/balancing/line.h"
 
 #include "core/balancing/sizes.h"
+#include "core/base/job_order.h"
 #include "core/base/resources.h"
 
 /* A reservation that keeps room idle is confirmed this often. */
@@ -67,14 +68,19 @@ static int64_t due_us(const line *self, const standing_request *request,
                            member_offered(members_self(self->context->members)));
 }
 
+/* A request is starved if its job has no task out, and tells no more of that count. */
+static job_rank rank_beside(const line *self, const standing_request *request,
+                            const standing_request *rival)
+{
+    return (job_rank){.priority = request->priority,
+                      .tasks_out = request->starved ? 0 : 1,
+                      .due_us = due_us(self, request, rival)};
+}
+
 static bool goes_before(const line *self, const standing_request *first,
                         const standing_request *second)
 {
-    if (first->priority != second->priority)
-        return first->priority > second->priority;
-    if (first->starved != second->starved)
-        return first->starved;
-    return due_us(self, first, second) < due_us(self, second, first);
+    return job_rank_compare(rank_beside(self, first, second), rank_beside(self, second, first)) < 0;
 }
 
 /* Reservations are kept in the order of their claims. */
