@@ -7,6 +7,7 @@
 #include "daemon/base/restart.h"
 #include "daemon/calls/calls.h"
 #include "daemon/mesh/address.h"
+#include "daemon/store/item_reader.h"
 #include "daemon/upkeep/upkeep.h"
 
 #include <fcntl.h>
@@ -71,8 +72,8 @@ static Member *identify(const agent *self)
     const agent_options *options = self->options;
     g_autofree char *address = address_to_advertise(mesh_address(self->mesh), options->seeds[0]);
     Member identity = MEMBER__INIT;
-    identity.id = store_database(self->store)->id;
-    identity.boot = store_database(self->store)->boot;
+    identity.id = store_agent_id(self->store);
+    identity.boot = store_boot(self->store);
     identity.name = options->name;
     identity.address = options->advertise ? options->advertise : address;
     identity.host = place_host();
@@ -91,21 +92,12 @@ static uint64_t cache_bytes_of(const agent_options *options)
                                               : options->cache_bytes;
 }
 
-/* All of it, before any is restored, since restoring writes. */
-static GPtrArray *read_state(const agent *self, GError **error)
-{
-    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
-    sqlite3_stmt *read = database_bind(store_database(self->store), SQL_READ_STATE, NULL, 0);
-    for (Item item; store_next(self->store, read, &item, error);)
-        g_ptr_array_add(items, wire_copy(&item));
-    return *error ? NULL : g_steal_pointer(&items);
-}
-
 static bool start_node(agent *self, GError **error)
 {
+    /* Every item is read before any is restored, since restoring writes. */
     g_autoptr(GError) passing = NULL;
-    g_autoptr(GPtrArray) items = read_state(self, &passing);
-    if (!items && !(items = read_state(self, error)))
+    g_autoptr(GPtrArray) items = item_reader_load_restored(self->store, &passing);
+    if (!items && !(items = item_reader_load_restored(self->store, error)))
         return false;
     settings told = {.self = self->identity,
                      .seeds = (const char *const *)self->options->seeds,

@@ -5,6 +5,7 @@
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
+#include "daemon/store/item_reader.h"
 
 /* By then a starting agent has heard of its pool. */
 #define SETTLED_US SECOND
@@ -108,12 +109,11 @@ static spans find_retries(pending *self, const job *job, GError **error)
 {
     const Plan *plan = job->state.plan;
     uint32_t next = (uint32_t)MIN(self->call->control->cursor, plan->total) + 1;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
-                                       SHELF__RESULT, self->call->log, job->key, next);
+    g_auto(item_reader) reader =
+        item_reader_from(self->host->store, SHELF__RESULT, self->call->log, job->key, next);
     spans tasks = {0};
     int seen = 0;
-    for (Item item; seen < RETRY_BATCH && store_next(self->host->store, read, &item, error);
-         seen++) {
+    for (Item item; seen < RETRY_BATCH && item_reader_next(&reader, &item, error); seen++) {
         wire_auto Result *result = wire_unpack(&result__descriptor, item.body.data, item.body.len);
         uint32_t attempts = MAX(plan->attempts, 1);
         spans_add(&tasks, (span){.first = next, .count = (uint32_t)item.key - next});
@@ -122,7 +122,6 @@ static spans find_retries(pending *self, const job *job, GError **error)
                                      (result->attempt + attempts - 1) / attempts * attempts, 0});
         next = (uint32_t)item.key + 1;
     }
-    sqlite3_reset(read);
     self->answer.cursor = next - 1;
     self->answer.more = seen == RETRY_BATCH;
     if (!self->answer.more)

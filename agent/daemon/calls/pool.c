@@ -173,7 +173,7 @@ static void roll_count_down(roll *self)
     answer->troubles = (char **)troubles->pdata;
     answer->n_troubles = troubles->len;
     answer->unmet_seed = find_unmet_seed(host);
-    const char *set_aside = store_database(host->store)->set_aside;
+    const char *set_aside = store_set_aside_path(host->store);
     if (set_aside && access(set_aside, F_OK) == 0)
         answer->set_aside = (char *)set_aside;
     if (self->glance)

@@ -4,6 +4,7 @@
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
+#include "daemon/store/item_reader.h"
 
 /* One answer holds the loop up for a few milliseconds at most. */
 #define PAGE_JOBS 200
@@ -143,19 +144,17 @@ static void gather_by_task(page *self, Answer *answer)
     uint64_t last = watch->sequence == SEQUENCE__BY_TASK ? job_first_owed(self->job) - 1
                                                          : self->job->state.plan->total;
     last = watch->last_task ? MIN(last, watch->last_task) : last;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
-                                       SHELF__RESULT, self->log, self->job->key, watch->cursor + 1);
+    g_auto(item_reader) reader = item_reader_from(self->host->store, SHELF__RESULT, self->log,
+                                                  self->job->key, watch->cursor + 1);
     Item item;
     uint64_t stored = watch->cursor; /* the task of `item` */
     for (answer->cursor = watch->cursor; answer->cursor < last && !is_full(self);) {
         if (stored <= answer->cursor)
-            stored =
-                store_next(self->host->store, read, &item, self->error) ? item.key : UINT64_MAX;
+            stored = item_reader_next(&reader, &item, self->error) ? item.key : UINT64_MAX;
         answer->cursor = watch->with_gaps ? answer->cursor + 1 : MIN(stored, last);
         if ((answer->cursor != stored || !consider(self, &item)) && watch->with_gaps)
             add_gap(self, (uint32_t)answer->cursor);
     }
-    sqlite3_reset(read);
     answer->more = answer->cursor < last;
 }
 
@@ -167,14 +166,13 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
         MAX(after, self->watch->last_index ? MIN(applied, self->watch->last_index) : applied);
     if (self->job->state.changed <= after)
         return;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_NEW_RESULTS,
-                                       self->log, after, self->job->key, self->job->state.changed);
-    for (Item item; store_next(self->host->store, read, &item, self->error) &&
-                    item.version <= answer->cursor;) {
+    g_auto(item_reader) reader = item_reader_newer_results(
+        self->host->store, self->log, self->job->key, after, self->job->state.changed);
+    for (Item item;
+         item_reader_next(&reader, &item, self->error) && item.version <= answer->cursor;) {
         consider(self, &item);
         answer->cursor = is_full(self) ? item.version : answer->cursor;
     }
-    sqlite3_reset(read);
     answer->more = is_full(self);
 }
 

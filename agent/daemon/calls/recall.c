@@ -1,6 +1,7 @@
 /* A job's past, a page at a time: first its results, and then its setbacks. */
 #include "common/expand.h"
 #include "daemon/calls/pending.h"
+#include "daemon/store/item_reader.h"
 #include "daemon/store/secrets.h"
 
 /* One answer holds the loop up for two milliseconds or so. */
@@ -52,13 +53,11 @@ static void add(page *self, const job *job, const Item *item)
 static bool gather(page *self, const pending *call, const job *job, Shelf shelf, uint64_t *cursor,
                    GError **error)
 {
-    sqlite3_stmt *read = DATABASE_BIND(store_database(call->host->store), SQL_READ_FROM, shelf,
-                                       call->call->log, job->key, *cursor);
-    for (Item item; store_next(call->host->store, read, &item, error); *cursor = item.key + 1) {
-        if (self->count == PAGE_ATTEMPTS || self->bytes > PAGE_BYTES) {
-            sqlite3_reset(read);
+    g_auto(item_reader) reader =
+        item_reader_from(call->host->store, shelf, call->call->log, job->key, *cursor);
+    for (Item item; item_reader_next(&reader, &item, error); *cursor = item.key + 1) {
+        if (self->count == PAGE_ATTEMPTS || self->bytes > PAGE_BYTES)
             return false;
-        }
         add(self, job, &item);
     }
     *cursor = MAX(*cursor, FIRST_SETBACK);
@@ -97,13 +96,12 @@ static void answer_page(pending *self, const job *job)
 static Result *read_attempt(const pending *self, Shelf shelf, uint64_t key, GError **error)
 {
     const Recall *asked = self->call->recall;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM, shelf,
-                                       self->call->log, asked->job, key);
+    g_auto(item_reader) reader =
+        item_reader_from(self->host->store, shelf, self->call->log, asked->job, key);
     Item item;
-    wire_auto Result *result = store_next(self->host->store, read, &item, error) && item.key == key
+    wire_auto Result *result = item_reader_next(&reader, &item, error) && item.key == key
                                    ? wire_unpack(&result__descriptor, item.body.data, item.body.len)
                                    : NULL;
-    sqlite3_reset(read);
     return result && result->attempt == asked->attempt ? g_steal_pointer(&result) : NULL;
 }
 

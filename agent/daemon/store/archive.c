@@ -2,10 +2,10 @@
 
 #include "core/base/limits.h"
 #include "core/base/wire.h"
+#include "daemon/store/item_reader.h"
 
 struct archive {
     store *store;
-    const database *database;
 
     /* The part of a job's rows that was read last. */
     job_key job;
@@ -18,7 +18,7 @@ archive *archive_new(store *store)
 {
     archive *self = g_new(archive, 1);
     *self = (archive){.store = store,
-                      .database = store_database(store),
+
                       .rows = g_byte_array_new(),
                       .offsets = g_array_new(FALSE, FALSE, sizeof(guint))};
     return self;
@@ -35,12 +35,10 @@ void archive_destroy(archive *self)
 
 static GBytes *packed_recipe(const archive *self, log_id log, job_key job, GError **error)
 {
-    sqlite3_stmt *read = DATABASE_BIND(self->database, SQL_READ_FROM, SHELF__RECIPE, log, job, 0);
+    g_auto(item_reader) reader = item_reader_from(self->store, SHELF__RECIPE, log, job, 0);
     Item item;
-    GBytes *recipe = store_next(self->store, read, &item, error)
-                         ? g_bytes_new(item.body.data, item.body.len)
-                         : NULL;
-    sqlite3_reset(read);
+    GBytes *recipe =
+        item_reader_next(&reader, &item, error) ? g_bytes_new(item.body.data, item.body.len) : NULL;
     if (!recipe && !*error)
         error_set(error, "has no copy of the job's command");
     return recipe;
@@ -58,15 +56,13 @@ Recipe *archive_recipe(const archive *self, log_id log, job_key job, GError **er
 static void load_rows(archive *self, log_id log, job_key job, uint32_t width, uint32_t task,
                       GError **error)
 {
-    sqlite3_stmt *read =
-        DATABASE_BIND(self->database, SQL_READ_BEFORE, SHELF__ROWS, log, job, task);
+    g_auto(item_reader) reader = item_reader_down_from(self->store, SHELF__ROWS, log, job, task);
     Item item = ITEM__INIT;
-    if (!store_next(self->store, read, &item, error))
+    if (!item_reader_next(&reader, &item, error))
         item.body.len = 0;
     self->job = job;
     self->first = (uint32_t)item.key;
     g_byte_array_append(g_byte_array_set_size(self->rows, 0), item.body.data, (guint)item.body.len);
-    sqlite3_reset(read);
 
     g_array_append_val(g_array_set_size(self->offsets, 0), (guint){0});
     for (guint end = 1, values = 0; end <= self->rows->len; end++)
@@ -124,19 +120,18 @@ static GBytes *tasks_cargo(archive *self, const cargo_order *order, GError **err
 /* A batch ends only between versions. */
 static GBytes *items_cargo(const archive *self, const cargo_order *order, GError **error)
 {
-    sqlite3_stmt *read = DATABASE_BIND(self->database, SQL_READ_VERSIONS, order->log, order->after);
+    g_auto(item_reader) reader = item_reader_newer(self->store, order->log, order->after);
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
     Cargo cargo = CARGO__INIT;
     cargo.through = order->through;
     size_t bytes = 0;
-    for (Item item; store_next(self->store, read, &item, error) && item.version <= cargo.through;) {
+    for (Item item; item_reader_next(&reader, &item, error) && item.version <= cargo.through;) {
         g_ptr_array_add(items, wire_copy(&item));
         bytes += sizeof item + item.body.len;
         cargo.through = bytes > BATCH_BYTES ? item.version : cargo.through;
         if (bytes > MAX_MESSAGE_BYTES)
             error_set(error, "has more items of one version than a message holds");
     }
-    sqlite3_reset(read);
     cargo.items = (Item **)items->pdata;
     cargo.n_items = items->len;
     return *error ? NULL : pack(&cargo);

@@ -5,6 +5,7 @@
 #include "core/base/rng.h"
 #include "core/base/units.h"
 #include "daemon/base/restart.h"
+#include "daemon/store/item_kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #define FORMAT 1
+#define FIRST_INDEXED_SHELF SHELF__JOB
 #define ASIDE_MARK ".damaged-"
 
 /* A fault at the start is believed only if it comes every time. */
@@ -27,22 +29,23 @@ static const char pragmas[] = "PRAGMA auto_vacuum = INCREMENTAL;"
                               "PRAGMA secure_delete = ON;"
                               "PRAGMA journal_size_limit = 8000000;";
 
+/* In the schema and the statements, fill_in replaces the words in braces. */
 static const char schema[] =
     "BEGIN;"
     "CREATE TABLE agent (id INTEGER, boot INTEGER, commits INTEGER);"
     "CREATE TABLE items (shelf INTEGER, log INTEGER, job INTEGER, key INTEGER, version INTEGER,"
     "  checksum INTEGER, body BLOB, PRIMARY KEY (shelf, log, job, key)) WITHOUT ROWID;"
-    "CREATE INDEX by_version ON items (log, version) WHERE shelf >= 4;"
+    "CREATE INDEX by_version ON items (log, version) WHERE {indexed};"
     "CREATE TABLE doomed (log INTEGER, job INTEGER);"
     "INSERT INTO agent VALUES (%lld, 0, 0);"
     "PRAGMA user_version = " G_STRINGIFY(FORMAT) ";"
                                                  "COMMIT;";
 
-G_STATIC_ASSERT(SHELF__JOB == 4 && SHELF__RESULT == 7 && SHELF__INPUTS == 9 && SHELF__COST == 10);
-
 #define READ "SELECT shelf, log, job, key, version, checksum, body FROM items "
 #define OF_JOB "WHERE shelf = ? AND log = ? AND job = ? "
-#define BY_VERSION "INDEXED BY by_version WHERE shelf >= 4 AND log = ? AND version > ? "
+
+/* Statements that use the index write "shelf + 0", or SQLite would search by the primary key. */
+#define BY_VERSION "INDEXED BY by_version WHERE {indexed} AND log = ? AND version > ? "
 
 static const char *const statements[SQL_STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN",
@@ -50,19 +53,41 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_COMMIT] = "COMMIT",
     [SQL_PUT] = "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
     [SQL_ERASE] = "DELETE FROM items " OF_JOB "AND key BETWEEN ? AND ?",
-    [SQL_ERASE_JOBS] = "DELETE FROM items WHERE shelf = ? AND log = ? AND job BETWEEN ? AND ?",
+    [SQL_ERASE_JOB] = "DELETE FROM items " OF_JOB,
+    [SQL_ERASE_LOG] = "DELETE FROM items WHERE shelf = ? AND log = ?",
     [SQL_DOOM] = "INSERT INTO doomed VALUES (?, ?)",
     [SQL_DOOMED] = "SELECT log, job FROM doomed LIMIT 1",
     [SQL_PURGE] = "DELETE FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 AND key IN"
                   "  (SELECT key FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 LIMIT ?4)",
     [SQL_PARDON] = "DELETE FROM doomed WHERE log = ? AND job = ?",
-    [SQL_READ_STATE] = READ "WHERE shelf IN (0, 1, 2, 3, 4, 9, 10) ORDER BY shelf, log, job, key",
+    [SQL_READ_KIND] = READ "WHERE shelf = ? ORDER BY log, job, key",
     [SQL_READ_FROM] = READ OF_JOB "AND key >= ? ORDER BY key",
     [SQL_READ_BEFORE] = READ OF_JOB "AND key <= ? ORDER BY key DESC",
-    [SQL_READ_VERSIONS] = READ BY_VERSION "ORDER BY version",
-    [SQL_READ_NEW_RESULTS] =
-        READ BY_VERSION "AND shelf + 0 = 7 AND job = ? AND version <= ? ORDER BY version",
+    [SQL_READ_VERSIONS] = READ BY_VERSION "AND shelf + 0 IN ({versioned}) ORDER BY version",
+    [SQL_READ_JOB_VERSIONS] =
+        READ BY_VERSION "AND shelf + 0 = ? AND job = ? AND version <= ? ORDER BY version",
 };
+
+/* Returns the SQL with its placeholders replaced, for g_free.
+ *
+ * {versioned} lists the kinds of item that have versions. {indexed} is the condition of the index
+ * by_version. That condition is part of format 1, and SQLite uses the index only for a statement
+ * that repeats it. It selects nothing: it need only hold for every versioned kind. */
+static char *fill_in(const char *sql)
+{
+    g_assert(item_kind_count == shelf__descriptor.n_values);
+    g_autoptr(GString) versioned = g_string_new(NULL);
+    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++) {
+        g_assert(!kind->versioned || kind->shelf >= FIRST_INDEXED_SHELF);
+        if (kind->versioned)
+            g_string_append_printf(versioned, "%s%d", versioned->len ? ", " : "", kind->shelf);
+    }
+    g_autofree char *indexed = g_strdup_printf("shelf >= %d", FIRST_INDEXED_SHELF);
+    GString *filled = g_string_new(sql);
+    g_string_replace(filled, "{versioned}", versioned->str, 0);
+    g_string_replace(filled, "{indexed}", indexed, 0);
+    return g_string_free(filled, FALSE);
+}
 
 uint64_t database_checksum(ProtobufCBinaryData body)
 {
@@ -248,7 +273,8 @@ static int attach(database *self, uint64_t *format)
         code = sqlite3_exec(self->sqlite, pragmas, NULL, NULL, NULL);
     if (code || *format)
         return code;
-    char *creation = sqlite3_mprintf(schema, (long long)random_id());
+    g_autofree char *tables = fill_in(schema);
+    char *creation = sqlite3_mprintf(tables, (long long)random_id());
     code = sqlite3_exec(self->sqlite, creation, NULL, NULL, NULL);
     sqlite3_free(creation);
     *format = FORMAT;
@@ -268,8 +294,10 @@ static int take_up(database *self, bool suspect, uint64_t *format)
     code = code ? code : verify(self, suspect);
     code = code ? code
                 : sqlite3_exec(self->sqlite, "UPDATE agent SET boot = boot + 1", NULL, NULL, NULL);
-    for (int i = 0; i < SQL_STATEMENTS && !code; i++)
-        code = sqlite3_prepare_v2(self->sqlite, statements[i], -1, &self->statements[i], NULL);
+    for (int i = 0; i < SQL_STATEMENTS && !code; i++) {
+        g_autofree char *sql = fill_in(statements[i]);
+        code = sqlite3_prepare_v2(self->sqlite, sql, -1, &self->statements[i], NULL);
+    }
     return code;
 }
 

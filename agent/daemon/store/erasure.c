@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/base/wire.h"
+#include "daemon/store/item_reader.h"
 #include "daemon/store/secrets.h"
 
 /* Erasures wait this long for others, since each batch ends with a sync of the whole store. */
@@ -76,12 +77,9 @@ void erasures_forget(erasures *self, log_id log)
 /* The first item from `key` on, for wire_free; NULL if there is none. */
 static Item *read_item(store *from, const erasure *self, Shelf shelf, uint64_t key, GError **error)
 {
-    sqlite3_stmt *read =
-        DATABASE_BIND(store_database(from), SQL_READ_FROM, shelf, self->log, self->job, key);
+    g_auto(item_reader) reader = item_reader_from(from, shelf, self->log, self->job, key);
     Item item;
-    Item *copy = store_next(from, read, &item, error) ? wire_copy(&item) : NULL;
-    sqlite3_reset(read);
-    return copy;
+    return item_reader_next(&reader, &item, error) ? wire_copy(&item) : NULL;
 }
 
 static GBytes *pack_with(const Recipe *recipe, ProtobufCBinaryData environment)

@@ -3,6 +3,8 @@
 #include "core/base/limits.h"
 #include "core/base/wire.h"
 #include "daemon/base/helper.h"
+#include "daemon/store/item_kinds.h"
+#include "daemon/store/store_internal.h"
 
 #include <sys/stat.h>
 
@@ -10,9 +12,7 @@
 #define LAZY_BYTES (2 * MIB)
 #define RETRY_US (250 * MS)
 
-/* A removed job goes a few milliseconds' worth at a time, so that the loop never stalls. */
-#define PURGE_RESULTS 500
-#define PURGE_ROWS 8
+/* A removed job goes a batch at a time, so that the loop never stalls. */
 #define PURGE_GAP_US MS
 
 /* Emptying the log syncs on the loop, and so takes at most one part in this many of its time. */
@@ -63,6 +63,26 @@ const database *store_database(const store *self)
     return self->database;
 }
 
+agent_id store_agent_id(const store *self)
+{
+    return self->database->id;
+}
+
+uint32_t store_boot(const store *self)
+{
+    return self->database->boot;
+}
+
+const char *store_set_aside_path(const store *self)
+{
+    return self->database->set_aside;
+}
+
+void store_check_not_deleted(const store *self)
+{
+    database_check_not_deleted(self->database);
+}
+
 static bool put(const database *file, const store_effect *change)
 {
     ProtobufCBinaryData body = wire_view(change->body);
@@ -73,12 +93,21 @@ static bool put(const database *file, const store_effect *change)
     return database_run(statement);
 }
 
-static bool erase_jobs(const database *file, Shelf last, log_id log, job_key from, job_key to)
+static bool erase_log(const database *file, log_id log)
 {
-    for (Shelf shelf = SHELF__LOG; shelf <= last; shelf++)
-        if (!database_run(DATABASE_BIND(file, SQL_ERASE_JOBS, shelf, log, from, to)))
+    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
+        if (kind->in_log && !database_run(DATABASE_BIND(file, SQL_ERASE_LOG, kind->shelf, log)))
             return false;
     return true;
+}
+
+static bool erase_job(const database *file, log_id log, job_key job)
+{
+    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
+        if (kind->on_job_removal == REMOVAL_ERASES &&
+            !database_run(DATABASE_BIND(file, SQL_ERASE_JOB, kind->shelf, log, job)))
+            return false;
+    return database_run(DATABASE_BIND(file, SQL_DOOM, log, job));
 }
 
 static bool begin(const database *file)
@@ -97,10 +126,8 @@ static bool execute(store *self, const store_effect *change)
         return database_run(DATABASE_BIND(file, SQL_ERASE, change->shelf, change->log, change->job,
                                           change->key, change->last_key));
     self->chore = PURGING;
-    if (change->kind == STORE_ERASE_LOG) /* SQLite's integers are signed */
-        return erase_jobs(file, SHELF__INPUTS, change->log, (job_key)INT64_MIN, INT64_MAX);
-    return erase_jobs(file, SHELF__RECIPE, change->log, change->job, change->job) &&
-           database_run(DATABASE_BIND(file, SQL_DOOM, change->log, change->job));
+    return change->kind == STORE_ERASE_LOG ? erase_log(file, change->log)
+                                           : erase_job(file, change->log, change->job);
 }
 
 static void note_failure(store *self, bool was_failing)
@@ -252,11 +279,12 @@ static bool purge_some(store *self)
     if (code != SQLITE_ROW)
         return code == SQLITE_DONE;
     int before = sqlite3_total_changes(file->sqlite);
-    return database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__RESULT, log, job, PURGE_RESULTS)) &&
-           database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__SETBACK, log, job, PURGE_RESULTS)) &&
-           database_run(DATABASE_BIND(file, SQL_PURGE, SHELF__ROWS, log, job, PURGE_ROWS)) &&
-           (sqlite3_total_changes(file->sqlite) != before ||
-            database_run(DATABASE_BIND(file, SQL_PARDON, log, job)));
+    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
+        if (kind->on_job_removal == REMOVAL_PURGES &&
+            !database_run(DATABASE_BIND(file, SQL_PURGE, kind->shelf, log, job, kind->purge_batch)))
+            return false;
+    return sqlite3_total_changes(file->sqlite) != before ||
+           database_run(DATABASE_BIND(file, SQL_PARDON, log, job));
 }
 
 static int count_row(void *count, int columns G_GNUC_UNUSED, char **values G_GNUC_UNUSED,

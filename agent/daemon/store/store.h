@@ -2,21 +2,24 @@
  * a sync that began after it has ended. */
 #pragma once
 
+#include "common/error.h"
+#include "core/effects.h"
 #include "daemon/base/loop.h"
-#include "daemon/store/database.h"
 
 typedef struct store store;
 
 store *store_open(loop *loop, const char *directory, bool suspect, GError **error);
 void store_close(store *self);
 
-/* For reading. */
-const database *store_database(const store *self);
+/* The agent's id is made with its store, and every opening counts a boot. */
+agent_id store_agent_id(const store *self);
+uint32_t store_boot(const store *self);
 
-/* The next row of a SQL_READ statement, valid until the one after. False at the end, and on an
- * error, which the caller must tell apart. `*error` may be set already, and then nothing is read.
- */
-bool store_next(store *self, sqlite3_stmt *read, Item *item, GError **error);
+/* The path of a damaged store that lay beside this one at the start, or NULL. */
+const char *store_set_aside_path(const store *self);
+
+/* Ends the agent if the store's file has been deleted, since all that it stores would be lost. */
+void store_check_not_deleted(const store *self);
 
 void store_change(store *self, const store_effect *change);
 

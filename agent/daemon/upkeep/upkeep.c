@@ -130,7 +130,7 @@ void upkeep_tick(upkeep *self)
         agent_step(host, &(event){EVENT_CROWDED, .cores = crowd_sample(
                                                      &self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
-    database_check_not_deleted(store_database(host->store));
+    store_check_not_deleted(host->store);
     log_file_trim(self->log_path);
     if (++self->rounds % SWEEP_ROUNDS == 0)
         warehouse_sweep(host->warehouse);

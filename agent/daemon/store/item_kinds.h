@@ -1,0 +1,25 @@
+/* How the store treats each kind of item. The kinds' numbers are stored, but neither the numbers
+ * nor their order mean anything. */
+#pragma once
+
+#include <log.pb-c.h>
+#include <stdbool.h>
+
+/* What the removal of a job does to items of a kind. */
+typedef enum {
+    REMOVAL_KEEPS,  /* they belong to no job, or the core erases them by itself */
+    REMOVAL_ERASES, /* at once */
+    REMOVAL_PURGES, /* a few at a time, since there may be millions */
+} removal_rule;
+
+typedef struct {
+    Shelf shelf;
+    bool in_log;    /* erased with its log */
+    bool versioned; /* made by a record of its log, and so sent in snapshots */
+    removal_rule on_job_removal;
+    unsigned purge_batch; /* for REMOVAL_PURGES: a few milliseconds' worth of items */
+} item_kind;
+
+/* Every kind. Those that the core restores are in the order in which it needs them. */
+extern const item_kind item_kinds[];
+extern const size_t item_kind_count;
