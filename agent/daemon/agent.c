@@ -1,16 +1,7 @@
-#include "daemon/agent.h"
-
-#include "daemon/calls/calls.h"
-#include "daemon/files/fetch.h"
-#include "daemon/upkeep/upkeep.h"
+#include "daemon/agent_internal.h"
 
 /* For the farewell and the last answers to leave. */
 #define LINGER_US (15 * MS)
-
-typedef struct {
-    event event;
-    void *owned; /* what it points to, for wire_free */
-} queued_event;
 
 typedef struct {
     agent_id to;
@@ -18,22 +9,6 @@ typedef struct {
     GBytes *bytes;
     uint64_t mark;
 } held_message;
-
-static void enqueue(agent *self, event event, void *owned)
-{
-    g_queue_push_tail(&self->inbox, g_memdup2(&(queued_event){event, owned}, sizeof(queued_event)));
-}
-
-void agent_post(agent *self, event event)
-{
-    enqueue(self, event, NULL);
-}
-
-static void queued_event_destroy(void *data)
-{
-    wire_free(((queued_event *)data)->owned);
-    g_free(data);
-}
 
 static void held_message_destroy(void *data)
 {
@@ -43,9 +18,8 @@ static void held_message_destroy(void *data)
     g_free(self);
 }
 
-void agent_clear_queues(agent *self)
+void agent_drop_held_messages(agent *self)
 {
-    g_queue_clear_full(&self->inbox, queued_event_destroy);
     g_queue_clear_full(&self->held, held_message_destroy);
 }
 
@@ -60,7 +34,7 @@ static void on_message(agent *self, ProtobufCBinaryData packed)
         warned = true;
     }
     if (message)
-        enqueue(self, (event){EVENT_MESSAGE, .message = message}, message);
+        inbox_post_with(self->inbox, (event){EVENT_MESSAGE, .message = message}, message);
 }
 
 void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed)
@@ -73,27 +47,21 @@ void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed)
     }
     wire_auto Relay *relayed = wire_unpack(&relay__descriptor, packed.data, packed.len);
     if (relayed && relayed->reply_address[0])
-        calls_on_relayed(self, lane, relayed);
+        calls_on_relayed(self->calls, lane, relayed);
     else if (relayed)
         relay_on_answer(self->relay, relayed);
+}
+
+void agent_on_local_call(void *owner, uint64_t client, ProtobufCBinaryData packed)
+{
+    calls_on_local(((agent *)owner)->calls, client, packed);
 }
 
 void agent_on_ended(void *owner, uint32_t slot, const Result *result)
 {
     Result *copy = wire_copy(result);
-    enqueue(owner, (event){EVENT_ENDED, .slot = slot, .result = copy}, copy);
-}
-
-void agent_on_kept(void *owner, uint64_t blob, bool kept)
-{
-    agent_post(owner,
-               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_BUSY});
-}
-
-void agent_on_damaged(agent *self, const Blob *blob)
-{
-    Blob *copy = wire_copy(blob);
-    enqueue(self, (event){.kind = EVENT_DAMAGED, .damaged = copy}, copy);
+    inbox_post_with(((agent *)owner)->inbox, (event){EVENT_ENDED, .slot = slot, .result = copy},
+                    copy);
 }
 
 static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)
@@ -176,13 +144,13 @@ static void perform(agent *self, const effect *asked)
         wardens_perform(self->wardens, asked);
         break;
     case EFFECT_FETCH:
-        fetch_blob(self, &asked->copy);
+        fetcher_get_output(self->fetcher, &asked->copy);
         break;
     case EFFECT_DISCARD:
         blobs_discard(self->blobs, &asked->copy.blob);
         break;
     case EFFECT_PULL:
-        fetch_parcel(self, &asked->haul);
+        fetcher_get_input(self->fetcher, &asked->haul);
         break;
     case EFFECT_EVICT:
         warehouse_evict(self->warehouse, &asked->haul.name);
@@ -191,7 +159,7 @@ static void perform(agent *self, const effect *asked)
         couriers_send(self->couriers, asked->errand);
         break;
     case EFFECT_REPLY:
-        calls_on_reply(self, &asked->reply);
+        calls_on_reply(self->calls, &asked->reply);
         break;
     }
 }
@@ -216,8 +184,9 @@ static void erase_output(agent *self, const store_effect *change)
         blobs_erase(self->blobs, change->log, change->job);
 }
 
-void agent_step(agent *self, const event *event)
+void agent_step(void *owner, const event *event)
 {
+    agent *self = owner;
     const members *all = node_members(self->node);
     uint64_t revision = members_revision(all);
     int64_t now_us = clock_now_us();
@@ -238,11 +207,8 @@ void agent_step(agent *self, const event *event)
 static int64_t run_node(agent *self)
 {
     release_synced(self);
-    while (self->inbox.length && !store_failure(self->store)) {
-        queued_event *next = g_queue_pop_head(&self->inbox);
-        agent_step(self, &next->event);
-        queued_event_destroy(next);
-    }
+    while (!inbox_is_empty(self->inbox) && !store_failure(self->store))
+        inbox_step_oldest(self->inbox);
     if (store_failure(self->store))
         return NEVER;
     if (self->stirred || clock_now_us() >= self->tick_us)
@@ -260,18 +226,18 @@ static void turn(agent *self)
     upkeep_tick(self->upkeep);
     int64_t until_us = wardens_tick(self->wardens);
     until_us = sooner(until_us, run_node(self));
-    until_us = sooner(until_us, calls_tick(self));
+    until_us = sooner(until_us, calls_tick(self->calls));
     until_us = sooner(until_us, mesh_tick(self->mesh));
     until_us = sooner(until_us, relay_tick(self->relay));
     until_us = sooner(until_us, erasures_tick(self->erasures));
     until_us = sooner(until_us, store_tick(self->store));
-    bool has_work = (self->inbox.length || self->stirred) && !store_failure(self->store);
-    loop_turn(self->loop, has_work || self->stopping ? 0 : until_us);
+    bool has_work = (!inbox_is_empty(self->inbox) || self->stirred) && !store_failure(self->store);
+    loop_turn(self->loop, has_work || loop_is_stopping(self->loop) ? 0 : until_us);
 }
 
 void agent_serve(agent *self)
 {
-    while (!self->stopping)
+    while (!loop_is_stopping(self->loop))
         turn(self);
     g_clear_pointer(&self->couriers, couriers_destroy);
     g_clear_pointer(&self->wardens, wardens_destroy);

@@ -8,6 +8,7 @@
 struct loop {
     int epoll;
     GPtrArray *removed; /* events of this turn may still point to them */
+    bool stopping;
 };
 
 struct loop_watch {
@@ -21,7 +22,8 @@ struct loop_watch {
 loop *loop_new(void)
 {
     loop *self = g_new(loop, 1);
-    *self = (loop){epoll_create1(EPOLL_CLOEXEC), g_ptr_array_new_with_free_func(g_free)};
+    *self = (loop){.epoll = epoll_create1(EPOLL_CLOEXEC),
+                   .removed = g_ptr_array_new_with_free_func(g_free)};
     g_assert(self->epoll >= 0);
     return self;
 }
@@ -33,6 +35,16 @@ void loop_destroy(loop *self)
     close(self->epoll);
     g_ptr_array_unref(self->removed);
     g_free(self);
+}
+
+void loop_stop(loop *self)
+{
+    self->stopping = true;
+}
+
+bool loop_is_stopping(const loop *self)
+{
+    return self->stopping;
 }
 
 static void control(loop_watch *watch, int operation)

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/epoll.h>
 
 typedef struct loop loop;
@@ -23,6 +24,10 @@ void loop_want_writable(loop_watch *watch, gboolean wanted);
 
 /* Before the descriptor is closed. Safe in a handler, and with NULL. */
 void loop_remove(loop_watch *watch);
+
+/* Asks whoever turns the loop to stop. Work under way should begin nothing new from then on. */
+void loop_stop(loop *self);
+bool loop_is_stopping(const loop *self);
 
 /* Waits once, and runs the handlers. */
 void loop_turn(loop *self, int64_t until_us);

@@ -6,9 +6,10 @@
 
 #define RETENTION_US (5 * SECOND)
 
-calls *calls_new(void)
+calls *calls_new(const call_parts *parts)
 {
     calls *self = g_new0(calls, 1);
+    self->parts = *parts;
     self->stepped = id_table_new((GDestroyNotify)pending_destroy);
     return self;
 }
@@ -45,7 +46,7 @@ static void defer_for_keepers(pending *self)
 
 static void serve_log(pending *self)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     const replica *copy = logs_find(node_logs(host->node), self->call->log);
     if (!copy || (changes_log(self->call) && !copy->home))
         defer_for_keepers(self);
@@ -66,7 +67,7 @@ static void serve_log(pending *self)
 
 static void serve_stop(pending *self)
 {
-    self->host->stopping = true;
+    loop_stop(self->host->loop);
     serve_gauge(self);
 }
 
@@ -89,7 +90,7 @@ static void serve(pending *self)
 }
 
 /* The home. Failing that, any copy, which answers as far as it can be sure. */
-static const member *answerer_for(const agent *host, const Call *call)
+static const member *answerer_for(const call_parts *host, const Call *call)
 {
     const members *all = node_members(host->node);
     const logs *kept = node_logs(host->node);
@@ -121,11 +122,12 @@ static void route(pending *self)
         pending_defer(self, "the agent that was asked has gone");
 }
 
-static void take(agent *host, pending origin, ProtobufCBinaryData packed)
+static void take(calls *all, pending origin, ProtobufCBinaryData packed)
 {
     pending *self = g_memdup2(&origin, sizeof origin);
-    self->serial = ++host->calls->last_serial;
-    self->host = host;
+    self->serial = ++all->last_serial;
+    self->calls = all;
+    self->host = &all->parts;
     self->call = wire_unpack(&call__descriptor, packed.data, packed.len);
     answer__init(&self->answer);
     if (self->call && self->call->protocol == CALLS_VERSION && self->call->body_case)
@@ -133,41 +135,41 @@ static void take(agent *host, pending origin, ProtobufCBinaryData packed)
     else
         pending_refuse(
             self, "%s runs another version of Shoal (" SHOAL_VERSION "); restart it with this one",
-            host->identity->name);
+            self->host->identity->name);
 }
 
-void calls_on_local(void *owner, uint64_t client, ProtobufCBinaryData packed)
+void calls_on_local(calls *self, uint64_t client, ProtobufCBinaryData packed)
 {
-    take(owner, (pending){.client = client}, packed);
+    take(self, (pending){.client = client}, packed);
 }
 
-void calls_on_relayed(agent *host, lane lane, const Relay *relayed)
+void calls_on_relayed(calls *self, lane lane, const Relay *relayed)
 {
-    take(host,
+    take(self,
          (pending){.client = relayed->id,
                    .reply_address = g_strdup(relayed->reply_address),
                    .lane = lane},
          relayed->packed);
 }
 
-void calls_on_reply(agent *host, const reply_effect *reply)
+void calls_on_reply(calls *self, const reply_effect *reply)
 {
-    pending *waiting = id_table_find(host->calls->stepped, reply->call);
+    pending *waiting = id_table_find(self->stepped, reply->call);
     if (!waiting)
         return;
-    g_hash_table_steal(host->calls->stepped, waiting);
+    g_hash_table_steal(self->stepped, waiting);
     finish_change(waiting, reply);
 }
 
 /* A watch that is still parked goes to the back, so each is looked at once. */
-static int64_t wake_watches(agent *host, int64_t now_us)
+static int64_t wake_watches(calls *self, int64_t now_us)
 {
-    GQueue *parked = &host->calls->parked;
+    GQueue *parked = &self->parked;
     int64_t until_us = NEVER;
     for (guint left = parked->length; left > 0; left--) {
         GList *place = g_queue_pop_head_link(parked);
         pending *watch = place->data;
-        const replica *copy = logs_find(node_logs(host->node), watch->call->log);
+        const replica *copy = logs_find(node_logs(self->parts.node), watch->call->log);
         until_us = MIN(until_us, MAX(watch->until_us, now_us + MS));
         if (copy && now_us < watch->until_us && !watch_has_news(watch, copy)) {
             g_queue_push_tail_link(parked, place);
@@ -180,22 +182,23 @@ static int64_t wake_watches(agent *host, int64_t now_us)
 }
 
 /* The core has these calls' records, but cannot be stepped to answer them. */
-static void refuse_stepped(agent *host)
+static void refuse_stepped(calls *self)
 {
-    FOR_EACH_VALUE (pending, each, host->calls->stepped) {
+    const call_parts *host = &self->parts;
+    FOR_EACH_VALUE (pending, each, self->stepped) {
         g_hash_table_iter_steal(&each_cursor);
         pending_refuse(each, "%s %s; what you asked may yet take effect, so see 'shoal status'",
                        host->identity->name, store_failure(host->store));
     }
 }
 
-int64_t calls_tick(agent *host)
+int64_t calls_tick(calls *self)
 {
-    calls *self = host->calls;
+    const call_parts *host = &self->parts;
     int64_t now_us = clock_now_us();
     if (self->leave_us && now_us >= self->leave_us + LEAVE_PATIENCE_US &&
         node_is_drained(host->node))
-        host->stopping = true;
+        loop_stop(host->loop);
     if (host->options->retention_us && now_us >= self->retention_us &&
         !store_failure(host->store)) {
         self->retention_us = now_us + RETENTION_US;
@@ -204,7 +207,7 @@ int64_t calls_tick(agent *host)
     if (store_failure(host->store) && g_hash_table_size(self->stepped))
         store_probe(host->store); /* the fault may have passed */
     if (store_failure(host->store))
-        refuse_stepped(host);
-    wake_audits(host);
-    return wake_watches(host, now_us);
+        refuse_stepped(self);
+    wake_audits(self);
+    return wake_watches(self, now_us);
 }

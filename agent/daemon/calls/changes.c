@@ -5,6 +5,7 @@
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
+#include "daemon/store/erasure.h"
 #include "daemon/store/item_reader.h"
 
 /* By then a starting agent has heard of its pool. */
@@ -17,7 +18,7 @@
 /* Refuses the call, unless the disk has room for new work. */
 static bool has_room(pending *self)
 {
-    const agent *host = self->host;
+    const call_parts *host = self->host;
     uint64_t free_bytes = 0;
     uint64_t reserve_bytes = place_reserve_bytes(host->options->directory, &free_bytes);
     uint64_t used_bytes = store_size_bytes(host->store) + blobs_size_bytes(host->blobs);
@@ -55,7 +56,7 @@ static bool is_possible(pending *self, const Plan *plan)
 }
 
 /* The same one each time, so that a guest's jobs share a log. */
-static const member *choose_deputy(const agent *host)
+static const member *choose_deputy(const call_parts *host)
 {
     const members *all = node_members(host->node);
     const member *best = NULL;
@@ -70,7 +71,7 @@ static const member *choose_deputy(const agent *host)
 
 void serve_open(pending *self)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     if (member_is_working(members_self(node_members(host->node)))) {
         store_probe(host->store); /* a job that has reached the core cannot be refused for sure */
         if (is_possible(self, self->call->open->plan) && has_room(self))
@@ -83,7 +84,7 @@ void serve_open(pending *self)
     else
         pending_defer(
             self, "%s %s, and knows no working agent to pass the job to; see 'shoal peers'",
-            host->identity->name, host->calls->leave_us ? "is going down" : "has no slots");
+            host->identity->name, self->calls->leave_us ? "is going down" : "has no slots");
 }
 
 static void record(pending *self, const void *body)
@@ -191,19 +192,19 @@ void finish_change(pending *self, const reply_effect *reply)
 
 void serve_adopt(pending *self)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     const replica *copy = logs_find(node_logs(host->node), self->call->log);
     if (!copy || store_failure(host->store)) {
         pending_refuse(self, "no keeper of the job is up");
     } else if (voters_have_quorum(raft_keepers(copy->raft), node_members(host->node))) {
         pending_refuse(self, "a majority of the job's keepers is up, so it needs no adopting");
     } else {
-        agent_step(host, &(event){EVENT_ADOPT, .log = copy->log});
+        inbox_step_now(host->inbox, &(event){EVENT_ADOPT, .log = copy->log});
         pending_answer(self);
     }
 }
 
-void enforce_retention(agent *host)
+void enforce_retention(const call_parts *host)
 {
     int64_t before_us = g_get_real_time() - host->options->retention_us;
     const GPtrArray *replicas = logs_all(node_logs(host->node));
@@ -219,7 +220,8 @@ void enforce_retention(agent *host)
             wire_set_body(&removal, &order);
             if (job_exists(each) && job_is_over(each) && !job_awaits_delivery(each) &&
                 !each->state.mishap[0] && job_ended_at_us(each) < before_us)
-                agent_step(host, &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
+                inbox_step_now(host->inbox,
+                               &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
         }
     }
 }

@@ -40,7 +40,7 @@ static void examine(void *data)
 static void report(void *data)
 {
     examination *self = data;
-    self->call->host->calls->examining--;
+    self->call->calls->examining--;
     self->call->answer.findings = &self->findings;
     pending_answer(self->call);
     g_free(self->findings.silent);
@@ -50,7 +50,7 @@ static void report(void *data)
 
 void serve_examine(pending *self)
 {
-    calls *all = self->host->calls;
+    calls *all = self->calls;
     if (all->examining == MOST_WAITING || self->call->examine->n_addresses > MAX_MEMBERS) {
         pending_defer(self, "%s has too much to examine; a mount may hang there",
                       self->host->identity->name);

@@ -13,7 +13,7 @@
 static void on_admitted(void *data, const GArray *names, int failure)
 {
     pending *self = data;
-    agent *host = self->host;
+    const call_parts *host = self->host;
     const Offer *offer = self->call->offer;
     if (failure) {
         pending_refuse(self, "%s cannot keep the inputs: %s", host->identity->name,
@@ -22,8 +22,8 @@ static void on_admitted(void *data, const GArray *names, int failure)
         return;
     }
     for (guint i = 0; i < names->len; i++)
-        agent_post(host, (event){EVENT_STOCKED, .parcel = g_array_index(names, parcel, i)});
-    agent_post(host, (event){EVENT_OFFERED, .job = offer->job, .last = offer->last});
+        inbox_post(host->inbox, (event){EVENT_STOCKED, .parcel = g_array_index(names, parcel, i)});
+    inbox_post(host->inbox, (event){EVENT_OFFERED, .job = offer->job, .last = offer->last});
     self->answer.agent = host->identity->id;
     pending_answer(self);
 }
@@ -35,13 +35,13 @@ void serve_offer(pending *self)
     for (size_t i = 0; i < offer->n_parcels; i++) {
         parcel name = parcel_of(offer->parcels[i]);
         g_array_append_val(names, name);
-        agent_post(self->host, (event){EVENT_OFFERED, .job = offer->job, .parcel = name});
+        inbox_post(self->host->inbox, (event){EVENT_OFFERED, .job = offer->job, .parcel = name});
     }
     uint64_t free_bytes = 0;
     uint64_t wanted_bytes =
         offer->coming_bytes + place_reserve_bytes(self->host->options->directory, &free_bytes);
     if (wanted_bytes > free_bytes)
-        agent_post(self->host, (event){EVENT_CRAMPED, .bytes = wanted_bytes - free_bytes});
+        inbox_post(self->host->inbox, (event){EVENT_CRAMPED, .bytes = wanted_bytes - free_bytes});
     warehouse_admit(self->host->warehouse, names, true, on_admitted, self);
 }
 
@@ -54,7 +54,7 @@ static void list_living(const members *all, const agent_id *ids, size_t count, G
 
 void serve_audit(pending *self)
 {
-    const agent *host = self->host;
+    const call_parts *host = self->host;
     const Audit *audit = self->call->audit;
     const replica *copy = logs_find(node_logs(host->node), audit->job->log);
     const manifest *inputs =
@@ -68,7 +68,7 @@ void serve_audit(pending *self)
     bool complete = state == SUPPLY_HERE && manifest_tasks(inputs) == audit->tasks;
     if (complete && !self->mark && store_needed(host->store) > store_synced(host->store)) {
         self->mark = store_needed(host->store); /* the list that pins them must be durable too */
-        g_queue_push_tail(&host->calls->audits, self);
+        g_queue_push_tail(&self->calls->audits, self);
         return;
     }
     g_autoptr(GArray) living = g_array_new(FALSE, FALSE, sizeof(agent_id));
@@ -76,7 +76,7 @@ void serve_audit(pending *self)
         host->identity->name,
         state == SUPPLY_NO_ROOM ? " has no room on its disk" : " cannot get them", NULL);
     Custody custody = CUSTODY__INIT;
-    custody.held_bytes = manifest_held_bytes(inputs) + host->arriving_bytes;
+    custody.held_bytes = manifest_held_bytes(inputs) + fetcher_arriving_bytes(host->fetcher);
     custody.complete = complete;
     custody.trouble = state > SUPPLY_COMING ? trouble : "";
     custody.majority = (uint32_t)keepers->n_voters / 2 + 1;
@@ -90,9 +90,10 @@ void serve_audit(pending *self)
     pending_answer(self);
 }
 
-void wake_audits(agent *host)
+void wake_audits(calls *self)
 {
-    GQueue *audits = &host->calls->audits;
+    const call_parts *host = &self->parts;
+    GQueue *audits = &self->audits;
     while (audits->length && store_failure(host->store))
         pending_defer(g_queue_pop_head(audits), "%s %s", host->identity->name,
                       store_failure(host->store));
@@ -108,7 +109,7 @@ static bool may_upload(pending *self, const parcel *name)
     int64_t now_us = clock_now_us();
     upload *place = NULL;
     for (size_t i = 0; i < BULKY_AT_ONCE; i++) {
-        upload *each = &self->host->calls->uploads[i];
+        upload *each = &self->calls->uploads[i];
         if (each->reader == reader || (!place && each->until_us <= now_us))
             place = each;
     }
@@ -126,7 +127,7 @@ static void serve_parcel(pending *self)
     closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         if (errno == ENOENT)
-            agent_post(self->host, (event){EVENT_SPOILT, .parcel = name});
+            inbox_post(self->host->inbox, (event){EVENT_SPOILT, .parcel = name});
         pending_refuse(self, "%s lacks that input", self->host->identity->name);
         return;
     }
@@ -156,7 +157,7 @@ static void on_checked(void *data)
 {
     g_autofree parcel_check *self = data;
     if (!self->sound)
-        agent_post(self->call->host, (event){.kind = EVENT_SPOILT, .parcel = self->name});
+        inbox_post(self->call->host->inbox, (event){.kind = EVENT_SPOILT, .parcel = self->name});
     pending_answer(self->call);
     g_free(self->path);
 }

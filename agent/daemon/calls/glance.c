@@ -1,8 +1,8 @@
 #include "daemon/calls/glance.h"
 
+#include "common/clock.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/reasoning.h"
-#include "daemon/upkeep/upkeep.h"
 
 /* insight.proto states these three. */
 #define MOST_STEPS 512
@@ -16,10 +16,11 @@ struct glance {
     Insight insight;
 };
 
-static void add_trend(glance *self, const agent *host, const Inspect *asked)
+static void add_trend(glance *self, agent_id agent, const load_history *history,
+                      const Inspect *asked)
 {
-    g_autoptr(GArray) steps = load_history_steps(upkeep_history(host->upkeep), clock_now_us(),
-                                                 asked->step_us, MIN(asked->steps, MOST_STEPS));
+    g_autoptr(GArray) steps =
+        load_history_steps(history, clock_now_us(), asked->step_us, MIN(asked->steps, MOST_STEPS));
     float vql_s[MOST_STEPS];
     uint8_t levels[MOST_STEPS];
     for (guint i = 0; i < steps->len; i++) {
@@ -28,7 +29,7 @@ static void add_trend(glance *self, const agent *host, const Inspect *asked)
             (uint8_t)describe_level(load_sample_level(&g_array_index(steps, load_sample, i)));
     }
     LoadTrend trend = LOAD_TREND__INIT;
-    trend.agent = host->identity->id;
+    trend.agent = agent;
     trend.vql_s = vql_s;
     trend.n_vql_s = steps->len;
     trend.levels = (ProtobufCBinaryData){steps->len, levels};
@@ -37,9 +38,9 @@ static void add_trend(glance *self, const agent *host, const Inspect *asked)
     g_ptr_array_add(self->trends, copy);
 }
 
-static void add_job(glance *self, const agent *host, const replica *copy, const job *job)
+static void add_job(glance *self, const node *node, const replica *copy, const job *job)
 {
-    JobStatus *status = describe_job(host->node, copy, job);
+    JobStatus *status = describe_job(node, copy, job);
     status->n_shares = 0;
     g_ptr_array_add(self->owned, status);
     g_ptr_array_add(self->jobs, status);
@@ -53,7 +54,7 @@ static int running_then_oldest(const void *left, const void *right)
     return (first->state.born > second->state.born) - (first->state.born < second->state.born);
 }
 
-static void add_active_jobs(glance *self, const agent *host, const replica *copy)
+static void add_active_jobs(glance *self, const node *node, const replica *copy)
 {
     g_autoptr(GPtrArray) active = g_ptr_array_new();
     FOR_EACH_VALUE (job, each, ledger_active(copy->ledger))
@@ -61,36 +62,36 @@ static void add_active_jobs(glance *self, const agent *host, const replica *copy
             g_ptr_array_add(active, each);
     g_ptr_array_sort(active, running_then_oldest);
     for (guint i = 0; i < MIN(active->len, ACTIVE_JOBS); i++)
-        add_job(self, host, copy, active->pdata[i]);
+        add_job(self, node, copy, active->pdata[i]);
     if (copy->home && active->len > ACTIVE_JOBS)
         self->insight.unlisted_jobs += active->len - ACTIVE_JOBS;
 }
 
-static void add_past_jobs(glance *self, const agent *host, const replica *copy)
+static void add_past_jobs(glance *self, const node *node, const replica *copy)
 {
     const GPtrArray *all = ledger_jobs(copy->ledger);
     for (guint i = all->len, added = 0; i-- > 0 && added < PAST_JOBS;) {
         if (job_exists(all->pdata[i]) && job_is_over(all->pdata[i])) {
-            add_job(self, host, copy, all->pdata[i]);
+            add_job(self, node, copy, all->pdata[i]);
             added++;
         }
     }
 }
 
-glance *glance_new(const agent *host, const Inspect *asked)
+glance *glance_new(const node *node, const load_history *history, const Inspect *asked)
 {
     glance *self = g_new(glance, 1);
     *self = (glance){g_ptr_array_new_with_free_func(wire_free), g_ptr_array_new(),
                      g_ptr_array_new(), INSIGHT__INIT};
     if (asked->steps && asked->step_us)
-        add_trend(self, host, asked);
-    const GPtrArray *replicas = logs_all(node_logs(host->node));
+        add_trend(self, members_self(node_members(node))->id, history, asked);
+    const GPtrArray *replicas = logs_all(node_logs(node));
     for (guint i = 0; asked->with_jobs && i < replicas->len; i++) {
         const replica *copy = replicas->pdata[i];
-        if (!copy->home && members_home_of(node_members(host->node), copy->log))
+        if (!copy->home && members_home_of(node_members(node), copy->log))
             continue;
-        add_active_jobs(self, host, copy);
-        add_past_jobs(self, host, copy);
+        add_active_jobs(self, node, copy);
+        add_past_jobs(self, node, copy);
     }
     return self;
 }

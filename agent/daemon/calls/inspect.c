@@ -19,7 +19,7 @@ static LoadSample describe_sample(const load_sample *kept, int64_t wall_offset_u
     return sample;
 }
 
-static GPtrArray *list_samples(const agent *host, const Inspect *asked, int64_t *until_at_us)
+static GPtrArray *list_samples(const call_parts *host, const Inspect *asked, int64_t *until_at_us)
 {
     GPtrArray *samples = g_ptr_array_new_with_free_func(g_free);
     int64_t now_at_us = g_get_real_time(), offset_us = now_at_us - clock_now_us();
@@ -35,7 +35,7 @@ static GPtrArray *list_samples(const agent *host, const Inspect *asked, int64_t 
     return samples;
 }
 
-static uint64_t spooled_bytes(const agent *host, const Inspect *asked)
+static uint64_t spooled_bytes(const call_parts *host, const Inspect *asked)
 {
     int slot = asked->task ? runner_slot_of(node_runner(host->node), asked->job, asked->task) : -1;
     if (slot < 0)
@@ -54,11 +54,12 @@ void serve_inspect(pending *self)
         serve_roll(self);
         return;
     }
-    g_autoptr(glance) own = glance_new(self->host, asked);
+    g_autoptr(glance) own = glance_new(self->host->node, upkeep_history(self->host->upkeep), asked);
     glance_show(own, &self->answer);
     Insight *insight = self->answer.insight;
     g_autoptr(GPtrArray) samples = list_samples(self->host, asked, &insight->until_at_us);
-    wire_auto Reasoning *reasoning = asked->with_reasoning ? describe_reasoning(self->host) : NULL;
+    wire_auto Reasoning *reasoning =
+        asked->with_reasoning ? describe_reasoning(self->host->node, self->host->started_us) : NULL;
     insight->samples = (LoadSample **)samples->pdata;
     insight->n_samples = samples->len;
     insight->reasoning = reasoning;

@@ -11,15 +11,16 @@ typedef struct {
     char *trouble;    /* that may pass; NULL while each has said that it has no sound copy */
 } search;
 
-static void ask_for_repair(agent *host, const Blob *blob, copy_state state)
+static void ask_for_repair(const call_parts *host, const Blob *blob, copy_state state)
 {
     if (state != COPY_ABSENT && blobs_distrust(host->blobs, blob))
         say("this agent's copy of output %016" G_GINT64_MODIFIER "x %s; it asks for another",
             blob->id, state == COPY_DAMAGED ? "is damaged" : "cannot be read");
-    agent_on_damaged(host, blob);
+    Blob *copy = wire_copy(blob);
+    inbox_post_with(host->inbox, (event){.kind = EVENT_DAMAGED, .damaged = copy}, copy);
 }
 
-static char *describe_copy(const agent *host, copy_state state)
+static char *describe_copy(const call_parts *host, copy_state state)
 {
     return g_strdup_printf(state == COPY_UNREADABLE ? "%s cannot read its copy of a task's output"
                                                     : "%s has no sound copy of a task's output",
@@ -133,11 +134,11 @@ static void on_answer(void *data, const ProtobufCBinaryData *packed)
 
 static void ask_next(search *self)
 {
-    agent *host = self->call->host;
+    const call_parts *host = self->call->host;
     Call *call = self->call->call;
-    if (host->stopping && !self->trouble)
+    if (loop_is_stopping(host->loop) && !self->trouble)
         self->trouble = g_strdup_printf("%s is stopping", host->identity->name);
-    const member *keeper = host->stopping ? NULL : next_keeper(self);
+    const member *keeper = loop_is_stopping(host->loop) ? NULL : next_keeper(self);
     if (!keeper) {
         give_up(self);
         return;

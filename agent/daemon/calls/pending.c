@@ -78,12 +78,12 @@ void pending_forward(pending *self, const member *to)
 
 void pending_step(pending *self, event asked)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     if (store_failure(host->store)) {
         pending_refuse(self, "%s %s", host->identity->name, store_failure(host->store));
         return;
     }
     asked.call = self->serial;
-    g_hash_table_add(host->calls->stepped, self);
-    agent_step(host, &asked);
+    g_hash_table_add(self->calls->stepped, self);
+    inbox_step_now(host->inbox, &asked);
 }

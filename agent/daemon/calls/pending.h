@@ -6,7 +6,8 @@
 
 typedef struct {
     uint64_t serial;
-    agent *host;
+    calls *calls;
+    const call_parts *host;
     Call *call;
     Answer answer; /* filled in as the call proceeds */
 
@@ -26,6 +27,7 @@ typedef struct {
 } upload;
 
 struct calls {
+    call_parts parts;
     GHashTable *stepped; /* that the core is to reply to, by serial */
     GQueue parked;
     GQueue audits; /* that wait for a sync */
@@ -59,7 +61,7 @@ void serve_submit(pending *self, const replica *copy);
 void serve_control(pending *self, const replica *copy);
 void serve_adopt(pending *self);
 void finish_change(pending *self, const reply_effect *reply);
-void enforce_retention(agent *host);
+void enforce_retention(const call_parts *host);
 
 /* queries.c */
 void serve_listing(pending *self, const replica *copy);
@@ -70,7 +72,7 @@ void serve_peek(pending *self);
 /* files.c */
 void serve_offer(pending *self);
 void serve_audit(pending *self);
-void wake_audits(agent *host);
+void wake_audits(calls *self);
 void serve_read(pending *self);
 
 /* output.c */

@@ -22,7 +22,7 @@ static AgentStatus hearsay(const member *known)
     return status;
 }
 
-static GPtrArray *list_moves(const agent *host)
+static GPtrArray *list_moves(const call_parts *host)
 {
     const members *all = node_members(host->node);
     const giver *giver = balancer_giver(node_balancer(host->node));
@@ -38,7 +38,7 @@ static GPtrArray *list_moves(const agent *host)
     return moves;
 }
 
-static AgentStatus *own_status(const agent *host)
+static AgentStatus *own_status(const call_parts *host)
 {
     static char *const levels[] = {[LIGHT] = "light", [MIDDLE] = "middle", [HEAVY] = "heavy"};
     const balancer *balancer = node_balancer(host->node);
@@ -74,9 +74,9 @@ void serve_gauge(pending *self)
 
 void serve_leave(pending *self)
 {
-    self->host->calls->leave_us = clock_now_us();
+    self->calls->leave_us = clock_now_us();
     if (!store_failure(self->host->store))
-        agent_step(self->host, &(event){.kind = EVENT_LEAVE});
+        inbox_step_now(self->host->inbox, &(event){.kind = EVENT_LEAVE});
     serve_gauge(self);
 }
 
@@ -93,9 +93,10 @@ void serve_away(pending *self)
 
 void serve_forget(pending *self)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     if (!store_failure(host->store))
-        agent_step(host, &(event){.kind = EVENT_FORGET, .agent = self->call->forget->agent});
+        inbox_step_now(host->inbox,
+                       &(event){.kind = EVENT_FORGET, .agent = self->call->forget->agent});
     if (store_failure(host->store) || !store_sync_now(host->store))
         pending_refuse(self, "%s %s", host->identity->name, store_failure(host->store));
     else
@@ -115,7 +116,7 @@ static void on_met(void *data, const ProtobufCBinaryData *packed)
     }
 }
 
-static void ask_peer(const agent *host, const char *address, agent_id id, const void *body,
+static void ask_peer(const call_parts *host, const char *address, agent_id id, const void *body,
                      relay_handler handler, void *data)
 {
     Call asked = CALL__INIT;
@@ -146,7 +147,7 @@ typedef struct {
 } roll;
 
 /* One --join may be given to all the agents, and so name this one. */
-static char *find_unmet_seed(const agent *host)
+static char *find_unmet_seed(const call_parts *host)
 {
     const members *all = node_members(host->node);
     for (char **seed = host->options->seeds; members_count(all) == 1 && *seed; seed++)
@@ -160,7 +161,7 @@ static void roll_count_down(roll *self)
 {
     if (--self->awaited)
         return;
-    const agent *host = self->call->host;
+    const call_parts *host = self->call->host;
     g_autoptr(GPtrArray) troubles =
         mesh_troubles(host->mesh, (const char *const *)host->options->seeds);
     if (store_failure(host->store))
@@ -205,7 +206,7 @@ static void on_gauge(void *data, const ProtobufCBinaryData *packed)
 /* Also serves an Inspect of everyone, which the peers get in place of a Gauge. */
 void serve_roll(pending *call)
 {
-    const agent *host = call->host;
+    const call_parts *host = call->host;
     const members *all = node_members(host->node);
     Inspect *inspect = call->call->body_case == CALL__BODY_INSPECT ? call->call->inspect : NULL;
     const void *question = inspect ? (void *)inspect : &(Gauge)GAUGE__INIT;
@@ -213,7 +214,7 @@ void serve_roll(pending *call)
         inspect->everyone = inspect->with_samples = inspect->with_reasoning = false;
     roll *self = g_new(roll, 1);
     *self = (roll){call, g_ptr_array_new_with_free_func(wire_free), 1,
-                   inspect ? glance_new(host, inspect) : NULL};
+                   inspect ? glance_new(host->node, upkeep_history(host->upkeep), inspect) : NULL};
     g_ptr_array_add(self->statuses, own_status(host));
     for (uint32_t i = 1; i < members_count(all); i++) {
         const member *peer = members_at(all, i);
@@ -229,7 +230,7 @@ void serve_roll(pending *call)
 
 void serve_fault(pending *self)
 {
-    const agent *host = self->host;
+    const call_parts *host = self->host;
     const Fault *fault = self->call->fault;
     if (!host->options->allow_faults) {
         pending_refuse(self, "%s was not started with --allow-faults", host->identity->name);

@@ -19,14 +19,14 @@ static bool matches(const job *job, const char *text)
 }
 
 /* A copy that is not current answers only if there is no better one to wait for. */
-static bool awaits_home(const agent *host, const replica *copy)
+static bool awaits_home(const call_parts *host, const replica *copy)
 {
     return !replica_is_current(copy) &&
            voters_have_quorum(raft_keepers(copy->raft), node_members(host->node));
 }
 
 /* Those that are forgotten are left out: they have left, and keep nothing. */
-static GArray *list_missing_voters(const agent *host, const replica *copy)
+static GArray *list_missing_voters(const call_parts *host, const replica *copy)
 {
     const Keepers *keepers = raft_keepers(copy->raft);
     GArray *missing = g_array_new(FALSE, FALSE, sizeof(agent_id));
@@ -70,7 +70,7 @@ void serve_listing(pending *self, const replica *copy)
 }
 
 typedef struct {
-    const agent *host;
+    const call_parts *host;
     const Watch *watch;
     log_id log;
     const job *job;
@@ -176,7 +176,7 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
     answer->more = is_full(self);
 }
 
-static Recipe *public_recipe(const agent *host, log_id log, job_key job, GError **error)
+static Recipe *public_recipe(const call_parts *host, log_id log, job_key job, GError **error)
 {
     Recipe *recipe = archive_recipe(host->archive, log, job, error);
     if (recipe)
@@ -251,7 +251,7 @@ void serve_watch(pending *self, const replica *copy)
     }
     watch->cursor = self->answer.cursor;
     self->seen = job->state.changed;
-    g_queue_push_tail(&self->host->calls->parked, self);
+    g_queue_push_tail(&self->calls->parked, self);
 }
 
 bool watch_has_news(const pending *self, const replica *copy)
@@ -265,7 +265,7 @@ bool watch_has_news(const pending *self, const replica *copy)
 void serve_peek(pending *self)
 {
     const Peek *peek = self->call->peek;
-    const agent *host = self->host;
+    const call_parts *host = self->host;
     int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
     Blob spooled = BLOB__INIT;
     self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);

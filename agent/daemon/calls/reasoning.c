@@ -1,5 +1,7 @@
 #include "daemon/calls/reasoning.h"
 
+#include "common/clock.h"
+
 #define FITTEST 5
 
 static Reading describe_gauge(gauge then)
@@ -81,9 +83,9 @@ static Decision *describe_decision(const balancer *balancer, int64_t now_us)
     return wire_copy(&told);
 }
 
-Reasoning *describe_reasoning(const agent *host)
+Reasoning *describe_reasoning(const node *node, int64_t started_us)
 {
-    const balancer *balancer = node_balancer(host->node);
+    const balancer *balancer = node_balancer(node);
     const policy *policy = balancer_policy(balancer);
     int64_t now_us = clock_now_us();
     abstention passed = giver_abstention(balancer_giver(balancer));
@@ -97,7 +99,7 @@ Reasoning *describe_reasoning(const agent *host)
     reasoning.paper = policy->kind == POLICY_PAPER;
     reasoning.t_low_fixed = policy->t_low_s >= 0;
     reasoning.t_up_fixed = policy->t_up_s >= 0;
-    reasoning.up_us = now_us - host->started_us;
+    reasoning.up_us = now_us - started_us;
     reasoning.decision = latest;
     reasoning.abstention = &abstained;
     return wire_copy(&reasoning);

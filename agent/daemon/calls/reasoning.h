@@ -1,10 +1,12 @@
 /* An agent's latest balancing decision, as users see it. */
 #pragma once
 
-#include "daemon/agent.h"
+#include "core/node.h"
+
+#include <control.pb-c.h>
 
 /* For wire_free. */
-Reasoning *describe_reasoning(const agent *host);
+Reasoning *describe_reasoning(const node *node, int64_t started_us);
 
 /* Of a gauge's level. */
 static inline Level describe_level(int level)

@@ -1,7 +1,10 @@
 #include "daemon/files/download.h"
 
+#include "common/files/checksum.h"
 #include "common/files/digest.h"
 #include "common/files/whole.h"
+#include "core/base/limits.h"
+#include "core/base/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,11 +16,12 @@
 #define MOST_TRIES 4
 
 typedef struct {
-    agent *host;
+    downloader *shared;
     const member *source;
     Read *what;
     uint64_t size_bytes;
     char *path;
+    pull_verdict if_silent;
     download_handler done;
     void *data;
 
@@ -63,16 +67,16 @@ static void ask_source(download *self, int64_t patience_us, relay_handler handle
     Call call = CALL__INIT;
     call.protocol = CALLS_VERSION;
     wire_set_body(&call, self->what);
-    relay_ask(self->host->relay, self->source->info->address, &call, patience_us, handler, data);
+    relay_ask(self->shared->relay, self->source->info->address, &call, patience_us, handler, data);
 }
 
 /* Of a chunk that did not come, or not whole. `answer` is NULL if the source was silent. */
 static pull_verdict judge(download *self, const Answer *answer)
 {
-    if (!self->seen)
-        return !answer ? PULL_BUSY : answer->no_sound_copy ? PULL_LOST : PULL_FAILED;
-    self->came_damaged |= answer && !answer->error[0] && !answer->busy;
-    return answer && answer->busy ? PULL_BUSY : PULL_FAILED;
+    if (!answer)
+        return self->if_silent;
+    self->came_damaged |= self->seen && !answer->error[0] && !answer->busy;
+    return answer->busy ? PULL_BUSY : answer->no_sound_copy ? PULL_LOST : PULL_FAILED;
 }
 
 static void on_chunk(void *data, const ProtobufCBinaryData *packed)
@@ -85,8 +89,8 @@ static void on_chunk(void *data, const ProtobufCBinaryData *packed)
     if (answer && !answer->error[0] && !answer->busy &&
         answer->data.len == length_of(self, part->number))
         self->arrived[part->number % WINDOW] = g_steal_pointer(&answer);
-    else if (!packed && part->number && ++part->tries < MOST_TRIES && !self->host->stopping &&
-             member_is_alive(self->source))
+    else if (!packed && part->number && ++part->tries < MOST_TRIES &&
+             !loop_is_stopping(self->shared->loop) && member_is_alive(self->source))
         ask(*part);
     else
         self->verdict = judge(self, answer);
@@ -122,7 +126,7 @@ static void on_written(void *data)
     wire_free(g_steal_pointer(&self->arrived[self->written++ % WINDOW]));
     self->awaited--;
     self->writing = false;
-    self->host->arriving_bytes += CHUNK_BYTES;
+    self->shared->arriving_bytes += CHUNK_BYTES;
     self->verdict = self->failure ? PULL_NO_ROOM : self->verdict;
     proceed(self);
 }
@@ -148,13 +152,13 @@ static void finish(download *self)
         self->verdict = PULL_FAILED;
         self->came_damaged = true;
     }
-    if (self->came_damaged && !self->host->stopping)
+    if (self->came_damaged && !loop_is_stopping(self->shared->loop))
         report_damage(self);
     if (self->file >= 0)
         close(self->file);
     if (self->verdict != PULL_DONE)
         unlink(self->path);
-    self->host->arriving_bytes -= self->written * CHUNK_BYTES;
+    self->shared->arriving_bytes -= self->written * CHUNK_BYTES;
     self->done(self->data, self->verdict);
     for (size_t i = 0; i < WINDOW; i++)
         wire_free(self->arrived[i]);
@@ -167,25 +171,33 @@ static void finish(download *self)
 /* The window opens once the first chunk is in, so that a refusal costs one message. */
 static void proceed(download *self)
 {
-    self->verdict = self->host->stopping ? PULL_FAILED : self->verdict;
+    self->verdict = loop_is_stopping(self->shared->loop) ? PULL_FAILED : self->verdict;
     uint64_t credit = self->written || self->arrived[0] ? self->written + WINDOW : 1;
     while (self->verdict == PULL_DONE && self->asked < MIN(credit, count_chunks(self)))
         ask((chunk){self, self->asked++, 0});
     if (self->verdict == PULL_DONE && !self->writing && self->arrived[self->written % WINDOW]) {
         self->writing = true;
         self->awaited++;
-        helper_do(warehouse_crew(self->host->warehouse), write_chunk, on_written, self);
+        helper_do(self->shared->writers, write_chunk, on_written, self);
     }
     if (!self->awaited)
         finish(self);
 }
 
-void download_start(agent *host, const member *source, const Read *what, uint64_t size_bytes,
-                    const char *path, download_handler done, void *data)
+void download_start(downloader *shared, const member *source, const download_file *file,
+                    download_handler done, void *data)
 {
     download *self = g_new(download, 1);
-    *self = (download){host, source, wire_copy(what),      size_bytes, g_strdup(path),
-                       done, data,   .verdict = PULL_DONE, .file = -1};
+    *self = (download){.shared = shared,
+                       .source = source,
+                       .what = wire_copy(file->read),
+                       .size_bytes = file->size_bytes,
+                       .path = g_strdup(file->path),
+                       .if_silent = file->if_silent,
+                       .done = done,
+                       .data = data,
+                       .verdict = PULL_DONE,
+                       .file = -1};
     if (self->what->parcel->digest.len) {
         self->seen = aligned_alloc(_Alignof(digest), sizeof(digest));
         digest_begin(self->seen);

@@ -2,11 +2,29 @@
  * one has been written, so a slow disk or link holds the sender back. */
 #pragma once
 
-#include "daemon/agent.h"
+#include "core/effects.h"
+#include "core/membership/members.h"
+#include "daemon/base/helper.h"
+#include "daemon/mesh/relay.h"
+
+/* What all of an agent's downloads share. */
+typedef struct {
+    const loop *loop;
+    relay *relay;
+    helper *writers;
+    uint64_t arriving_bytes; /* written by the downloads that are under way */
+} downloader;
+
+typedef struct {
+    Read *read; /* of the file's start */
+    uint64_t size_bytes;
+    char *path;
+    pull_verdict if_silent; /* the verdict when the source does not answer */
+} download_file;
 
 typedef void (*download_handler)(void *data, pull_verdict verdict);
 
-/* `what` is a Read of its start. A parcel is checked against its name. The file is left at `path`
- * only if the verdict is PULL_DONE. */
-void download_start(agent *host, const member *source, const Read *what, uint64_t size_bytes,
-                    const char *path, download_handler done, void *data);
+/* An input is checked against its hash. The file is left at its path only if the verdict is
+ * PULL_DONE. `done` may be called at once. */
+void download_start(downloader *shared, const member *source, const download_file *file,
+                    download_handler done, void *data);

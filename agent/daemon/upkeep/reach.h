@@ -2,12 +2,21 @@
  * dial but cannot be dialled hears nothing. */
 #pragma once
 
-#include "daemon/agent.h"
+#include "core/membership/members.h"
+#include "daemon/mesh/mesh.h"
+#include "daemon/options/options.h"
+
+typedef struct {
+    const agent_options *options;
+    const members *members;
+    const mesh *mesh;
+    int64_t started_us;
+} reach_view;
 
 /* For an agent that listens on all its addresses and was told none to advertise: one that faces a
  * peer, if the present one faces none. `newcomer`, which may be NULL, is about to be a peer.
  * For g_free; NULL to stay. */
-char *reach_better_address(const agent *host, const char *newcomer);
+char *reach_better_address(const reach_view *view, const char *newcomer);
 
 /* What to tell the user if a peer takes this agent's messages and none come back. For g_free. */
-char *reach_trouble(const agent *host);
+char *reach_trouble(const reach_view *view);

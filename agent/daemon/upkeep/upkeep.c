@@ -16,7 +16,8 @@
 #define AWAY_FILE "away"
 
 struct upkeep {
-    agent *host;
+    upkeep_parts host;
+    reach_view reach;
     char *away_path;
     char *log_path;
     crowd crowd;
@@ -29,15 +30,22 @@ struct upkeep {
 
 static void stay_away(upkeep *self, int64_t for_us)
 {
-    agent_step(self->host, &(event){EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
+    inbox_step_now(self->host.inbox,
+                   &(event){EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
 }
 
-upkeep *upkeep_new(agent *host)
+upkeep *upkeep_new(const upkeep_parts *host)
 {
     upkeep *self = g_new(upkeep, 1);
-    *self = (upkeep){host, g_build_filename(host->options->directory, AWAY_FILE, NULL),
-                     g_build_filename(host->options->directory, LOG_FILE, NULL),
-                     .round_us = clock_now_us() + ROUND_US, .history = load_history_new()};
+    *self = (upkeep){.host = *host,
+                     .reach = {.options = host->options,
+                               .members = node_members(host->node),
+                               .mesh = host->mesh,
+                               .started_us = host->started_us},
+                     .away_path = g_build_filename(host->options->directory, AWAY_FILE, NULL),
+                     .log_path = g_build_filename(host->options->directory, LOG_FILE, NULL),
+                     .round_us = clock_now_us() + ROUND_US,
+                     .history = load_history_new()};
     if (host->options->yields)
         crowd_sample(&self->crowd, host->options->capacity.cpus);
     g_autofree char *text = NULL;
@@ -72,25 +80,25 @@ bool upkeep_go_away(upkeep *self, int64_t for_us, GError **error)
 
 static void review_address(upkeep *self, const char *newcomer)
 {
-    g_autofree char *better = reach_better_address(self->host, newcomer);
-    self->members = members_count(node_members(self->host->node));
+    g_autofree char *better = reach_better_address(&self->reach, newcomer);
+    self->members = members_count(node_members(self->host.node));
     if (!better)
         return;
-    say("%s is now at %s", self->host->identity->name, better);
-    relay_set_address(self->host->relay, better);
-    agent_step(self->host, &(event){EVENT_MOVED, .address = better});
+    say("%s is now at %s", self->host.options->name, better);
+    relay_set_address(self->host.relay, better);
+    inbox_step_now(self->host.inbox, &(event){EVENT_MOVED, .address = better});
 }
 
 void upkeep_meet(upkeep *self, const char *address)
 {
     review_address(self, address);
-    agent_step(self->host, &(event){EVENT_MEET, .address = address});
+    inbox_step_now(self->host.inbox, &(event){EVENT_MEET, .address = address});
 }
 
 static void review_trouble(upkeep *self)
 {
     g_autofree char *before = self->trouble;
-    self->trouble = reach_trouble(self->host);
+    self->trouble = reach_trouble(&self->reach);
     if (self->trouble && !before)
         say("%s", self->trouble);
 }
@@ -103,7 +111,7 @@ const char *upkeep_trouble(const upkeep *self)
 /* The gauge says when it was read, so it can wait for whatever next wakes the loop. */
 static void record_load(upkeep *self)
 {
-    gauge last = balancer_gauge(node_balancer(self->host->node));
+    gauge last = balancer_gauge(node_balancer(self->host.node));
     if (last.at_us)
         load_history_record(self->history, &last);
 }
@@ -116,7 +124,7 @@ const load_history *upkeep_history(upkeep *self)
 
 void upkeep_tick(upkeep *self)
 {
-    agent *host = self->host;
+    const upkeep_parts *host = &self->host;
     record_load(self);
     if (store_failure(host->store))
         return;
@@ -127,8 +135,9 @@ void upkeep_tick(upkeep *self)
         return;
     self->round_us = clock_now_us() + ROUND_US;
     if (host->options->yields)
-        agent_step(host, &(event){EVENT_CROWDED, .cores = crowd_sample(
-                                                     &self->crowd, host->options->capacity.cpus)});
+        inbox_step_now(host->inbox,
+                       &(event){EVENT_CROWDED,
+                                .cores = crowd_sample(&self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
     store_check_not_deleted(host->store);
     log_file_trim(self->log_path);

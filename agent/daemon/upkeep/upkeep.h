@@ -3,10 +3,27 @@
 #pragma once
 
 #include "common/load_history.h"
-#include "daemon/agent.h"
+#include "daemon/base/inbox.h"
+#include "daemon/files/warehouse.h"
+#include "daemon/mesh/relay.h"
+#include "daemon/options/options.h"
+#include "daemon/store/store.h"
+
+typedef struct upkeep upkeep;
+
+typedef struct {
+    const agent_options *options;
+    int64_t started_us;
+    const node *node;
+    inbox *inbox;
+    const store *store;
+    warehouse *warehouse;
+    mesh *mesh;
+    relay *relay;
+} upkeep_parts;
 
 /* Once the node has started. */
-upkeep *upkeep_new(agent *host);
+upkeep *upkeep_new(const upkeep_parts *host);
 void upkeep_destroy(upkeep *self);
 
 /* Rides on the core's beat, and so costs an idle agent no wake-up. */

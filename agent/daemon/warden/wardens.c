@@ -1,4 +1,4 @@
-#include "daemon/wardens.h"
+#include "daemon/warden/wardens.h"
 
 #include "common/key.h"
 #include "common/paths.h"

@@ -1,4 +1,4 @@
-#include "daemon/options.h"
+#include "daemon/options/options.h"
 
 #include "common/config.h"
 #include "common/machine.h"

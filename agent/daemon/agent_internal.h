@@ -1,0 +1,44 @@
+/* An agent's parts, for agent.c, which runs them, and assembly.c, which makes and destroys them.
+ * No part sees this struct: each is given the others that it uses. */
+#pragma once
+
+#include "daemon/agent.h"
+#include "daemon/calls/calls.h"
+#include "daemon/files/couriers.h"
+#include "daemon/store/erasure.h"
+
+struct agent {
+    const agent_options *options;
+    Member *identity;
+    int64_t started_us;
+    node *node;
+
+    loop *loop;
+    inbox *inbox;
+    store *store;
+    archive *archive;
+    erasures *erasures;
+    blobs *blobs;
+    blob_reader *blob_reader;
+    warehouse *warehouse;
+    fetcher *fetcher;
+    couriers *couriers;
+    mesh *mesh;
+    relay *relay;
+    wardens *wardens;
+    control *control;
+    calls *calls;
+    upkeep *upkeep;
+
+    GQueue held;  /* messages that wait for a sync */
+    bool stirred; /* the node has had an event since its last tick */
+    int64_t tick_us;
+};
+
+/* Callbacks of the inbox, the mesh, the control socket and the wardens. `owner` is the agent. */
+void agent_step(void *owner, const event *event);
+void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed);
+void agent_on_local_call(void *owner, uint64_t client, ProtobufCBinaryData packed);
+void agent_on_ended(void *owner, uint32_t slot, const Result *result);
+
+void agent_drop_held_messages(agent *self);
