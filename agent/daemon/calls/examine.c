@@ -41,7 +41,7 @@ static void report(void *data)
 {
     examination *self = data;
     self->call->calls->examining--;
-    self->call->answer.findings = &self->findings;
+    wire_set_body(&self->call->answer, &self->findings);
     pending_answer(self->call);
     g_free(self->findings.silent);
     g_free(self->state);

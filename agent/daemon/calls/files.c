@@ -85,7 +85,7 @@ void serve_audit(pending *self)
     list_living(node_members(host->node), keepers->learners, keepers->n_learners, living);
     custody.keepers = (agent_id *)(void *)living->data;
     custody.n_keepers = living->len;
-    self->answer.custody = &custody;
+    wire_set_body(&self->answer, &custody);
     self->answer.agent = host->identity->id;
     pending_answer(self);
 }

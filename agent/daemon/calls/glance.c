@@ -111,6 +111,8 @@ void glance_add(glance *self, Answer *answer)
     g_ptr_array_add(self->owned, answer);
     for (size_t i = 0; i < answer->n_jobs; i++)
         g_ptr_array_add(self->jobs, answer->jobs[i]);
+    if (answer->detail_case != ANSWER__DETAIL_INSIGHT)
+        return;
     for (size_t i = 0; i < answer->insight->n_trends; i++)
         g_ptr_array_add(self->trends, answer->insight->trends[i]);
     self->insight.unlisted_jobs += answer->insight->unlisted_jobs;
@@ -122,5 +124,5 @@ void glance_show(glance *self, Answer *answer)
     self->insight.n_trends = self->trends->len;
     answer->jobs = (JobStatus **)self->jobs->pdata;
     answer->n_jobs = self->jobs->len;
-    answer->insight = &self->insight;
+    wire_set_body(answer, &self->insight);
 }

@@ -1,5 +1,7 @@
 #include "daemon/calls/pending.h"
 
+#include "daemon/calls/answer_shape.h"
+
 /* Beyond the time for which the call itself may be parked. */
 #define RELAY_PATIENCE_US (1500 * MS)
 
@@ -21,6 +23,7 @@ static void send_packed(pending *self, ProtobufCBinaryData packed)
 
 void pending_answer(pending *self)
 {
+    g_assert(answer_has_shape(&self->answer, self->call));
     g_autoptr(GBytes) packed = wire_pack(&self->answer);
     send_packed(self, wire_view(packed));
 }

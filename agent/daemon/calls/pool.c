@@ -108,8 +108,11 @@ static void on_met(void *data, const ProtobufCBinaryData *packed)
     pending *self = data;
     wire_auto Answer *answer =
         packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
-    if (answer) {
-        self->answer = *answer;
+    if (answer && answer->error[0]) {
+        (answer->again ? pending_defer : pending_refuse)(self, "%s", answer->error);
+    } else if (answer) {
+        self->answer.agents = answer->agents;
+        self->answer.n_agents = answer->n_agents;
         pending_answer(self);
     } else {
         pending_defer(self, "no answer comes from %s", self->call->meet->address);

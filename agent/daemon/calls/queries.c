@@ -198,7 +198,8 @@ static void answer_watch(pending *self, const replica *copy, const page *found)
     Answer *answer = &self->answer;
     answer->jobs = &status;
     answer->n_jobs = 1;
-    answer->recipe = recipe;
+    if (recipe)
+        wire_set_body(answer, recipe);
     answer->results = (Result **)found->results->pdata;
     answer->n_results = found->results->len;
     answer->rows = (ProtobufCBinaryData *)(void *)found->row_views->data;

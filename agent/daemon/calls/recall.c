@@ -86,7 +86,7 @@ static void answer_page(pending *self, const job *job)
     COLUMN(agents), COLUMN(givers), COLUMN(tasks), COLUMN(attempts);
     COLUMN(outcomes), COLUMN(statuses), COLUMN(superseded);
     COLUMN(started_at_us), COLUMN(run_us), COLUMN(peak_bytes), COLUMN(versions);
-    self->answer.history = &history;
+    wire_set_body(&self->answer, &history);
     self->answer.cursor = cursor;
     self->answer.more = !complete;
     pending_answer(self);
@@ -162,7 +162,7 @@ static void answer_account(pending *self, const job *job)
     account.result = result;
     History history = HISTORY__INIT;
     history.account = &account;
-    self->answer.history = &history;
+    wire_set_body(&self->answer, &history);
     pending_answer(self);
 }
 
