@@ -5,6 +5,8 @@
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
+#include "daemon/store/erasure.h"
+#include "daemon/store/item_reader.h"
 
 /* By then a starting agent has heard of its pool. */
 #define SETTLED_US SECOND
@@ -16,7 +18,7 @@
 /* Refuses the call, unless the disk has room for new work. */
 static bool has_room(pending *self)
 {
-    const agent *host = self->host;
+    const call_parts *host = self->host;
     uint64_t free_bytes = 0;
     uint64_t reserve_bytes = place_reserve_bytes(host->options->directory, &free_bytes);
     uint64_t used_bytes = store_size_bytes(host->store) + blobs_size_bytes(host->blobs);
@@ -54,7 +56,7 @@ static bool is_possible(pending *self, const Plan *plan)
 }
 
 /* The same one each time, so that a guest's jobs share a log. */
-static const member *choose_deputy(const agent *host)
+static const member *choose_deputy(const call_parts *host)
 {
     const members *all = node_members(host->node);
     const member *best = NULL;
@@ -69,7 +71,7 @@ static const member *choose_deputy(const agent *host)
 
 void serve_open(pending *self)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     if (member_is_working(members_self(node_members(host->node)))) {
         store_probe(host->store); /* a job that has reached the core cannot be refused for sure */
         if (is_possible(self, self->call->open->plan) && has_room(self))
@@ -82,7 +84,7 @@ void serve_open(pending *self)
     else
         pending_defer(
             self, "%s %s, and knows no working agent to pass the job to; see 'shoal peers'",
-            host->identity->name, host->calls->leave_us ? "is going down" : "has no slots");
+            host->identity->name, self->calls->leave_us ? "is going down" : "has no slots");
 }
 
 static void record(pending *self, const void *body)
@@ -108,12 +110,11 @@ static spans find_retries(pending *self, const job *job, GError **error)
 {
     const Plan *plan = job->state.plan;
     uint32_t next = (uint32_t)MIN(self->call->control->cursor, plan->total) + 1;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
-                                       SHELF__RESULT, self->call->log, job->key, next);
+    g_auto(item_reader) reader =
+        item_reader_from(self->host->store, SHELF__RESULT, self->call->log, job->key, next);
     spans tasks = {0};
     int seen = 0;
-    for (Item item; seen < RETRY_BATCH && store_next(self->host->store, read, &item, error);
-         seen++) {
+    for (Item item; seen < RETRY_BATCH && item_reader_next(&reader, &item, error); seen++) {
         wire_auto Result *result = wire_unpack(&result__descriptor, item.body.data, item.body.len);
         uint32_t attempts = MAX(plan->attempts, 1);
         spans_add(&tasks, (span){.first = next, .count = (uint32_t)item.key - next});
@@ -122,7 +123,6 @@ static spans find_retries(pending *self, const job *job, GError **error)
                                      (result->attempt + attempts - 1) / attempts * attempts, 0});
         next = (uint32_t)item.key + 1;
     }
-    sqlite3_reset(read);
     self->answer.cursor = next - 1;
     self->answer.more = seen == RETRY_BATCH;
     if (!self->answer.more)
@@ -192,19 +192,19 @@ void finish_change(pending *self, const reply_effect *reply)
 
 void serve_adopt(pending *self)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     const replica *copy = logs_find(node_logs(host->node), self->call->log);
     if (!copy || store_failure(host->store)) {
         pending_refuse(self, "no keeper of the job is up");
     } else if (voters_have_quorum(raft_keepers(copy->raft), node_members(host->node))) {
         pending_refuse(self, "a majority of the job's keepers is up, so it needs no adopting");
     } else {
-        agent_step(host, &(event){EVENT_ADOPT, .log = copy->log});
+        inbox_step_now(host->inbox, &(event){EVENT_ADOPT, .log = copy->log});
         pending_answer(self);
     }
 }
 
-void enforce_retention(agent *host)
+void enforce_retention(const call_parts *host)
 {
     int64_t before_us = g_get_real_time() - host->options->retention_us;
     const GPtrArray *replicas = logs_all(node_logs(host->node));
@@ -220,7 +220,8 @@ void enforce_retention(agent *host)
             wire_set_body(&removal, &order);
             if (job_exists(each) && job_is_over(each) && !job_awaits_delivery(each) &&
                 !each->state.mishap[0] && job_ended_at_us(each) < before_us)
-                agent_step(host, &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
+                inbox_step_now(host->inbox,
+                               &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
         }
     }
 }

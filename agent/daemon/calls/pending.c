@@ -1,5 +1,7 @@
 #include "daemon/calls/pending.h"
 
+#include "daemon/calls/answer_shape.h"
+
 /* Beyond the time for which the call itself may be parked. */
 #define RELAY_PATIENCE_US (1500 * MS)
 
@@ -21,6 +23,7 @@ static void send_packed(pending *self, ProtobufCBinaryData packed)
 
 void pending_answer(pending *self)
 {
+    g_assert(answer_has_shape(&self->answer, self->call));
     g_autoptr(GBytes) packed = wire_pack(&self->answer);
     send_packed(self, wire_view(packed));
 }
@@ -78,12 +81,12 @@ void pending_forward(pending *self, const member *to)
 
 void pending_step(pending *self, event asked)
 {
-    agent *host = self->host;
+    const call_parts *host = self->host;
     if (store_failure(host->store)) {
         pending_refuse(self, "%s %s", host->identity->name, store_failure(host->store));
         return;
     }
     asked.call = self->serial;
-    g_hash_table_add(host->calls->stepped, self);
-    agent_step(host, &asked);
+    g_hash_table_add(self->calls->stepped, self);
+    inbox_step_now(host->inbox, &asked);
 }

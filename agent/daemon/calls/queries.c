@@ -4,6 +4,7 @@
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
 #include "daemon/calls/pending.h"
+#include "daemon/store/item_reader.h"
 
 /* One answer holds the loop up for a few milliseconds at most. */
 #define PAGE_JOBS 200
@@ -18,14 +19,14 @@ static bool matches(const job *job, const char *text)
 }
 
 /* A copy that is not current answers only if there is no better one to wait for. */
-static bool awaits_home(const agent *host, const replica *copy)
+static bool awaits_home(const call_parts *host, const replica *copy)
 {
     return !replica_is_current(copy) &&
            voters_have_quorum(raft_keepers(copy->raft), node_members(host->node));
 }
 
 /* Those that are forgotten are left out: they have left, and keep nothing. */
-static GArray *list_missing_voters(const agent *host, const replica *copy)
+static GArray *list_missing_voters(const call_parts *host, const replica *copy)
 {
     const Keepers *keepers = raft_keepers(copy->raft);
     GArray *missing = g_array_new(FALSE, FALSE, sizeof(agent_id));
@@ -69,7 +70,7 @@ void serve_listing(pending *self, const replica *copy)
 }
 
 typedef struct {
-    const agent *host;
+    const call_parts *host;
     const Watch *watch;
     log_id log;
     const job *job;
@@ -143,19 +144,17 @@ static void gather_by_task(page *self, Answer *answer)
     uint64_t last = watch->sequence == SEQUENCE__BY_TASK ? job_first_owed(self->job) - 1
                                                          : self->job->state.plan->total;
     last = watch->last_task ? MIN(last, watch->last_task) : last;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
-                                       SHELF__RESULT, self->log, self->job->key, watch->cursor + 1);
+    g_auto(item_reader) reader = item_reader_from(self->host->store, SHELF__RESULT, self->log,
+                                                  self->job->key, watch->cursor + 1);
     Item item;
     uint64_t stored = watch->cursor; /* the task of `item` */
     for (answer->cursor = watch->cursor; answer->cursor < last && !is_full(self);) {
         if (stored <= answer->cursor)
-            stored =
-                store_next(self->host->store, read, &item, self->error) ? item.key : UINT64_MAX;
+            stored = item_reader_next(&reader, &item, self->error) ? item.key : UINT64_MAX;
         answer->cursor = watch->with_gaps ? answer->cursor + 1 : MIN(stored, last);
         if ((answer->cursor != stored || !consider(self, &item)) && watch->with_gaps)
             add_gap(self, (uint32_t)answer->cursor);
     }
-    sqlite3_reset(read);
     answer->more = answer->cursor < last;
 }
 
@@ -167,18 +166,17 @@ static void gather_by_time(page *self, uint64_t applied, Answer *answer)
         MAX(after, self->watch->last_index ? MIN(applied, self->watch->last_index) : applied);
     if (self->job->state.changed <= after)
         return;
-    sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_NEW_RESULTS,
-                                       self->log, after, self->job->key, self->job->state.changed);
-    for (Item item; store_next(self->host->store, read, &item, self->error) &&
-                    item.version <= answer->cursor;) {
+    g_auto(item_reader) reader = item_reader_newer_results(
+        self->host->store, self->log, self->job->key, after, self->job->state.changed);
+    for (Item item;
+         item_reader_next(&reader, &item, self->error) && item.version <= answer->cursor;) {
         consider(self, &item);
         answer->cursor = is_full(self) ? item.version : answer->cursor;
     }
-    sqlite3_reset(read);
     answer->more = is_full(self);
 }
 
-static Recipe *public_recipe(const agent *host, log_id log, job_key job, GError **error)
+static Recipe *public_recipe(const call_parts *host, log_id log, job_key job, GError **error)
 {
     Recipe *recipe = archive_recipe(host->archive, log, job, error);
     if (recipe)
@@ -200,7 +198,8 @@ static void answer_watch(pending *self, const replica *copy, const page *found)
     Answer *answer = &self->answer;
     answer->jobs = &status;
     answer->n_jobs = 1;
-    answer->recipe = recipe;
+    if (recipe)
+        wire_set_body(answer, recipe);
     answer->results = (Result **)found->results->pdata;
     answer->n_results = found->results->len;
     answer->rows = (ProtobufCBinaryData *)(void *)found->row_views->data;
@@ -253,7 +252,7 @@ void serve_watch(pending *self, const replica *copy)
     }
     watch->cursor = self->answer.cursor;
     self->seen = job->state.changed;
-    g_queue_push_tail(&self->host->calls->parked, self);
+    g_queue_push_tail(&self->calls->parked, self);
 }
 
 bool watch_has_news(const pending *self, const replica *copy)
@@ -267,7 +266,7 @@ bool watch_has_news(const pending *self, const replica *copy)
 void serve_peek(pending *self)
 {
     const Peek *peek = self->call->peek;
-    const agent *host = self->host;
+    const call_parts *host = self->host;
     int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
     Blob spooled = BLOB__INIT;
     self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
