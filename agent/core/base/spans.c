@@ -75,6 +75,14 @@ void spans_add(spans *self, span added)
         join_with_next(self, position - 1);
 }
 
+spans spans_copy(const spans *self)
+{
+    spans copy = {0};
+    for (uint32_t i = 0; i < self->length; i++)
+        spans_add(&copy, self->at[i]);
+    return copy;
+}
+
 void spans_add_task(spans *self, uint32_t task)
 {
     spans_add(self, (span){.first = task, .count = 1});

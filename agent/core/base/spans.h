@@ -27,6 +27,7 @@ typedef struct {
 } spans;
 
 void spans_clear(spans *self);
+spans spans_copy(const spans *self);
 
 /* Ignores a span that is empty, out of range, or overlaps the set. */
 void spans_add(spans *self, span added);

@@ -17,7 +17,7 @@ static bool apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
         home_on_applied(self->home, index, record, changed);
     /* A removed job's items are gone, and its stub must be stored in the same step. A checkpoint
      * also drops the entry that holds the job's environment. */
-    return changed && (changed->state.removed || job_has_succeeded(changed));
+    return changed && (changed->current_state == JOB_REMOVED || job_has_succeeded(changed));
 }
 
 static void save(void *owner)

@@ -1,13 +1,9 @@
 #include "daemon/calls/describe.h"
 
+#include "core/keeping/ledger/phase.h"
 #include "core/keeping/suitability.h"
 #include "core/keeping/voters.h"
 #include "daemon/calls/estimate.h"
-
-int64_t job_ended_at_us(const job *job)
-{
-    return MAX(job->state.ended_at_us, job->state.plan->submitted_at_us);
-}
 
 static const char *name_of(const members *all, agent_id id)
 {
@@ -52,23 +48,6 @@ static Share *share_of(const job *job, const member *runner, const members *all,
     share.unused = (char *)unused;
     share.as_asked = plan_refusal(job->state.plan, runner) != NULL;
     return wire_copy(&share);
-}
-
-static bool is_sampled(const job *job)
-{
-    return job->state.sampling && !job->out && job->waiting.tasks && !job_startable(job);
-}
-
-static Phase phase_of(const job *job)
-{
-    if (!job_is_over(job))
-        return job->state.paused || is_sampled(job) ? PHASE__PAUSED
-               : job->out                           ? PHASE__RUNNING
-                                                    : PHASE__WAITING;
-    if (job_has_succeeded(job) && !job->state.mishap[0])
-        return PHASE__SUCCEEDED;
-    bool by_user = job->state.cancelled && g_str_equal(job->state.reason, "cancelled");
-    return by_user ? PHASE__STOPPED : PHASE__FAILED;
 }
 
 static char *missing_voters(const Keepers *keepers, const members *all)
@@ -153,11 +132,11 @@ static char *explain(const job *job, const Keepers *keepers, const members *all,
             lost->info->name);
     if (job->state.halt || !status->waiting)
         return g_strdup(job->state.reason);
-    if (job->state.paused)
+    if (job->current_state == JOB_PAUSED)
         return g_strdup_printf("paused; to go on: shoal resume %s", job->id.text);
-    if (job_may_start(job) && job->state.sampling && !job_startable(job))
+    if (job_blocker_of(job) == BLOCKER_SAMPLE && !job->waiting.tasks)
         return g_strdup_printf("only its sample runs; for the rest: shoal resume %s", job->id.text);
-    if (!job_may_start(job))
+    if (job_blocker_of(job) == BLOCKER_EARLIER_JOBS)
         return g_strdup_printf("waiting for job %s%s", job->state.plan->after[0]->id,
                                job->state.plan->n_after > 1 ? " and others" : "");
     status->stuck = !job_has_taker(job, all, NULL) && !job_has_unfit(job);
@@ -195,10 +174,10 @@ static void count(const job *job, JobStatus *status)
     status->failed = state->failed;
     status->cancelled = state->cancelled;
     bool sure = status->phase != PHASE__UNKNOWN;
-    status->waiting = sure ? job->waiting.tasks + job->out - status->running : 0;
+    status->waiting = sure ? job_queued_count(job) + job->out - status->running : 0;
     status->run_us = state->run_us;
     status->ended_at_us = sure && job_is_over(job) ? job_ended_at_us(job) : 0;
-    status->sampled = sure && is_sampled(job);
+    status->sampled = sure && job_sample_has_ended(job);
     status->filed = state->filed;
     status->delivered = state->delivered;
     status->fetched = state->fetched;
@@ -220,7 +199,7 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
     status.ref = &ref;
     status.plan = job->state.plan;
     bool sure = replica_is_sure_of(copy, job);
-    status.phase = sure ? phase_of(job) : PHASE__UNKNOWN;
+    status.phase = sure ? job_phase(job) : PHASE__UNKNOWN;
     status.home = replica_is_current(copy) ? members_self(all)->info->name : "";
 
     g_autoptr(GPtrArray) names = g_ptr_array_new();

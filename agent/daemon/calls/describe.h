@@ -8,9 +8,6 @@
 /* For wire_free. */
 JobStatus *describe_job(const node *node, const replica *copy, const job *job);
 
-/* On the wall clock: when its last task ended, or else when it was submitted. */
-int64_t job_ended_at_us(const job *job);
-
 /* The names of the agents that had a copy of the log and are not up, for g_free. May be empty. */
 char *describe_missing_keepers(const members *all, log_id log);
 

@@ -201,6 +201,8 @@ static uint64_t fingerprint(const replica *copy)
         const job *each = jobs->pdata[i];
         const uint64_t facts[] = {each->key,
                                   each->state.changed,
+                                  each->current_state,
+                                  each->blocked.tasks,
                                   each->waiting.tasks,
                                   each->out,
                                   each->state.succeeded,

@@ -1,6 +1,8 @@
 /* Whether results are true, recorded once, counted rightly and kept. */
 #include "sim/faults/checks/watch.h"
 
+#include "core/keeping/ledger/phase.h"
+
 bool disk_has_output(const disk *disk, const void *result)
 {
     return !((const Result *)result)->out->file_bytes ||
@@ -66,10 +68,14 @@ void results_check_counts(facts *self, const replica *copy)
     for (guint i = 0; i < jobs->len; i++) {
         const job *shown = jobs->pdata[i];
         const JobState *state = &shown->state;
-        uint64_t sum = (uint64_t)shown->waiting.tasks + shown->out + state->succeeded +
+        uint64_t sum = (uint64_t)job_queued_count(shown) + shown->out + state->succeeded +
                        state->failed + state->cancelled;
         if (state->succeeded > self->jobs[shown->key].succeeded)
             journal_breach(self->journal, 5, "job %" PRIu64 " shows more successes than it had",
+                           shown->key);
+        if (job_exists(shown) && job_phase(shown) == PHASE__SUCCEEDED &&
+            self->jobs[shown->key].succeeded < self->jobs[shown->key].plan->total)
+            journal_breach(self->journal, 5, "job %" PRIu64 " is shown as a success, and is none",
                            shown->key);
         if (job_exists(shown) && sum != state->plan->total)
             journal_breach(self->journal, 5, "the counts of job %" PRIu64 " do not add up",

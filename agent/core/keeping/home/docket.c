@@ -30,7 +30,7 @@ struct docket {
     log_id log;
     const job *job;
     const manifest *inputs;
-    bool sampling; /* when it was ranked */
+    uint32_t blocked; /* the job's blocked tasks, when the others were ranked */
     bool uneven;
     GArray *leaders; /* the longest first */
     spans leading;   /* the same, as a set */
@@ -91,18 +91,21 @@ static void rank(docket *self)
 {
     uint32_t tasks = self->inputs ? manifest_tasks(self->inputs) : 0;
     double per_byte = cost_per_byte(self, tasks);
-    spans_auto sample = SPANS_OF(*self->job->state.plan, sample);
-    self->sampling = self->job->state.sampling;
+    const spans *blocked = &self->job->blocked;
+    self->blocked = blocked->tasks;
+    spans_auto ranked = {0};
+    spans_add(&ranked,
+              (span){.first = 1, .count = self->blocked ? job_task_count(self->job) : tasks});
+    for (uint32_t i = 0; i < blocked->length; i++)
+        spans_move(&ranked, blocked->at[i], NULL);
     g_array_set_size(self->leaders, 0);
-    for (uint32_t i = 0; self->sampling && i < sample.length; i++)
-        nominate(self, sample.at[i], per_byte);
-    if (!self->sampling)
-        nominate(self, (span){.first = 1, .count = tasks}, per_byte);
+    for (uint32_t i = 0; i < ranked.length; i++)
+        nominate(self, ranked.at[i], per_byte);
     g_array_sort(self->leaders, longest_first);
     const leader *all = (leader *)(void *)self->leaders->data;
     guint count = self->leaders->len;
     self->uneven = count && all[0].class - all[count - 1].class > EVEN_CLASSES;
-    g_array_set_size(self->leaders, self->uneven || self->sampling ? MIN(count, LEADERS) : 0);
+    g_array_set_size(self->leaders, self->uneven || self->blocked ? MIN(count, LEADERS) : 0);
     spans_clear(&self->leading);
     for (guint i = 0; i < self->leaders->len; i++)
         spans_add_task(&self->leading, g_array_index(self->leaders, leader, i).task);
@@ -140,7 +143,7 @@ void docket_on_applied(docket *self, const Record *record)
         record->body_case == RECORD__BODY_GRANT ? SPANS_OF(*record->grant, tasks) : (spans){0};
     for (uint32_t i = 0; i < named.length; i++)
         spans_move(&self->chosen, named.at[i], NULL);
-    if (self->sampling != self->job->state.sampling)
+    if (self->blocked != self->job->blocked.tasks)
         rank(self);
     if (self->job->waiting.tasks > self->waiting)
         self->front = 0;
@@ -158,7 +161,7 @@ static uint32_t next_task(docket *self, cursor *at)
         else if (!spans_find(&self->chosen, task))
             return task;
     }
-    for (; !self->sampling && at->span < waiting->length; at->span++, at->offset = 0) {
+    for (; at->span < waiting->length; at->span++, at->offset = 0) {
         while (at->offset < waiting->at[at->span].count) {
             uint32_t task = waiting->at[at->span].first + at->offset++;
             if (!spans_find(&self->leading, task) && !spans_find(&self->chosen, task))
@@ -270,8 +273,8 @@ uint64_t docket_largest_bytes(const docket *self)
 {
     uint64_t largest = 0;
     uint32_t tasks = self->inputs ? manifest_tasks(self->inputs) : 0;
-    bool all = self->sampling || !self->leaders->len;
-    for (uint32_t i = 0; i < (self->sampling ? tasks : MIN(LEADERS, tasks)); i++) {
+    bool all = self->blocked || !self->leaders->len;
+    for (uint32_t i = 0; i < (self->blocked ? tasks : MIN(LEADERS, tasks)); i++) {
         uint32_t task = all ? i + 1 : g_array_index(self->leaders, leader, i).task;
         uint64_t bytes = reading_of(self, task).size_bytes;
         largest = bytes > largest && job_owes(self->job, task) ? bytes : largest;

@@ -1,5 +1,5 @@
-/* Which of a job's waiting tasks a runner should get, when they are not all alike: its sample
- * first, then those whose inputs the runner holds, and among equals the longest. */
+/* Which of a job's waiting tasks a runner should get, when they are not all alike: first
+ * those whose inputs the runner holds, and among equals the longest. */
 #pragma once
 
 #include "core/keeping/ledger/job.h"

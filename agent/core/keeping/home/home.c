@@ -10,7 +10,7 @@ typedef struct {
 static void update_docket(home *self, job *job)
 {
     const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
-    if (!job_exists(job) || job_is_over(job) || (!inputs && !job->state.sampling))
+    if (!job_exists(job) || job_is_over(job) || (!inputs && !job->blocked.tasks))
         g_clear_pointer(&job->docket, docket_destroy);
     else if (!job->docket)
         job->docket = docket_new(self->context, self->log, job, inputs);

@@ -2,7 +2,7 @@
 
 static uint32_t count_available(const job *job)
 {
-    uint32_t startable = job_may_start(job) ? job_startable(job) : 0;
+    uint32_t startable = job_may_start(job) ? job->waiting.tasks : 0;
     uint32_t available = startable - MIN(startable, job->promised);
     uint32_t limit = job->state.plan->max_running;
     return limit ? MIN(available, limit - MIN(limit, job->out + job->promised)) : available;

@@ -15,7 +15,7 @@ typedef struct {
 
 static bool awaits_others(const job *job)
 {
-    return job->state.plan->n_after && !job->state.released;
+    return job_blocker_of(job) == BLOCKER_EARLIER_JOBS;
 }
 
 void vigil_update(home *self, job *job)
@@ -61,7 +61,7 @@ static void look_at(home *self, watch *subject)
             order(self, subject, ACTION__REMOVE, "");
     } else if (awaits_others(job)) {
         inquire(self, job->state.plan->after[subject->met]);
-    } else if (job->waiting.tasks) {
+    } else if (job_queued_count(job)) {
         g_autofree char *reason = job_why_hopeless(job, self->context->members);
         if (reason)
             order(self, subject, ACTION__ABANDON, reason);

@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/wire.h"
+#include "core/keeping/ledger/transitions.h"
 
 static void grant_destroy(void *data)
 {
@@ -20,10 +21,25 @@ static void tally_destroy(void *data)
 
 static void restore_grant(job *self, const GrantState *state)
 {
-    spans open = SPANS_OF(*state, open);
-    grant *restored = job_open_grant(self, state->id, state->runner, state->boot, &open);
-    restored->lease_ms = MIN(state->lease_ms, MAX_LEASE_MS);
-    restored->started = SPANS_OF(*state, started);
+    grant restored = {.id = state->id,
+                      .job = self,
+                      .runner = state->runner,
+                      .boot = state->boot,
+                      .lease_ms = MIN(state->lease_ms, MAX_LEASE_MS),
+                      .open = SPANS_OF(*state, open),
+                      .started = SPANS_OF(*state, started)};
+    self->out += restored.open.tasks;
+    g_ptr_array_add(self->grants, g_memdup2(&restored, sizeof restored));
+}
+
+/* Shoal 0.2 stored the cause only in words. */
+static StopCause stored_stop_cause(const JobState *state)
+{
+    if (state->stop_cause || !state->reason[0])
+        return state->stop_cause;
+    if (g_str_equal(state->reason, "cancelled"))
+        return STOP_CAUSE__USER_CANCEL;
+    return state->halt ? STOP_CAUSE__FAILURE_LIMIT : STOP_CAUSE__CANNOT_RUN;
 }
 
 static void add_tally(job *self, const Tally *tally)
@@ -49,12 +65,15 @@ job *job_new(log_id log, const JobState *state)
     self->state.base = ((JobState)JOB_STATE__INIT).base;
     self->state.plan = wire_copy(state->plan);
     self->state.reason = g_strdup(state->reason);
+    self->state.stop_cause = stored_stop_cause(state);
     self->state.mishap = g_strdup(state->mishap);
     self->state.fit = wire_copy(state->fit ? state->fit : &(Fit)FIT__INIT);
     for (size_t i = 0; i < state->n_grants; i++)
         restore_grant(self, state->grants[i]);
     for (size_t i = 0; i < state->n_tallies; i++)
         add_tally(self, state->tallies[i]);
+    if (!job_restore_states(self))
+        g_clear_pointer(&self, job_destroy);
     return self;
 }
 
@@ -66,6 +85,7 @@ void job_destroy(job *self)
     wire_free(self->state.fit);
     g_free(self->state.reason);
     g_free(self->state.mishap);
+    spans_clear(&self->blocked);
     spans_clear(&self->waiting);
     g_ptr_array_unref(self->grants);
     g_ptr_array_unref(self->tallies);
@@ -87,7 +107,10 @@ GBytes *job_pack(const job *self)
         g_ptr_array_add(grants, g_memdup2(&saved, sizeof saved));
     }
     JobState state = self->state;
-    SPANS_LEND(state, waiting, self->waiting);
+    spans_auto queued = spans_copy(&self->waiting);
+    for (uint32_t i = 0; job_exists(self) && i < self->blocked.length; i++)
+        spans_add(&queued, self->blocked.at[i]);
+    SPANS_LEND(state, waiting, queued);
     state.grants = (GrantState **)grants->pdata;
     state.n_grants = grants->len;
     state.tallies = (Tally **)self->tallies->pdata;
@@ -95,20 +118,41 @@ GBytes *job_pack(const job *self)
     return wire_pack(&state);
 }
 
+uint32_t job_task_count(const job *self)
+{
+    return self->state.rows;
+}
+
+uint32_t job_queued_count(const job *self)
+{
+    return self->blocked.tasks + self->waiting.tasks;
+}
+
+job_blocker job_blocker_of(const job *self)
+{
+    const JobState *state = &self->state;
+    if (state->unsealed || state->rows < state->plan->total)
+        return BLOCKER_SUBMISSION;
+    if (state->plan->n_after && !state->released)
+        return BLOCKER_EARLIER_JOBS;
+    return state->sampling ? BLOCKER_SAMPLE : BLOCKER_NONE;
+}
+
 bool job_exists(const job *self)
 {
-    return !self->state.removed && !self->state.unsealed &&
-           self->state.rows == self->state.plan->total;
+    return self->current_state != JOB_SUBMITTING && self->current_state != JOB_REMOVED;
 }
 
 bool job_is_over(const job *self)
 {
-    return self->state.removed || (job_exists(self) && !self->waiting.tasks && !self->out);
+    job_state state = self->current_state;
+    return state == JOB_SUCCEEDED || state == JOB_FAILED || state == JOB_CANCELLED ||
+           state == JOB_REMOVED;
 }
 
 bool job_has_succeeded(const job *self)
 {
-    return job_exists(self) && self->state.succeeded == self->state.plan->total;
+    return self->current_state == JOB_SUCCEEDED;
 }
 
 bool job_ended_well(const job *self)
@@ -119,18 +163,12 @@ bool job_ended_well(const job *self)
 
 bool job_may_start(const job *self)
 {
-    return !self->state.paused && (self->state.released || !self->state.plan->n_after);
+    return !self->state.paused && !self->state.halt;
 }
 
-uint32_t job_startable(const job *self)
+int64_t job_ended_at_us(const job *self)
 {
-    if (!self->state.sampling)
-        return self->waiting.tasks;
-    spans_auto sample = SPANS_OF(*self->state.plan, sample);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < self->waiting.length; i++)
-        count += spans_move(&sample, self->waiting.at[i], NULL);
-    return count;
+    return MAX(self->state.ended_at_us, self->state.plan->submitted_at_us);
 }
 
 bool job_awaits_delivery(const job *self)
@@ -143,27 +181,34 @@ bool job_owes(const job *self, uint32_t task)
     for (guint i = 0; i < self->grants->len; i++)
         if (spans_find(&((grant *)self->grants->pdata[i])->open, task))
             return true;
-    return spans_find(&self->waiting, task);
+    return spans_find(&self->waiting, task) || spans_find(&self->blocked, task);
+}
+
+static void drop_tasks(spans *from, const spans *dropped)
+{
+    for (uint32_t i = 0; i < dropped->length; i++)
+        spans_move(from, dropped->at[i], NULL);
 }
 
 void job_drop_owed(const job *self, spans *tasks)
 {
-    for (uint32_t i = 0; i < self->waiting.length; i++)
-        spans_move(tasks, self->waiting.at[i], NULL);
-    for (guint i = 0; i < self->grants->len; i++) {
-        const spans *open = &((grant *)self->grants->pdata[i])->open;
-        for (uint32_t j = 0; j < open->length; j++)
-            spans_move(tasks, open->at[j], NULL);
-    }
+    drop_tasks(tasks, &self->blocked);
+    drop_tasks(tasks, &self->waiting);
+    for (guint i = 0; i < self->grants->len; i++)
+        drop_tasks(tasks, &((grant *)self->grants->pdata[i])->open);
+}
+
+static uint32_t lowest_task(const spans *tasks, uint32_t so_far)
+{
+    return tasks->length ? MIN(tasks->at[0].first, so_far) : so_far;
 }
 
 uint32_t job_first_owed(const job *self)
 {
-    uint32_t first = self->waiting.length ? self->waiting.at[0].first : self->state.plan->total + 1;
-    for (guint i = 0; i < self->grants->len; i++) {
-        const spans *open = &((grant *)self->grants->pdata[i])->open;
-        first = open->length ? MIN(first, open->at[0].first) : first;
-    }
+    uint32_t first = lowest_task(&self->blocked, job_task_count(self) + 1);
+    first = lowest_task(&self->waiting, first);
+    for (guint i = 0; i < self->grants->len; i++)
+        first = lowest_task(&((grant *)self->grants->pdata[i])->open, first);
     return first;
 }
 
@@ -185,19 +230,9 @@ grant *job_grant(const job *self, uint64_t id)
     return NULL;
 }
 
-grant *job_open_grant(job *self, uint64_t id, agent_id runner, uint32_t boot, spans *tasks)
-{
-    grant *opened = g_new(grant, 1);
-    *opened = (grant){id, self, runner, boot, FIRST_LEASE_MS, .open = *tasks};
-    self->out += tasks->tasks;
-    *tasks = (spans){0};
-    g_ptr_array_add(self->grants, opened);
-    return opened;
-}
-
 void job_close_grant(job *self, grant *closed)
 {
-    self->out -= closed->open.tasks;
+    g_assert(!closed->open.tasks);
     g_ptr_array_remove(self->grants, closed);
 }
 
@@ -218,31 +253,9 @@ Tally *job_ensure_tally(job *self, agent_id runner)
     return job_tally(self, runner);
 }
 
-void job_requeue(job *self, span tasks)
+void job_set_stop_cause(job *self, StopCause cause, const char *reason)
 {
-    if (self->state.halt)
-        self->state.cancelled += tasks.count;
-    else
-        spans_add(&self->waiting, tasks);
-}
-
-void job_requeue_all(job *self, const spans *tasks)
-{
-    for (uint32_t i = 0; i < tasks->length; i++)
-        job_requeue(self, tasks->at[i]);
-}
-
-void job_halt(job *self, Halt how, const char *reason)
-{
-    self->state.halt = MAX(self->state.halt, how);
-    self->state.paused = self->state.sampling = false;
-    self->state.cancelled += self->waiting.tasks;
-    spans_clear(&self->waiting);
-    job_set_reason(self, reason);
-}
-
-void job_set_reason(job *self, const char *reason)
-{
+    self->state.stop_cause = cause;
     g_free(self->state.reason);
     self->state.reason = g_strdup(reason);
 }

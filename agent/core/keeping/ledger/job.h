@@ -1,12 +1,14 @@
 /* A job, as its log's committed records leave it. Every keeper computes the same.
  *
- * Each task is in exactly one place: `waiting`, the `open` set of one grant, or one of the three
- * counts of those that are over. */
+ * Each task is in exactly one place: `blocked`, `waiting`, the `open` set of one grant, or one of
+ * the three counts of those that are over. Only transitions.h moves a task or changes the job's
+ * state. */
 #pragma once
 
 #include "core/balancing/sizes.h"
 #include "core/base/ids.h"
 #include "core/base/spans.h"
+#include "core/keeping/ledger/states.h"
 #include "core/membership/members.h"
 
 #include <log.pb-c.h>
@@ -33,10 +35,14 @@ typedef struct {
 struct job {
     job_key key;
     job_id id;
+    job_state current_state;
     JobState state; /* but for its `waiting`, `grants` and `tallies`, which are these: */
+    spans blocked;
     spans waiting;
     GPtrArray *grants;
     GPtrArray *tallies;
+    uint32_t blocked_count;
+    uint32_t waiting_count;
     uint32_t out; /* tasks in grants */
 
     /* The home's own notes. */
@@ -51,9 +57,26 @@ struct job {
     struct docket *docket; /* NULL if its tasks go in order */
 };
 
+/* What keeps a job's blocked tasks from starting. */
+typedef enum {
+    BLOCKER_NONE,
+    BLOCKER_SUBMISSION,   /* all tasks, until the last row and any seal are in */
+    BLOCKER_EARLIER_JOBS, /* all tasks, until the jobs named by --after have succeeded */
+    BLOCKER_SAMPLE,       /* the tasks outside the --sample, until the job is resumed */
+} job_blocker;
+
+/* NULL if the state contradicts itself. */
 job *job_new(log_id log, const JobState *state);
 void job_destroy(job *self);
 GBytes *job_pack(const job *self);
+
+/* The job's tasks are numbered from 1 to this, which grows as rows are committed. */
+uint32_t job_task_count(const job *self);
+
+/* The tasks that are blocked or waiting. */
+uint32_t job_queued_count(const job *self);
+
+job_blocker job_blocker_of(const job *self);
 
 /* All its rows are in, it needs no seal, and it has not been removed. Only then do users see it. */
 bool job_exists(const job *self);
@@ -63,16 +86,16 @@ bool job_has_succeeded(const job *self);
 /* By its counts, which outlast its removal: it has succeeded, and lost no file on the way. */
 bool job_ended_well(const job *self);
 
-/* Neither paused nor waiting for another job. */
+/* Neither paused nor halted, so its waiting tasks may be granted. */
 bool job_may_start(const job *self);
 
-/* Of the waiting tasks, those that its sample does not hold back. */
-uint32_t job_startable(const job *self);
+/* On the wall clock: when its last task ended, or else when it was submitted. */
+int64_t job_ended_at_us(const job *self);
 
 /* Some of its files have been written out nowhere. */
 bool job_awaits_delivery(const job *self);
 
-/* The task is waiting, or out with a runner. */
+/* The task is blocked, waiting, or out with a runner. */
 bool job_owes(const job *self, uint32_t task);
 void job_drop_owed(const job *self, spans *tasks);
 
@@ -84,20 +107,12 @@ uint32_t job_out_at(const job *self, agent_id runner);
 /* NULL if the job has no grant with that id. */
 grant *job_grant(const job *self, uint64_t id);
 
-/* Takes the tasks. */
-grant *job_open_grant(job *self, uint64_t id, agent_id runner, uint32_t boot, spans *tasks);
+/* The grant must have no open task left. */
 void job_close_grant(job *self, grant *closed);
 
 /* NULL if the runner has reported nothing on this job. */
 Tally *job_tally(const job *self, agent_id runner);
 Tally *job_ensure_tally(job *self, agent_id runner);
 
-/* They wait again, or are cancelled if the job is halted. */
-void job_requeue(job *self, span tasks);
-void job_requeue_all(job *self, const spans *tasks);
-
-/* Cancels what waits. */
-void job_halt(job *self, Halt how, const char *reason);
-
-void job_set_reason(job *self, const char *reason);
+void job_set_stop_cause(job *self, StopCause cause, const char *reason);
 void job_set_mishap(job *self, const char *mishap);

@@ -1,6 +1,7 @@
 #include "core/keeping/ledger/ledger.h"
 
 #include "core/keeping/ledger/rules.h"
+#include "core/keeping/ledger/transitions.h"
 
 /* All that stays in memory of a removed job. */
 typedef struct {
@@ -62,15 +63,18 @@ static void note_activity(ledger *self, job *changed)
         g_hash_table_add(self->active, changed);
 }
 
+/* NULL, with nothing changed, if the state contradicts itself. */
 static job *put(ledger *self, const JobState *state)
 {
+    job *fresh = job_new(self->log, state);
+    if (!fresh)
+        return NULL;
     job *old = ledger_find(self, state->job);
     if (old) {
         g_hash_table_remove(self->active, old);
         g_hash_table_remove(self->unsaved, old);
         g_hash_table_remove(self->by_id, old->id.text);
     }
-    job *fresh = job_new(self->log, state);
     g_hash_table_replace(self->by_key, &fresh->key, fresh);
     g_hash_table_replace(self->by_id, fresh->id.text, fresh);
     if (self->in_order && !old && state->born == self->index)
@@ -125,7 +129,7 @@ static void erase_environment(ledger *self, const job *known)
 
 static bool needs_no_inputs(const job *known)
 {
-    return known && (known->state.removed || job_has_succeeded(known));
+    return known && (known->current_state == JOB_REMOVED || job_has_succeeded(known));
 }
 
 void ledger_consign(ledger *self, job_key key, uint32_t first, const Consignment *part)
@@ -176,10 +180,11 @@ static job *submit(ledger *self, job *known, const Submit *part)
         state.unsealed = part->plan->consigned;
         state.sampling = part->plan->n_sample > 0;
         known = put(self, &state);
+        g_assert(known);
         shelve(self, SHELF__RECIPE, part->job, 0, self->index,
                g_bytes_new(part->recipe.data, part->recipe.len));
     }
-    if (!known || known->state.removed || !rules_add_rows(known, part))
+    if (!known || known->current_state == JOB_REMOVED || !rules_add_rows(known, part))
         return known;
     shelve(self, SHELF__ROWS, part->job, part->first, self->index,
            g_bytes_new(part->rows.data, part->rows.len));
@@ -215,7 +220,7 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record)
     job *subject = ledger_find(self, subject_of(record));
     if (record->body_case == RECORD__BODY_SUBMIT)
         subject = submit(self, subject, record->submit);
-    if (!subject || subject->state.removed)
+    if (!subject || subject->current_state == JOB_REMOVED)
         return NULL;
 
     if (record->body_case == RECORD__BODY_GRANT)
@@ -226,10 +231,11 @@ job *ledger_apply(ledger *self, uint64_t index, const Record *record)
         rules_expire(subject, record->expiry, sink);
     else if (record->body_case == RECORD__BODY_ORDER)
         rules_order(subject, index, record->order);
+    job_update_state(subject);
 
     if (needs_no_inputs(subject))
         manifests_release(self->manifests, subject->key);
-    if (subject->state.removed)
+    if (subject->current_state == JOB_REMOVED)
         erase(self, subject->key);
     subject->state.changed = index;
     g_hash_table_add(self->unsaved, subject);
@@ -243,7 +249,7 @@ void ledger_save(ledger *self)
         shelve(self, SHELF__JOB, changed->key, 0, changed->state.changed, job_pack(changed));
         g_hash_table_iter_remove(&changed_cursor);
         erase_environment(self, changed);
-        if (changed->state.removed)
+        if (changed->current_state == JOB_REMOVED)
             bury(self, changed);
     }
 }
@@ -251,6 +257,8 @@ void ledger_save(ledger *self)
 void ledger_restore(ledger *self, const JobState *state)
 {
     job *restored = put(self, state);
+    if (!restored)
+        return;
     erase_environment(self, restored);
     if (state->removed)
         bury(self, restored);
@@ -280,9 +288,9 @@ void ledger_install(ledger *self, bool complete)
     for (guint i = 0; complete && i < self->staged->len; i++) {
         wire_auto JobState *state =
             wire_unpack_bytes(&job_state__descriptor, self->staged->pdata[i]);
-        if (!state)
+        job *installed = state ? put(self, state) : NULL;
+        if (!installed)
             continue;
-        job *installed = put(self, state);
         g_hash_table_add(self->unsaved, installed);
         if (needs_no_inputs(installed))
             manifests_release(self->manifests, installed->key);

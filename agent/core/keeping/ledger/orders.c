@@ -3,44 +3,70 @@
 
 #include "core/base/limits.h"
 #include "core/base/wire.h"
+#include "core/keeping/ledger/transitions.h"
+
+/* Ended tasks are only counted, so it is not known which were cancelled and which failed. The count
+ * of cancelled tasks is used up first. */
+static void requeue_ended(job *self, const spans *tasks)
+{
+    for (uint32_t i = 0; i < tasks->length; i++) {
+        span cancelled = tasks->at[i];
+        span failed = tasks->at[i];
+        cancelled.count = MIN(cancelled.count, self->state.cancelled);
+        failed.first += cancelled.count;
+        failed.count -= cancelled.count;
+        job_requeue(self, cancelled, TASK_CANCELLED);
+        job_requeue(self, failed, TASK_FAILED);
+    }
+}
 
 static void retry(job *self, uint64_t index, const Order *record)
 {
     JobState *state = &self->state;
     spans_auto tasks = SPANS_OF(*record, tasks);
-    spans_move(&tasks, (span){.first = state->plan->total + 1, .count = MAX_TASKS}, NULL);
+    spans_move(&tasks, (span){.first = job_task_count(self) + 1, .count = MAX_TASKS}, NULL);
     job_drop_owed(self, &tasks);
     /* After another retry, some of them may have succeeded. */
     bool overtaken = record->as_of && record->as_of < state->retried;
     if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
         (state->halt && self->out))
         return;
-    state->failed -= tasks.tasks - MIN(tasks.tasks, state->cancelled);
-    state->cancelled -= MIN(tasks.tasks, state->cancelled);
     state->halt = HALT__NONE;
     state->retried = index;
-    job_set_reason(self, "");
+    job_set_stop_cause(self, STOP_CAUSE__NOT_STOPPED, "");
     g_ptr_array_set_size(self->tallies, 0); /* the user may have mended what was wrong */
-    job_requeue_all(self, &tasks);
+    requeue_ended(self, &tasks);
 }
 
 static void abandon(job *self, const char *reason)
 {
-    if (self->waiting.tasks)
-        job_set_reason(self, reason);
-    self->state.failed += self->waiting.tasks;
-    spans_clear(&self->waiting);
+    if (job_queued_count(self))
+        job_set_stop_cause(self, STOP_CAUSE__CANNOT_RUN, reason);
+    job_end_queued_tasks(self, TASK_FAILED);
+}
+
+static void resume(job *self)
+{
+    self->state.paused = self->state.sampling = false;
+    job_unblock_tasks(self);
+}
+
+static void release(job *self)
+{
+    self->state.released = true;
+    job_unblock_tasks(self);
 }
 
 /* Only a stub stays, so that keepers that were away learn of the removal. */
 static void forget(job *self)
 {
+    job_end_queued_tasks(self, TASK_CANCELLED);
     wire_free(self->state.plan);
     self->state.plan = wire_copy(&(Plan)PLAN__INIT);
     self->state.removed = true;
     wire_free(self->state.fit);
     self->state.fit = wire_copy(&(Fit)FIT__INIT);
-    job_set_reason(self, "");
+    job_set_stop_cause(self, STOP_CAUSE__NOT_STOPPED, "");
     job_set_mishap(self, self->state.mishap[0] ? "removed" : "");
     g_ptr_array_set_size(self->tallies, 0);
 }
@@ -70,13 +96,13 @@ void rules_order(job *self, uint64_t index, const Order *record)
     else if (!live)
         return;
     else if (record->action == ACTION__CANCEL)
-        job_halt(self, HALT__NOW, "cancelled");
+        job_halt(self, HALT__NOW, STOP_CAUSE__USER_CANCEL, "cancelled");
     else if (record->action == ACTION__PAUSE)
         self->state.paused = true;
     else if (record->action == ACTION__RESUME)
-        self->state.paused = self->state.sampling = false;
+        resume(self);
     else if (record->action == ACTION__RELEASE)
-        self->state.released = true;
+        release(self);
     else if (record->action == ACTION__ABANDON)
         abandon(self, record->reason);
 }

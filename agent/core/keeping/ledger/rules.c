@@ -3,17 +3,18 @@
 #include "core/base/limits.h"
 #include "core/base/wire.h"
 #include "core/keeping/ledger/fit.h"
+#include "core/keeping/ledger/transitions.h"
 
 bool rules_add_rows(job *self, const Submit *submit)
 {
-    uint32_t total = self->state.plan->total;
-    if (job_exists(self) || submit->first != self->state.rows + 1 ||
-        submit->count > total - self->state.rows)
+    uint32_t to_come = self->state.plan->total - job_task_count(self);
+    if (self->current_state != JOB_SUBMITTING || submit->first != job_task_count(self) + 1 ||
+        submit->count > to_come)
         return false;
-    self->state.rows += submit->count;
-    self->state.unsealed &= !(submit->seals && self->state.rows == total);
-    if (job_exists(self))
-        spans_add(&self->waiting, (span){.first = 1, .count = total});
+    job_add_tasks(self, submit->count);
+    if (submit->seals && submit->count == to_come)
+        self->state.unsealed = false;
+    job_unblock_tasks(self);
     return submit->count;
 }
 
@@ -57,13 +58,11 @@ static spans take_waiting(const job *self, spans *from, const Grant *record)
     return taken;
 }
 
-static void open_grant(job *self, uint64_t id, const Ticket *ticket, spans *tasks)
+static void open_grant(job *self, uint64_t id, const Ticket *ticket, spans *tasks, task_state from)
 {
     if (!tasks->tasks)
         return;
-    grant *opened = job_open_grant(self, id, ticket->runner, ticket->boot, tasks);
-    opened->ticket = *ticket;
-    opened->ticket.base = ((Ticket)TICKET__INIT).base;
+    grant *opened = job_open_grant(self, id, ticket, tasks, from);
     for (uint32_t i = 0; i < opened->open.length; i++) {
         span prompt = opened->open.at[i];
         prompt.count = MIN(prompt.count, ticket->prompt - opened->started.tasks);
@@ -79,17 +78,18 @@ void rules_grant(job *self, uint64_t index, const Grant *record)
     spans_auto chosen = {0};
     for (uint32_t i = 0; i < named.length; i++)
         spans_move(&self->waiting, named.at[i], &chosen);
-    bool is_free = !named.tasks && !self->state.sampling;
+    /* While some tasks are blocked, the home names those that it grants. */
+    bool is_free = !named.tasks && !self->blocked.tasks;
     spans_auto taken = take_waiting(self, is_free ? &self->waiting : &chosen, record);
     spans_move(&chosen, SPAN_ALL, &self->waiting);
-    open_grant(self, index, record->ticket, &taken);
+    open_grant(self, index, record->ticket, &taken, TASK_WAITING);
 }
 
 static spans take_open(grant *from, const spans *wanted)
 {
     spans taken = {0};
     for (uint32_t i = 0; i < wanted->length; i++)
-        from->job->out -= spans_move(&from->open, wanted->at[i], &taken);
+        spans_move(&from->open, wanted->at[i], &taken);
     return taken;
 }
 
@@ -107,18 +107,20 @@ static void note_history(JobState *state, span task, Result *result)
     state->script_version = result->script_version;
 }
 
+static task_state state_after(const Result *result)
+{
+    if (result_is_success(result))
+        return TASK_SUCCEEDED;
+    return result->outcome == OUTCOME__CANCELLED ? TASK_CANCELLED : TASK_FAILED;
+}
+
 static void conclude(job *self, span task, const Result *reported, result_sink sink)
 {
     JobState *state = &self->state;
     Result *result = &(Result){0};
     *result = *reported;
     note_history(state, task, result);
-    if (result_is_success(result))
-        state->succeeded++;
-    else if (result->outcome == OUTCOME__CANCELLED)
-        state->cancelled++;
-    else
-        state->failed++;
+    job_end_granted_task(self, state_after(result));
     if (result_is_success(result))
         fit_add(state->fit, result);
     state->changed_inputs += result->changed_input != 0;
@@ -127,7 +129,8 @@ static void conclude(job *self, span task, const Result *reported, result_sink s
         MAX(state->ended_at_us, MIN(result->started_at_us + result->run_us, INT64_MAX / 16));
     sink.keep(sink.owner, self, result);
     if (!state->halt && state->plan->halt_failures && state->failed >= state->plan->halt_failures)
-        job_halt(self, state->plan->halt_now ? HALT__NOW : HALT__SOON, "halted by --halt");
+        job_halt(self, state->plan->halt_now ? HALT__NOW : HALT__SOON, STOP_CAUSE__FAILURE_LIMIT,
+                 "halted by --halt");
 }
 
 /* `task` has run, or may have, and left no result. */
@@ -142,7 +145,7 @@ static void lose(job *self, span task, const Result *witness, bool strike, resul
         sink.note_setback(sink.owner, self, &result);
         task.losses =
             (task.losses | SPAN_WARY) + SPAN_LOSS + (strike && !last_strike ? SPAN_STRIKE : 0);
-        job_requeue(self, task);
+        job_requeue(self, task, TASK_GRANTED);
         return;
     }
     result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
@@ -157,7 +160,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
     } else if (result->outcome == OUTCOME__UNFIT) {
         g_free(tally->unfit);
         tally->unfit = g_strdup(result->reason[0] ? result->reason : "unfit");
-        job_requeue(self, task);
+        job_requeue(self, task, TASK_GRANTED);
     } else if (result_is_success(result) || result->outcome == OUTCOME__CANCELLED) {
         tally->succeeded += result_is_success(result);
         conclude(self, task, result, sink);
@@ -166,7 +169,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
         /* A remainder, since `retry` grants the attempts anew and the count carries on. */
         if (++task.failures % MAX(self->state.plan->attempts, 1) && !self->state.halt) {
             sink.note_setback(sink.owner, self, result);
-            job_requeue(self, task);
+            job_requeue(self, task, TASK_GRANTED);
         } else {
             conclude(self, task, result, sink);
         }
@@ -179,7 +182,7 @@ static void take_result(grant *from, const Result *result, result_sink sink)
     if (!open)
         return;
     span task = {result->task, 1, open->failures, open->losses};
-    from->job->out -= spans_move(&from->open, task, NULL);
+    spans_move(&from->open, task, NULL);
     settle(from->job, job_ensure_tally(from->job, from->runner), task, result, sink);
 }
 
@@ -197,13 +200,13 @@ void rules_progress(job *self, uint64_t index, const Progress *record, result_si
 
     spans_auto to_return = SPANS_OF(*record, returned);
     spans_auto returned = take_open(reported, &to_return);
-    job_requeue_all(self, &returned);
+    job_requeue_all(self, &returned, TASK_GRANTED);
 
     spans_auto to_pass = SPANS_OF(*record, passed);
     spans_auto passed = take_open(reported, &to_pass);
-    if (job_may_start(self) && !self->state.halt)
-        open_grant(self, index, record->ticket, &passed);
-    job_requeue_all(self, &passed);
+    if (job_may_start(self))
+        open_grant(self, index, record->ticket, &passed, TASK_GRANTED);
+    job_requeue_all(self, &passed, TASK_GRANTED);
 
     if (!reported->open.tasks)
         job_close_grant(self, reported);
@@ -226,8 +229,9 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
         if (self->state.plan->once)
             spans_add(&started, unknown);
         else
-            job_requeue(self, unknown);
+            job_requeue(self, unknown, TASK_GRANTED);
     }
+    spans_clear(&expired->open);
     job_close_grant(self, expired);
     for (uint32_t i = 0; i < started.length; i++)
         for (span task = started.at[i]; task.count; task.first++, task.count--)

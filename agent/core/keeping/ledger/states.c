@@ -1,0 +1,39 @@
+/* The table of transitions. Each row lists the states that may follow one state. */
+#include "core/keeping/ledger/states.h"
+
+#define TO(state) (1U << (state))
+
+static const unsigned task_transitions[] = {
+    [TASK_ABSENT] = TO(TASK_BLOCKED),
+    [TASK_BLOCKED] = TO(TASK_WAITING) | TO(TASK_FAILED) | TO(TASK_CANCELLED),
+    [TASK_WAITING] = TO(TASK_GRANTED) | TO(TASK_FAILED) | TO(TASK_CANCELLED),
+    [TASK_GRANTED] = TO(TASK_GRANTED) | TO(TASK_WAITING) | TO(TASK_SUCCEEDED) | TO(TASK_FAILED) |
+                     TO(TASK_CANCELLED),
+    [TASK_SUCCEEDED] = 0,
+    [TASK_FAILED] = TO(TASK_BLOCKED) | TO(TASK_WAITING),
+    [TASK_CANCELLED] = TO(TASK_BLOCKED) | TO(TASK_WAITING),
+};
+
+#define TO_ANY_END (TO(JOB_SUCCEEDED) | TO(JOB_FAILED) | TO(JOB_CANCELLED))
+
+static const unsigned job_transitions[] = {
+    [JOB_SUBMITTING] = TO(JOB_BLOCKED) | TO(JOB_ACTIVE) | TO(JOB_REMOVED),
+    [JOB_BLOCKED] = TO(JOB_ACTIVE) | TO(JOB_PAUSED) | TO(JOB_FAILED) | TO(JOB_CANCELLED),
+    [JOB_ACTIVE] = TO(JOB_BLOCKED) | TO(JOB_PAUSED) | TO(JOB_STOPPING) | TO_ANY_END,
+    [JOB_PAUSED] = TO(JOB_BLOCKED) | TO(JOB_ACTIVE) | TO(JOB_STOPPING) | TO_ANY_END,
+    [JOB_STOPPING] = TO(JOB_PAUSED) | TO_ANY_END,
+    [JOB_SUCCEEDED] = TO(JOB_REMOVED),
+    [JOB_FAILED] = TO(JOB_BLOCKED) | TO(JOB_ACTIVE) | TO(JOB_PAUSED) | TO(JOB_REMOVED),
+    [JOB_CANCELLED] = TO(JOB_BLOCKED) | TO(JOB_ACTIVE) | TO(JOB_PAUSED) | TO(JOB_REMOVED),
+    [JOB_REMOVED] = 0,
+};
+
+bool task_state_may_change(task_state from, task_state to)
+{
+    return task_transitions[from] & TO(to);
+}
+
+bool job_state_may_change(job_state from, job_state to)
+{
+    return job_transitions[from] & TO(to);
+}
