@@ -7,49 +7,72 @@ typedef struct {
     void *question;
 } owed_answer;
 
-static void update_docket(home *self, job *job)
+static void update_docket(home *self, home_job *held)
 {
+    const job *job = held->job;
     const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     if (!job_exists(job) || job_is_over(job) || (!inputs && !job->blocked.tasks))
-        g_clear_pointer(&job->docket, docket_destroy);
-    else if (!job->docket)
-        job->docket = docket_new(self->context, self->log, job, inputs);
+        g_clear_pointer(&held->docket, docket_destroy);
+    else if (!held->docket)
+        held->docket = docket_new(self->context, self->log, job, inputs);
 }
 
-static void review(home *self, job *job)
+static void review(home *self, home_job *held)
 {
-    if (!job->grants->len)
-        g_hash_table_remove(self->leased, job);
-    update_docket(self, job);
-    timing_update(self, job);
-    lineup_update(self, job);
-    vigil_update(self, job);
-    errands_update(self, job);
+    g_assert(held->leases->len == held->job->grants->len);
+    if (!held->leases->len)
+        g_hash_table_remove(self->leased, held);
+    update_docket(self, held);
+    timing_update(self, held);
+    lineup_update(self, held);
+    vigil_update(self, held->job);
+    errands_update(self, held->job);
+}
+
+home_job *home_find_job(const home *self, job_key key)
+{
+    return id_table_find(self->jobs, key);
+}
+
+static home_job *ensure_job(home *self, job *job)
+{
+    home_job *held = home_find_job(self, job->key);
+    if (!held) {
+        held = home_job_new(job);
+        g_hash_table_add(self->jobs, held);
+    }
+    g_assert(held->job == job);
+    return held;
+}
+
+static void send_to_back(home *self, home_job *held)
+{
+    held->turn = self->turns++;
+    held->since_us = self->context->now_us;
 }
 
 /* The last home may have gone between committing a grant and sending its tasks. */
 static void take_up(home *self, job *job)
 {
-    job->promised = job->offered = 0;
-    job->place = NULL;
-    job->turn = self->turns++;
-    job->since_us = self->context->now_us;
+    home_job *held = ensure_job(self, job);
+    send_to_back(self, held);
     for (guint i = 0; i < job->grants->len; i++) {
-        leases_begin(self, job->grants->pdata[i]);
-        transfer_send(self, job->grants->pdata[i]);
+        leases_begin(self, held, job->grants->pdata[i]);
+        transfer_send(self, held, job->grants->pdata[i]);
     }
     leases_summon(self, job);
-    review(self, job);
+    review(self, held);
 }
 
 home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *ledger)
 {
     home *self = g_new(home, 1);
-    *self = (home){context,
-                   pace,
-                   log,
-                   raft,
-                   ledger,
+    *self = (home){.context = context,
+                   .pace = pace,
+                   .log = log,
+                   .raft = raft,
+                   .ledger = ledger,
+                   .jobs = id_table_new((GDestroyNotify)home_job_destroy),
                    .lineup = g_sequence_new(NULL),
                    .leased = id_table_new(NULL),
                    .watched = id_table_new(g_free),
@@ -79,12 +102,11 @@ void home_destroy(home *self)
         return;
     while (self->answers.length)
         answer_first(self, false);
-    FOR_EACH_VALUE (job, active, ledger_active(self->ledger))
-        g_clear_pointer(&active->docket, docket_destroy);
     g_sequence_free(self->lineup);
     g_hash_table_unref(self->errands);
     g_hash_table_unref(self->leased);
     g_hash_table_unref(self->watched);
+    g_hash_table_unref(self->jobs);
     g_free(self);
 }
 
@@ -116,18 +138,18 @@ void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket 
     SPANS_LEND(record, tasks, chosen);
     home_propose(self, &record);
     timing_on_proposed(self);
-    job->promised += count;
-    job->turn = self->turns++;
-    job->since_us = self->context->now_us;
-    lineup_update(self, job);
+    home_job *held = home_find_job(self, job->key);
+    held->promised += count;
+    send_to_back(self, held);
+    lineup_update(self, held);
 }
 
-static void honour(home *self, grant *opened, const Ticket *ticket)
+static void honour(home *self, home_job *held, const grant *opened, const Ticket *ticket)
 {
     const member *runner = members_find(self->context->members, ticket->runner);
     if (opened) {
-        leases_begin(self, opened);
-        transfer_send(self, opened);
+        leases_begin(self, held, opened);
+        transfer_send(self, held, opened);
     } else if (runner) { /* the tasks went, or may not go there, after all */
         Ticket unused = *ticket;
         if (unused.standing == STANDING__MORE)
@@ -140,30 +162,36 @@ static void honour(home *self, grant *opened, const Ticket *ticket)
 
 void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
 {
+    home_job *held = ensure_job(self, job);
+    if (record->body_case == RECORD__BODY_PROGRESS)
+        home_job_drop_lease_if_closed(held, record->progress->grant);
+    else if (record->body_case == RECORD__BODY_EXPIRY)
+        home_job_drop_lease_if_closed(held, record->expiry->grant);
     bool steers =
         record->body_case == RECORD__BODY_ORDER && record->order->action != ACTION__DELIVER;
     if (record->body_case == RECORD__BODY_GRANT) {
         timing_on_applied(self);
-        job->promised -= MIN(job->promised, record->grant->count);
-        honour(self, job_grant(job, index), record->grant->ticket);
+        held->promised -= MIN(held->promised, record->grant->count);
+        honour(self, held, job_grant(job, index), record->grant->ticket);
     } else if (record->body_case == RECORD__BODY_PROGRESS && job_grant(job, index)) {
-        honour(self, job_grant(job, index), record->progress->ticket);
+        honour(self, held, job_grant(job, index), record->progress->ticket);
     } else if (record->body_case == RECORD__BODY_SUBMIT || steers) {
-        job->turn = self->turns++;
-        job->since_us = self->context->now_us;
+        send_to_back(self, held);
     }
-    if (steers || job->state.halt != job->announced)
+    if (steers || job->state.halt != held->announced)
         leases_summon(self, job);
-    job->announced = job->state.halt;
-    review(self, job);
+    held->announced = job->state.halt;
+    review(self, held);
     if (record->body_case == RECORD__BODY_PROGRESS && record->progress->n_results)
         timing_compare(self, job->state.plan->kind);
-    if (job->docket)
-        docket_on_applied(job->docket, record);
+    if (held->docket)
+        docket_on_applied(held->docket, record);
     if (record->body_case == RECORD__BODY_SUBMIT && job->state.unsealed) {
         raft_raise_barrier(self->raft); /* so that the keepers hear now, and send for its inputs */
         atlas_survey(self->context->atlas);
     }
+    if (job->current_state == JOB_REMOVED)
+        g_hash_table_remove(self->jobs, held);
 }
 
 void home_tick(home *self)

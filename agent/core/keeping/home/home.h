@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/balancing/pace.h"
-#include "core/keeping/home/docket.h"
+#include "core/keeping/home/home_job.h"
 #include "core/keeping/ledger/ledger.h"
 #include "core/keeping/raft/raft.h"
 
@@ -22,11 +22,14 @@ void home_record(home *self, uint64_t call, const Record *record);
  * from the job's docket. It is answered once that is applied. */
 void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket *ticket);
 
-/* The jobs with tasks that could be given out now, in fair order: the highest priority, then the
- * fewest tasks out, then the earliest due. */
+/* Of home_job: the jobs with tasks that could be given out now, in fair order: the highest
+ * priority, then the fewest tasks out, then the earliest due. */
 GSequence *home_lineup(const home *self);
 
-/* How many tasks that is. */
+/* NULL if the ledger has no such job. */
+home_job *home_find_job(const home *self, job_key key);
+
+/* How many tasks the lineup offers. */
 uint64_t home_waiting(const home *self);
 
 void home_on_applied(home *self, uint64_t index, const Record *record, job *job);

@@ -27,20 +27,22 @@ typedef struct {
     claim claims[];
 } owed_receipt;
 
-static int64_t expiry_of(const grant *leased)
+static int64_t expiry_of(const home_lease *lease)
 {
-    return leased->heard_us + (int64_t)(CLOCK_DRIFT * leased->lease_ms * MS) + KILL_US;
+    return lease->heard_us + (int64_t)(CLOCK_DRIFT * lease->grant->lease_ms * MS) + KILL_US;
 }
 
-void leases_begin(home *self, grant *opened)
+void leases_begin(home *self, home_job *held, const grant *opened)
 {
-    opened->granted_us = opened->heard_us = self->context->now_us;
-    opened->expiring = false;
-    opened->timed_runner = opened->started.tasks >= opened->open.tasks
-                               ? members_find(self->context->members, opened->runner)
-                               : NULL;
-    g_hash_table_add(self->leased, opened->job);
-    self->sweep_us = MIN(self->sweep_us, expiry_of(opened));
+    home_lease lease = {.grant = opened,
+                        .grant_id = opened->id,
+                        .granted_us = self->context->now_us,
+                        .heard_us = self->context->now_us};
+    if (opened->started.tasks >= opened->open.tasks)
+        lease.timed_runner = members_find(self->context->members, opened->runner);
+    g_array_append_val(held->leases, lease);
+    g_hash_table_add(self->leased, held);
+    self->sweep_us = MIN(self->sweep_us, expiry_of(&lease));
 }
 
 void leases_summon(home *self, const job *job)
@@ -55,11 +57,11 @@ void leases_summon(home *self, const job *job)
     }
 }
 
-static grant *find(const home *self, claim claimed, agent_id runner, uint32_t boot)
+static home_lease *find(const home *self, claim claimed, agent_id runner, uint32_t boot)
 {
-    const job *job = ledger_find(self->ledger, claimed.job);
-    grant *found = job ? job_grant(job, claimed.grant) : NULL;
-    return found && found->runner == runner && found->boot == boot ? found : NULL;
+    const home_job *held = home_find_job(self, claimed.job);
+    home_lease *found = held ? home_job_find_lease(held, claimed.grant) : NULL;
+    return found && found->grant->runner == runner && found->grant->boot == boot ? found : NULL;
 }
 
 static bool is_safely_kept(const home *self, const Report *report, const Result *result)
@@ -80,20 +82,23 @@ static bool starts_are_news(const grant *reported, const Progress *progress)
     return news.tasks;
 }
 
-static void learn(home *self, const grant *reported, const member *from, const Result *result)
+static void learn(home *self, const home_lease *lease, const member *from, const Result *result)
 {
-    const job *job = reported->job;
+    const job *job = lease->grant->job;
+    home_job *held = home_find_job(self, job->key);
     const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     uint64_t signature = inputs ? manifest_reading(inputs, result->task).signature : 0;
-    pace_record(self->pace, reported, from, result, !job->docket || !docket_is_uneven(job->docket));
+    pace_record(self->pace, job, &held->sizes, lease->granted_us, from, result,
+                !held->docket || !docket_is_uneven(held->docket));
     if (signature && result_is_success(result))
         costs_record(self->context->costs, signature, result_cost(result));
 }
 
-static void take_progress(home *self, grant *reported, const member *from, const Progress *progress,
-                          const Report *report)
+static void take_progress(home *self, home_lease *lease, const member *from,
+                          const Progress *progress, const Report *report)
 {
-    reported->heard_us = self->context->now_us;
+    const grant *reported = lease->grant;
+    lease->heard_us = self->context->now_us;
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     for (size_t i = 0; i < progress->n_results; i++) {
         Result *result = progress->results[i];
@@ -103,7 +108,7 @@ static void take_progress(home *self, grant *reported, const member *from, const
         if (result->lacked_for_own && !job_has_taker(reported->job, self->context->members, from))
             result->outcome = OUTCOME__FAULT;
         g_ptr_array_add(results, result);
-        learn(self, reported, from, result);
+        learn(self, lease, from, result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;
@@ -115,11 +120,12 @@ static void take_progress(home *self, grant *reported, const member *from, const
 
 static Lease *describe(const home *self, const owed_receipt *owed, claim claimed)
 {
-    const grant *leased = find(self, claimed, owed->runner->id, owed->boot);
+    const home_lease *found = find(self, claimed, owed->runner->id, owed->boot);
     Lease lease = LEASE__INIT;
     lease.grant = claimed.grant;
-    if (leased) {
-        lease.lease_ms = leased->expiring ? 0 : leased->lease_ms;
+    if (found) {
+        const grant *leased = found->grant;
+        lease.lease_ms = found->expiring ? 0 : leased->lease_ms;
         lease.halt =
             MAX(leased->job->state.halt, leased->job->state.paused ? HALT__SOON : HALT__NONE);
         SPANS_LEND(lease, open, leased->open);
@@ -152,7 +158,7 @@ void home_on_report(home *self, const member *from, uint32_t boot, const Report 
     owed_receipt *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
     for (size_t i = 0; i < report->n_grants; i++) {
         owed->claims[i] = (claim){report->grants[i]->job, report->grants[i]->grant};
-        grant *reported = find(self, owed->claims[i], from->id, boot);
+        home_lease *reported = find(self, owed->claims[i], from->id, boot);
         if (reported && !reported->expiring)
             take_progress(self, reported, from, report->grants[i], report);
     }
@@ -160,35 +166,36 @@ void home_on_report(home *self, const member *from, uint32_t boot, const Report 
     home_answer_when_sure(self, send_receipt, owed);
 }
 
-static void check(home *self, grant *leased)
+static void check(home *self, home_lease *lease)
 {
+    const grant *leased = lease->grant;
     const member *runner = members_find(self->context->members, leased->runner);
     /* An agent announces a new boot only once the attempts of the last are gone. */
     bool restarted = runner && runner->info->version && runner->info->boot > leased->boot;
-    if (!restarted && self->context->now_us < expiry_of(leased)) {
-        self->sweep_us = MIN(self->sweep_us, expiry_of(leased));
+    if (!restarted && self->context->now_us < expiry_of(lease)) {
+        self->sweep_us = MIN(self->sweep_us, expiry_of(lease));
         return;
     }
     Expiry record = EXPIRY__INIT;
     record.job = leased->job->key;
     record.grant = leased->id;
     record.agent = runner ? runner->info->name : "";
-    record.heard_at_us = MAX(self->context->epoch_at_us + leased->heard_us, 0);
+    record.heard_at_us = MAX(self->context->epoch_at_us + lease->heard_us, 0);
     record.blameless = runner && !restarted &&
                        (runner->id == self->context->id ||
                         runner->heard_us > self->context->now_us - FIRST_LEASE_MS * MS / 2);
     home_propose(self, &record);
-    leased->expiring = true;
+    lease->expiring = true;
 }
 
 static void sweep(home *self)
 {
     self->sweep_us = NEVER;
     self->swept_revision = members_revision(self->context->members);
-    FOR_EACH_VALUE (job, leased, self->leased)
-        for (guint i = 0; i < leased->grants->len; i++)
-            if (!((grant *)leased->grants->pdata[i])->expiring)
-                check(self, leased->grants->pdata[i]);
+    FOR_EACH_VALUE (home_job, leased, self->leased)
+        for (guint i = 0; i < leased->leases->len; i++)
+            if (!home_job_lease_at(leased, i)->expiring)
+                check(self, home_job_lease_at(leased, i));
 }
 
 void leases_tick(home *self)

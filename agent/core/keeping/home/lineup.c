@@ -1,37 +1,44 @@
 #include "core/keeping/home/state.h"
 
-static uint32_t count_available(const job *job)
+/* The tasks that are granted, or soon will be. */
+static uint32_t count_out(const home_job *held)
 {
-    uint32_t startable = job_may_start(job) ? job->waiting.tasks : 0;
-    uint32_t available = startable - MIN(startable, job->promised);
-    uint32_t limit = job->state.plan->max_running;
-    return limit ? MIN(available, limit - MIN(limit, job->out + job->promised)) : available;
+    return held->job->out + held->promised;
+}
+
+static uint32_t count_available(const home_job *held)
+{
+    uint32_t startable = job_may_start(held->job) ? held->job->waiting.tasks : 0;
+    uint32_t available = startable - MIN(startable, held->promised);
+    uint32_t limit = held->job->state.plan->max_running;
+    return limit ? MIN(available, limit - MIN(limit, count_out(held))) : available;
 }
 
 static int fair_order(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
-    const job *first = left;
-    const job *second = right;
-    if (first->state.plan->priority != second->state.plan->priority)
-        return first->state.plan->priority > second->state.plan->priority ? -1 : 1;
-    if (first->out + first->promised != second->out + second->promised)
-        return first->out + first->promised < second->out + second->promised ? -1 : 1;
+    const home_job *first = left;
+    const home_job *second = right;
+    if (first->job->state.plan->priority != second->job->state.plan->priority)
+        return first->job->state.plan->priority > second->job->state.plan->priority ? -1 : 1;
+    if (count_out(first) != count_out(second))
+        return count_out(first) < count_out(second) ? -1 : 1;
     if (first->due_us != second->due_us)
         return first->due_us < second->due_us ? -1 : 1;
     return (first->turn > second->turn) - (first->turn < second->turn);
 }
 
-void lineup_update(home *self, job *job)
+void lineup_update(home *self, home_job *held)
 {
-    g_clear_pointer(&job->place, g_sequence_remove);
-    self->waiting -= job->offered;
-    job->offered = count_available(job);
-    self->waiting += job->offered;
-    double size = job->sizes.ended.samples ? pace_job_size(self->pace, job) : 0;
-    job->due_us =
-        job->since_us + microseconds_of(HANDICAP_TASKS * size * self->context->load.slowness);
-    if (job->offered)
-        job->place = g_sequence_insert_sorted(self->lineup, job, fair_order, NULL);
+    g_clear_pointer(&held->place, g_sequence_remove);
+    self->waiting -= held->offered;
+    held->offered = count_available(held);
+    self->waiting += held->offered;
+    double size =
+        held->sizes.ended.samples ? pace_job_size(self->pace, held->job, &held->sizes) : 0;
+    held->due_us =
+        held->since_us + microseconds_of(HANDICAP_TASKS * size * self->context->load.slowness);
+    if (held->offered)
+        held->place = g_sequence_insert_sorted(self->lineup, held, fair_order, NULL);
 }
 
 GSequence *home_lineup(const home *self)

@@ -10,7 +10,8 @@ struct home {
     raft *raft;
     ledger *ledger;
 
-    GQueue answers; /* that wait behind a barrier */
+    GHashTable *jobs; /* a home_job for each job of the ledger, by key */
+    GQueue answers;   /* that wait behind a barrier */
 
     /* timing.c */
     uint32_t grants_proposed; /* and not yet applied */
@@ -22,7 +23,7 @@ struct home {
     uint64_t turns;
 
     /* leases.c */
-    GHashTable *leased; /* the set of jobs that have grants */
+    GHashTable *leased; /* the set of each home_job that has grants */
     int64_t sweep_us;
     uint64_t swept_revision;
 
@@ -45,15 +46,15 @@ typedef void home_answer(home *self, void *question, bool sure);
 void home_answer_when_sure(home *self, home_answer *answer, void *question);
 
 /* lineup.c: after any change to a job. */
-void lineup_update(home *self, job *job);
+void lineup_update(home *self, home_job *held);
 
 /* leases.c */
-void leases_begin(home *self, grant *opened);
+void leases_begin(home *self, home_job *held, const grant *opened);
 void leases_summon(home *self, const job *job);
 void leases_tick(home *self);
 
 /* timing.c: the first after any change to a job, the second after results of that kind. */
-void timing_update(const home *self, job *job);
+void timing_update(const home *self, home_job *held);
 void timing_compare(home *self, uint64_t kind);
 
 /* timing.c: for each grant. */
@@ -69,4 +70,4 @@ void errands_update(home *self, const job *job);
 void errands_tick(home *self);
 
 /* transfer.c: sends a grant's tasks to its runner. */
-void transfer_send(home *self, const grant *opened);
+void transfer_send(home *self, const home_job *held, const grant *opened);

@@ -20,13 +20,13 @@ void timing_on_applied(home *self)
 }
 
 /* It is not known when a task that was taken ahead starts, so such grants are left out. */
-void timing_update(const home *self, job *job)
+void timing_update(const home *self, home_job *held)
 {
-    job_sizes_restart(&job->sizes, self->context->now_us);
-    for (guint i = 0; i < job->grants->len; i++) {
-        const grant *each = job->grants->pdata[i];
+    job_sizes_restart(&held->sizes, self->context->now_us);
+    for (guint i = 0; i < held->leases->len; i++) {
+        const home_lease *each = home_job_lease_at(held, i);
         if (each->timed_runner)
-            job_sizes_add_running(&job->sizes, each->open.tasks, each->granted_us,
+            job_sizes_add_running(&held->sizes, each->grant->open.tasks, each->granted_us,
                                   context_slowness(self->context, each->timed_runner));
     }
 }
@@ -35,8 +35,8 @@ void timing_update(const home *self, job *job)
 void timing_compare(home *self, uint64_t kind)
 {
     int64_t oldest_us = NEVER;
-    FOR_EACH_VALUE (job, leased, self->leased)
-        if (leased->state.plan->kind == kind)
-            oldest_us = MIN(oldest_us, ((grant *)leased->grants->pdata[0])->granted_us);
+    FOR_EACH_VALUE (home_job, leased, self->leased)
+        if (leased->job->state.plan->kind == kind)
+            oldest_us = MIN(oldest_us, home_job_lease_at(leased, 0)->granted_us);
     pace_compare(self->pace, kind, oldest_us);
 }

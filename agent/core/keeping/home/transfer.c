@@ -42,14 +42,14 @@ static size_t list_holders(home *self, const manifest *inputs, const grant *open
     return MIN(seen, MOST_HOLDERS);
 }
 
-static double size_of_first(const home *self, const grant *opened)
+static double size_of_first(const home *self, const home_job *held, const grant *opened)
 {
-    const docket *ranked = opened->job->docket;
+    const docket *ranked = held->docket;
     double size = ranked && opened->open.length ? docket_size(ranked, opened->open.at[0].first) : 0;
-    return size > 0 ? size : pace_job_size(self->pace, opened->job);
+    return size > 0 ? size : pace_job_size(self->pace, held->job, &held->sizes);
 }
 
-void transfer_send(home *self, const grant *opened)
+void transfer_send(home *self, const home_job *held, const grant *opened)
 {
     const Ticket *ticket = &opened->ticket;
     const member *runner = members_find(self->context->members, ticket->runner);
@@ -63,7 +63,7 @@ void transfer_send(home *self, const grant *opened)
     message.grant = opened->id;
     message.plan = job->state.plan;
     message.ticket = (Ticket *)ticket;
-    message.task_size = (float)size_of_first(self, opened);
+    message.task_size = (float)size_of_first(self, held, opened);
     SPANS_LEND(message, tasks, opened->open);
     const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
     g_autoptr(GArray) own = inputs ? list_own_inputs(inputs, &opened->open) : NULL;

@@ -57,7 +57,8 @@ static void look_at(home *self, watch *subject)
 {
     const job *job = ledger_find(self->ledger, subject->key);
     if (!job_exists(job)) {
-        if (self->context->now_us >= job->since_us + SUBMITTER_PATIENCE_US)
+        if (self->context->now_us >=
+            home_find_job(self, job->key)->since_us + SUBMITTER_PATIENCE_US)
             order(self, subject, ACTION__REMOVE, "");
     } else if (awaits_others(job)) {
         inquire(self, job->state.plan->after[subject->met]);

@@ -5,7 +5,6 @@
  * state. */
 #pragma once
 
-#include "core/balancing/sizes.h"
 #include "core/base/ids.h"
 #include "core/base/spans.h"
 #include "core/keeping/ledger/states.h"
@@ -24,12 +23,6 @@ typedef struct {
     spans open;
     spans started; /* as far as is known */
     Ticket ticket; /* not stored; its runner is 0 once the tasks are known to have arrived */
-
-    /* The home's own notes. */
-    int64_t granted_us;
-    int64_t heard_us;
-    bool expiring;
-    const member *timed_runner; /* NULL unless all its tasks started when they were granted */
 } grant;
 
 struct job {
@@ -44,17 +37,6 @@ struct job {
     uint32_t blocked_count;
     uint32_t waiting_count;
     uint32_t out; /* tasks in grants */
-
-    /* The home's own notes. */
-    uint32_t promised; /* waiting tasks for which a grant is proposed */
-    uint32_t offered;  /* tasks that the lineup counts as available */
-    Halt announced;    /* to the runners */
-    uint64_t turn;
-    int64_t since_us; /* when it was submitted or last given out */
-    int64_t due_us;   /* the same, put back by the length of its tasks */
-    job_sizes sizes;
-    GSequenceIter *place;
-    struct docket *docket; /* NULL if its tasks go in order */
 };
 
 /* What keeps a job's blocked tasks from starting. */

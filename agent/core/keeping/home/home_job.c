@@ -1,0 +1,34 @@
+#include "core/keeping/home/home_job.h"
+
+home_job *home_job_new(job *job)
+{
+    home_job *self = g_new(home_job, 1);
+    *self = (home_job){
+        .key = job->key, .job = job, .leases = g_array_new(FALSE, FALSE, sizeof(home_lease))};
+    return self;
+}
+
+void home_job_destroy(home_job *self)
+{
+    if (!self)
+        return;
+    docket_destroy(self->docket);
+    g_array_unref(self->leases);
+    g_free(self);
+}
+
+home_lease *home_job_find_lease(const home_job *self, uint64_t grant_id)
+{
+    for (guint i = 0; i < self->leases->len; i++)
+        if (home_job_lease_at(self, i)->grant_id == grant_id)
+            return home_job_lease_at(self, i);
+    return NULL;
+}
+
+void home_job_drop_lease_if_closed(home_job *self, uint64_t grant_id)
+{
+    const home_lease *lease =
+        job_grant(self->job, grant_id) ? NULL : home_job_find_lease(self, grant_id);
+    if (lease)
+        g_array_remove_index(self->leases, (guint)(lease - home_job_lease_at(self, 0)));
+}

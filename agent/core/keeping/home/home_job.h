@@ -1,0 +1,45 @@
+/* What only the home holds of a job and of its grants. None of it is stored or replicated, and a
+ * new home starts it afresh. */
+#pragma once
+
+#include "core/balancing/sizes.h"
+#include "core/keeping/home/docket.h"
+
+/* The home's side of one grant. */
+typedef struct {
+    const grant *grant;
+    uint64_t grant_id; /* still valid once the grant has been closed */
+    int64_t granted_us;
+    int64_t heard_us;
+    bool expiring;              /* its expiry has been proposed */
+    const member *timed_runner; /* NULL unless all its tasks started when they were granted */
+} home_lease;
+
+typedef struct {
+    job_key key;
+    job *job;
+    GArray *leases;    /* of home_lease: one for each grant of the job, in the same order */
+    uint32_t promised; /* waiting tasks for which a grant is proposed */
+    uint32_t offered;  /* tasks that the lineup counts as available */
+    Halt announced;    /* to the runners */
+    uint64_t turn;
+    int64_t since_us; /* when the job was submitted or last given out */
+    int64_t due_us;   /* the same, put back by the length of its tasks */
+    job_sizes sizes;
+    GSequenceIter *place; /* in the lineup; NULL if the job has nothing to offer */
+    docket *docket;       /* NULL if the job's tasks go in order */
+} home_job;
+
+home_job *home_job_new(job *job);
+void home_job_destroy(home_job *self);
+
+/* Both are valid until a lease is added or dropped. The second is NULL if there is none. */
+static inline home_lease *home_job_lease_at(const home_job *self, guint position)
+{
+    return &g_array_index(self->leases, home_lease, position);
+}
+
+home_lease *home_job_find_lease(const home_job *self, uint64_t grant_id);
+
+/* Drops the grant's lease, if the job no longer has that grant. */
+void home_job_drop_lease_if_closed(home_job *self, uint64_t grant_id);
