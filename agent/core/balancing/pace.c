@@ -95,21 +95,20 @@ double pace_slowness(const pace *self, const member *agent)
     return context_slowness(self->context, agent);
 }
 
-void pace_record(pace *self, const grant *of, const member *runner, const Result *result,
-                 bool in_order)
+void pace_record(pace *self, const job *job, job_sizes *sizes, int64_t granted_us,
+                 const member *runner, const Result *result, bool in_order)
 {
     if (!result_is_success(result))
         return;
-    job *job = of->job;
     task_kind *kind = ensure_kind(self, job->state.plan->kind);
     double slowness = context_slowness(self->context, runner);
     size_mean_add(&kind->size, run_s(result) / slowness, KIND_MEMORY);
-    size_mean_add(&job->sizes.ended, run_s(result) / slowness,
+    size_mean_add(&sizes->ended, run_s(result) / slowness,
                   JOB_MEMORY + JOB_MEMORY_ROUNDS * (double)job->out);
-    if (in_order && pace_job_size(self, job) * slowness >= SHORTEST_TIMED_S)
+    if (in_order && pace_job_size(self, job, sizes) * slowness >= SHORTEST_TIMED_S)
         speed_comparison_add(&kind->comparison, (timed_run){.job = job->key,
                                                             .runner = runner,
-                                                            .granted_us = of->granted_us,
+                                                            .granted_us = granted_us,
                                                             .log_s = log(run_s(result))});
 }
 
@@ -135,12 +134,12 @@ void pace_on_timing(pace *self, const Timing *timing)
     publish(self);
 }
 
-double pace_job_size(const pace *self, const job *job)
+double pace_job_size(const pace *self, const job *job, const job_sizes *sizes)
 {
     static const task_kind unknown = {0};
     const task_kind *kind = id_table_find(self->kinds, job->state.plan->kind);
     kind = kind ? kind : &unknown;
     double usual = kind->size.samples ? kind->size.mean : kind->other_size.mean;
-    return job_sizes_mean(&job->sizes, self->context->now_us, usual,
+    return job_sizes_mean(sizes, self->context->now_us, usual,
                           run_scatter_variance(kind->comparison.within_jobs));
 }

@@ -22,10 +22,10 @@ static bool may_go_ahead(const Plan *plan, const spans *tasks)
            !resources_are_wide(plan->needs) && !tasks->at[0].losses;
 }
 
-static double next_size(const stock *self, const job *job)
+static double next_size(const stock *self, const home_job *held)
 {
-    double size = job->docket ? docket_next_size(job->docket) : 0;
-    return size > 0 ? size : pace_job_size(self->pace, job);
+    double size = held->docket ? docket_next_size(held->docket) : 0;
+    return size > 0 ? size : pace_job_size(self->pace, held->job, &held->sizes);
 }
 
 static void list_jobs(stock *self, home *home)
@@ -34,17 +34,18 @@ static void list_jobs(stock *self, home *home)
     GSequenceIter *place = g_sequence_get_begin_iter(home_lineup(home));
     for (int plain = 0; plain < PLAIN_LOTS && !g_sequence_iter_is_end(place);
          place = g_sequence_iter_next(place)) {
-        job *job = g_sequence_get(place);
+        const home_job *held = g_sequence_get(place);
+        job *job = held->job;
         lot tasks = {job->key,
                      job->state.plan,
-                     job->offered,
-                     job->out + job->promised,
-                     job->since_us,
-                     job->due_us,
+                     held->offered,
+                     job->out + held->promised,
+                     held->since_us,
+                     held->due_us,
                      may_go_ahead(job->state.plan, &job->waiting),
                      .home = home,
                      .job = job};
-        tasks.size = next_size(self, job);
+        tasks.size = next_size(self, held);
         g_array_append_val(self->lots, tasks);
         self->wide |= resources_are_wide(tasks.plan->needs);
         plain += !is_choosy(job);
@@ -115,7 +116,7 @@ uint32_t stock_allowance(const lot *tasks, const member *agent)
 
 static docket *docket_of(const lot *tasks)
 {
-    return tasks->job ? tasks->job->docket : NULL;
+    return tasks->job ? home_find_job(tasks->home, tasks->job->key)->docket : NULL;
 }
 
 double stock_run_s(const stock *self, const lot *tasks, const member *agent, double otherwise_s)
