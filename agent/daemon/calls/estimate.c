@@ -39,8 +39,8 @@ static crew muster(const node *node, const job *job, const JobStatus *status)
     crew found = {0};
     for (uint32_t i = 0; i < members_count(all); i++) {
         const member *agent = members_at(all, i);
-        uint32_t slots = status->running && !job->state.sampling ? tasks_running(status, agent)
-                                                                 : tasks_that_fit(job, agent, all);
+        uint32_t slots = status->running && !job->blocked.tasks ? tasks_running(status, agent)
+                                                                : tasks_that_fit(job, agent, all);
         double speed = 1 / pace_slowness(node_pace(node), agent);
         if (!slots)
             continue;
@@ -71,8 +71,10 @@ Forecast estimate_job(const node *node, const job *job, const JobStatus *status)
         return made;
     double tasks = status->waiting + status->running / 2.0; /* those that run are half done */
     double bytes = MAX((double)state->plan->input_bytes - state->fit->size, 0) * tasks /
-                   (state->plan->total - state->succeeded);
-    double largest = job->docket ? (double)docket_largest_bytes(job->docket) : 0;
+                   (job_task_count(job) - state->succeeded);
+    const home *home = logs_home(node_logs(node), status->ref->log);
+    const docket *ranked = home ? home_find_job(home, job->key)->docket : NULL;
+    double largest = ranked ? (double)docket_largest_bytes(ranked) : 0;
     double work = fit_predict(state, state->fit->cost, tasks, bytes);
     double longest = fit_predict(state, state->fit->cost, 1, largest) / (status->running ? 2 : 1);
     made.agents = workers.agents;

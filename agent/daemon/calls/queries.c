@@ -141,7 +141,7 @@ static void gather_by_task(page *self, Answer *answer)
 {
     const Watch *watch = self->watch;
     uint64_t last = watch->sequence == SEQUENCE__BY_TASK ? job_first_owed(self->job) - 1
-                                                         : self->job->state.plan->total;
+                                                         : job_task_count(self->job);
     last = watch->last_task ? MIN(last, watch->last_task) : last;
     sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
                                        SHELF__RESULT, self->log, self->job->key, watch->cursor + 1);

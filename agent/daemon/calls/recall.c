@@ -122,7 +122,7 @@ static char *command_of(const pending *self, const job *job, const Recipe *recip
     const Plan *plan = job->state.plan;
     uint32_t task = self->call->recall->task;
     ProtobufCBinaryData row;
-    if (!task || task > plan->total ||
+    if (!task || task > job_task_count(job) ||
         !archive_row(self->host->archive, self->call->log, job->key, plan->width, task, &row,
                      error))
         return g_strdup(plan->command);
