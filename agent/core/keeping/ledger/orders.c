@@ -15,8 +15,8 @@ static void requeue_ended(job *self, const spans *tasks)
         cancelled.count = MIN(cancelled.count, self->state.cancelled);
         failed.first += cancelled.count;
         failed.count -= cancelled.count;
-        job_requeue(self, cancelled, TASK_CANCELLED);
-        job_requeue(self, failed, TASK_FAILED);
+        job_requeue(self, cancelled, TASK_IS_CANCELLED);
+        job_requeue(self, failed, TASK_IS_FAILED);
     }
 }
 
@@ -42,7 +42,7 @@ static void abandon(job *self, const char *reason)
 {
     if (job_queued_count(self))
         job_set_stop_cause(self, STOP_CAUSE__CANNOT_RUN, reason);
-    job_end_queued_tasks(self, TASK_FAILED);
+    job_end_queued_tasks(self, TASK_IS_FAILED);
 }
 
 static void resume(job *self)
@@ -60,7 +60,7 @@ static void release(job *self)
 /* Only a stub stays, so that keepers that were away learn of the removal. */
 static void forget(job *self)
 {
-    job_end_queued_tasks(self, TASK_CANCELLED);
+    job_end_queued_tasks(self, TASK_IS_CANCELLED);
     wire_free(self->state.plan);
     self->state.plan = wire_copy(&(Plan)PLAN__INIT);
     self->state.removed = true;

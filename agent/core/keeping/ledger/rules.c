@@ -82,7 +82,7 @@ void rules_grant(job *self, uint64_t index, const Grant *record)
     bool is_free = !named.tasks && !self->blocked.tasks;
     spans_auto taken = take_waiting(self, is_free ? &self->waiting : &chosen, record);
     spans_move(&chosen, SPAN_ALL, &self->waiting);
-    open_grant(self, index, record->ticket, &taken, TASK_WAITING);
+    open_grant(self, index, record->ticket, &taken, TASK_IS_WAITING);
 }
 
 static spans take_open(grant *from, const spans *wanted)
@@ -110,8 +110,8 @@ static void note_history(JobState *state, span task, Result *result)
 static task_state state_after(const Result *result)
 {
     if (result_is_success(result))
-        return TASK_SUCCEEDED;
-    return result->outcome == OUTCOME__CANCELLED ? TASK_CANCELLED : TASK_FAILED;
+        return TASK_IS_SUCCEEDED;
+    return result->outcome == OUTCOME__CANCELLED ? TASK_IS_CANCELLED : TASK_IS_FAILED;
 }
 
 static void conclude(job *self, span task, const Result *reported, result_sink sink)
@@ -145,7 +145,7 @@ static void lose(job *self, span task, const Result *witness, bool strike, resul
         sink.note_setback(sink.owner, self, &result);
         task.losses =
             (task.losses | SPAN_WARY) + SPAN_LOSS + (strike && !last_strike ? SPAN_STRIKE : 0);
-        job_requeue(self, task, TASK_GRANTED);
+        job_requeue(self, task, TASK_IS_GRANTED);
         return;
     }
     result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
@@ -160,7 +160,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
     } else if (result->outcome == OUTCOME__UNFIT) {
         g_free(tally->unfit);
         tally->unfit = g_strdup(result->reason[0] ? result->reason : "unfit");
-        job_requeue(self, task, TASK_GRANTED);
+        job_requeue(self, task, TASK_IS_GRANTED);
     } else if (result_is_success(result) || result->outcome == OUTCOME__CANCELLED) {
         tally->succeeded += result_is_success(result);
         conclude(self, task, result, sink);
@@ -169,7 +169,7 @@ static void settle(job *self, Tally *tally, span task, const Result *result, res
         /* A remainder, since `retry` grants the attempts anew and the count carries on. */
         if (++task.failures % MAX(self->state.plan->attempts, 1) && !self->state.halt) {
             sink.note_setback(sink.owner, self, result);
-            job_requeue(self, task, TASK_GRANTED);
+            job_requeue(self, task, TASK_IS_GRANTED);
         } else {
             conclude(self, task, result, sink);
         }
@@ -200,13 +200,13 @@ void rules_progress(job *self, uint64_t index, const Progress *record, result_si
 
     spans_auto to_return = SPANS_OF(*record, returned);
     spans_auto returned = take_open(reported, &to_return);
-    job_requeue_all(self, &returned, TASK_GRANTED);
+    job_requeue_all(self, &returned, TASK_IS_GRANTED);
 
     spans_auto to_pass = SPANS_OF(*record, passed);
     spans_auto passed = take_open(reported, &to_pass);
     if (job_may_start(self))
-        open_grant(self, index, record->ticket, &passed, TASK_GRANTED);
-    job_requeue_all(self, &passed, TASK_GRANTED);
+        open_grant(self, index, record->ticket, &passed, TASK_IS_GRANTED);
+    job_requeue_all(self, &passed, TASK_IS_GRANTED);
 
     if (!reported->open.tasks)
         job_close_grant(self, reported);
@@ -229,7 +229,7 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
         if (self->state.plan->once)
             spans_add(&started, unknown);
         else
-            job_requeue(self, unknown, TASK_GRANTED);
+            job_requeue(self, unknown, TASK_IS_GRANTED);
     }
     spans_clear(&expired->open);
     job_close_grant(self, expired);

@@ -5,13 +5,13 @@
 #include <stdbool.h>
 
 typedef enum {
-    TASK_ABSENT,  /* its row has not been committed */
-    TASK_BLOCKED, /* it may not start yet; see job_blocker_of */
-    TASK_WAITING, /* it may be granted to a runner */
-    TASK_GRANTED, /* a runner holds it, and may have started it */
-    TASK_SUCCEEDED,
-    TASK_FAILED,
-    TASK_CANCELLED,
+    TASK_IS_ABSENT,  /* its row has not been committed */
+    TASK_IS_BLOCKED, /* it may not start yet; see job_blocker_of */
+    TASK_IS_WAITING, /* it may be granted to a runner */
+    TASK_IS_GRANTED, /* a runner holds it, and may have started it */
+    TASK_IS_SUCCEEDED,
+    TASK_IS_FAILED,
+    TASK_IS_CANCELLED,
 } task_state;
 
 typedef enum {

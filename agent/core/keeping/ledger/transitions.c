@@ -12,19 +12,19 @@
 static uint32_t *counter_of(job *self, task_state state)
 {
     switch (state) {
-    case TASK_BLOCKED:
+    case TASK_IS_BLOCKED:
         return &self->blocked_count;
-    case TASK_WAITING:
+    case TASK_IS_WAITING:
         return &self->waiting_count;
-    case TASK_GRANTED:
+    case TASK_IS_GRANTED:
         return &self->out;
-    case TASK_SUCCEEDED:
+    case TASK_IS_SUCCEEDED:
         return &self->state.succeeded;
-    case TASK_FAILED:
+    case TASK_IS_FAILED:
         return &self->state.failed;
-    case TASK_CANCELLED:
+    case TASK_IS_CANCELLED:
         return &self->state.cancelled;
-    case TASK_ABSENT:
+    case TASK_IS_ABSENT:
         break;
     }
     g_assert_not_reached();
@@ -35,7 +35,7 @@ static void count_change(job *self, task_state from, task_state to, uint32_t tas
     if (!tasks)
         return;
     g_assert(task_state_may_change(from, to));
-    if (from == TASK_ABSENT) {
+    if (from == TASK_IS_ABSENT) {
         self->state.rows += tasks;
     } else {
         g_assert(*counter_of(self, from) >= tasks);
@@ -62,19 +62,19 @@ static uint32_t move_unblocked(const job *self, spans *tasks, spans *to)
 void job_add_tasks(job *self, uint32_t count)
 {
     spans_add(&self->blocked, (span){.first = job_task_count(self) + 1, .count = count});
-    count_change(self, TASK_ABSENT, TASK_BLOCKED, count);
+    count_change(self, TASK_IS_ABSENT, TASK_IS_BLOCKED, count);
 }
 
 void job_unblock_tasks(job *self)
 {
-    count_change(self, TASK_BLOCKED, TASK_WAITING,
+    count_change(self, TASK_IS_BLOCKED, TASK_IS_WAITING,
                  move_unblocked(self, &self->blocked, &self->waiting));
 }
 
 void job_end_queued_tasks(job *self, task_state to)
 {
-    count_change(self, TASK_BLOCKED, to, self->blocked.tasks);
-    count_change(self, TASK_WAITING, to, self->waiting.tasks);
+    count_change(self, TASK_IS_BLOCKED, to, self->blocked.tasks);
+    count_change(self, TASK_IS_WAITING, to, self->waiting.tasks);
     spans_clear(&self->blocked);
     spans_clear(&self->waiting);
 }
@@ -84,14 +84,14 @@ void job_halt(job *self, Halt how, StopCause cause, const char *reason)
     if (self->state.halt != HALT__NOW)
         self->state.halt = how;
     self->state.paused = self->state.sampling = false;
-    job_end_queued_tasks(self, TASK_CANCELLED);
+    job_end_queued_tasks(self, TASK_IS_CANCELLED);
     job_set_stop_cause(self, cause, reason);
 }
 
 grant *job_open_grant(job *self, uint64_t id, const Ticket *ticket, spans *tasks, task_state from)
 {
     g_assert(tasks->tasks && job_may_start(self));
-    count_change(self, from, TASK_GRANTED, tasks->tasks);
+    count_change(self, from, TASK_IS_GRANTED, tasks->tasks);
     grant opened = {.id = id,
                     .job = self,
                     .runner = ticket->runner,
@@ -107,19 +107,19 @@ grant *job_open_grant(job *self, uint64_t id, const Ticket *ticket, spans *tasks
 
 void job_end_granted_task(job *self, task_state to)
 {
-    count_change(self, TASK_GRANTED, to, 1);
+    count_change(self, TASK_IS_GRANTED, to, 1);
 }
 
 void job_requeue(job *self, span tasks, task_state from)
 {
     if (self->state.halt) {
-        count_change(self, from, TASK_CANCELLED, tasks.count);
+        count_change(self, from, TASK_IS_CANCELLED, tasks.count);
         return;
     }
     spans_auto rest = {0};
     spans_add(&rest, tasks);
-    count_change(self, from, TASK_WAITING, move_unblocked(self, &rest, &self->waiting));
-    count_change(self, from, TASK_BLOCKED, spans_move(&rest, SPAN_ALL, &self->blocked));
+    count_change(self, from, TASK_IS_WAITING, move_unblocked(self, &rest, &self->waiting));
+    count_change(self, from, TASK_IS_BLOCKED, spans_move(&rest, SPAN_ALL, &self->blocked));
 }
 
 void job_requeue_all(job *self, const spans *tasks, task_state from)
