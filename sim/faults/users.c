@@ -1,5 +1,8 @@
 #include "sim/faults/users.h"
 
+#include "core/decisions/admission.h"
+#include "core/decisions/retention.h"
+
 #define PATIENCE_US SECOND
 #define AGAIN_US (100 * MS)
 #define MOST_TASKS 24
@@ -18,6 +21,7 @@ typedef struct {
     double wordy;
     uint32_t part_rows;
     script orders;
+    bool ages_out; /* it is removed as retention would, and not by hand */
 
     log_id log;
     uint32_t rows; /* acknowledged */
@@ -107,6 +111,7 @@ users *users_new(facts *facts, rng *random, int64_t period_us)
         *job = draw_errand(random, (job_key)(job - self->errands) + 1, period_us);
         if (!job->orders.count && rng_chance(random, 0.3))
             take_sample(job);
+        job->ages_out = rng_chance(random, 0.5);
     }
     return self;
 }
@@ -191,9 +196,27 @@ static Order *compose_order(const errand *wish, const machine *at)
 {
     const job *shown = ledger_find(logs_find(node_logs(at->node), wish->log)->ledger, wish->key);
     Action action = wish->orders.at[wish->ordered];
-    if (!shown || ((action == ACTION__RETRY || action == ACTION__REMOVE) && !job_is_over(shown)))
+    if (!shown || admit_order(shown, action) != ADMITTED)
+        return NULL;
+    if (action == ACTION__RETRY && !job_is_over(shown))
+        return NULL;
+    if (action == ACTION__REMOVE && wish->ages_out && !retention_removes(shown, NEVER))
         return NULL;
     return world_compose_order(at, wish->log, shown, action);
+}
+
+/* Now and then the agent's disk is full. */
+static bool is_admitted(users *self, const errand *wish, const machine *at)
+{
+    disk_space disk = {.free_bytes = rng_chance(self->random, 0.05) ? 0 : MIB, .limit_bytes = MIB};
+    wire_auto Plan *plan = wire_copy(&wish->plan);
+    if (!wish->log)
+        return admit_job(plan, node_members(at->node), disk) == ADMITTED;
+    Submit part = SUBMIT__INIT;
+    part.first = wish->rows + 1;
+    part.count = next_part_rows(wish);
+    const replica *copy = logs_find(node_logs(at->node), wish->log);
+    return admit_part(ledger_find(copy->ledger, wish->key), &part, disk) == ADMITTED;
 }
 
 static void act(users *self, errand *job)
@@ -202,7 +225,7 @@ static void act(users *self, errand *job)
     bool submitted = job->sealed;
     if (at && submitted && !job->order)
         job->order = compose_order(job, at);
-    bool ready = at && (!submitted || job->order);
+    bool ready = at && (submitted ? job->order != NULL : is_admitted(self, job, at));
     job->due_us = world_now_us(self->world) + (ready ? PATIENCE_US : AGAIN_US);
     if (!ready)
         return;

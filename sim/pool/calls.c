@@ -1,7 +1,9 @@
 /* What users ask of a simulated machine. */
 #include "sim/pool/world.h"
 
-#include "core/base/result.h"
+#include "core/decisions/input_status.h"
+#include "core/decisions/retry.h"
+#include "core/decisions/seal.h"
 
 void world_record(world *self, machine *at, uint64_t call, log_id log, const void *body)
 {
@@ -28,23 +30,32 @@ void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key j
     world_record(self, at, call, log, &submit);
 }
 
-static bool has_inputs(const machine *at, log_id log, job_key job, uint32_t tasks)
+/* NULL if the machine gives no answer, or none yet. */
+static Custody *ask_about_inputs(const machine *at, log_id log, job_key job, uint32_t tasks)
 {
-    const replica *copy = at && at->node ? logs_find(node_logs(at->node), log) : NULL;
-    const manifest *inputs = copy ? manifests_find(ledger_manifests(copy->ledger), job) : NULL;
-    return inputs && manifest_state(inputs) == SUPPLY_HERE && manifest_tasks(inputs) == tasks &&
-           disk_needed(at->disk) <= disk_synced(at->disk);
+    if (!at || !at->node || at->paused)
+        return NULL;
+    Custody *status = input_status(node_logs(at->node), node_members(at->node), log, job, tasks);
+    if (status && status->complete && disk_needed(at->disk) > disk_synced(at->disk))
+        g_clear_pointer(&status, wire_free);
+    return status;
 }
 
 bool world_has_custody(const world *self, const machine *at, log_id log, job_key job)
 {
     const replica *copy = logs_find(node_logs(at->node), log);
-    const Keepers *keepers = raft_keepers(copy->raft);
     uint32_t tasks = manifest_tasks(manifests_find(ledger_manifests(copy->ledger), job));
-    size_t holders = 0;
-    for (size_t i = 0; i < keepers->n_voters; i++)
-        holders += has_inputs(world_find(self, keepers->voters[i]), log, job, tasks);
-    return holders > keepers->n_voters / 2;
+    wire_auto Custody *first = ask_about_inputs(at, log, job, tasks);
+    if (!first)
+        return false;
+    seal_count count = {.from_home = first};
+    for (size_t i = 0; i < first->n_keepers; i++) {
+        wire_auto Custody *answer =
+            ask_about_inputs(world_find(self, first->keepers[i]), log, job, tasks);
+        if (answer)
+            seal_count_answer(&count, i, answer);
+    }
+    return seal_decide(&count) == SEAL_NOW;
 }
 
 void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order)
@@ -52,22 +63,21 @@ void world_order(world *self, machine *at, uint64_t call, log_id log, const Orde
     world_record(self, at, call, log, order);
 }
 
-static bool has_succeeded(const machine *at, log_id log, job_key job, uint32_t task)
+static spans find_retries(const machine *at, log_id log, const job *job)
 {
-    wire_auto Result *result = disk_result(at->disk, log, job, task);
-    return result && result_is_success(result);
+    retry_batch batch = retry_begin(job, 0);
+    for (uint32_t task = 1; task <= job_task_count(job) && !retry_is_full(&batch); task++) {
+        wire_auto Result *result = disk_result(at->disk, log, job->key, task);
+        if (result)
+            retry_add_result(&batch, task, result);
+    }
+    retry_finish(&batch);
+    return batch.tasks;
 }
 
 Order *world_compose_order(const machine *at, log_id log, const job *job, Action action)
 {
-    spans_auto tasks = {0};
-    for (uint32_t task = 1; action == ACTION__RETRY && task <= job->state.plan->total; task++)
-        if (!job_owes(job, task) && !has_succeeded(at, log, job->key, task))
-            spans_add_task(&tasks, task);
-    Order order = ORDER__INIT;
-    order.job = job->key;
-    order.action = action;
-    order.as_of = job->state.changed;
-    SPANS_LEND(order, tasks, tasks);
+    spans_auto tasks = action == ACTION__RETRY ? find_retries(at, log, job) : (spans){0};
+    Order order = order_for_job(job, action, &tasks);
     return wire_copy(&order);
 }

@@ -29,19 +29,19 @@ void parcels_restore(world *self, machine *at)
 }
 
 /* When the last byte arrives, or 0 if the source is busy. */
-static int64_t book(machine *source, machine *at, int64_t now_us, uint64_t bytes)
+static int64_t book(machine *source, machine *at, int64_t now_us, parcel name)
 {
-    int64_t *turn = source->uploads_until_us;
-    for (int i = 1; i < BULKY_AT_ONCE; i++)
-        turn = source->uploads_until_us[i] < *turn ? &source->uploads_until_us[i] : turn;
-    if (bytes > BULKY_BYTES && *turn > now_us)
-        return 0;
     int64_t begins_us = MAX(now_us, MAX(source->sending_until_us, at->receiving_until_us));
-    source->sending_until_us = at->receiving_until_us =
-        begins_us + microseconds_of((double)bytes / MIN(source->bandwidth, at->bandwidth));
-    if (bytes > BULKY_BYTES)
-        *turn = source->sending_until_us;
-    return source->sending_until_us;
+    double sending_s = (double)name.size_bytes / MIN(source->bandwidth, at->bandwidth);
+    upload_read whole = {.reader = name.id ^ at->identity->id,
+                         .size_bytes = name.size_bytes,
+                         .is_first = true,
+                         .is_last = true,
+                         .sent_us = begins_us + microseconds_of(sending_s)};
+    if (!uploads_admit(&source->uploads, whole, now_us))
+        return 0;
+    source->sending_until_us = at->receiving_until_us = whole.sent_us;
+    return whole.sent_us;
 }
 
 void parcels_pull(world *self, machine *at, parcel_effect wanted)
@@ -54,7 +54,7 @@ void parcels_pull(world *self, machine *at, parcel_effect wanted)
     haul made = {wanted, PULL_FAILED};
     int64_t due_us = self->now_us + (trip_us < 0 ? SECOND : trip_us);
     if (trip_us >= 0 && machine_holds(source, wanted.name)) {
-        int64_t ends_us = book(source, at, due_us, wanted.name.size_bytes);
+        int64_t ends_us = book(source, at, due_us, wanted.name);
         made.verdict = ends_us ? PULL_DONE : PULL_BUSY;
         due_us = MAX(due_us, ends_us);
     }

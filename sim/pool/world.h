@@ -3,6 +3,7 @@
  * says how long things take, and what goes wrong. */
 #pragma once
 
+#include "core/decisions/uploads.h"
 #include "core/node.h"
 #include "sim/base/agenda.h"
 #include "sim/pool/disk.h"
@@ -48,7 +49,7 @@ typedef struct {
     GHashTable *spool;
     int64_t sending_until_us;
     int64_t receiving_until_us;
-    int64_t uploads_until_us[BULKY_AT_ONCE];
+    uploads uploads;
 } machine;
 
 /* All but the first two may be NULL. */
@@ -160,11 +161,11 @@ Submit world_part(job_key job, const Plan *plan);
 parcel world_parcel(uint64_t number, uint64_t size_bytes);
 bool machine_holds(const machine *self, parcel name);
 
-/* A majority of the log's voters, as that keeper knows them, has all of the job's inputs. */
+/* Asks the job's keepers, as a submitter at that home would, whether the job may be sealed. */
 bool world_has_custody(const world *self, const machine *at, log_id log, job_key job);
 
 void world_order(world *self, machine *at, uint64_t call, log_id log, const Order *order);
 
-/* An order as the daemon would word it at that keeper, for wire_free. A retry names the tasks that
- * are over and did not succeed. */
+/* An order as the daemon would word it at that keeper, for wire_free. A retry names one batch
+ * of tasks. */
 Order *world_compose_order(const machine *at, log_id log, const job *job, Action action);

@@ -1,6 +1,8 @@
 /* Calls that write to a log. */
 #include "common/place.h"
-#include "core/base/result.h"
+#include "core/decisions/admission.h"
+#include "core/decisions/retention.h"
+#include "core/decisions/retry.h"
 #include "core/keeping/suitability.h"
 #include "core/keeping/voters.h"
 #include "daemon/calls/describe.h"
@@ -9,62 +11,52 @@
 /* By then a starting agent has heard of its pool. */
 #define SETTLED_US SECOND
 
-#define RETRY_BATCH 10000
-
 #define MAKE_ROOM "remove old jobs with 'shoal rm JOB' or 'shoal rm --older-than 7d'"
 
-/* Refuses the call, unless the disk has room for new work. */
-static bool has_room(pending *self)
+static disk_space measure_disk(const agent *host)
+{
+    disk_space disk = {.used_bytes = store_size_bytes(host->store) + blobs_size_bytes(host->blobs),
+                       .limit_bytes = host->options->max_disk_bytes};
+    disk.reserve_bytes = place_reserve_bytes(host->options->directory, &disk.free_bytes);
+    return disk;
+}
+
+static void refuse_for_disk(pending *self, admission_decision decision, disk_space disk)
 {
     const agent *host = self->host;
-    uint64_t free_bytes = 0;
-    uint64_t reserve_bytes = place_reserve_bytes(host->options->directory, &free_bytes);
-    uint64_t used_bytes = store_size_bytes(host->store) + blobs_size_bytes(host->blobs);
-    if (free_bytes > reserve_bytes && used_bytes < host->options->max_disk_bytes)
-        return true;
-    g_autofree char *size = g_format_size_full(free_bytes > reserve_bytes ? used_bytes : free_bytes,
-                                               G_FORMAT_SIZE_IEC_UNITS);
-    if (free_bytes > reserve_bytes)
+    bool at_limit = decision == REFUSED_DISK_LIMIT;
+    g_autofree char *size =
+        g_format_size_full(at_limit ? disk.used_bytes : disk.free_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    if (at_limit)
         pending_refuse(self, "%s keeps %s, which reaches its --max-disk; " MAKE_ROOM,
                        host->identity->name, size);
     else
         pending_refuse(self,
                        "the disk of %s is full (%s free in %s); free some space, or " MAKE_ROOM,
                        host->identity->name, size, host->options->directory);
-    return false;
 }
 
-/* Refuses the call, unless some agent, up or not, could run the plan's tasks. */
-static bool is_possible(pending *self, const Plan *plan)
+static void refuse_plan(pending *self, const Plan *plan)
 {
-    const members *all = node_members(self->host->node);
-    const member *example = members_self(all);
-    for (uint32_t i = 0; i < members_count(all); i++) {
-        const member *each = members_at(all, i);
-        if (!plan_refusal(plan, each))
-            return true;
-        example = member_slots(each) > member_slots(example) ? each : example;
-    }
+    const member *example = admission_largest_agent(node_members(self->host->node));
     bool unsure =
         clock_now_us() < self->host->started_us + SETTLED_US && self->host->options->seeds[0];
     (unsure ? pending_defer : pending_refuse)(
         self, "no agent can run such a task: %s, for one, %s; see 'shoal peers'",
         example->info->name, plan_refusal(plan, example));
-    return false;
 }
 
-/* The same one each time, so that a guest's jobs share a log. */
-static const member *choose_deputy(const agent *host)
+static void open_here(pending *self)
 {
-    const members *all = node_members(host->node);
-    const member *best = NULL;
-    for (uint32_t i = 1; i < members_count(all); i++) {
-        const member *each = members_at(all, i);
-        if (member_is_working(each) &&
-            (!best || (each->id ^ host->identity->id) < (best->id ^ host->identity->id)))
-            best = each;
-    }
-    return best;
+    const Plan *plan = self->call->open->plan;
+    disk_space disk = measure_disk(self->host);
+    admission_decision decision = admit_job(plan, node_members(self->host->node), disk);
+    if (decision == ADMITTED)
+        pending_step(self, (event){.kind = EVENT_OPEN});
+    else if (decision == REFUSED_NO_SUITABLE_AGENT)
+        refuse_plan(self, plan);
+    else
+        refuse_for_disk(self, decision, disk);
 }
 
 void serve_open(pending *self)
@@ -72,11 +64,10 @@ void serve_open(pending *self)
     agent *host = self->host;
     if (member_is_working(members_self(node_members(host->node)))) {
         store_probe(host->store); /* a job that has reached the core cannot be refused for sure */
-        if (is_possible(self, self->call->open->plan) && has_room(self))
-            pending_step(self, (event){.kind = EVENT_OPEN});
+        open_here(self);
         return;
     }
-    const member *deputy = self->reply_address ? NULL : choose_deputy(host);
+    const member *deputy = self->reply_address ? NULL : admission_deputy(node_members(host->node));
     if (deputy)
         pending_forward(self, deputy);
     else
@@ -94,42 +85,33 @@ static void record(pending *self, const void *body)
 
 void serve_submit(pending *self, const replica *copy)
 {
-    /* A repeated part is not refused: the first may have been committed. */
     const job *known = ledger_find(copy->ledger, self->call->submit->job);
     Submit part = *self->call->submit;
     g_autoptr(GBytes) recipe = erasure_pad_recipe(part.recipe);
     part.recipe = wire_view(recipe);
-    if ((known && (known->state.rows >= part.first || !part.count)) || has_room(self))
+    disk_space disk = measure_disk(self->host);
+    admission_decision decision = admit_part(known, &part, disk);
+    if (decision == ADMITTED)
         record(self, &part);
+    else
+        refuse_for_disk(self, decision, disk);
 }
 
-/* The tasks in one batch that have not succeeded. Their attempts count on from where they stood. */
 static spans find_retries(pending *self, const job *job, GError **error)
 {
-    const Plan *plan = job->state.plan;
-    uint32_t next = (uint32_t)MIN(self->call->control->cursor, plan->total) + 1;
+    retry_batch batch = retry_begin(job, self->call->control->cursor);
     sqlite3_stmt *read = DATABASE_BIND(store_database(self->host->store), SQL_READ_FROM,
-                                       SHELF__RESULT, self->call->log, job->key, next);
-    spans tasks = {0};
-    int seen = 0;
-    for (Item item; seen < RETRY_BATCH && store_next(self->host->store, read, &item, error);
-         seen++) {
+                                       SHELF__RESULT, self->call->log, job->key, batch.cursor + 1);
+    for (Item item; !retry_is_full(&batch) && store_next(self->host->store, read, &item, error);) {
         wire_auto Result *result = wire_unpack(&result__descriptor, item.body.data, item.body.len);
-        uint32_t attempts = MAX(plan->attempts, 1);
-        spans_add(&tasks, (span){.first = next, .count = (uint32_t)item.key - next});
-        if (result && !result_is_success(result))
-            spans_add(&tasks, (span){result->task, 1,
-                                     (result->attempt + attempts - 1) / attempts * attempts, 0});
-        next = (uint32_t)item.key + 1;
+        retry_add_result(&batch, (uint32_t)item.key, result);
     }
     sqlite3_reset(read);
-    self->answer.cursor = next - 1;
-    self->answer.more = seen == RETRY_BATCH;
-    if (!self->answer.more)
-        spans_add(&tasks, (span){.first = next, .count = plan->total + 1 - next});
-    job_drop_owed(job, &tasks);
-    self->answer.retried = tasks.tasks;
-    return tasks;
+    retry_finish(&batch);
+    self->answer.cursor = batch.cursor;
+    self->answer.more = retry_is_full(&batch);
+    self->answer.retried = batch.tasks.tasks;
+    return batch.tasks;
 }
 
 static void give_order(pending *self, const job *job)
@@ -138,12 +120,8 @@ static void give_order(pending *self, const job *job)
     g_autoptr(GError) error = NULL;
     spans_auto tasks =
         control->action == ACTION__RETRY ? find_retries(self, job, &error) : (spans){0};
-    Order order = ORDER__INIT;
-    order.job = control->job;
-    order.action = control->action;
+    Order order = order_for_job(job, control->action, &tasks);
     order.delivery = control->delivery;
-    order.as_of = job->state.changed;
-    SPANS_LEND(order, tasks, tasks);
     if (error)
         pending_defer_unread(self, error);
     else
@@ -154,15 +132,15 @@ void serve_control(pending *self, const replica *copy)
 {
     const Control *control = self->call->control;
     const job *job = ledger_find(copy->ledger, control->job);
-    bool live = job && job_exists(job) && !job_is_over(job);
-    if (!job && control->action == ACTION__REMOVE) {
-        pending_answer(self); /* it is repeated */
-    } else if (!job || (control->action != ACTION__REMOVE && !job_exists(job))) {
+    admission_decision decision = admit_order(job, control->action);
+    if (decision == ALREADY_DONE) {
+        pending_answer(self);
+    } else if (decision == REFUSED_JOB_REMOVED) {
         pending_refuse(self, "the job has been removed");
-    } else if (live && control->action == ACTION__REMOVE) {
+    } else if (decision == REFUSED_JOB_NOT_OVER) {
         pending_refuse(self, "job %s is not over; first: shoal cancel %s", job->id.text,
                        job->id.text);
-    } else if (live && control->action == ACTION__RETRY && job->state.halt) {
+    } else if (decision == DEFERRED_JOB_STOPPING) {
         pending_defer(self, "job %s is still stopping", job->id.text);
     } else {
         give_order(self, job);
@@ -218,8 +196,7 @@ void enforce_retention(agent *host)
             order.action = ACTION__REMOVE;
             Record removal = RECORD__INIT;
             wire_set_body(&removal, &order);
-            if (job_exists(each) && job_is_over(each) && !job_awaits_delivery(each) &&
-                !each->state.mishap[0] && job_ended_at_us(each) < before_us)
+            if (retention_removes(each, before_us))
                 agent_step(host, &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
         }
     }

@@ -1,0 +1,59 @@
+#include "core/decisions/admission.h"
+
+#include "core/keeping/suitability.h"
+
+static admission_decision admit_to_disk(disk_space disk)
+{
+    if (disk.free_bytes <= disk.reserve_bytes)
+        return REFUSED_DISK_FULL;
+    return disk.used_bytes < disk.limit_bytes ? ADMITTED : REFUSED_DISK_LIMIT;
+}
+
+admission_decision admit_job(const Plan *plan, const members *all, disk_space disk)
+{
+    for (uint32_t i = 0; i < members_count(all); i++)
+        if (!plan_refusal(plan, members_at(all, i)))
+            return admit_to_disk(disk);
+    return REFUSED_NO_SUITABLE_AGENT;
+}
+
+/* A repeated part is not refused, since its first copy has been committed. */
+admission_decision admit_part(const job *known, const Submit *part, disk_space disk)
+{
+    bool adds_nothing = known && (job_task_count(known) >= part->first || !part->count);
+    return adds_nothing ? ADMITTED : admit_to_disk(disk);
+}
+
+admission_decision admit_order(const job *known, Action action)
+{
+    bool live = known && job_exists(known) && !job_is_over(known);
+    if (action == ACTION__REMOVE && !known)
+        return ALREADY_DONE;
+    if (action == ACTION__REMOVE)
+        return live ? REFUSED_JOB_NOT_OVER : ADMITTED;
+    if (!known || !job_exists(known))
+        return REFUSED_JOB_REMOVED;
+    return action == ACTION__RETRY && live && known->state.halt ? DEFERRED_JOB_STOPPING : ADMITTED;
+}
+
+const member *admission_largest_agent(const members *all)
+{
+    const member *largest = members_self(all);
+    for (uint32_t i = 0; i < members_count(all); i++)
+        if (member_slots(members_at(all, i)) > member_slots(largest))
+            largest = members_at(all, i);
+    return largest;
+}
+
+const member *admission_deputy(const members *all)
+{
+    agent_id own = members_self(all)->id;
+    const member *best = NULL;
+    for (uint32_t i = 0; i < members_count(all); i++) {
+        const member *each = members_at(all, i);
+        if (each->id != own && member_is_working(each) &&
+            (!best || (each->id ^ own) < (best->id ^ own)))
+            best = each;
+    }
+    return best;
+}

@@ -1,0 +1,36 @@
+/* Whether an agent takes a user's new job, a further part of one, or an order. */
+#pragma once
+
+#include "core/keeping/ledger/job.h"
+
+typedef enum {
+    ADMITTED,
+    ALREADY_DONE, /* the order is a repeat, and needs no record */
+    REFUSED_NO_SUITABLE_AGENT,
+    REFUSED_DISK_FULL,
+    REFUSED_DISK_LIMIT, /* the agent keeps as much as its --max-disk allows */
+    REFUSED_JOB_REMOVED,
+    REFUSED_JOB_NOT_OVER,
+    DEFERRED_JOB_STOPPING,
+} admission_decision;
+
+typedef struct {
+    uint64_t free_bytes;
+    uint64_t reserve_bytes; /* that must stay free */
+    uint64_t used_bytes;    /* by the agent's store and output */
+    uint64_t limit_bytes;
+} disk_space;
+
+/* Some agent, up or not, must be able to run the plan's tasks, and the disk must have room. */
+admission_decision admit_job(const Plan *plan, const members *all, disk_space disk);
+
+/* For these two, `known` is NULL if the ledger has no such job. */
+admission_decision admit_part(const job *known, const Submit *part, disk_space disk);
+admission_decision admit_order(const job *known, Action action);
+
+/* The agent with the most slots, whose refusal of a plan best shows why no agent can run it. */
+const member *admission_largest_agent(const members *all);
+
+/* The working agent to which this agent passes new jobs while it cannot be a home, or NULL. It is
+ * the same one each time, so that a guest's jobs share a log. */
+const member *admission_deputy(const members *all);

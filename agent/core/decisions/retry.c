@@ -1,0 +1,52 @@
+#include "core/decisions/retry.h"
+
+#include "core/base/result.h"
+
+#define BATCH_RESULTS 10000
+
+retry_batch retry_begin(const job *job, uint64_t cursor)
+{
+    return (retry_batch){.job = job, .cursor = (uint32_t)MIN(cursor, job_task_count(job))};
+}
+
+bool retry_is_full(const retry_batch *self)
+{
+    return self->results == BATCH_RESULTS;
+}
+
+/* A task can end without a result, if it is cancelled or abandoned before it starts. */
+static void add_tasks_without_results(retry_batch *self, uint32_t last)
+{
+    spans_add(&self->tasks, (span){.first = self->cursor + 1, .count = last - self->cursor});
+}
+
+/* The task gets all its attempts anew, and their numbers count on from where they stood. */
+void retry_add_result(retry_batch *self, uint32_t task, const Result *result)
+{
+    uint32_t attempts = MAX(self->job->state.plan->attempts, 1);
+    add_tasks_without_results(self, task - 1);
+    if (result && !result_is_success(result))
+        spans_add(&self->tasks,
+                  (span){.first = task,
+                         .count = 1,
+                         .failures = (result->attempt + attempts - 1) / attempts * attempts});
+    self->cursor = task;
+    self->results++;
+}
+
+void retry_finish(retry_batch *self)
+{
+    if (!retry_is_full(self))
+        add_tasks_without_results(self, job_task_count(self->job));
+    job_drop_owed(self->job, &self->tasks);
+}
+
+Order order_for_job(const job *job, Action action, const spans *tasks)
+{
+    Order order = ORDER__INIT;
+    order.job = job->key;
+    order.action = action;
+    order.as_of = job->state.changed;
+    SPANS_LEND(order, tasks, *tasks);
+    return order;
+}
