@@ -2,13 +2,11 @@
 #include "common/files/digest.h"
 #include "common/files/folder.h"
 #include "common/place.h"
+#include "core/decisions/input_status.h"
 #include "daemon/calls/pending.h"
 
 #include <errno.h>
 #include <fcntl.h>
-
-/* A reader that has asked for nothing for this long has gone. */
-#define READER_PATIENCE_US (2 * SECOND)
 
 static void on_admitted(void *data, const GArray *names, int failure)
 {
@@ -45,47 +43,23 @@ void serve_offer(pending *self)
     warehouse_admit(self->host->warehouse, names, true, on_admitted, self);
 }
 
-static void list_living(const members *all, const agent_id *ids, size_t count, GArray *living)
-{
-    for (size_t i = 0; i < count; i++)
-        if (members_find(all, ids[i]) && member_is_alive(members_find(all, ids[i])))
-            g_array_append_val(living, ids[i]);
-}
-
 void serve_audit(pending *self)
 {
     const agent *host = self->host;
     const Audit *audit = self->call->audit;
-    const replica *copy = logs_find(node_logs(host->node), audit->job->log);
-    const manifest *inputs =
-        copy ? manifests_find(ledger_manifests(copy->ledger), audit->job->job) : NULL;
-    if (!inputs) {
+    wire_auto Custody *custody = input_status(node_logs(host->node), node_members(host->node),
+                                              audit->job->log, audit->job->job, audit->tasks);
+    if (!custody) {
         pending_defer(self, "%s has not heard of the job's inputs", host->identity->name);
         return;
     }
-    const Keepers *keepers = raft_keepers(copy->raft);
-    supply_state state = manifest_state(inputs);
-    bool complete = state == SUPPLY_HERE && manifest_tasks(inputs) == audit->tasks;
-    if (complete && !self->mark && store_needed(host->store) > store_synced(host->store)) {
+    if (custody->complete && !self->mark && store_needed(host->store) > store_synced(host->store)) {
         self->mark = store_needed(host->store); /* the list that pins them must be durable too */
         g_queue_push_tail(&host->calls->audits, self);
         return;
     }
-    g_autoptr(GArray) living = g_array_new(FALSE, FALSE, sizeof(agent_id));
-    g_autofree char *trouble = g_strconcat(
-        host->identity->name,
-        state == SUPPLY_NO_ROOM ? " has no room on its disk" : " cannot get them", NULL);
-    Custody custody = CUSTODY__INIT;
-    custody.held_bytes = manifest_held_bytes(inputs) + host->arriving_bytes;
-    custody.complete = complete;
-    custody.trouble = state > SUPPLY_COMING ? trouble : "";
-    custody.majority = (uint32_t)keepers->n_voters / 2 + 1;
-    list_living(node_members(host->node), keepers->voters, keepers->n_voters, living);
-    custody.voters = living->len;
-    list_living(node_members(host->node), keepers->learners, keepers->n_learners, living);
-    custody.keepers = (agent_id *)(void *)living->data;
-    custody.n_keepers = living->len;
-    self->answer.custody = &custody;
+    custody->held_bytes += host->arriving_bytes;
+    self->answer.custody = custody;
     self->answer.agent = host->identity->id;
     pending_answer(self);
 }
@@ -100,22 +74,16 @@ void wake_audits(agent *host)
         serve_audit(g_queue_pop_head(audits));
 }
 
-/* Notes the read, unless it would start one upload too many. */
 static bool may_upload(pending *self, const parcel *name)
 {
-    const Read *read = self->call->read;
-    uint64_t reader = name->id ^ g_str_hash(self->reply_address ? self->reply_address : "");
-    int64_t now_us = clock_now_us();
-    upload *place = NULL;
-    for (size_t i = 0; i < BULKY_AT_ONCE; i++) {
-        upload *each = &self->host->calls->uploads[i];
-        if (each->reader == reader || (!place && each->until_us <= now_us))
-            place = each;
-    }
-    bool last = read->offset + CHUNK_BYTES >= name->size_bytes;
-    if (place)
-        *place = (upload){reader, last ? 0 : now_us + READER_PATIENCE_US};
-    return place || read->offset;
+    uint64_t offset = self->call->read->offset;
+    upload_read read = {.reader =
+                            name->id ^ g_str_hash(self->reply_address ? self->reply_address : ""),
+                        .size_bytes = name->size_bytes,
+                        .is_first = !offset,
+                        .is_last = offset + CHUNK_BYTES >= name->size_bytes,
+                        .sent_us = clock_now_us()};
+    return uploads_admit(&self->host->calls->uploads, read, read.sent_us);
 }
 
 static void serve_parcel(pending *self)
@@ -130,7 +98,7 @@ static void serve_parcel(pending *self)
         pending_refuse(self, "%s lacks that input", self->host->identity->name);
         return;
     }
-    self->answer.busy = name.size_bytes > BULKY_BYTES && !may_upload(self, &name);
+    self->answer.busy = !may_upload(self, &name);
     g_autoptr(GBytes) chunk = self->answer.busy ? NULL : chunk_read(file, read->offset);
     if (chunk)
         self->answer.data = wire_view(chunk);

@@ -1,6 +1,7 @@
 /* A call that awaits its answer. Each handler in this folder ends by answering or parking it. */
 #pragma once
 
+#include "core/decisions/uploads.h"
 #include "daemon/base/helper.h"
 #include "daemon/calls/calls.h"
 
@@ -19,12 +20,6 @@ typedef struct {
     uint64_t mark; /* of the store, for an audit that has waited; else 0 */
 } pending;
 
-/* Of a bulky parcel. */
-typedef struct {
-    uint64_t reader;
-    int64_t until_us;
-} upload;
-
 struct calls {
     GHashTable *stepped; /* that the core is to reply to, by serial */
     GQueue parked;
@@ -34,7 +29,7 @@ struct calls {
     int64_t retention_us;
     helper *examiner; /* NULL until it is needed */
     uint32_t examining;
-    upload uploads[BULKY_AT_ONCE];
+    uploads uploads;
 };
 
 void pending_destroy(pending *self);
