@@ -1,6 +1,7 @@
 #include "cli/files/custody.h"
 
 #include "core/base/ids.h"
+#include "core/decisions/seal.h"
 
 bool custody_check(client *agent, const Audit *audit, custody *found, GError **error)
 {
@@ -9,9 +10,7 @@ bool custody_check(client *agent, const Audit *audit, custody *found, GError **e
     if (!first)
         return false;
     const Custody *keepers = first->custody;
-    size_t wanted = MIN(keepers->n_keepers, 2), holders = 0, voters = 0, troubled = 0;
-    uint64_t most_bytes = 0;
-    *found = (custody){0};
+    seal_count count = {.from_home = keepers};
     for (size_t i = 0; i < keepers->n_keepers; i++) {
         wire_auto Answer *asked =
             keepers->keepers[i] == first->agent
@@ -20,13 +19,11 @@ bool custody_check(client *agent, const Audit *audit, custody *found, GError **e
         const Custody *its = asked ? asked->custody : NULL;
         if (!its)
             continue;
-        holders += its->complete != 0;
-        voters += its->complete && i < keepers->voters;
-        found->held_bytes = MAX(found->held_bytes, MIN(its->held_bytes, most_bytes));
-        most_bytes = MAX(most_bytes, its->held_bytes);
-        if (its->trouble[0] && keepers->n_keepers - ++troubled < wanted)
+        seal_count_answer(&count, i, its);
+        if (seal_decide(&count) == SEAL_NEVER)
             return fail(error, "the inputs cannot get a second copy: %s", its->trouble);
     }
-    found->safe = wanted && holders >= wanted && voters >= keepers->majority;
+    *found =
+        (custody){.safe = seal_decide(&count) == SEAL_NOW, .held_bytes = count.second_most_bytes};
     return true;
 }
