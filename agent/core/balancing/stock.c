@@ -111,6 +111,8 @@ uint32_t stock_allowance(const lot *tasks, const member *agent)
     uint32_t portion = (uint32_t)MAX(1, BATCH_BYTES / MAX(tasks->plan->row_bytes, 64));
     if (!limit || limit >= member_slots(agent))
         return portion;
+    if (!tasks->job) /* only the home knows how many of the job's tasks the agent has */
+        return 0;
     return MIN(portion, limit - MIN(limit, job_out_at(tasks->job, agent->id)));
 }
 
