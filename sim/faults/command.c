@@ -24,6 +24,7 @@ static const char *const count_names[COUNTS] = {
     [COUNT_JOBS] = "jobs",
     [COUNT_STARTS] = "attempts",
     [COUNT_LOST_ATTEMPTS] = "attempts lost",
+    [COUNT_DELIVERIES] = "results whose files were written",
     [COUNT_TAKEOVERS] = "takeovers",
     [COUNT_KEEPER_CHANGES] = "changes of keepers",
     [COUNT_SNAPSHOTS] = "snapshots installed",

@@ -1,12 +1,16 @@
 #include "sim/faults/ordeal.h"
 
 #include "sim/faults/checks/ending.h"
+#include "sim/faults/deliveries.h"
 #include "sim/faults/mishaps.h"
 #include "sim/faults/users.h"
 
 #include <inttypes.h>
 
 #define LOOK_US (250 * MS)
+
+/* From a reminder until its delivery reads the job. */
+#define DELIVERY_US (20 * MS)
 
 /* How long a log without a home is given, before its user looks for the reason. */
 #define STRANDED_US (15 * SECOND)
@@ -20,6 +24,7 @@ typedef struct {
     links links;
     facts *facts;
     users *users;
+    deliveries deliveries;
     mishaps *mishaps;
     uint32_t checkpoint_entries;
     int64_t storm_us;
@@ -51,6 +56,18 @@ static void ended(void *owner, machine *at, const sim_attempt *attempt)
 static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *reply)
 {
     users_on_reply(((ordeal *)owner)->users, reply);
+}
+
+static void reminded(void *owner, machine *at, const job_id *job)
+{
+    ordeal *self = owner;
+    deliveries_on_reminder(&self->deliveries, at, job);
+    world_set_alarm(self->journal.world, world_now_us(self->journal.world) + DELIVERY_US, 0);
+}
+
+static void delivery_is_due(void *owner, uint64_t word G_GNUC_UNUSED)
+{
+    deliveries_act(&((ordeal *)owner)->deliveries);
 }
 
 static void stepped(void *owner, machine *at, const event *event, effects caused)
@@ -108,6 +125,8 @@ static bool look(ordeal *self)
     if (calm_us >= STRANDED_US)
         FOR_EACH_RUNNING (each, self->journal.world)
             adopt_stranded_logs(self, each);
+    if (mishaps_due_us(self->mishaps) == NEVER)
+        deliveries_fetch_orphans(&self->deliveries);
     self->look_us += LOOK_US;
     return !found.promise;
 }
@@ -146,8 +165,14 @@ static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], chro
                                .policy = POLICY_DEFAULT,
                                .disks = true,
                                .owner = &self};
-    settings.hooks =
-        (world_hooks){route, started, ended, replied, .stepped = stepped, .copy_us = copy_us};
+    settings.hooks = (world_hooks){.route = route,
+                                   .started = started,
+                                   .ended = ended,
+                                   .replied = replied,
+                                   .reminded = reminded,
+                                   .alarm = delivery_is_due,
+                                   .stepped = stepped,
+                                   .copy_us = copy_us};
     settings.snapshot_page_items = 1 + rng_below(random, 8);
     settings.cache_bytes = rng_below(random, 3) * 10 * MIB;
     g_autoptr(world) world = world_new(&settings);
@@ -160,6 +185,7 @@ static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], chro
     self.links = (links){.journal = &self.journal, .random = random};
     self.look_us = self.storm_us = draw_storm_us(random);
     self.facts = facts_new(&self.journal, calm);
+    self.deliveries = (deliveries){.facts = self.facts, .random = random};
     self.users = users_new(self.facts, random, self.storm_us);
     self.mishaps = mishaps_new(self.facts->history, &self.links, calm, self.storm_us);
     self.journal.album = album_new(world, told);

@@ -21,6 +21,7 @@ typedef struct {
     double wordy;
     uint32_t part_rows;
     script orders;
+    bool makes_files;
     bool ages_out; /* it is removed as retention would, and not by hand */
 
     log_id log;
@@ -111,6 +112,7 @@ users *users_new(facts *facts, rng *random, int64_t period_us)
         *job = draw_errand(random, (job_key)(job - self->errands) + 1, period_us);
         if (!job->orders.count && rng_chance(random, 0.3))
             take_sample(job);
+        job->makes_files = rng_chance(random, 0.4);
         job->ages_out = rng_chance(random, 0.5);
     }
     return self;
@@ -230,6 +232,8 @@ static void act(users *self, errand *job)
     if (!ready)
         return;
     job->call = ++self->calls;
+    if (!job->log && job->makes_files)
+        job->plan.submitter = choose_agent(self, 0)->identity->id;
     if (!job->log)
         world_step(self->world, at, &(event){EVENT_OPEN, .call = job->call});
     else if (job->rows < job->plan.total)
@@ -289,5 +293,6 @@ void users_on_start(users *self, sim_attempt *attempt)
         attempt->started_us +
         (straggles ? SECOND : (int64_t)((double)job->task_us * rng_between(self->random, 0.5, 1)));
     attempt->status = rng_chance(self->random, job->failing);
+    attempt->makes_files = job->makes_files && rng_chance(self->random, 0.7);
     attempt->long_output = rng_chance(self->random, job->wordy);
 }

@@ -107,6 +107,10 @@ static void finish(world *self, machine *at, sim_attempt *attempt, Outcome outco
     result.run_us = self->now_us - attempt->started_us;
     result.trace = attempt->serial;
     result.out = &out;
+    Output files = OUTPUT__INIT;
+    if (attempt->makes_files && outcome == OUTCOME__EXITED)
+        files.data = wire_view_text("a pack");
+    result.files = &files;
     if (out.file_bytes)
         g_hash_table_add(at->spool, GSIZE_TO_POINTER(result.trace));
     world_schedule(self, at, DUE_ENDED, self->now_us,
@@ -198,7 +202,9 @@ void host_perform(world *self, machine *at, const effect *asked)
     case EFFECT_EVICT:
         g_hash_table_remove(at->parcels, &asked->haul.name.id);
         break;
-    case EFFECT_DELIVER: /* no simulated task makes files */
+    case EFFECT_DELIVER:
+        if (self->settings.hooks.reminded)
+            self->settings.hooks.reminded(self->settings.owner, at, &asked->errand);
         break;
     case EFFECT_REPLY:
         if (self->settings.hooks.replied)

@@ -21,6 +21,7 @@ typedef struct {
     Outcome outcome;        /* if it runs to its end */
     uint32_t status;
     bool long_output;
+    bool makes_files;
 } sim_attempt;
 
 typedef struct {
@@ -74,6 +75,10 @@ typedef struct {
 
     /* How long copying a blob takes, or asking for a parcel; negative if it fails. */
     int64_t (*copy_us)(void *owner, machine *from, machine *to);
+
+    /* The machine submitted that job, and is told to deliver its files. It must not step a machine.
+     */
+    void (*reminded)(void *owner, machine *at, const job_id *job);
 } world_hooks;
 
 typedef struct {

@@ -15,6 +15,8 @@ static const char *why_not_start(const facts *self, const job_facts *job, const 
         return self->calm ? "again, though nothing had gone wrong" : "again, despite --once";
     if (earlier && earlier->succeeded < earlier->plan->total)
         return "before the job that it comes after had succeeded";
+    if (earlier && !earlier->removed && facts_has_unwritten_files(earlier, false))
+        return "before the files of the job that it comes after were delivered";
     if (job->plan->n_sample && !job->resumed && task != &job->tasks[job->plan->sample[0]] &&
         !job->ever_failed)
         return "though it was not in the sample";

@@ -83,6 +83,10 @@ static shortfall check_job(const facts *facts, job_key key)
         return (shortfall){1, "a home has lost a job, or a record of it"};
     if (shown && !job_is_over(shown))
         return (shortfall){2, "a job has not finished"};
+    if (shown && known->plan->submitter &&
+        (job_awaits_delivery(shown) ||
+         facts_has_unwritten_files(known, facts_submitter(facts, key))))
+        return (shortfall){.promise = 5, .reason = "a job's files have not been delivered"};
     shortfall found = check_keepers(facts->journal->world, raft_keepers(home->raft));
     return found.promise ? found : check_tasks(facts, key, raft_keepers(home->raft));
 }

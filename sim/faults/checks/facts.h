@@ -9,7 +9,9 @@ typedef struct {
     uint32_t failures; /* attempts that ran to their end, and failed */
     uint32_t retries;  /* that users have ordered */
     uint32_t results;
-    uint64_t version; /* of the last result */
+    uint64_t version;           /* of the last result */
+    uint64_t delivered_version; /* of the last result whose files the submitter has */
+    uint64_t fetched_version;   /* and of the last whose files were written anywhere */
     GBytes *packed;
     Result *result;
 } task_facts;
@@ -48,6 +50,16 @@ void facts_on_ended(facts *self, const machine *at, const sim_attempt *attempt);
 
 /* A user has been told that the job's rows are in, up to that one. */
 void facts_on_acknowledged(facts *self, job_key job, uint32_t rows);
+
+/* The files of that version of the task's result have been written out. */
+void facts_on_files_written(facts *self, job_key job, uint32_t task, uint64_t version,
+                            bool elsewhere);
+
+/* The machine that the job's files go to, or NULL if it is down or gone. */
+const machine *facts_submitter(const facts *self, job_key job);
+
+/* Some result's files have been written nowhere; or with `at_submitter`, not there. */
+bool facts_has_unwritten_files(const job_facts *job, bool at_submitter);
 
 /* The one value of a task's row, for g_free. */
 char *facts_value(job_key job, uint32_t task);

@@ -70,6 +70,7 @@ void results_check_counts(facts *self, const replica *copy)
         const JobState *state = &shown->state;
         uint64_t sum = (uint64_t)job_queued_count(shown) + shown->out + state->succeeded +
                        state->failed + state->cancelled;
+        files_check_shown(self, shown);
         if (state->succeeded > self->jobs[shown->key].succeeded)
             journal_breach(self->journal, 5, "job %" PRIu64 " shows more successes than it had",
                            shown->key);

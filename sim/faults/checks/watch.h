@@ -1,4 +1,4 @@
-/* What facts.c, attempts.c and results.c share. */
+/* What facts.c, attempts.c, files.c and results.c share. */
 #pragma once
 
 #include "sim/faults/checks/facts.h"
@@ -15,6 +15,9 @@ static inline bool has_succeeded(const task_facts *task)
 /* attempts.c */
 void attempts_check_start(facts *self, const machine *at, const attempt_effect *start);
 void attempts_check_expiry(facts *self, log_id log, const Expiry *expiry);
+
+/* files.c */
+void files_check_shown(facts *self, const job *shown);
 
 /* results.c */
 void results_check(facts *self, const store_effect *put);
