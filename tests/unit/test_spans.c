@@ -19,10 +19,12 @@ START_TEST(neighbours_join_unless_their_histories_differ)
     spans_add(&set, run(500001, 500000));
     spans_add_task(&set, 500000);
     ck_assert(set.length == 1 && set.tasks == 1000000);
-    spans_add(&set, (span){1000001, 1, 1, 0});
-    spans_add(&set, (span){1000002, 1, 1, SPAN_LOSS | SPAN_STRIKE});
+    spans_add(&set, (span){.first = 1000001, .count = 1, .failures = 1});
+    spans_add(
+        &set,
+        (span){.first = 1000002, .count = 1, .failures = 1, .lost_attempts = 1, .strikes = 1});
     ck_assert_uint_eq(set.length, 3);
-    ck_assert(span_attempt(set.at[2]) == 3 && span_strikes(set.at[2]) == 1);
+    ck_assert(span_attempt(set.at[2]) == 3 && set.at[2].strikes == 1);
 }
 END_TEST
 
@@ -47,7 +49,19 @@ START_TEST(a_set_survives_a_message_and_disorder_is_dropped)
     SPANS_LEND(message, tasks, set);
     spans_auto copy = SPANS_OF(message, tasks);
     ck_assert_uint_eq(copy.length, 2);
-    ck_assert_mem_eq(copy.at, ((span[]){{5, 2, 1, 8}, {9, 1, 0, 0}}), 2 * sizeof(span));
+    ck_assert_mem_eq(spans_to_words(&copy), ((uint32_t[]){5, 2, 1, 8, 9, 1, 0, 0}),
+                     8 * sizeof(uint32_t));
+}
+END_TEST
+
+START_TEST(the_stored_word_of_faults_keeps_its_meaning)
+{
+    uint32_t stored = 1 + 2 * 2 + 5 * 8;
+    spans_auto set = spans_from_words((uint32_t[]){7, 1, 0, stored}, SPAN_WORDS);
+    ck_assert(set.at[0].was_in_lost_grant);
+    ck_assert_uint_eq(set.at[0].strikes, 2);
+    ck_assert_uint_eq(set.at[0].lost_attempts, 5);
+    ck_assert_uint_eq(spans_to_words(&set)[3], stored);
 }
 END_TEST
 
@@ -69,7 +83,7 @@ START_TEST(random_moves_agree_with_an_array)
     spans sets[2] = {{0}};
     int sides[TASKS + 1] = {0};
     for (uint32_t i = 0; i < TASKS / 20; i++)
-        spans_add(&sets[0], (span){1 + 20 * i, 20, i, 0});
+        spans_add(&sets[0], (span){.first = 1 + 20 * i, .count = 20, .failures = i});
     for (int turn = 0; turn < 500; turn++) {
         int from = turn % 2;
         span range = run(1 + rng_below(&random, TASKS), 1);
@@ -89,5 +103,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, neighbours_join_unless_their_histories_differ);
     tcase_add_test(tests, bad_spans_are_ignored);
     tcase_add_test(tests, a_set_survives_a_message_and_disorder_is_dropped);
+    tcase_add_test(tests, the_stored_word_of_faults_keeps_its_meaning);
     tcase_add_loop_test(tests, random_moves_agree_with_an_array, 0, 3);
 }

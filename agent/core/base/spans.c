@@ -33,7 +33,8 @@ static void insert(spans *self, uint32_t position, span added)
 {
     if (self->length == self->capacity) {
         self->capacity = MAX(1, 2 * self->capacity);
-        self->at = g_renew(span, self->at, self->capacity);
+        self->at =
+            g_realloc_n(self->at, self->capacity, sizeof(span) + SPAN_WORDS * sizeof(uint32_t));
     }
     memmove(&self->at[position + 1], &self->at[position],
             (self->length++ - position) * sizeof(span));
@@ -48,14 +49,19 @@ static void erase(spans *self, uint32_t position, uint32_t count)
                 (self->length - position) * sizeof(span));
 }
 
+static bool have_same_history(span left, span right)
+{
+    return left.failures == right.failures && left.lost_attempts == right.lost_attempts &&
+           left.strikes == right.strikes && left.was_in_lost_grant == right.was_in_lost_grant;
+}
+
 static void join_with_next(spans *self, uint32_t position)
 {
     if (position + 1 >= self->length)
         return;
     span *left = &self->at[position];
     span right = left[1];
-    if (end_of(*left) == right.first && left->failures == right.failures &&
-        left->losses == right.losses) {
+    if (end_of(*left) == right.first && have_same_history(*left, right)) {
         left->count += right.count;
         erase(self, position + 1, 1);
     }
@@ -125,11 +131,45 @@ uint32_t spans_move(spans *self, span range, spans *to)
     return moved;
 }
 
+/* The words of a span are its first task, its count, its failures and its faults. Stored data fixes
+ * the last: bit 0 is was_in_lost_grant, bits 1 and 2 are strikes, and the rest are lost_attempts.
+ */
+#define STRIKES_SHIFT 1
+#define STRIKES_MASK 3U
+#define LOST_ATTEMPTS_SHIFT 3
+
+static void pack(span tasks, uint32_t words[SPAN_WORDS])
+{
+    words[0] = tasks.first;
+    words[1] = tasks.count;
+    words[2] = tasks.failures;
+    words[3] = (uint32_t)tasks.was_in_lost_grant | (tasks.strikes & STRIKES_MASK) << STRIKES_SHIFT |
+               tasks.lost_attempts << LOST_ATTEMPTS_SHIFT;
+}
+
+static span unpack(const uint32_t words[SPAN_WORDS])
+{
+    return (span){.first = words[0],
+                  .count = words[1],
+                  .failures = words[2],
+                  .lost_attempts = words[3] >> LOST_ATTEMPTS_SHIFT,
+                  .strikes = (uint8_t)(words[3] >> STRIKES_SHIFT & STRIKES_MASK),
+                  .was_in_lost_grant = words[3] & 1};
+}
+
+uint32_t *spans_to_words(const spans *self)
+{
+    uint32_t *words = self->at ? (uint32_t *)(self->at + self->capacity) : NULL;
+    for (size_t i = 0; words && i < self->length; i++)
+        pack(self->at[i], &words[SPAN_WORDS * i]);
+    return words;
+}
+
 spans spans_from_words(const uint32_t *words, size_t count)
 {
     spans set = {0};
-    for (size_t i = 0; i + 4 <= count; i += 4)
+    for (size_t i = 0; i + SPAN_WORDS <= count; i += SPAN_WORDS)
         if (!set.length || words[i] > set.at[set.length - 1].first)
-            spans_add(&set, (span){words[i], words[i + 1], words[i + 2], words[i + 3]});
+            spans_add(&set, unpack(&words[i]));
     return set;
 }

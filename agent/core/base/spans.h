@@ -9,18 +9,18 @@ typedef struct {
     uint32_t first;
     uint32_t count;
     uint32_t failures; /* attempts that the task itself has failed */
-    uint32_t losses;   /* what faults have done to it: a sum of the three below */
-} span;
 
-#define SPAN_WARY 1U   /* it has been in a lost grant, started or not */
-#define SPAN_STRIKE 2U /* for each time that its runner died under it: three at most */
-#define SPAN_LOSS 8U   /* for each attempt lost */
+    /* What faults of machines have done to the task. */
+    uint32_t lost_attempts;
+    uint8_t strikes;        /* times that its runner died under it: three at most */
+    bool was_in_lost_grant; /* started or not */
+} span;
 
 #define SPAN_ALL ((span){.first = 1, .count = UINT32_MAX})
 
 /* Zero is the empty set. */
 typedef struct {
-    span *at;
+    span *at; /* followed by room for the words that spans_to_words lends */
     uint32_t length;
     uint32_t capacity;
     uint32_t tasks;
@@ -42,17 +42,30 @@ uint32_t spans_move(spans *self, span range, spans *to);
 /* The number of the attempt that a task of this span makes next. */
 static inline uint32_t span_attempt(span tasks)
 {
-    return 1 + tasks.failures + tasks.losses / SPAN_LOSS;
+    return 1 + tasks.failures + tasks.lost_attempts;
 }
 
-static inline uint32_t span_strikes(span tasks)
+static inline bool span_met_fault(span tasks)
 {
-    return tasks.losses % SPAN_LOSS / SPAN_STRIKE;
+    return tasks.lost_attempts || tasks.strikes || tasks.was_in_lost_grant;
 }
 
-/* In a message, a set is its spans' fields in order. This lends one to a repeated field. */
-#define SPANS_LEND(message, field, set) \
-    ((message).n_##field = 4 * (size_t)(set).length, (message).field = (uint32_t *)(set).at)
+/* One task of the span, with the span's history. */
+static inline span span_task(span tasks, uint32_t task)
+{
+    tasks.first = task;
+    tasks.count = 1;
+    return tasks;
+}
+
+/* In a message or a store, each span is this many words. Only spans.c knows what they hold. */
+#define SPAN_WORDS 4
+
+/* This lends a set to a repeated field, until the set changes. */
+#define SPANS_LEND(message, field, set)                       \
+    ((message).n_##field = SPAN_WORDS * (size_t)(set).length, \
+     (message).field = spans_to_words(&(set)))
+uint32_t *spans_to_words(const spans *self);
 
 /* And this reads one back, into a set for spans_clear. */
 #define SPANS_OF(message, field) spans_from_words((message).field, (message).n_##field)

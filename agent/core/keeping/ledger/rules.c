@@ -20,7 +20,7 @@ bool rules_add_rows(job *self, const Submit *submit)
 
 static bool is_suspected(span tasks)
 {
-    return span_strikes(tasks) >= MAX_STRIKES - 1;
+    return tasks.strikes >= MAX_STRIKES - 1;
 }
 
 static bool holds_suspect(const job *self, agent_id runner)
@@ -46,7 +46,8 @@ static spans take_waiting(const job *self, spans *from, const Grant *record)
     spans taken = {0};
     while (from->length && taken.tasks < record->count) {
         span next = from->at[0];
-        uint32_t limit = next.losses ? MIN(record->count, record->ticket->prompt) : record->count;
+        uint32_t limit =
+            span_met_fault(next) ? MIN(record->count, record->ticket->prompt) : record->count;
         if (taken.tasks >= limit ||
             (is_suspected(next) && holds_suspect(self, record->ticket->runner)))
             break;
@@ -96,10 +97,10 @@ static spans take_open(grant *from, const spans *wanted)
 /* Fills in the result's restart, and notes in the job what a user must be told at its end. */
 static void note_history(JobState *state, span task, Result *result)
 {
-    result->restart = task.losses >= SPAN_LOSS ? RESTART__RESTARTED
-                      : task.losses            ? RESTART__MAYBE_RESTARTED
-                                               : RESTART__NOT_RESTARTED;
-    state->has_restarts |= task.losses != 0;
+    result->restart = task.lost_attempts     ? RESTART__RESTARTED
+                      : span_met_fault(task) ? RESTART__MAYBE_RESTARTED
+                                             : RESTART__NOT_RESTARTED;
+    state->has_restarts |= span_met_fault(task);
     if (!result->script_version)
         return;
     state->scripts_differ |=
@@ -136,15 +137,17 @@ static void conclude(job *self, span task, const Result *reported, result_sink s
 /* `task` has run, or may have, and left no result. */
 static void lose(job *self, span task, const Result *witness, bool strike, result_sink sink)
 {
-    bool last_strike = strike && span_strikes(task) == MAX_STRIKES - 1;
+    bool last_strike = strike && task.strikes == MAX_STRIKES - 1;
     Result result = *witness;
     result.task = task.first;
     result.attempt = span_attempt(task);
     result.outcome = OUTCOME__LOST;
     if (self->state.halt || (!self->state.plan->once && !last_strike)) {
         sink.note_setback(sink.owner, self, &result);
-        task.losses =
-            (task.losses | SPAN_WARY) + SPAN_LOSS + (strike && !last_strike ? SPAN_STRIKE : 0);
+        task.was_in_lost_grant = true;
+        task.lost_attempts++;
+        if (strike && !last_strike)
+            task.strikes++;
         job_requeue(self, task, TASK_IS_GRANTED);
         return;
     }
@@ -181,7 +184,7 @@ static void take_result(grant *from, const Result *result, result_sink sink)
     const span *open = spans_find(&from->open, result->task);
     if (!open)
         return;
-    span task = {result->task, 1, open->failures, open->losses};
+    span task = span_task(*open, result->task);
     spans_move(&from->open, task, NULL);
     settle(from->job, job_ensure_tally(from->job, from->runner), task, result, sink);
 }
@@ -225,7 +228,7 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
     spans_auto started = take_open(expired, &expired->started);
     for (uint32_t i = 0; i < expired->open.length; i++) {
         span unknown = expired->open.at[i];
-        unknown.losses |= SPAN_WARY;
+        unknown.was_in_lost_grant = true;
         if (self->state.plan->once)
             spans_add(&started, unknown);
         else
@@ -235,6 +238,5 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
     job_close_grant(self, expired);
     for (uint32_t i = 0; i < started.length; i++)
         for (span task = started.at[i]; task.count; task.first++, task.count--)
-            lose(self, (span){task.first, 1, task.failures, task.losses}, witness,
-                 !record->blameless, sink);
+            lose(self, span_task(task, task.first), witness, !record->blameless, sink);
 }
