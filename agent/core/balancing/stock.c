@@ -19,7 +19,7 @@ static bool is_choosy(const job *job)
 static bool may_go_ahead(const Plan *plan, const spans *tasks)
 {
     return !plan->once && !plan->max_running && !plan->halt_failures &&
-           !resources_are_wide(plan->needs) && !tasks->at[0].losses;
+           !resources_are_wide(plan->needs) && !span_met_fault(tasks->at[0]);
 }
 
 static double next_size(const stock *self, const home_job *held)
