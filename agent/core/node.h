@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/balancing/balancer.h"
+#include "core/base/shelves.h"
 #include "core/settings.h"
 
 typedef struct node node;
@@ -56,11 +57,6 @@ typedef struct {
     int64_t until_us;
     const char *address;
 } event;
-
-static inline bool shelf_is_restored(Shelf shelf)
-{
-    return shelf <= SHELF__JOB || shelf >= SHELF__INPUTS;
-}
 
 node *node_new(const settings *settings, int64_t now_us);
 void node_destroy(node *self);

@@ -1,5 +1,7 @@
 #include "sim/pool/disk.h"
 
+#include "core/base/shelves.h"
+
 /* One for both trees, and counted. */
 typedef struct {
     Item item;
@@ -119,9 +121,12 @@ static void apply(GTree *tree, const pending *queued)
         erase(tree, item, item_at(change->shelf, change->log, change->job, change->last_key));
     } else if (change->kind != STORE_ERASE_ENVIRONMENT) { /* a simulated recipe has none */
         job_key last_job = change->kind == STORE_ERASE_JOB ? change->job : UINT64_MAX;
-        for (Shelf shelf = SHELF__LOG; shelf <= SHELF__INPUTS; shelf++)
-            erase(tree, item_at(shelf, change->log, change->job, 0),
-                  item_at(shelf, change->log, last_job, UINT64_MAX));
+        for (unsigned i = 0; i < shelf__descriptor.n_values; i++) {
+            Shelf shelf = (Shelf)shelf__descriptor.values[i].value;
+            if (shelf_is_in_log(shelf))
+                erase(tree, item_at(shelf, change->log, change->job, 0),
+                      item_at(shelf, change->log, last_job, UINT64_MAX));
+        }
     }
 }
 
@@ -220,8 +225,8 @@ static GPtrArray *page(const disk *self, const cargo_order *order, guint most, u
     GPtrArray *items = disk_items(self, false);
     for (guint i = items->len; i-- > 0;) {
         const Item *item = items->pdata[i];
-        if (item->shelf < SHELF__JOB || item->log != order->log || item->version <= order->after ||
-            item->version > order->through)
+        if (!shelf_is_in_snapshot(item->shelf) || item->log != order->log ||
+            item->version <= order->after || item->version > order->through)
             g_ptr_array_remove_index_fast(items, i);
     }
     g_ptr_array_sort(items, by_version);

@@ -188,9 +188,10 @@ void world_boot(world *self, machine *at, const machine *seed)
     at->node = node_new(&told, machine_clock_us(at, self->now_us));
     parcels_restore(self, at);
     g_autoptr(GPtrArray) items = at->disk ? disk_items(at->disk, true) : g_ptr_array_new();
-    for (guint i = 0; i < items->len; i++)
-        if (shelf_is_restored(((Item *)items->pdata[i])->shelf))
-            world_step(self, at, &(event){EVENT_RESTORE, .item = items->pdata[i]});
+    for (size_t turn = 0; turn < RESTORED_SHELVES; turn++)
+        for (guint i = 0; i < items->len; i++)
+            if (((Item *)items->pdata[i])->shelf == shelves_in_restore_order[turn])
+                world_step(self, at, &(event){EVENT_RESTORE, .item = items->pdata[i]});
     world_step(self, at, &(event){.kind = EVENT_RESUME});
 }
 

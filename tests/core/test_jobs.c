@@ -237,7 +237,8 @@ static bool keeps_recipe_or_results(const story *pool, uint32_t agent)
     g_autoptr(GPtrArray) items = disk_items(story_agent(pool, agent)->disk, false);
     for (guint i = 0; i < items->len; i++) {
         const Item *item = items->pdata[i];
-        if (item->shelf > SHELF__JOB || memmem(item->body.data, item->body.len, "simulated", 9))
+        if (shelf_is_job_content(item->shelf) ||
+            memmem(item->body.data, item->body.len, "simulated", 9))
             return true;
     }
     return false;

@@ -94,7 +94,9 @@ static shortfall check_job(const facts *facts, job_key key)
 static shortfall check_item(const facts *facts, const machine *at, const Item *item,
                             uint32_t checkpoint_entries)
 {
-    uint64_t length = item->shelf > SHELF__LOG ? history_length(facts->history, item->log) : 0;
+    /* A former keeper still remembers its term and its vote. */
+    bool keeps_data = shelf_is_in_log(item->shelf) && item->shelf != SHELF__LOG;
+    uint64_t length = keeps_data ? history_length(facts->history, item->log) : 0;
     if (!length)
         return NONE;
     const Keepers *keepers = history_keepers(facts->history, item->log, length);
@@ -103,7 +105,7 @@ static shortfall check_item(const facts *facts, const machine *at, const Item *i
         return (shortfall){7, "a former keeper still has its copy"};
     if (item->shelf == SHELF__ENTRY && item->key + checkpoint_entries <= length)
         return (shortfall){7, "a log is not compacted"};
-    if (item->shelf > SHELF__JOB && facts->jobs[item->job].removed)
+    if (shelf_is_job_content(item->shelf) && facts->jobs[item->job].removed)
         return (shortfall){7, "a removed job is still on disk"};
     return NONE;
 }

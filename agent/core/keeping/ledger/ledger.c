@@ -1,5 +1,6 @@
 #include "core/keeping/ledger/ledger.h"
 
+#include "core/base/shelves.h"
 #include "core/keeping/ledger/rules.h"
 #include "core/keeping/ledger/transitions.h"
 
@@ -268,7 +269,7 @@ void ledger_receive(ledger *self, const Item *item)
 {
     if (item->shelf == SHELF__JOB)
         g_ptr_array_add(self->staged, g_bytes_new(item->body.data, item->body.len));
-    if (item->shelf <= SHELF__JOB || item->shelf == SHELF__COST)
+    if (!shelf_is_job_content(item->shelf))
         return;
     shelve(self, item->shelf, item->job, item->key, item->version,
            g_bytes_new(item->body.data, item->body.len));
