@@ -164,12 +164,12 @@ static void deliver(node *self, const Message *message)
 
 static void record(node *self, const event *asked)
 {
-    home *home = logs_home(self->logs, asked->log);
+    home *home = logs_home(self->logs, asked->proposed.log);
     if (home)
-        home_record(home, asked->call, asked->record);
+        home_record(home, asked->call, asked->proposed.record);
     else
         context_emit(&self->context,
-                     (effect){EFFECT_REPLY, .reply = {asked->call, asked->log, false}});
+                     (effect){EFFECT_REPLY, .reply = {asked->call, asked->proposed.log, false}});
 }
 
 static void adopt(node *self, log_id log)
@@ -192,17 +192,18 @@ static void leave(node *self)
 static void on_parcel_event(context *core, const event *news)
 {
     if (news->kind == EVENT_PULLED)
-        supply_on_pulled(core->supply, news->parcel.id, news->verdict);
+        supply_on_pulled(core->supply, news->pulled.parcel.id, news->pulled.verdict);
     else if (news->kind == EVENT_SPOILT)
         depot_lose(core->depot, news->parcel.id);
     else if (news->kind == EVENT_STOCKED)
         depot_stock(core->depot, news->parcel);
     else if (news->kind == EVENT_CRAMPED)
         depot_shed(core->depot, news->bytes);
-    else if (news->last)
-        depot_unreserve(core->depot, news->job);
+    else if (news->offered.last)
+        depot_unreserve(core->depot, news->offered.job);
     else
-        depot_reserve(core->depot, news->job, news->parcel.id ? &news->parcel : NULL);
+        depot_reserve(core->depot, news->offered.job,
+                      news->offered.parcel.id ? &news->offered.parcel : NULL);
 }
 
 /* Only the agents that this one deals with see its load, and the others must not go on thinking it
@@ -254,10 +255,10 @@ effects node_step(node *self, int64_t now_us, const event *event)
         deliver(self, event->message);
         break;
     case EVENT_ENDED:
-        runner_on_ended(self->runner, event->slot, event->result);
+        runner_on_ended(self->runner, event->ended.slot, event->ended.result);
         break;
     case EVENT_FETCHED:
-        copies_on_fetched(logs_copies(self->logs), event->blob, event->verdict);
+        copies_on_fetched(logs_copies(self->logs), event->fetched.blob, event->fetched.verdict);
         break;
     case EVENT_DAMAGED:
         logs_on_damaged(self->logs, event->damaged);

@@ -11,51 +11,68 @@
 
 typedef struct node node;
 
+/* Each kind names the arm of the event's union that it uses, if it uses one. */
+typedef enum {
+    EVENT_TICK,
+    EVENT_RESTORE, /* `item`; by shelves_in_restore_order, before all events but EVENT_STOCKED */
+    EVENT_RESUME,  /* after the last of them */
+    EVENT_MESSAGE, /* `message`, from wire_unpack */
+    EVENT_ENDED,   /* `ended`: an attempt has */
+    EVENT_FETCHED, /* `fetched`: how an EFFECT_FETCH went */
+    EVENT_DAMAGED, /* `damaged`: this agent has no sound copy of that blob */
+    EVENT_STOCKED, /* `parcel` is here */
+    EVENT_OFFERED, /* `offered`: a job is being submitted here, or no longer is */
+    EVENT_CRAMPED, /* `bytes` more are wanted on the disk */
+    EVENT_SPOILT,  /* `parcel` is no longer here */
+    EVENT_PULLED,  /* `pulled`: how an EFFECT_PULL went */
+    EVENT_OPEN,    /* which log takes new jobs here? */
+    EVENT_RECORD,  /* `proposed`: a user's submit or order */
+    EVENT_ADOPT,   /* `log`: become its only voter */
+    EVENT_FORGET,  /* `agent` is gone for good */
+    EVENT_CROWDED, /* `cores`: of its slots, those that other work has used since the last */
+    EVENT_AWAY,    /* `until_us`: start no task before then */
+    EVENT_MEET,    /* `address`: join whoever has it */
+    EVENT_MOVED,   /* `address`: this agent's, from now on */
+    EVENT_LEAVE,   /* take no more work, and hand over */
+    EVENT_STOP,    /* the last event */
+} event_kind;
+
 typedef struct {
-    enum {
-        EVENT_TICK,
-        EVENT_RESTORE, /* `item`; each that shelf_is_restored, in order, before all but
-                          EVENT_STOCKED */
-        EVENT_RESUME,  /* after the last of them */
-        EVENT_MESSAGE, /* `message`, from wire_unpack */
-        EVENT_ENDED,   /* `slot`, `result` */
-        EVENT_FETCHED, /* `blob`, `verdict` */
-        EVENT_DAMAGED, /* `damaged`: this agent has no sound copy of that blob */
-        EVENT_STOCKED, /* `parcel` is here */
-        EVENT_OFFERED, /* `job` is being submitted, maybe with `parcel`; or with `last`, no longer
-                        */
-        EVENT_CRAMPED, /* `bytes` more are wanted on the disk */
-        EVENT_SPOILT,  /* `parcel` is no longer here */
-        EVENT_PULLED,  /* `parcel`, `verdict` */
-        EVENT_OPEN,    /* `call`: which log takes new jobs here? */
-        EVENT_RECORD,  /* `call`, `log`, `record`: a user's submit or order */
-        EVENT_ADOPT,   /* `log`: become its only voter */
-        EVENT_FORGET,  /* `agent` is gone for good */
-        EVENT_CROWDED, /* `cores`: of its slots, those that other work has used since the last */
-        EVENT_AWAY,    /* `until_us`: start no task before then */
-        EVENT_MEET,    /* `address`: join whoever has it */
-        EVENT_MOVED,   /* `address`: this agent's, from now on */
-        EVENT_LEAVE,   /* take no more work, and hand over */
-        EVENT_STOP,    /* the last event */
-    } kind;
-    const Item *item;
-    const Message *message;
-    uint32_t slot;
-    const Result *result;
-    uint64_t blob;
-    const Blob *damaged;
-    parcel parcel;
-    pull_verdict verdict;
-    job_key job;
-    bool last;
-    uint64_t bytes;
-    uint64_t call;
-    log_id log;
-    agent_id agent;
-    const Record *record;
-    double cores;
-    int64_t until_us;
-    const char *address;
+    event_kind kind;
+    uint64_t call; /* comes back in the EFFECT_REPLY to an EVENT_OPEN or an EVENT_RECORD */
+    union {
+        const Item *item;
+        const Message *message;
+        struct {
+            uint32_t slot;
+            const Result *result;
+        } ended;
+        struct {
+            uint64_t blob;
+            pull_verdict verdict;
+        } fetched;
+        const Blob *damaged;
+        parcel parcel;
+        struct {
+            job_key job;
+            parcel parcel; /* one of the job's inputs, unless its id is 0 */
+            bool last;     /* the submission is over */
+        } offered;
+        uint64_t bytes;
+        struct {
+            parcel parcel;
+            pull_verdict verdict;
+        } pulled;
+        struct {
+            log_id log;
+            const Record *record;
+        } proposed;
+        log_id log;
+        agent_id agent;
+        double cores;
+        int64_t until_us;
+        const char *address;
+    };
 } event;
 
 node *node_new(const settings *settings, int64_t now_us);

@@ -73,7 +73,7 @@ static void delivery_is_due(void *owner, uint64_t word G_GNUC_UNUSED)
 static void stepped(void *owner, machine *at, const event *event, effects caused)
 {
     ordeal *self = owner;
-    if (event->message && self->journal.level == TRACE_MESSAGES)
+    if (event->kind == EVENT_MESSAGE && self->journal.level == TRACE_MESSAGES)
         journal_note_message(&self->journal, at, "hears", event->message);
     facts_on_step(self->facts, at, event, caused);
     album_on_step(self->journal.album, at);
@@ -98,7 +98,7 @@ static void adopt_stranded_logs(ordeal *self, machine *at)
             continue;
         journal_note(&self->journal, at, "adopts %x", (uint16_t)copy->log);
         self->journal.counts[COUNT_ADOPTIONS]++;
-        world_step(self->journal.world, at, &(event){EVENT_ADOPT, .log = copy->log});
+        world_step(self->journal.world, at, &(event){.kind = EVENT_ADOPT, .log = copy->log});
     }
 }
 

@@ -235,7 +235,7 @@ static void act(users *self, errand *job)
     if (!job->log && job->makes_files)
         job->plan.submitter = choose_agent(self, 0)->identity->id;
     if (!job->log)
-        world_step(self->world, at, &(event){EVENT_OPEN, .call = job->call});
+        world_step(self->world, at, &(event){.kind = EVENT_OPEN, .call = job->call});
     else if (job->rows < job->plan.total)
         submit_part(self, job, at);
     else if (!submitted)

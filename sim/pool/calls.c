@@ -9,7 +9,9 @@ void world_record(world *self, machine *at, uint64_t call, log_id log, const voi
 {
     Record wrapped = RECORD__INIT;
     wire_set_body(&wrapped, body);
-    world_step(self, at, &(event){EVENT_RECORD, .call = call, .log = log, .record = &wrapped});
+    world_step(
+        self, at,
+        &(event){.kind = EVENT_RECORD, .call = call, .proposed = {.log = log, .record = &wrapped}});
 }
 
 Submit world_part(job_key job, const Plan *plan)

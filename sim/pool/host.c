@@ -165,9 +165,10 @@ void host_on_copy(world *self, machine *at, const blob_effect *copy)
     bool fetched = source && source->node && has_blob(source, copy->blob.id);
     if (fetched)
         disk_add_blob(at->disk, &copy->blob);
-    world_step(self, at,
-               &(event){EVENT_FETCHED, .blob = copy->blob.id,
-                        .verdict = fetched ? PULL_DONE : PULL_FAILED});
+    world_step(
+        self, at,
+        &(event){.kind = EVENT_FETCHED,
+                 .fetched = {.blob = copy->blob.id, .verdict = fetched ? PULL_DONE : PULL_FAILED}});
 }
 
 void host_perform(world *self, machine *at, const effect *asked)

@@ -25,7 +25,7 @@ void parcels_check(const machine *at, const Inputs *inputs)
 void parcels_restore(world *self, machine *at)
 {
     FOR_EACH_VALUE (parcel, each, at->parcels)
-        world_step(self, at, &(event){EVENT_STOCKED, .parcel = *each});
+        world_step(self, at, &(event){.kind = EVENT_STOCKED, .parcel = *each});
 }
 
 /* When the last byte arrives, or 0 if the source is busy. */
@@ -74,14 +74,15 @@ void parcels_on_pulled(world *self, machine *at, haul made)
         source->sent_bytes += made.wanted.name.size_bytes;
     }
     world_step(self, at,
-               &(event){EVENT_PULLED, .parcel = made.wanted.name, .verdict = made.verdict});
+               &(event){.kind = EVENT_PULLED,
+                        .pulled = {.parcel = made.wanted.name, .verdict = made.verdict}});
 }
 
 void world_offer(world *self, machine *at, job_key job, parcel name)
 {
     put(at, name);
-    world_step(self, at, &(event){EVENT_OFFERED, .parcel = name, .job = job});
-    world_step(self, at, &(event){EVENT_STOCKED, .parcel = name});
+    world_step(self, at, &(event){.kind = EVENT_OFFERED, .offered = {.parcel = name, .job = job}});
+    world_step(self, at, &(event){.kind = EVENT_STOCKED, .parcel = name});
 }
 
 /* Returns the packed Inputs. */
@@ -129,5 +130,5 @@ void world_seal(world *self, machine *at, uint64_t call, log_id log, job_key job
     seal.first = tasks + 1;
     seal.seals = true;
     world_record(self, at, call, log, &seal);
-    world_step(self, at, &(event){EVENT_OFFERED, .job = job, .last = true});
+    world_step(self, at, &(event){.kind = EVENT_OFFERED, .offered = {.job = job, .last = true}});
 }

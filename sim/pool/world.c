@@ -191,7 +191,7 @@ void world_boot(world *self, machine *at, const machine *seed)
     for (size_t turn = 0; turn < RESTORED_SHELVES; turn++)
         for (guint i = 0; i < items->len; i++)
             if (((Item *)items->pdata[i])->shelf == shelves_in_restore_order[turn])
-                world_step(self, at, &(event){EVENT_RESTORE, .item = items->pdata[i]});
+                world_step(self, at, &(event){.kind = EVENT_RESTORE, .item = items->pdata[i]});
     world_step(self, at, &(event){.kind = EVENT_RESUME});
 }
 
@@ -224,7 +224,7 @@ static void play(world *self, machine *at, agenda_event next)
         wire_auto Message *message = wire_unpack_bytes(&message__descriptor, next.pointer);
         g_assert(message || self->expects_garbage);
         if (message)
-            world_step(self, at, &(event){EVENT_MESSAGE, .message = message});
+            world_step(self, at, &(event){.kind = EVENT_MESSAGE, .message = message});
     } else if (kind == DUE_TICK && self->now_us >= at->tick_us) {
         at->tick_us = NEVER;
         world_step(self, at, &(event){.kind = EVENT_TICK});
@@ -234,7 +234,9 @@ static void play(world *self, machine *at, agenda_event next)
         host_on_attempt(self, at, next.word);
     } else if (kind == DUE_ENDED) {
         const Result *result = next.pointer;
-        world_step(self, at, &(event){EVENT_ENDED, .slot = result->task, .result = result});
+        world_step(
+            self, at,
+            &(event){.kind = EVENT_ENDED, .ended = {.slot = result->task, .result = result}});
     } else if (kind == DUE_COPY) {
         host_on_copy(self, at, next.pointer);
     } else if (kind == DUE_PULL) {

@@ -5,7 +5,8 @@ static void crowd(story *pool, uint32_t agent, double cores, int64_t for_us)
 {
     for (; for_us > 0; for_us -= 2 * SECOND) {
         story_pass(pool, 2 * SECOND);
-        world_step(pool->world, story_agent(pool, agent), &(event){EVENT_CROWDED, .cores = cores});
+        world_step(pool->world, story_agent(pool, agent),
+                   &(event){.kind = EVENT_CROWDED, .cores = cores});
     }
     story_pass(pool, 100 * MS);
 }
@@ -82,9 +83,9 @@ START_TEST(an_agent_that_goes_away_finishes_its_task_and_returns_on_time)
     job_key sweep = story_submit(pool, (uint32_t)_i, 200);
     story_pass(pool, 500 * MS);
     machine *owned = story_agent(pool, 1);
-    world_step(
-        pool->world, owned,
-        &(event){EVENT_AWAY, .until_us = machine_clock_us(owned, story_now_us(pool)) + MINUTE});
+    world_step(pool->world, owned,
+               &(event){.kind = EVENT_AWAY,
+                        .until_us = machine_clock_us(owned, story_now_us(pool)) + MINUTE});
     story_pass(pool, 59 * SECOND);
     ck_assert_uint_eq(story_starts_on(pool, sweep, 1), 1);
     STORY_AWAIT(pool, 5 * SECOND, story_starts_on(pool, sweep, 1) > 1);

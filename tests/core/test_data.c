@@ -129,7 +129,8 @@ START_TEST(a_keeper_that_is_recruited_later_gets_the_inputs_too)
     for (uint32_t lost = 0; lost < 3; lost++) {
         story_crash(pool, lost);
         machine *added = story_add(pool, 1, 10 + lost);
-        world_step(pool->world, added, &(event){EVENT_MEET, .address = lost == 0 ? "a1" : "a3"});
+        world_step(pool->world, added,
+                   &(event){.kind = EVENT_MEET, .address = lost == 0 ? "a1" : "a3"});
         story_pass(pool, 20 * SECOND);
         ck_assert(machine_holds(added, common));
     }

@@ -223,7 +223,7 @@ START_TEST(without_a_majority_a_job_waits_until_it_is_adopted)
     guint before = pool->starts->len;
     story_pass(pool, MINUTE);
     ck_assert(!story_job(pool, sweep) && pool->starts->len == before);
-    tell(pool, heir, (event){EVENT_ADOPT, .log = log});
+    tell(pool, heir, (event){.kind = EVENT_ADOPT, .log = log});
     ck_assert(job_has_succeeded(story_finish(pool, sweep)));
 
     story_boot(pool, 0);

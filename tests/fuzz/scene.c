@@ -53,7 +53,8 @@ static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *
 static void stepped(void *owner G_GNUC_UNUSED, machine *at G_GNUC_UNUSED, const event *event,
                     effects caused)
 {
-    g_assert(!event->message || event->message->protocol == PROTOCOL_VERSION || !caused.count);
+    g_assert(event->kind != EVENT_MESSAGE || event->message->protocol == PROTOCOL_VERSION ||
+             !caused.count);
 }
 
 static void pass(scene *self, int64_t until_us)

@@ -80,7 +80,8 @@ static void record(pending *self, const void *body)
 {
     Record wrapped = RECORD__INIT;
     wire_set_body(&wrapped, body);
-    pending_step(self, (event){EVENT_RECORD, .log = self->call->log, .record = &wrapped});
+    pending_step(self, (event){.kind = EVENT_RECORD,
+                               .proposed = {.log = self->call->log, .record = &wrapped}});
 }
 
 void serve_submit(pending *self, const replica *copy)
@@ -177,7 +178,7 @@ void serve_adopt(pending *self)
     } else if (voters_have_quorum(raft_keepers(copy->raft), node_members(host->node))) {
         pending_refuse(self, "a majority of the job's keepers is up, so it needs no adopting");
     } else {
-        agent_step(host, &(event){EVENT_ADOPT, .log = copy->log});
+        agent_step(host, &(event){.kind = EVENT_ADOPT, .log = copy->log});
         pending_answer(self);
     }
 }
@@ -197,7 +198,8 @@ void enforce_retention(agent *host)
             Record removal = RECORD__INIT;
             wire_set_body(&removal, &order);
             if (retention_removes(each, before_us))
-                agent_step(host, &(event){EVENT_RECORD, .log = copy->log, .record = &removal});
+                agent_step(host, &(event){.kind = EVENT_RECORD,
+                                          .proposed = {.log = copy->log, .record = &removal}});
         }
     }
 }

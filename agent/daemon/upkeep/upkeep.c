@@ -29,7 +29,8 @@ struct upkeep {
 
 static void stay_away(upkeep *self, int64_t for_us)
 {
-    agent_step(self->host, &(event){EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
+    agent_step(self->host,
+               &(event){.kind = EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
 }
 
 upkeep *upkeep_new(agent *host)
@@ -78,13 +79,13 @@ static void review_address(upkeep *self, const char *newcomer)
         return;
     say("%s is now at %s", self->host->identity->name, better);
     relay_set_address(self->host->relay, better);
-    agent_step(self->host, &(event){EVENT_MOVED, .address = better});
+    agent_step(self->host, &(event){.kind = EVENT_MOVED, .address = better});
 }
 
 void upkeep_meet(upkeep *self, const char *address)
 {
     review_address(self, address);
-    agent_step(self->host, &(event){EVENT_MEET, .address = address});
+    agent_step(self->host, &(event){.kind = EVENT_MEET, .address = address});
 }
 
 static void review_trouble(upkeep *self)
@@ -127,8 +128,9 @@ void upkeep_tick(upkeep *self)
         return;
     self->round_us = clock_now_us() + ROUND_US;
     if (host->options->yields)
-        agent_step(host, &(event){EVENT_CROWDED, .cores = crowd_sample(
-                                                     &self->crowd, host->options->capacity.cpus)});
+        agent_step(host,
+                   &(event){.kind = EVENT_CROWDED,
+                            .cores = crowd_sample(&self->crowd, host->options->capacity.cpus)});
     review_trouble(self);
     database_check_not_deleted(store_database(host->store));
     log_file_trim(self->log_path);

@@ -248,13 +248,13 @@ static void follow(history *self, const machine *at, const replica *copy, bool b
 
 void history_on_step(history *self, const machine *at, const event *event, effects caused)
 {
-    const Item *item = event->item;
+    const Item *item = event->kind == EVENT_RESTORE ? event->item : NULL;
     if (item && item->shelf == SHELF__ENTRY)
         hold(self, at, item->log, item->key, g_bytes_new(item->body.data, item->body.len));
     for (const effect *each = caused.at; each != caused.at + caused.count; each++)
         if (effect_puts(each, SHELF__ENTRY))
             hold(self, at, each->store.log, each->store.key, g_bytes_ref(each->store.body));
-    const Message *heard = event->message;
+    const Message *heard = event->kind == EVENT_MESSAGE ? event->message : NULL;
     bool by_snapshot = heard && heard->body_case == MESSAGE__BODY_RAFT &&
                        heard->raft->body_case == RAFT__BODY_SNAPSHOT;
     const GPtrArray *replicas = logs_all(node_logs(at->node));
