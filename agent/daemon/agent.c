@@ -81,13 +81,13 @@ void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed)
 void agent_on_ended(void *owner, uint32_t slot, const Result *result)
 {
     Result *copy = wire_copy(result);
-    enqueue(owner, (event){EVENT_ENDED, .slot = slot, .result = copy}, copy);
+    enqueue(owner, (event){.kind = EVENT_ENDED, .ended = {.slot = slot, .result = copy}}, copy);
 }
 
 void agent_on_kept(void *owner, uint64_t blob, bool kept)
 {
-    agent_post(owner,
-               (event){EVENT_FETCHED, .blob = blob, .verdict = kept ? PULL_DONE : PULL_BUSY});
+    agent_post(owner, (event){.kind = EVENT_FETCHED,
+                              .fetched = {.blob = blob, .verdict = kept ? PULL_DONE : PULL_BUSY}});
 }
 
 void agent_on_damaged(agent *self, const Blob *blob)

@@ -21,7 +21,8 @@ static void on_admitted(void *data, const GArray *names, int failure)
     }
     for (guint i = 0; i < names->len; i++)
         agent_post(host, (event){EVENT_STOCKED, .parcel = g_array_index(names, parcel, i)});
-    agent_post(host, (event){EVENT_OFFERED, .job = offer->job, .last = offer->last});
+    agent_post(host,
+               (event){.kind = EVENT_OFFERED, .offered = {.job = offer->job, .last = offer->last}});
     self->answer.agent = host->identity->id;
     pending_answer(self);
 }
@@ -33,7 +34,8 @@ void serve_offer(pending *self)
     for (size_t i = 0; i < offer->n_parcels; i++) {
         parcel name = parcel_of(offer->parcels[i]);
         g_array_append_val(names, name);
-        agent_post(self->host, (event){EVENT_OFFERED, .job = offer->job, .parcel = name});
+        agent_post(self->host,
+                   (event){.kind = EVENT_OFFERED, .offered = {.job = offer->job, .parcel = name}});
     }
     uint64_t free_bytes = 0;
     uint64_t wanted_bytes =

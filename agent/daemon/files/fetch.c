@@ -25,7 +25,8 @@ static void abandon(const blob_fetch *self, pull_verdict verdict)
         g_autofree char *path = blobs_arrival_path(self->host->blobs, &self->blob, stream);
         unlink(path);
     }
-    agent_post(self->host, (event){EVENT_FETCHED, .blob = self->blob.id, .verdict = verdict});
+    agent_post(self->host, (event){.kind = EVENT_FETCHED,
+                                   .fetched = {.blob = self->blob.id, .verdict = verdict}});
 }
 
 static void next_stream(void *data, pull_verdict verdict)
@@ -56,8 +57,8 @@ void fetch_blob(agent *host, const blob_effect *wanted)
     else if (is_own && blobs_has_spooled(host->blobs, &wanted->blob))
         blobs_keep(host->blobs, &wanted->blob, false, agent_on_kept, host);
     else if (is_own)
-        agent_post(host,
-                   (event){.kind = EVENT_FETCHED, .blob = wanted->blob.id, .verdict = PULL_LOST});
+        agent_post(host, (event){.kind = EVENT_FETCHED,
+                                 .fetched = {.blob = wanted->blob.id, .verdict = PULL_LOST}});
     else
         next_stream(g_memdup2(&(blob_fetch){host, wanted->blob, source, 0}, sizeof(blob_fetch)),
                     blobs_fits(host->blobs, &wanted->blob) ? PULL_DONE : PULL_NO_ROOM);
@@ -65,7 +66,7 @@ void fetch_blob(agent *host, const blob_effect *wanted)
 
 static void report(agent *host, parcel name, pull_verdict verdict)
 {
-    agent_post(host, (event){EVENT_PULLED, .parcel = name, .verdict = verdict});
+    agent_post(host, (event){.kind = EVENT_PULLED, .pulled = {.parcel = name, .verdict = verdict}});
 }
 
 static void on_admitted(void *host, const GArray *names, int failure)
