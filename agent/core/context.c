@@ -54,7 +54,7 @@ static send_effect *send_message(context *self, agent_id to, const char *address
                         .address = g_strdup(address),
                         .bytes = wire_pack(&message),
                         .body = message.body_case};
-    context_emit(self, (effect){EFFECT_SEND, .send = send});
+    context_emit(self, (effect){.kind = EFFECT_SEND, .send = send});
     return &g_array_index(self->effects, effect, self->effects->len - 1).send;
 }
 
@@ -72,7 +72,7 @@ send_effect *context_send(context *self, const member *to, const void *body)
 
 void context_store(context *self, store_effect change)
 {
-    context_emit(self, (effect){EFFECT_STORE, .store = change});
+    context_emit(self, (effect){.kind = EFFECT_STORE, .store = change});
 }
 
 void context_put(context *self, store_effect place, const void *message)

@@ -168,8 +168,8 @@ static void record(node *self, const event *asked)
     if (home)
         home_record(home, asked->call, asked->proposed.record);
     else
-        context_emit(&self->context,
-                     (effect){EFFECT_REPLY, .reply = {asked->call, asked->proposed.log, false}});
+        context_emit(&self->context, (effect){.kind = EFFECT_REPLY,
+                                              .reply = {asked->call, asked->proposed.log, false}});
 }
 
 static void adopt(node *self, log_id log)
@@ -301,7 +301,9 @@ effects node_step(node *self, int64_t now_us, const event *event)
         gossip_farewell(self->gossip);
         break;
     }
-    return (effects){(effect *)(void *)core->effects->data, core->effects->len, core->tick_us};
+    return (effects){.at = (effect *)(void *)core->effects->data,
+                     .count = core->effects->len,
+                     .tick_us = core->tick_us};
 }
 
 const members *node_members(const node *self)

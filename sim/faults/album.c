@@ -34,7 +34,10 @@ album *album_new(const world *pool, chronicle *told)
         chronicle_add_agent(told, each->name, each->capacity->cpus, 1);
     }
     album *self = g_new(album, 1);
-    *self = (album){pool, told, onlooker_new(told, world_size(pool)), g_hash_table_new(NULL, NULL),
+    *self = (album){.world = pool,
+                    .told = told,
+                    .onlooker = onlooker_new(told, world_size(pool)),
+                    .givers = g_hash_table_new(NULL, NULL),
                     .stints = g_array_new(FALSE, FALSE, sizeof(stint))};
     return self;
 }
@@ -93,7 +96,7 @@ void album_set_ailment(album *self, const machine *at, const char *what)
         return;
     uint32_t index = at ? at->index : LINKS;
     close_ailment(self, index, now_s(self));
-    self->ailments[index] = (ailment){g_strdup(what), now_s(self)};
+    self->ailments[index] = (ailment){.what = g_strdup(what), .since_s = now_s(self)};
 }
 
 void album_add_fault(album *self, uint32_t index, int64_t until_us, const char *what)

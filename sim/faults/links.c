@@ -31,8 +31,9 @@ void links_partition(links *self, const machine *around, int64_t until_us)
     uint32_t ways = rng_chance(self->random, 0.5)
                         ? 3
                         : 1 + rng_below(self->random, 2); /* bit 0 is outwards, bit 1 inwards */
-    link_cut cut = {until_us,
-                    rng_chance(self->random, 0.25) ? (50 + rng_below(self->random, 1500)) * MS : 0};
+    link_cut cut = {
+        .until_us = until_us,
+        .flap_us = rng_chance(self->random, 0.25) ? (50 + rng_below(self->random, 1500)) * MS : 0};
     for (uint32_t i = 0; i < MAX_MACHINES; i++)
         for (uint32_t j = 0; j < MAX_MACHINES; j++)
             if ((ways & inside >> i & outside >> j & 1) ||

@@ -50,9 +50,10 @@ static void become(mishaps *self, const machine *at, condition condition, const 
 {
     bool lasts = condition == WELL || condition == GONE;
     bool drains = condition == LEAVING || condition == STOPPING;
-    self->patients[at->index] = (patient){condition, lasts    ? NEVER
-                                                     : drains ? now_us(self) + 1
-                                                              : in_a_while_us(self)};
+    self->patients[at->index] = (patient){.condition = condition,
+                                          .until_us = lasts    ? NEVER
+                                                      : drains ? now_us(self) + 1
+                                                               : in_a_while_us(self)};
     album_set_ailment(self->journal->album, at, condition == WELL ? NULL : news);
     if (news)
         journal_note(self->journal, at, "%s", news);
@@ -78,10 +79,14 @@ mishaps *mishaps_new(history *history, links *links, bool calm, int64_t storm_us
     static const uint32_t sizes[] = {1, 2, 2, 3, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 7};
     rng *random = links->random;
     mishaps *self = g_new(mishaps, 1);
-    *self = (mishaps){links->journal, links->journal->world,
-                      random,         history,
-                      links,          calm,
-                      storm_us,       .gap_us = storm_us / (2 + rng_below(random, calm ? 2 : 14))};
+    *self = (mishaps){.journal = links->journal,
+                      .world = links->journal->world,
+                      .random = random,
+                      .history = history,
+                      .links = links,
+                      .calm = calm,
+                      .storm_us = storm_us,
+                      .gap_us = storm_us / (2 + rng_below(random, calm ? 2 : 14))};
     self->next_us = rng_below(random, (uint32_t)self->gap_us);
     uint32_t size = sizes[rng_below(random, G_N_ELEMENTS(sizes))];
     uint32_t hosts = rng_chance(random, 0.6) ? size : 1 + rng_below(random, size);

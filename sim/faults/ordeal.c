@@ -111,7 +111,8 @@ static shortfall what_is_wanting(const ordeal *self, bool out_of_time)
         found = ending_shortfall(self->facts, self->checkpoint_entries);
     if (found.promise || (mended && answered))
         return found;
-    return (shortfall){2, mended ? "a user has had no answer" : "an agent has not drained"};
+    return (shortfall){.promise = 2,
+                       .reason = mended ? "a user has had no answer" : "an agent has not drained"};
 }
 
 /* True once the run is over. The time allowed lets one slot do every attempt of every task. */
@@ -181,7 +182,8 @@ static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], chro
     bool calm = rng_chance(random, 0.1);
     counts[COUNT_CALM_RUNS] += calm;
 
-    self.journal = (journal){world, level, counts, NULL, NULL};
+    self.journal =
+        (journal){.world = world, .level = level, .counts = counts, .breach = NULL, .album = NULL};
     self.links = (links){.journal = &self.journal, .random = random};
     self.look_us = self.storm_us = draw_storm_us(random);
     self.facts = facts_new(&self.journal, calm);

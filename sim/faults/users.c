@@ -84,14 +84,14 @@ static errand draw_errand(rng *random, job_key key, int64_t period_us)
 {
     bool brief = rng_chance(random, 0.4);
     uint32_t total = 1 + rng_below(random, brief ? MOST_TASKS : 5);
-    return (errand){key,
-                    draw_plan(random, key, total),
-                    brief ? (1 + rng_below(random, 60)) * MS
-                          : 1 + rng_below(random, (uint32_t)period_us / 2),
-                    rng_chance(random, 0.35) ? 0.3 : 0,
-                    rng_chance(random, 0.35) ? 0.4 : 0,
-                    rng_chance(random, 0.3) ? 1 + total / 3 : total,
-                    draw_orders(random),
+    return (errand){.key = key,
+                    .plan = draw_plan(random, key, total),
+                    .task_us = brief ? (1 + rng_below(random, 60)) * MS
+                                     : 1 + rng_below(random, (uint32_t)period_us / 2),
+                    .failing = rng_chance(random, 0.35) ? 0.3 : 0,
+                    .wordy = rng_chance(random, 0.35) ? 0.4 : 0,
+                    .part_rows = rng_chance(random, 0.3) ? 1 + total / 3 : total,
+                    .orders = draw_orders(random),
                     .due_us = rng_below(random, (uint32_t)period_us >> (key == 1 ? 3 : 0))};
 }
 
@@ -100,13 +100,15 @@ static void take_sample(errand *job)
     static uint32_t second_task[] = {2, 1, 0, 0};
     job->plan.sample = second_task;
     job->plan.n_sample = G_N_ELEMENTS(second_task);
-    job->orders = (script){1, {ACTION__RESUME}};
+    job->orders = (script){.count = 1, .at = {ACTION__RESUME}};
 }
 
 users *users_new(facts *facts, rng *random, int64_t period_us)
 {
     users *self = g_new(users, 1);
-    *self = (users){facts, facts->journal->world, random,
+    *self = (users){.facts = facts,
+                    .world = facts->journal->world,
+                    .random = random,
                     .count = 1 + sometimes(random, 0.6, MAX_JOBS - 1)};
     for (errand *job = self->errands; job < self->errands + self->count; job++) {
         *job = draw_errand(random, (job_key)(job - self->errands) + 1, period_us);
@@ -170,7 +172,7 @@ static void submit_part(users *self, errand *job, machine *at)
     part.recipe = wire_view_text(job->rows ? "" : "simulated");
     part.first = job->rows + 1;
     part.count = next_part_rows(job);
-    part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
+    part.rows = (ProtobufCBinaryData){.len = rows->len, .data = (uint8_t *)rows->str};
     parcel own[MOST_TASKS];
     for (uint32_t i = 0; i < part.count; i++)
         own[i] = facts_input(job->key, part.first + i);

@@ -64,7 +64,7 @@ static void pending_destroy(void *data)
 disk *disk_new(void)
 {
     disk *self = g_new(disk, 1);
-    *self = (disk){tree_new(), tree_new(), .blobs = id_table_new(g_free)};
+    *self = (disk){.written = tree_new(), .synced = tree_new(), .blobs = id_table_new(g_free)};
     return self;
 }
 
@@ -92,8 +92,8 @@ static Item item_at(Shelf shelf, log_id log, job_key job, uint64_t key)
 static stored *stored_new(const store_effect *change)
 {
     stored *self = g_rc_box_new(stored);
-    *self = (stored){item_at(change->shelf, change->log, change->job, change->key),
-                     g_bytes_ref(change->body)};
+    *self = (stored){.item = item_at(change->shelf, change->log, change->job, change->key),
+                     .body = g_bytes_ref(change->body)};
     self->item.version = change->version;
     self->item.body = wire_view(change->body);
     return self;
@@ -139,7 +139,9 @@ static void erase_blobs(disk *self, log_id log, job_key job)
 
 void disk_change(disk *self, const store_effect *change, uint64_t step)
 {
-    pending queued = {*change, change->kind == STORE_PUT ? stored_new(change) : NULL, step};
+    pending queued = {.change = *change,
+                      .put = change->kind == STORE_PUT ? stored_new(change) : NULL,
+                      .step = step};
     apply(self->written, &queued);
     g_queue_push_tail(&self->unsynced, g_memdup2(&queued, sizeof queued));
     if (!change->lazy)
@@ -270,7 +272,7 @@ GBytes *disk_cargo(const disk *self, const cargo_order *order, guint page_items)
     g_autoptr(GByteArray) rows = g_byte_array_new();
     if (!append_rows(self, order, rows))
         return NULL;
-    cargo.rows = (ProtobufCBinaryData){rows->len, rows->data};
+    cargo.rows = (ProtobufCBinaryData){.len = rows->len, .data = rows->data};
     if (order->kind == CARGO_ITEMS) {
         items = page(self, order, page_items, &cargo.through);
         cargo.items = (Item **)items->pdata;

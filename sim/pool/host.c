@@ -39,9 +39,10 @@ static GBytes *load(const world *self, const machine *at, const send_effect *sen
 static void send(world *self, machine *at, const send_effect *sent)
 {
     machine *to = g_hash_table_lookup(self->by_address, sent->address);
-    held_message loaded = {{.to = sent->to, .bytes = load(self, at, sent), .body = sent->body},
-                           to,
-                           at->disk && sent->after_sync ? disk_needed(at->disk) : 0};
+    held_message loaded = {
+        .sent = {.to = sent->to, .bytes = load(self, at, sent), .body = sent->body},
+        .to = to,
+        .needs = at->disk && sent->after_sync ? disk_needed(at->disk) : 0};
     if (to && loaded.sent.bytes && loaded.needs && loaded.needs > disk_synced(at->disk)) {
         g_queue_push_tail(&at->held, g_memdup2(&loaded, sizeof loaded));
         return;
@@ -85,8 +86,12 @@ static void start(world *self, machine *at, const attempt_effect *asked)
     g_assert(!attempt->serial);
     parcels_check(at, asked->shared);
     parcels_check(at, asked->own);
-    *attempt = (sim_attempt){++self->serial, asked->job,   asked->task,
-                             asked->attempt, self->now_us, .lease_until_us = asked->lease_until_us};
+    *attempt = (sim_attempt){.serial = ++self->serial,
+                             .job = asked->job,
+                             .task = asked->task,
+                             .attempt = asked->attempt,
+                             .started_us = self->now_us,
+                             .lease_until_us = asked->lease_until_us};
     self->settings.hooks.started(self->settings.owner, at, attempt);
     watch(self, at, attempt);
 }

@@ -51,7 +51,7 @@ void parcels_pull(world *self, machine *at, parcel_effect wanted)
     int64_t trip_us = !source || !source->node ? -1
                       : hooks->copy_us         ? hooks->copy_us(self->settings.owner, source, at)
                                                : 0;
-    haul made = {wanted, PULL_FAILED};
+    haul made = {.wanted = wanted, .verdict = PULL_FAILED};
     int64_t due_us = self->now_us + (trip_us < 0 ? SECOND : trip_us);
     if (trip_us >= 0 && machine_holds(source, wanted.name)) {
         int64_t ends_us = book(source, at, due_us, wanted.name);

@@ -13,9 +13,9 @@ static void discard(agenda_event due)
 world *world_new(const world_settings *settings)
 {
     world *self = g_new(world, 1);
-    *self = (world){*settings,
-                    {settings->seed},
-                    agenda_new(),
+    *self = (world){.settings = *settings,
+                    .random = {settings->seed},
+                    .agenda = agenda_new(),
                     .machines = g_ptr_array_new(),
                     .by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return self;
@@ -114,7 +114,7 @@ void world_deliver(world *self, machine *to, GBytes *bytes, int64_t delay_us)
 
 void world_set_alarm(world *self, int64_t at_us, uint64_t word)
 {
-    agenda_add(self->agenda, (agenda_event){at_us, DUE_ALARM, .word = word});
+    agenda_add(self->agenda, (agenda_event){.at_us = at_us, .kind = DUE_ALARM, .word = word});
 }
 
 void world_wipe(world *self, machine *at)

@@ -19,7 +19,7 @@ bool parcel_equal(const parcel *left, const parcel *right)
 Parcel parcel_lend(const parcel *self)
 {
     Parcel message = PARCEL__INIT;
-    message.digest = (ProtobufCBinaryData){DIGEST_BYTES, (uint8_t *)self->digest};
+    message.digest = (ProtobufCBinaryData){.len = DIGEST_BYTES, .data = (uint8_t *)self->digest};
     message.size_bytes = self->size_bytes;
     return message;
 }

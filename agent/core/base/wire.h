@@ -31,12 +31,13 @@ void wire_set_body(void *message, const void *body);
 
 static inline ProtobufCBinaryData wire_view(GBytes *bytes)
 {
-    return (ProtobufCBinaryData){g_bytes_get_size(bytes), (uint8_t *)g_bytes_get_data(bytes, NULL)};
+    return (ProtobufCBinaryData){.len = g_bytes_get_size(bytes),
+                                 .data = (uint8_t *)g_bytes_get_data(bytes, NULL)};
 }
 
 static inline ProtobufCBinaryData wire_view_text(const char *text)
 {
-    return (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
+    return (ProtobufCBinaryData){.len = strlen(text), .data = (uint8_t *)text};
 }
 
 /* A NUL-terminated copy, for g_free. */

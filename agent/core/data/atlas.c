@@ -25,7 +25,8 @@ static void chart_destroy(void *data)
 
 atlas *atlas_new(context *context)
 {
-    return g_memdup2(&(atlas){context, .charts = id_table_new(chart_destroy)}, sizeof(atlas));
+    return g_memdup2(&(atlas){.context = context, .charts = id_table_new(chart_destroy)},
+                     sizeof(atlas));
 }
 
 void atlas_destroy(atlas *self)
@@ -45,7 +46,9 @@ static chart *ensure(atlas *self, const member *agent)
 {
     chart *known = id_table_find(self->charts, agent->id);
     if (!known) {
-        known = g_memdup2(&(chart){agent->id, 0, g_hash_table_new(NULL, NULL)}, sizeof *known);
+        known = g_memdup2(
+            &(chart){.id = agent->id, .revision = 0, .marks = g_hash_table_new(NULL, NULL)},
+            sizeof *known);
         g_hash_table_add(self->charts, known);
     }
     return known;

@@ -14,7 +14,7 @@ struct costs {
 
 costs *costs_new(context *context)
 {
-    return g_memdup2(&(costs){context, NULL}, sizeof(costs));
+    return g_memdup2(&(costs){.context = context, .table = NULL}, sizeof(costs));
 }
 
 void costs_destroy(costs *self)
@@ -29,7 +29,7 @@ void costs_restore(costs *self, const Cost *stored)
 {
     self->table = self->table ? self->table : g_new0(memory, PLACES);
     self->table[stored->signature % PLACES] =
-        (memory){(uint32_t)(stored->signature >> 32), stored->size};
+        (memory){.check = (uint32_t)(stored->signature >> 32), .size = stored->size};
 }
 
 void costs_record(costs *self, uint64_t signature, double size)
@@ -38,9 +38,11 @@ void costs_record(costs *self, uint64_t signature, double size)
     latest.signature = signature;
     latest.size = (float)size;
     costs_restore(self, &latest);
-    context_put(self->context,
-                (store_effect){STORE_PUT, SHELF__COST, .key = signature % PLACES, .lazy = true},
-                &latest);
+    context_put(
+        self->context,
+        (store_effect){
+            .kind = STORE_PUT, .shelf = SHELF__COST, .key = signature % PLACES, .lazy = true},
+        &latest);
 }
 
 double costs_recall(const costs *self, uint64_t signature)

@@ -23,8 +23,11 @@ struct depot {
 depot *depot_new(context *context, uint64_t most_bytes)
 {
     depot *self = g_new(depot, 1);
-    *self = (depot){context, most_bytes, .holdings = id_table_new(g_free),
-                    .notable = id_table_new(NULL), .reservations = id_table_new(g_free)};
+    *self = (depot){.context = context,
+                    .most_bytes = most_bytes,
+                    .holdings = id_table_new(g_free),
+                    .notable = id_table_new(NULL),
+                    .reservations = id_table_new(g_free)};
     return self;
 }
 
@@ -50,7 +53,7 @@ holding *depot_pin(depot *self, parcel name)
     holding *known = id_table_find(self->holdings, name.id);
     if (!known) {
         known = g_new(holding, 1);
-        *known = (holding){name, .spare.data = known};
+        *known = (holding){.name = name, .spare.data = known};
         g_hash_table_add(self->holdings, known);
         if (name.size_bytes >= NOTABLE_BYTES && g_hash_table_add(self->notable, known))
             revise(self);
@@ -113,7 +116,7 @@ void depot_reserve(depot *self, job_key job, const parcel *name)
 {
     reservation *made = id_table_find(self->reservations, job);
     if (!made) {
-        made = g_memdup2(&(reservation){job, .pinned = g_ptr_array_new()}, sizeof *made);
+        made = g_memdup2(&(reservation){.job = job, .pinned = g_ptr_array_new()}, sizeof *made);
         g_hash_table_add(self->reservations, made);
     }
     made->until_us = self->context->now_us + RESERVATION_US;
@@ -136,7 +139,7 @@ bool depot_shed(depot *self, uint64_t bytes)
     for (uint64_t shed_bytes = 0; shed_bytes < bytes && self->spares.length;) {
         parcel stalest = ((holding *)self->spares.head->data)->name;
         shed_bytes += stalest.size_bytes;
-        context_emit(self->context, (effect){EFFECT_EVICT, .haul.name = stalest});
+        context_emit(self->context, (effect){.kind = EFFECT_EVICT, .haul.name = stalest});
         set_present(self, stalest, false);
     }
     return any;

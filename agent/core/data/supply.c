@@ -52,7 +52,9 @@ static void wish_destroy(void *data)
 supply *supply_new(context *context)
 {
     supply *self = g_new(supply, 1);
-    *self = (supply){context, id_table_new(wish_destroy), g_ptr_array_new(),
+    *self = (supply){.context = context,
+                     .wishes = id_table_new(wish_destroy),
+                     .in_order = g_ptr_array_new(),
                      .bandwidths = g_array_new(FALSE, TRUE, sizeof(double))};
     return self;
 }
@@ -75,8 +77,10 @@ supply_state supply_want(supply *self, holding *wanted, const whereabouts *where
     wish *made = id_table_find(self->wishes, wanted->name.id);
     if (!made) {
         made = g_new(wish, 1);
-        *made = (wish){wanted->name.id, depot_pin(core->depot, wanted->name),
-                       .refusers = g_ptr_array_new(), .seen_us = core->now_us};
+        *made = (wish){.id = wanted->name.id,
+                       .wanted = depot_pin(core->depot, wanted->name),
+                       .refusers = g_ptr_array_new(),
+                       .seen_us = core->now_us};
         g_hash_table_add(self->wishes, made);
     }
     if (!made->wished) {
@@ -196,7 +200,8 @@ static void pursue(supply *self, wish *made)
     made->began_us = core->now_us;
     self->pulling++;
     self->pulling_bulk += is_bulky(made);
-    context_emit(core, (effect){EFFECT_PULL, .haul = {made->wanted->name, made->source->id}});
+    context_emit(core,
+                 (effect){.kind = EFFECT_PULL, .haul = {made->wanted->name, made->source->id}});
 }
 
 void supply_tick(supply *self)

@@ -63,8 +63,13 @@ static need *ensure(copies *self, const Blob *blob)
 
 static store_effect place_of(const Blob *blob)
 {
-    return (store_effect){STORE_PUT, SHELF__LACKED, blob->log,   blob->job,
-                          blob->id,  blob->id,      .lazy = true};
+    return (store_effect){.kind = STORE_PUT,
+                          .shelf = SHELF__LACKED,
+                          .log = blob->log,
+                          .job = blob->job,
+                          .key = blob->id,
+                          .last_key = blob->id,
+                          .lazy = true};
 }
 
 void copies_on_keep(copies *self, const member *runner, const Keep *keep)
@@ -184,6 +189,7 @@ void copies_tick(copies *self)
         need *next = g_queue_pop_head(&self->ready);
         next->fetching = true;
         next->source = choose_source(self, next);
-        context_emit(self->context, (effect){EFFECT_FETCH, .copy = {next->blob, next->source}});
+        context_emit(self->context,
+                     (effect){.kind = EFFECT_FETCH, .copy = {next->blob, next->source}});
     }
 }

@@ -18,13 +18,13 @@ struct logs {
 logs *logs_new(context *context, gossip *gossip, pace *pace, uint32_t keepers)
 {
     logs *self = g_new(logs, 1);
-    *self = (logs){context,
-                   gossip,
-                   pace,
-                   copies_new(context),
-                   keepers,
-                   g_ptr_array_new_with_free_func((GDestroyNotify)replica_destroy),
-                   g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    *self = (logs){.context = context,
+                   .gossip = gossip,
+                   .pace = pace,
+                   .copies = copies_new(context),
+                   .keepers = keepers,
+                   .replicas = g_ptr_array_new_with_free_func((GDestroyNotify)replica_destroy),
+                   .calls = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     return self;
 }
 
@@ -156,8 +156,10 @@ static void answer_calls(logs *self)
     if (willing && (!led || !led->home))
         return;
     for (guint i = 0; i < self->calls->len; i++) {
-        reply_effect reply = {g_array_index(self->calls, uint64_t, i), led ? led->log : 0, willing};
-        context_emit(self->context, (effect){EFFECT_REPLY, .reply = reply});
+        reply_effect reply = {.call = g_array_index(self->calls, uint64_t, i),
+                              .log = led ? led->log : 0,
+                              .done = willing};
+        context_emit(self->context, (effect){.kind = EFFECT_REPLY, .reply = reply});
     }
     g_array_set_size(self->calls, 0);
 }

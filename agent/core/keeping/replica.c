@@ -56,7 +56,13 @@ static bool lacks_output(void *owner)
 replica *replica_new(context *context, copies *copies, pace *pace, log_id log, uint32_t keepers)
 {
     replica *self = g_new(replica, 1);
-    raft_machine machine = {self, apply, save, receive, install, wipe, lacks_output};
+    raft_machine machine = {.owner = self,
+                            .apply = apply,
+                            .save = save,
+                            .receive = receive,
+                            .install = install,
+                            .wipe = wipe,
+                            .lacks_output = lacks_output};
     *self = (replica){.log = log,
                       .raft = raft_new(context, log, machine),
                       .ledger = ledger_new(context, copies, log),

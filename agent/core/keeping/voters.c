@@ -199,7 +199,7 @@ static Keepers keepers_of(draft *self)
 
 Keepers *voters_choose(context *core, log_id log, uint32_t wanted)
 {
-    draft first = {core, log, wanted, .voters = {{core->id}, 1}};
+    draft first = {.core = core, .log = log, .wanted = wanted, .voters = {{core->id}, 1}};
     while (1 + first.learners.count < wanted && recruit(&first))
         ;
     if (1 + first.learners.count == wanted)

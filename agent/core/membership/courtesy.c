@@ -12,7 +12,7 @@
 
 courtesy courtesy_new(context *context, gossip *gossip)
 {
-    return (courtesy){context, gossip, .sampled_us = context->now_us};
+    return (courtesy){.context = context, .gossip = gossip, .sampled_us = context->now_us};
 }
 
 void courtesy_on_crowded(courtesy *self, double cores)

@@ -30,7 +30,8 @@ void neighbours_choose(neighbours *self, const context *core)
         return;
     for (const member *peer = NULL; chosen.count < NEIGHBOURS && (peer = nearest(&chosen, core));) {
         const neighbour *old = find(self, peer);
-        chosen.at[chosen.count++] = (neighbour){peer, old ? old->since_us : core->now_us};
+        chosen.at[chosen.count++] =
+            (neighbour){.member = peer, .since_us = old ? old->since_us : core->now_us};
     }
     *self = chosen;
 }

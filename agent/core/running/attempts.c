@@ -53,8 +53,13 @@ static void start(runner *self, batch *from)
     spans_move(&from->held, task, &from->running);
     from->served_us = self->context->now_us;
     resources_take(&self->free, needs, 1);
-    self->attempts[slot] = (attempt){
-        from, task, self->context->now_us, claim_gpus(self, needs->gpus), false, NEVER, NEVER};
+    self->attempts[slot] = (attempt){.batch = from,
+                                     .task = task,
+                                     .started_us = self->context->now_us,
+                                     .gpus = claim_gpus(self, needs->gpus),
+                                     .stopping = false,
+                                     .shared_us = NEVER,
+                                     .launched_us = NEVER};
     self->staging++;
     staging_advance(self, slot);
 }
@@ -65,19 +70,19 @@ void attempts_launch(runner *self, uint32_t slot)
     const batch *from = ready->batch;
     ready->launched_us = self->context->now_us;
     self->staging--;
-    attempt_effect started = {slot,
-                              from->lease_until_us,
-                              from->job,
-                              from->id,
-                              ready->task.first,
-                              span_attempt(ready->task),
-                              from->plan->needs->cpus,
-                              ready->gpus,
-                              g_bytes_ref(from->recipe),
-                              batch_row(from, ready->task.first),
-                              batch_inputs(from, 0).inputs,
-                              batch_inputs(from, ready->task.first).inputs};
-    context_emit(self->context, (effect){EFFECT_START, .attempt = started});
+    attempt_effect started = {.slot = slot,
+                              .lease_until_us = from->lease_until_us,
+                              .job = from->job,
+                              .id = from->id,
+                              .task = ready->task.first,
+                              .attempt = span_attempt(ready->task),
+                              .cpus = from->plan->needs->cpus,
+                              .gpus = ready->gpus,
+                              .recipe = g_bytes_ref(from->recipe),
+                              .row = batch_row(from, ready->task.first),
+                              .shared = batch_inputs(from, 0).inputs,
+                              .own = batch_inputs(from, ready->task.first).inputs};
+    context_emit(self->context, (effect){.kind = EFFECT_START, .attempt = started});
 }
 
 /* When the next task does not fit, nothing overtakes it: so a wide one gets its room. */
@@ -171,7 +176,7 @@ void attempts_renew(runner *self, const batch *renewed)
         if (self->attempts[slot].batch == renewed && self->attempts[slot].launched_us != NEVER)
             context_emit(
                 self->context,
-                (effect){EFFECT_RENEW,
+                (effect){.kind = EFFECT_RENEW,
                          .attempt = {.slot = slot, .lease_until_us = renewed->lease_until_us}});
 }
 
@@ -184,7 +189,7 @@ void attempts_stop(runner *self, const batch *stopped)
         if (self->attempts[slot].launched_us == NEVER)
             attempts_recall(self, slot);
         else
-            context_emit(self->context, (effect){EFFECT_STOP, .attempt.slot = slot});
+            context_emit(self->context, (effect){.kind = EFFECT_STOP, .attempt.slot = slot});
     }
 }
 

@@ -44,7 +44,8 @@ static void pin_inputs(batch *self, const Transfer *transfer)
     g_array_set_clear_func(self->inputs, pinned_inputs_clear);
     for (size_t i = 0; i <= sent->n_own; i++) {
         ProtobufCBinaryData packed = i ? sent->own[i - 1] : sent->shared;
-        pinned_inputs added = {wire_unpack(&inputs__descriptor, packed.data, packed.len), NULL};
+        pinned_inputs added = {.inputs = wire_unpack(&inputs__descriptor, packed.data, packed.len),
+                               .parcels = NULL};
         depot_pin_inputs(self->depot, added.inputs, self->pinned);
         g_array_append_val(self->inputs, added);
     }
@@ -141,7 +142,8 @@ GBytes *batch_row(const batch *self, uint32_t task)
 
 void batch_owe_result(batch *self, const Result *result, int64_t report_us)
 {
-    owed_result owed = {wire_copy(result), .kept_by = g_array_new(FALSE, FALSE, sizeof(agent_id))};
+    owed_result owed = {.result = wire_copy(result),
+                        .kept_by = g_array_new(FALSE, FALSE, sizeof(agent_id))};
     g_array_append_val(self->results, owed);
     self->report_us = MIN(self->report_us, report_us);
 }
@@ -149,8 +151,8 @@ void batch_owe_result(batch *self, const Result *result, int64_t report_us)
 void batch_forfeit(batch *self, owed_result *owed, bool lost, context *core)
 {
     Result *result = owed->result;
-    context_emit(core,
-                 (effect){EFFECT_DISCARD, .copy.blob = result_blob(result, self->log, self->job)});
+    context_emit(core, (effect){.kind = EFFECT_DISCARD,
+                                .copy.blob = result_blob(result, self->log, self->job)});
     result->outcome = lost ? OUTCOME__LOST : OUTCOME__FAULT;
     result->status = lost ? 0 : result->status;
     result->reason = lost ? "its output was damaged on its agent's disk"
@@ -164,7 +166,8 @@ void batch_forget_copies(batch *self)
     for (guint i = 0; i < self->results->len; i++) {
         owed_result *owed = &g_array_index(self->results, owed_result, i);
         if (result_has_blob(owed->result))
-            *owed = (owed_result){owed->result, .kept_by = g_array_set_size(owed->kept_by, 0)};
+            *owed = (owed_result){.result = owed->result,
+                                  .kept_by = g_array_set_size(owed->kept_by, 0)};
     }
 }
 
@@ -225,7 +228,7 @@ void batch_keep_only(batch *self, const spans *open, context *core)
         if (spans_find(open, result->task))
             continue;
         if (result_has_blob(result))
-            context_emit(core, (effect){EFFECT_DISCARD,
+            context_emit(core, (effect){.kind = EFFECT_DISCARD,
                                         .copy.blob = result_blob(result, self->log, self->job)});
         g_array_remove_index(self->results, i);
     }

@@ -123,7 +123,7 @@ static statement *state(runner *self, const account *books, batch *from, size_t 
 {
     int64_t now_us = self->context->now_us;
     statement *said = g_new(statement, 1);
-    *said = (statement){PROGRESS__INIT, g_ptr_array_new()};
+    *said = (statement){.progress = PROGRESS__INIT, .results = g_ptr_array_new()};
     from->report_us = NEVER;
     for (guint i = 0; i < from->results->len; i++) {
         owed_result *owed = &g_array_index(from->results, owed_result, i);

@@ -33,10 +33,10 @@ runner *runner_new(context *context, pace *pace)
 {
     const member *me = members_self(context->members);
     runner *self = g_new(runner, 1);
-    *self = (runner){context,
-                     pace,
-                     g_ptr_array_new_with_free_func((GDestroyNotify)batch_destroy),
-                     reports_new_accounts(),
+    *self = (runner){.context = context,
+                     .pace = pace,
+                     .batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_destroy),
+                     .accounts = reports_new_accounts(),
                      .attempts = g_new0(attempt, member_slots(me)),
                      .slots = member_slots(me),
                      .free = *me->info->capacity};
@@ -78,7 +78,8 @@ static GBytes *recall_recipe(runner *self, const Transfer *transfer, const Cargo
         g_queue_unlink(&self->recipes, known);
         g_queue_push_head_link(&self->recipes, known);
     } else if (!transfer->ticket->has_recipe) {
-        recipe fresh = {transfer->job, g_bytes_new(cargo->recipe.data, cargo->recipe.len)};
+        recipe fresh = {.job = transfer->job,
+                        .bytes = g_bytes_new(cargo->recipe.data, cargo->recipe.len)};
         g_queue_push_head(&self->recipes, g_memdup2(&fresh, sizeof fresh));
     } else {
         return NULL;
@@ -93,7 +94,9 @@ static bool is_fresh(runner *self, const Transfer *transfer)
 {
     const context *core = self->context;
     const Ticket *ticket = transfer->ticket;
-    sighting seen = {transfer->log, transfer->grant, ticket->asked_us + FIRST_LEASE_MS * MS};
+    sighting seen = {.log = transfer->log,
+                     .grant = transfer->grant,
+                     .until_us = ticket->asked_us + FIRST_LEASE_MS * MS};
     if (ticket->runner != core->id || ticket->boot != core->boot ||
         ticket->asked_us > core->now_us || seen.until_us <= core->now_us)
         return false;

@@ -36,9 +36,11 @@ static void stay_away(upkeep *self, int64_t for_us)
 upkeep *upkeep_new(agent *host)
 {
     upkeep *self = g_new(upkeep, 1);
-    *self = (upkeep){host, g_build_filename(host->options->directory, AWAY_FILE, NULL),
-                     g_build_filename(host->options->directory, LOG_FILE, NULL),
-                     .round_us = clock_now_us() + ROUND_US, .history = load_history_new()};
+    *self = (upkeep){.host = host,
+                     .away_path = g_build_filename(host->options->directory, AWAY_FILE, NULL),
+                     .log_path = g_build_filename(host->options->directory, LOG_FILE, NULL),
+                     .round_us = clock_now_us() + ROUND_US,
+                     .history = load_history_new()};
     if (host->options->yields)
         crowd_sample(&self->crowd, host->options->capacity.cpus);
     g_autofree char *text = NULL;

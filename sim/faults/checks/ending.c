@@ -24,11 +24,11 @@ static shortfall check_tasks(const facts *facts, job_key key, const Keepers *kee
                      (job->ever_failed && (job->plan->halt_failures || job->plan->n_after));
     for (const task_facts *task = &job->tasks[1]; task <= &job->tasks[job->plan->total]; task++) {
         if (!task->result && !cut_short)
-            return (shortfall){1, "a task of a finished job has no result"};
+            return (shortfall){.promise = 1, .reason = "a task of a finished job has no result"};
         if (task->result && !job->removed &&
             !history_majority(facts->history, keepers, has_result,
-                              &(wanted_result){job->log, key, task}))
-            return (shortfall){1, "a result or its output is on no majority"};
+                              &(wanted_result){.log = job->log, .job = key, .task = task}))
+            return (shortfall){.promise = 1, .reason = "a result or its output is on no majority"};
     }
     return NONE;
 }
@@ -63,9 +63,9 @@ static shortfall check_keepers(const world *world, const Keepers *keepers)
         voter_hosts |= (uint32_t)votes << each->identity->host;
     }
     if (workers >= 3 && (voters != 3 || keepers->n_voters != 3))
-        return (shortfall){2, "a log has not got three living voters"};
+        return (shortfall){.promise = 2, .reason = "a log has not got three living voters"};
     if (workers >= 3 && __builtin_popcount(voter_hosts) < MIN(__builtin_popcount(worker_hosts), 3))
-        return (shortfall){2, "a log's voters share a host needlessly"};
+        return (shortfall){.promise = 2, .reason = "a log's voters share a host needlessly"};
     return NONE;
 }
 
@@ -74,15 +74,15 @@ static shortfall check_job(const facts *facts, job_key key)
     const job_facts *known = &facts->jobs[key];
     const replica *home = agreed_home(facts->journal->world, known->log);
     if (!home)
-        return (shortfall){2, "the agents do not agree on a job's home"};
+        return (shortfall){.promise = 2, .reason = "the agents do not agree on a job's home"};
     const job *shown = ledger_find(home->ledger, key);
     epitaph buried = ledger_epitaph(home->ledger, key);
     if (known->removed
             ? shown || !buried || (buried == ENDED_WELL) != (known->succeeded == known->plan->total)
             : !shown || buried || shown->state.succeeded != known->succeeded)
-        return (shortfall){1, "a home has lost a job, or a record of it"};
+        return (shortfall){.promise = 1, .reason = "a home has lost a job, or a record of it"};
     if (shown && !job_is_over(shown))
-        return (shortfall){2, "a job has not finished"};
+        return (shortfall){.promise = 2, .reason = "a job has not finished"};
     if (shown && known->plan->submitter &&
         (job_awaits_delivery(shown) ||
          facts_has_unwritten_files(known, facts_submitter(facts, key))))
@@ -102,18 +102,18 @@ static shortfall check_item(const facts *facts, const machine *at, const Item *i
     const Keepers *keepers = history_keepers(facts->history, item->log, length);
     bool votes = wire_has_id(keepers->voters, keepers->n_voters, at->identity->id);
     if (!votes && !wire_has_id(keepers->learners, keepers->n_learners, at->identity->id))
-        return (shortfall){7, "a former keeper still has its copy"};
+        return (shortfall){.promise = 7, .reason = "a former keeper still has its copy"};
     if (item->shelf == SHELF__ENTRY && item->key + checkpoint_entries <= length)
-        return (shortfall){7, "a log is not compacted"};
+        return (shortfall){.promise = 7, .reason = "a log is not compacted"};
     if (shelf_is_job_content(item->shelf) && facts->jobs[item->job].removed)
-        return (shortfall){7, "a removed job is still on disk"};
+        return (shortfall){.promise = 7, .reason = "a removed job is still on disk"};
     return NONE;
 }
 
 static shortfall check_machine(const facts *facts, const machine *at, uint32_t checkpoint_entries)
 {
     if (runner_batches(node_runner(at->node))->len || g_hash_table_size(at->spool))
-        return (shortfall){7, "a runner still has tasks, or their output"};
+        return (shortfall){.promise = 7, .reason = "a runner still has tasks, or their output"};
     shortfall found = NONE;
     g_autoptr(GPtrArray) items = disk_items(at->disk, false);
     for (guint i = 0; i < items->len && !found.promise; i++)

@@ -4,7 +4,8 @@ static void read_submit(facts *self, log_id log, const Submit *part)
 {
     job_facts *job = &self->jobs[part->job];
     if (!job->plan) {
-        *job = (job_facts){log, wire_copy(part->plan),
+        *job = (job_facts){.log = log,
+                           .plan = wire_copy(part->plan),
                            .tasks = g_new0(task_facts, part->plan->total + 1),
                            .born_us = world_now_us(self->journal->world)};
         self->journal->counts[COUNT_JOBS]++;
@@ -58,7 +59,9 @@ static void read_record(void *owner, log_id log, const Record *record)
 facts *facts_new(journal *journal, bool calm)
 {
     facts *self = g_new(facts, 1);
-    *self = (facts){journal, history_new(journal, read_record, self), calm,
+    *self = (facts){.journal = journal,
+                    .history = history_new(journal, read_record, self),
+                    .calm = calm,
                     .ended = g_array_new(FALSE, TRUE, sizeof(sim_attempt))};
     return self;
 }

@@ -75,8 +75,11 @@ static void grave_destroy(void *data)
 
 history *history_new(journal *journal, history_reader *reader, void *owner)
 {
-    history fresh = {journal, reader, owner, id_table_new(annal_destroy),
-                     id_table_new(grave_destroy)};
+    history fresh = {.journal = journal,
+                     .reader = reader,
+                     .owner = owner,
+                     .annals = id_table_new(annal_destroy),
+                     .graves = id_table_new(grave_destroy)};
     return g_memdup2(&fresh, sizeof fresh);
 }
 
@@ -95,8 +98,11 @@ static annal *annal_of(const history *self, log_id log)
     if (known)
         return known;
     known = g_new(annal, 1);
-    *known = (annal){log, entries_new(), g_array_new(FALSE, TRUE, sizeof(uint64_t)),
-                     .committed = changes_new(), .proposed = changes_new()};
+    *known = (annal){.log = log,
+                     .entries = entries_new(),
+                     .fingerprints = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+                     .committed = changes_new(),
+                     .proposed = changes_new()};
     g_hash_table_add(self->annals, known);
     return known;
 }
@@ -106,7 +112,7 @@ static tenure *holding_of(annal *told, const machine *at)
     tenure *held = &told->holdings[at->index];
     if (!held->entries || held->life != at->life) {
         g_clear_pointer(&held->entries, g_ptr_array_unref);
-        *held = (tenure){at->life, entries_new(), 0};
+        *held = (tenure){.life = at->life, .entries = entries_new(), .applied = 0};
     }
     return held;
 }
@@ -132,7 +138,7 @@ static void hold(history *self, const machine *at, log_id log, uint64_t index, G
     GPtrArray *entries = holding_of(told, at)->entries;
     g_ptr_array_set_size(entries, (gint)index);
     g_ptr_array_add(entries, bytes);
-    change proposed = {index, wire_unpack_bytes(&entry__descriptor, bytes)};
+    change proposed = {.index = index, .entry = wire_unpack_bytes(&entry__descriptor, bytes)};
     if (proposed.entry->keepers->n_voters)
         g_array_append_val(told->proposed, proposed);
     else
@@ -190,7 +196,8 @@ static void commit(history *self, const machine *at, const replica *copy, GBytes
     else if (place.key > 1)
         self->journal->counts[entry->keepers->n_voters ? COUNT_KEEPER_CHANGES : COUNT_TAKEOVERS]++;
     if (entry->keepers->n_voters)
-        g_array_append_vals(told->committed, &(change){place.key, g_steal_pointer(&entry)}, 1);
+        g_array_append_vals(told->committed,
+                            &(change){.index = place.key, .entry = g_steal_pointer(&entry)}, 1);
 }
 
 static uint64_t fingerprint(const replica *copy)
@@ -295,7 +302,7 @@ bool history_can_spare(const history *self, uint32_t machines)
 
 void history_bury(history *self, machine *lost)
 {
-    grave dug = {lost->identity->id, g_steal_pointer(&lost->disk)};
+    grave dug = {.id = lost->identity->id, .disk = g_steal_pointer(&lost->disk)};
     g_hash_table_add(self->graves, g_memdup2(&dug, sizeof dug));
 }
 

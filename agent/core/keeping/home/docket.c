@@ -82,7 +82,8 @@ static void nominate(docket *self, span tasks, double per_byte)
         reading own = reading_of(self, tasks.first);
         double cost = remembered(self, own);
         cost = cost > 0 ? cost : per_byte * ((double)own.size_bytes + 1);
-        leader added = {tasks.first, (int32_t)floor(CLASSES_PER_OCTAVE * log2(cost))};
+        leader added = {.task = tasks.first,
+                        .class = (int32_t)floor(CLASSES_PER_OCTAVE * log2(cost))};
         g_array_append_val(self->leaders, added);
     }
 }
@@ -115,10 +116,10 @@ static void rank(docket *self)
 docket *docket_new(context *context, log_id log, const job *job, const manifest *inputs)
 {
     docket *self = g_new(docket, 1);
-    *self = (docket){context,
-                     log,
-                     job,
-                     inputs,
+    *self = (docket){.context = context,
+                     .log = log,
+                     .job = job,
+                     .inputs = inputs,
                      .leaders = g_array_new(FALSE, FALSE, sizeof(leader)),
                      .waiting = job->waiting.tasks,
                      .sent = g_hash_table_new(NULL, NULL)};

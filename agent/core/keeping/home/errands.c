@@ -22,7 +22,7 @@ void errands_update(home *self, const job *job)
         return;
     }
     if (!known) {
-        known = g_memdup2(&(errand){job->key, .due_us = NEVER}, sizeof *known);
+        known = g_memdup2(&(errand){.key = job->key, .due_us = NEVER}, sizeof *known);
         g_hash_table_add(self->errands, known);
     }
     if (known->filed == job->state.filed)
@@ -40,7 +40,7 @@ static void nudge(home *self, errand *owed)
     const member *submitter = members_find(core->members, job->state.plan->submitter);
     uint32_t boot = submitter && !member_is_dead(submitter) ? submitter->info->boot : 0;
     if (boot && boot != owed->boot && owed->gap_us > FIRST_NUDGE_US)
-        *owed = (errand){owed->key, owed->filed, .gap_us = FIRST_NUDGE_US};
+        *owed = (errand){.key = owed->key, .filed = owed->filed, .gap_us = FIRST_NUDGE_US};
     owed->boot = boot;
     if (core->now_us < owed->due_us)
         return;

@@ -85,7 +85,8 @@ home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *led
 
 void home_answer_when_sure(home *self, home_answer *answer, void *question)
 {
-    owed_answer owed = {raft_raise_barrier(self->raft), answer, question};
+    owed_answer owed = {
+        .barrier = raft_raise_barrier(self->raft), .answer = answer, .question = question};
     g_queue_push_tail(&self->answers, g_memdup2(&owed, sizeof owed));
 }
 
@@ -120,7 +121,7 @@ void home_propose(home *self, const void *body)
 static void reply(home *self, void *call, bool sure)
 {
     context_emit(self->context,
-                 (effect){EFFECT_REPLY, .reply = {*(uint64_t *)call, self->log, sure}});
+                 (effect){.kind = EFFECT_REPLY, .reply = {*(uint64_t *)call, self->log, sure}});
 }
 
 void home_record(home *self, uint64_t call, const Record *record)

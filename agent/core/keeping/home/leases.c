@@ -157,12 +157,13 @@ void home_on_report(home *self, const member *from, uint32_t boot, const Report 
 {
     owed_receipt *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
     for (size_t i = 0; i < report->n_grants; i++) {
-        owed->claims[i] = (claim){report->grants[i]->job, report->grants[i]->grant};
+        owed->claims[i] = (claim){.job = report->grants[i]->job, .grant = report->grants[i]->grant};
         home_lease *reported = find(self, owed->claims[i], from->id, boot);
         if (reported && !reported->expiring)
             take_progress(self, reported, from, report->grants[i], report);
     }
-    *owed = (owed_receipt){from, boot, report->asked_us, report->n_grants};
+    *owed = (owed_receipt){
+        .runner = from, .boot = boot, .asked_us = report->asked_us, .count = report->n_grants};
     home_answer_when_sure(self, send_receipt, owed);
 }
 

@@ -78,10 +78,10 @@ void transfer_send(home *self, const home_job *held, const grant *opened)
         message.n_holders = list_holders(self, inputs, opened, holders);
     }
     context_send(self->context, runner, &message)->cargo =
-        (cargo_order){CARGO_TASKS,
-                      self->log,
-                      job->key,
-                      SPANS_OF(message, tasks),
-                      job->state.plan->width,
+        (cargo_order){.kind = CARGO_TASKS,
+                      .log = self->log,
+                      .job = job->key,
+                      .tasks = SPANS_OF(message, tasks),
+                      .width = job->state.plan->width,
                       .recipe = !ticket->has_recipe};
 }

@@ -108,7 +108,7 @@ static void pronounce(home *self, void *data, bool sure)
 /* A home that has been deposed unawares may never have heard of the job. */
 void home_on_inquiry(home *self, const member *from, const Inquiry *inquiry)
 {
-    question asked = {from, inquiry->job->job};
+    question asked = {.asker = from, .job = inquiry->job->job};
     if (is_settled(ledger_find(self->ledger, asked.job)))
         home_answer_when_sure(self, pronounce, g_memdup2(&asked, sizeof asked));
 }

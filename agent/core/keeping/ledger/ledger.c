@@ -88,7 +88,8 @@ static job *put(ledger *self, const JobState *state)
 
 static void bury(ledger *self, job *removed)
 {
-    gravestone stone = {removed->key, job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
+    gravestone stone = {.key = removed->key,
+                        .words = job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
     g_hash_table_add(self->graves, g_memdup2(&stone, sizeof stone));
     if (self->in_order)
         g_ptr_array_remove(self->in_order, removed);
@@ -107,15 +108,21 @@ epitaph ledger_epitaph(const ledger *self, job_key key)
 static void shelve(ledger *self, Shelf shelf, job_key key, uint64_t item, uint64_t version,
                    GBytes *body)
 {
-    context_store(self->context,
-                  (store_effect){STORE_PUT, shelf, self->log, key, item, .version = version,
-                                 .body = body, .lazy = shelf != SHELF__INPUTS});
+    context_store(self->context, (store_effect){.kind = STORE_PUT,
+                                                .shelf = shelf,
+                                                .log = self->log,
+                                                .job = key,
+                                                .key = item,
+                                                .version = version,
+                                                .body = body,
+                                                .lazy = shelf != SHELF__INPUTS});
 }
 
 static void erase(ledger *self, job_key key)
 {
     copies_forget(self->copies, self->log, key);
-    context_store(self->context, (store_effect){STORE_ERASE_JOB, .log = self->log, .job = key});
+    context_store(self->context,
+                  (store_effect){.kind = STORE_ERASE_JOB, .log = self->log, .job = key});
 }
 
 /* Nothing can run again once every task has succeeded. */
@@ -217,7 +224,7 @@ static job_key subject_of(const Record *record)
 job *ledger_apply(ledger *self, uint64_t index, const Record *record)
 {
     self->index = index;
-    result_sink sink = {keep_result, note_setback, self};
+    result_sink sink = {.keep = keep_result, .note_setback = note_setback, .owner = self};
     job *subject = ledger_find(self, subject_of(record));
     if (record->body_case == RECORD__BODY_SUBMIT)
         subject = submit(self, subject, record->submit);

@@ -26,11 +26,11 @@ struct manifest {
 manifest *manifest_new(context *context, log_id log, job_key job)
 {
     manifest *self = g_new(manifest, 1);
-    *self = (manifest){job,
-                       context,
-                       {.log = log},
-                       g_array_new(FALSE, FALSE, sizeof(line_item)),
-                       g_ptr_array_new(),
+    *self = (manifest){.job = job,
+                       .context = context,
+                       .where = {.log = log},
+                       .items = g_array_new(FALSE, FALSE, sizeof(line_item)),
+                       .pinned = g_ptr_array_new(),
                        .packed = g_byte_array_new()};
     return self;
 }
@@ -50,8 +50,10 @@ static void add_item(manifest *self, ProtobufCBinaryData packed)
     wire_auto Inputs *inputs = wire_unpack(&inputs__descriptor, packed.data, packed.len);
     depot_pin_inputs(self->context->depot, inputs, self->pinned);
     g_byte_array_append(self->packed, packed.data, (guint)packed.len);
-    line_item item = {self->pinned->len, self->packed->len, inputs ? inputs->size_bytes : 0,
-                      inputs ? inputs->signature : 0};
+    line_item item = {.pinned_end = self->pinned->len,
+                      .packed_end = self->packed->len,
+                      .size_bytes = inputs ? inputs->size_bytes : 0,
+                      .signature = inputs ? inputs->signature : 0};
     g_array_append_val(self->items, item);
 }
 

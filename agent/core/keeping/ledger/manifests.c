@@ -11,7 +11,9 @@ struct manifests {
 manifests *manifests_new(context *context, log_id log)
 {
     manifests *self = g_new(manifests, 1);
-    *self = (manifests){context, log, id_table_new((GDestroyNotify)manifest_destroy),
+    *self = (manifests){.context = context,
+                        .log = log,
+                        .all = id_table_new((GDestroyNotify)manifest_destroy),
                         .gathering = id_table_new(NULL)};
     return self;
 }
@@ -38,8 +40,13 @@ void manifests_release(manifests *self, job_key job)
 {
     g_hash_table_remove(self->gathering, &job);
     if (g_hash_table_remove(self->all, &job))
-        context_store(self->context, (store_effect){STORE_ERASE, SHELF__INPUTS, self->log, job, 0,
-                                                    MAX_TASKS, .lazy = true});
+        context_store(self->context, (store_effect){.kind = STORE_ERASE,
+                                                    .shelf = SHELF__INPUTS,
+                                                    .log = self->log,
+                                                    .job = job,
+                                                    .key = 0,
+                                                    .last_key = MAX_TASKS,
+                                                    .lazy = true});
 }
 
 const manifest *manifests_find(const manifests *self, job_key job)

@@ -21,8 +21,12 @@ void entries_save_state(raft *self, bool lazy)
 
 static void erase(raft *self, uint64_t first, uint64_t last, bool lazy)
 {
-    context_store(self->context, (store_effect){STORE_ERASE, SHELF__ENTRY, self->log, .key = first,
-                                                .last_key = last, .lazy = lazy});
+    context_store(self->context, (store_effect){.kind = STORE_ERASE,
+                                                .shelf = SHELF__ENTRY,
+                                                .log = self->log,
+                                                .key = first,
+                                                .last_key = last,
+                                                .lazy = lazy});
 }
 
 /* The index of the last change of keepers up to `index`, or else the checkpoint's. */
@@ -157,7 +161,7 @@ void entries_wipe(raft *self, uint64_t floor_term, uint64_t floor_index)
     self->role = FOLLOWER;
     set_checkpoint(self, &(Checkpoint)CHECKPOINT__INIT);
     self->machine.wipe(self->machine.owner);
-    context_store(self->context, (store_effect){STORE_ERASE_LOG, .log = self->log});
+    context_store(self->context, (store_effect){.kind = STORE_ERASE_LOG, .log = self->log});
     entries_save_state(self, false);
 }
 

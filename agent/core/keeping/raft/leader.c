@@ -126,8 +126,10 @@ static void send_snapshot(raft *self, follower *keeper, const member *to)
     snapshot.round = keeper->loaded_round = keeper->sent_round;
     snapshot.after = keeper->copied;
     snapshot.checkpoint = self->checkpoint;
-    raft_send(self, to, &snapshot)->cargo = (cargo_order){
-        CARGO_ITEMS, self->log, .after = keeper->copied, .through = self->checkpoint->index};
+    raft_send(self, to, &snapshot)->cargo = (cargo_order){.kind = CARGO_ITEMS,
+                                                          .log = self->log,
+                                                          .after = keeper->copied,
+                                                          .through = self->checkpoint->index};
 }
 
 static void send_entries(raft *self, follower *keeper, const member *to, bool loaded, bool quiet)
@@ -219,7 +221,7 @@ void leader_rouse(raft *self, agent_id keeper)
 raft_barrier raft_raise_barrier(raft *self)
 {
     self->wanted_round = self->round + 1;
-    return (raft_barrier){last_index(self), self->wanted_round};
+    return (raft_barrier){.index = last_index(self), .round = self->wanted_round};
 }
 
 bool raft_has_passed(const raft *self, raft_barrier barrier)
