@@ -276,8 +276,30 @@ START_TEST(half_a_submit_never_runs_and_is_cleared_away)
 }
 END_TEST
 
+static void slow_every_tenth(const machine *at G_GNUC_UNUSED, sim_attempt *attempt)
+{
+    attempt->ends_us = attempt->started_us + (attempt->task % 10 ? MS : SECOND);
+}
+
+START_TEST(a_limit_on_each_agent_does_not_stop_a_job_whose_held_tasks_are_stuck)
+{
+    g_autoptr(story) pool = story_new((uint64_t)_i, 2, 1);
+    world_step(pool->world, story_add(pool, 3, 7), &(event){.kind = EVENT_MEET, .address = "a0"});
+    story_pass(pool, SECOND);
+    pool->on_start = slow_every_tenth;
+    Plan plan = PLAN__INIT;
+    plan.total = 200;
+    plan.per_agent = 1;
+    job_key sweep = story_submit_plan(pool, (uint32_t)_i % 3, plan);
+    ck_assert(job_has_succeeded(story_finish(pool, sweep)));
+    ck_assert_uint_eq(story_starts_of(pool, sweep), 200);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_limit_on_each_agent_does_not_stop_a_job_whose_held_tasks_are_stuck,
+                        0, 3);
     tcase_add_test(tests, a_failing_task_gets_its_attempts_and_no_more);
     tcase_add_loop_test(tests, a_halt_starts_no_more_and_may_kill_what_runs, 0, 2);
     tcase_add_loop_test(tests, max_running_and_per_agent_are_reached_and_never_passed, 0, 2);
