@@ -37,7 +37,7 @@ node *node_new(const settings *settings, int64_t now_us)
                       .random = {settings->random_seed},
                       .members = members_new(&me),
                       .load = LOAD__INIT,
-                      .effects = g_array_new(FALSE, FALSE, sizeof(effect))};
+                      .effects = g_array_sized_new(FALSE, FALSE, sizeof(effect), 1)};
     core->depot = depot_new(core, settings->cache_bytes);
     core->supply = supply_new(core);
     core->atlas = atlas_new(core);
