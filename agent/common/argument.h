@@ -1,7 +1,7 @@
 /* Reads the values of options. An error names the option, and says what it takes. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     double low, high; /* both allowed */

@@ -1,7 +1,7 @@
 /* A program made of subcommands, each with options, --help and examples. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct command command;
 

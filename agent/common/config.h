@@ -9,7 +9,7 @@
  * A group that names this host comes before the plain one, and the command line before both. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 /* Fills those of the options' variables that are still unset, from that command's groups. Paths
  * become absolute. A key that is no option is an error. */

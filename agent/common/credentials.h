@@ -2,7 +2,7 @@
  * change them, and they decide what it may read and whose its files are. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <model.pb-c.h>
 

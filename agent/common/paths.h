@@ -1,7 +1,7 @@
 /* Where things are: an agent's state directory, and the programs that shoal starts. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <model.pb-c.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "common/place.h"
 
+#include "common/base/key.h"
 #include "common/files/folder.h"
-#include "common/key.h"
 #include "common/origin.h"
 #include "core/base/units.h"
 

@@ -1,7 +1,7 @@
 /* The options that say how to balance, which `shoal agent` and `shoal-sim` share. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "core/balancing/policy.h"
 
 enum {

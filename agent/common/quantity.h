@@ -2,7 +2,7 @@
  * NULL, since the option was not given, the result is left as it is. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
  * stays what it is. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <stdio.h>
 

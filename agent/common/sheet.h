@@ -8,7 +8,7 @@
  * caller decides whether it is a comment. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #define SHEET_MAX_ROW_BYTES (4 * 1024 * 1024)
 

@@ -60,8 +60,8 @@ void agent_on_local_call(void *owner, uint64_t client, ProtobufCBinaryData packe
 void agent_on_ended(void *owner, uint32_t slot, const Result *result)
 {
     Result *copy = wire_copy(result);
-    inbox_post_with(((agent *)owner)->inbox, (event){EVENT_ENDED, .slot = slot, .result = copy},
-                    copy);
+    inbox_post_with(((agent *)owner)->inbox,
+                    (event){.kind = EVENT_ENDED, .ended = {.slot = slot, .result = copy}}, copy);
 }
 
 static void dispatch(agent *self, agent_id to, const char *address, GBytes *bytes)

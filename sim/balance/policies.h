@@ -1,27 +1,7 @@
 /* The ways of balancing that the simulator can try. */
 #pragma once
 
-#include "sim/balance/trial.h"
-
-typedef struct {
-    const char *name;
-
-    /* Runs every task of the workload, and records each. */
-    void (*run)(trial *run);
-
-    /* Refuses a scenario that it cannot play. NULL if it can play any. */
-    bool (*can_play)(const scenario *wanted, GError **error);
-
-    /* A study tries each of these and keeps the best. There may be none. */
-    const double *settings;
-    size_t setting_count;
-
-    bool evolves; /* heeds trial.tuning */
-} sim_policy;
-
-#define POLICY_SETTINGS(...)                   \
-    .settings = (const double[]){__VA_ARGS__}, \
-    .setting_count = sizeof((const double[]){__VA_ARGS__}) / sizeof(double)
+#include "sim/balance/model/sim_policy.h"
 
 /* Ends with NULL. */
 extern const sim_policy *const sim_policies[];

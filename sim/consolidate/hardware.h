@@ -1,7 +1,7 @@
 /* The kinds of host and of VM in a data centre. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #define HARDWARE_MAX_TYPES 64
 #define HARDWARE_MAX_POWER_POINTS 11

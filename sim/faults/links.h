@@ -1,7 +1,7 @@
 /* The network between the machines. Zeroed, with its first two fields set, it is sound. */
 #pragma once
 
-#include "sim/faults/journal.h"
+#include "sim/faults/recording/journal.h"
 
 typedef struct {
     int64_t until_us;

@@ -1,5 +1,8 @@
 #include "sim/faults/users.h"
 
+#include "core/decisions/admission.h"
+#include "core/decisions/retention.h"
+
 #define PATIENCE_US SECOND
 #define AGAIN_US (100 * MS)
 #define MOST_TASKS 24
@@ -18,6 +21,8 @@ typedef struct {
     double wordy;
     uint32_t part_rows;
     script orders;
+    bool makes_files;
+    bool ages_out; /* it is removed as retention would, and not by hand */
 
     log_id log;
     uint32_t rows; /* acknowledged */
@@ -79,14 +84,14 @@ static errand draw_errand(rng *random, job_key key, int64_t period_us)
 {
     bool brief = rng_chance(random, 0.4);
     uint32_t total = 1 + rng_below(random, brief ? MOST_TASKS : 5);
-    return (errand){key,
-                    draw_plan(random, key, total),
-                    brief ? (1 + rng_below(random, 60)) * MS
-                          : 1 + rng_below(random, (uint32_t)period_us / 2),
-                    rng_chance(random, 0.35) ? 0.3 : 0,
-                    rng_chance(random, 0.35) ? 0.4 : 0,
-                    rng_chance(random, 0.3) ? 1 + total / 3 : total,
-                    draw_orders(random),
+    return (errand){.key = key,
+                    .plan = draw_plan(random, key, total),
+                    .task_us = brief ? (1 + rng_below(random, 60)) * MS
+                                     : 1 + rng_below(random, (uint32_t)period_us / 2),
+                    .failing = rng_chance(random, 0.35) ? 0.3 : 0,
+                    .wordy = rng_chance(random, 0.35) ? 0.4 : 0,
+                    .part_rows = rng_chance(random, 0.3) ? 1 + total / 3 : total,
+                    .orders = draw_orders(random),
                     .due_us = rng_below(random, (uint32_t)period_us >> (key == 1 ? 3 : 0))};
 }
 
@@ -95,18 +100,22 @@ static void take_sample(errand *job)
     static uint32_t second_task[] = {2, 1, 0, 0};
     job->plan.sample = second_task;
     job->plan.n_sample = G_N_ELEMENTS(second_task);
-    job->orders = (script){1, {ACTION__RESUME}};
+    job->orders = (script){.count = 1, .at = {ACTION__RESUME}};
 }
 
 users *users_new(facts *facts, rng *random, int64_t period_us)
 {
     users *self = g_new(users, 1);
-    *self = (users){facts, facts->journal->world, random,
+    *self = (users){.facts = facts,
+                    .world = facts->journal->world,
+                    .random = random,
                     .count = 1 + sometimes(random, 0.6, MAX_JOBS - 1)};
     for (errand *job = self->errands; job < self->errands + self->count; job++) {
         *job = draw_errand(random, (job_key)(job - self->errands) + 1, period_us);
         if (!job->orders.count && rng_chance(random, 0.3))
             take_sample(job);
+        job->makes_files = rng_chance(random, 0.4);
+        job->ages_out = rng_chance(random, 0.5);
     }
     return self;
 }
@@ -163,7 +172,7 @@ static void submit_part(users *self, errand *job, machine *at)
     part.recipe = wire_view_text(job->rows ? "" : "simulated");
     part.first = job->rows + 1;
     part.count = next_part_rows(job);
-    part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
+    part.rows = (ProtobufCBinaryData){.len = rows->len, .data = (uint8_t *)rows->str};
     parcel own[MOST_TASKS];
     for (uint32_t i = 0; i < part.count; i++)
         own[i] = facts_input(job->key, part.first + i);
@@ -191,9 +200,27 @@ static Order *compose_order(const errand *wish, const machine *at)
 {
     const job *shown = ledger_find(logs_find(node_logs(at->node), wish->log)->ledger, wish->key);
     Action action = wish->orders.at[wish->ordered];
-    if (!shown || ((action == ACTION__RETRY || action == ACTION__REMOVE) && !job_is_over(shown)))
+    if (!shown || admit_order(shown, action) != ADMITTED)
+        return NULL;
+    if (action == ACTION__RETRY && !job_is_over(shown))
+        return NULL;
+    if (action == ACTION__REMOVE && wish->ages_out && !retention_removes(shown, NEVER))
         return NULL;
     return world_compose_order(at, wish->log, shown, action);
+}
+
+/* Now and then the agent's disk is full. */
+static bool is_admitted(users *self, const errand *wish, const machine *at)
+{
+    disk_space disk = {.free_bytes = rng_chance(self->random, 0.05) ? 0 : MIB, .limit_bytes = MIB};
+    wire_auto Plan *plan = wire_copy(&wish->plan);
+    if (!wish->log)
+        return admit_job(plan, node_members(at->node), disk) == ADMITTED;
+    Submit part = SUBMIT__INIT;
+    part.first = wish->rows + 1;
+    part.count = next_part_rows(wish);
+    const replica *copy = logs_find(node_logs(at->node), wish->log);
+    return admit_part(ledger_find(copy->ledger, wish->key), &part, disk) == ADMITTED;
 }
 
 static void act(users *self, errand *job)
@@ -202,13 +229,15 @@ static void act(users *self, errand *job)
     bool submitted = job->sealed;
     if (at && submitted && !job->order)
         job->order = compose_order(job, at);
-    bool ready = at && (!submitted || job->order);
+    bool ready = at && (submitted ? job->order != NULL : is_admitted(self, job, at));
     job->due_us = world_now_us(self->world) + (ready ? PATIENCE_US : AGAIN_US);
     if (!ready)
         return;
     job->call = ++self->calls;
+    if (!job->log && job->makes_files)
+        job->plan.submitter = choose_agent(self, 0)->identity->id;
     if (!job->log)
-        world_step(self->world, at, &(event){EVENT_OPEN, .call = job->call});
+        world_step(self->world, at, &(event){.kind = EVENT_OPEN, .call = job->call});
     else if (job->rows < job->plan.total)
         submit_part(self, job, at);
     else if (!submitted)
@@ -266,5 +295,6 @@ void users_on_start(users *self, sim_attempt *attempt)
         attempt->started_us +
         (straggles ? SECOND : (int64_t)((double)job->task_us * rng_between(self->random, 0.5, 1)));
     attempt->status = rng_chance(self->random, job->failing);
+    attempt->makes_files = job->makes_files && rng_chance(self->random, 0.7);
     attempt->long_output = rng_chance(self->random, job->wordy);
 }

@@ -1,7 +1,7 @@
 /* What the planning commands share in handling their options. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 #include "sim/plan/problem.h"
 
-#include "common/error.h"
-#include "sim/plan/grid/data_grid.h"
+#include "common/base/error.h"
+#include "sim/plan/data_grid.h"
 #include "sim/plan/numbers.h"
 
 problem *problem_new(uint32_t tasks, uint32_t machines)

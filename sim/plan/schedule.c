@@ -1,7 +1,7 @@
 #include "sim/plan/schedule.h"
 
 #include "sim/plan/batches.h"
-#include "sim/plan/grid/data_grid.h"
+#include "sim/plan/data_grid.h"
 #include "sim/plan/numbers.h"
 
 #include <math.h>

@@ -1,6 +1,8 @@
 #include "sim/pool/disk.h"
 #include "core/base/row.h"
 
+#include "core/base/shelves.h"
+
 /* One for both trees, and counted. */
 typedef struct {
     Item item;
@@ -63,7 +65,7 @@ static void pending_destroy(void *data)
 disk *disk_new(void)
 {
     disk *self = g_new(disk, 1);
-    *self = (disk){tree_new(), tree_new(), .blobs = id_table_new(g_free)};
+    *self = (disk){.written = tree_new(), .synced = tree_new(), .blobs = id_table_new(g_free)};
     return self;
 }
 
@@ -91,8 +93,8 @@ static Item item_at(Shelf shelf, log_id log, job_key job, uint64_t key)
 static stored *stored_new(const store_effect *change)
 {
     stored *self = g_rc_box_new(stored);
-    *self = (stored){item_at(change->shelf, change->log, change->job, change->key),
-                     g_bytes_ref(change->body)};
+    *self = (stored){.item = item_at(change->shelf, change->log, change->job, change->key),
+                     .body = g_bytes_ref(change->body)};
     self->item.version = change->version;
     self->item.body = wire_view(change->body);
     return self;
@@ -120,9 +122,12 @@ static void apply(GTree *tree, const pending *queued)
         erase(tree, item, item_at(change->shelf, change->log, change->job, change->last_key));
     } else if (change->kind != STORE_ERASE_ENVIRONMENT) { /* a simulated recipe has none */
         job_key last_job = change->kind == STORE_ERASE_JOB ? change->job : UINT64_MAX;
-        for (Shelf shelf = SHELF__LOG; shelf <= SHELF__INPUTS; shelf++)
-            erase(tree, item_at(shelf, change->log, change->job, 0),
-                  item_at(shelf, change->log, last_job, UINT64_MAX));
+        for (unsigned i = 0; i < shelf__descriptor.n_values; i++) {
+            Shelf shelf = (Shelf)shelf__descriptor.values[i].value;
+            if (shelf_is_in_log(shelf))
+                erase(tree, item_at(shelf, change->log, change->job, 0),
+                      item_at(shelf, change->log, last_job, UINT64_MAX));
+        }
     }
 }
 
@@ -135,7 +140,9 @@ static void erase_blobs(disk *self, log_id log, job_key job)
 
 void disk_change(disk *self, const store_effect *change, uint64_t step)
 {
-    pending queued = {*change, change->kind == STORE_PUT ? stored_new(change) : NULL, step};
+    pending queued = {.change = *change,
+                      .put = change->kind == STORE_PUT ? stored_new(change) : NULL,
+                      .step = step};
     apply(self->written, &queued);
     g_queue_push_tail(&self->unsynced, g_memdup2(&queued, sizeof queued));
     if (!change->lazy)
@@ -221,8 +228,8 @@ static GPtrArray *page(const disk *self, const cargo_order *order, guint most, u
     GPtrArray *items = disk_items(self, false);
     for (guint i = items->len; i-- > 0;) {
         const Item *item = items->pdata[i];
-        if (item->shelf < SHELF__JOB || item->log != order->log || item->version <= order->after ||
-            item->version > order->through)
+        if (!shelf_is_in_snapshot(item->shelf) || item->log != order->log ||
+            item->version <= order->after || item->version > order->through)
             g_ptr_array_remove_index_fast(items, i);
     }
     g_ptr_array_sort(items, by_version);
@@ -267,7 +274,7 @@ GBytes *disk_cargo(const disk *self, const cargo_order *order, guint page_items)
     g_autoptr(GByteArray) rows = g_byte_array_new();
     if (!append_rows(self, order, rows))
         return NULL;
-    cargo.rows = (ProtobufCBinaryData){rows->len, rows->data};
+    cargo.rows = (ProtobufCBinaryData){.len = rows->len, .data = rows->data};
     if (order->kind == CARGO_ITEMS) {
         items = page(self, order, page_items, &cargo.through);
         cargo.items = (Item **)items->pdata;

@@ -39,9 +39,10 @@ static GBytes *load(const world *self, const machine *at, const send_effect *sen
 static void send(world *self, machine *at, const send_effect *sent)
 {
     machine *to = g_hash_table_lookup(self->by_address, sent->address);
-    held_message loaded = {{.to = sent->to, .bytes = load(self, at, sent), .body = sent->body},
-                           to,
-                           at->disk && sent->after_sync ? disk_needed(at->disk) : 0};
+    held_message loaded = {
+        .sent = {.to = sent->to, .bytes = load(self, at, sent), .body = sent->body},
+        .to = to,
+        .needs = at->disk && sent->after_sync ? disk_needed(at->disk) : 0};
     if (to && loaded.sent.bytes && loaded.needs && loaded.needs > disk_synced(at->disk)) {
         g_queue_push_tail(&at->held, g_memdup2(&loaded, sizeof loaded));
         return;
@@ -85,8 +86,12 @@ static void start(world *self, machine *at, const attempt_effect *asked)
     g_assert(!attempt->serial);
     parcels_check(at, asked->shared);
     parcels_check(at, asked->own);
-    *attempt = (sim_attempt){++self->serial, asked->job,   asked->task,
-                             asked->attempt, self->now_us, .lease_until_us = asked->lease_until_us};
+    *attempt = (sim_attempt){.serial = ++self->serial,
+                             .job = asked->job,
+                             .task = asked->task,
+                             .attempt = asked->attempt,
+                             .started_us = self->now_us,
+                             .lease_until_us = asked->lease_until_us};
     self->settings.hooks.started(self->settings.owner, at, attempt);
     watch(self, at, attempt);
 }
@@ -107,6 +112,10 @@ static void finish(world *self, machine *at, sim_attempt *attempt, Outcome outco
     result.run_us = self->now_us - attempt->started_us;
     result.trace = attempt->serial;
     result.out = &out;
+    Output files = OUTPUT__INIT;
+    if (attempt->makes_files && outcome == OUTCOME__EXITED)
+        files.data = wire_view_text("a pack");
+    result.files = &files;
     if (out.file_bytes)
         g_hash_table_add(at->spool, GSIZE_TO_POINTER(result.trace));
     world_schedule(self, at, DUE_ENDED, self->now_us,
@@ -161,9 +170,10 @@ void host_on_copy(world *self, machine *at, const blob_effect *copy)
     bool fetched = source && source->node && has_blob(source, copy->blob.id);
     if (fetched)
         disk_add_blob(at->disk, &copy->blob);
-    world_step(self, at,
-               &(event){EVENT_FETCHED, .blob = copy->blob.id,
-                        .verdict = fetched ? PULL_DONE : PULL_FAILED});
+    world_step(
+        self, at,
+        &(event){.kind = EVENT_FETCHED,
+                 .fetched = {.blob = copy->blob.id, .verdict = fetched ? PULL_DONE : PULL_FAILED}});
 }
 
 void host_perform(world *self, machine *at, const effect *asked)
@@ -198,7 +208,9 @@ void host_perform(world *self, machine *at, const effect *asked)
     case EFFECT_EVICT:
         g_hash_table_remove(at->parcels, &asked->haul.name.id);
         break;
-    case EFFECT_DELIVER: /* no simulated task makes files */
+    case EFFECT_DELIVER:
+        if (self->settings.hooks.reminded)
+            self->settings.hooks.reminded(self->settings.owner, at, &asked->errand);
         break;
     case EFFECT_REPLY:
         if (self->settings.hooks.replied)

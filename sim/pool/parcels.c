@@ -25,23 +25,23 @@ void parcels_check(const machine *at, const Inputs *inputs)
 void parcels_restore(world *self, machine *at)
 {
     FOR_EACH_VALUE (parcel, each, at->parcels)
-        world_step(self, at, &(event){EVENT_STOCKED, .parcel = *each});
+        world_step(self, at, &(event){.kind = EVENT_STOCKED, .parcel = *each});
 }
 
 /* When the last byte arrives, or 0 if the source is busy. */
-static int64_t book(machine *source, machine *at, int64_t now_us, uint64_t bytes)
+static int64_t book(machine *source, machine *at, int64_t now_us, parcel name)
 {
-    int64_t *turn = source->uploads_until_us;
-    for (int i = 1; i < BULKY_AT_ONCE; i++)
-        turn = source->uploads_until_us[i] < *turn ? &source->uploads_until_us[i] : turn;
-    if (bytes > BULKY_BYTES && *turn > now_us)
-        return 0;
     int64_t begins_us = MAX(now_us, MAX(source->sending_until_us, at->receiving_until_us));
-    source->sending_until_us = at->receiving_until_us =
-        begins_us + microseconds_of((double)bytes / MIN(source->bandwidth, at->bandwidth));
-    if (bytes > BULKY_BYTES)
-        *turn = source->sending_until_us;
-    return source->sending_until_us;
+    double sending_s = (double)name.size_bytes / MIN(source->bandwidth, at->bandwidth);
+    upload_read whole = {.reader = name.id ^ at->identity->id,
+                         .size_bytes = name.size_bytes,
+                         .is_first = true,
+                         .is_last = true,
+                         .sent_us = begins_us + microseconds_of(sending_s)};
+    if (!uploads_admit(&source->uploads, whole, now_us))
+        return 0;
+    source->sending_until_us = at->receiving_until_us = whole.sent_us;
+    return whole.sent_us;
 }
 
 void parcels_pull(world *self, machine *at, parcel_effect wanted)
@@ -51,10 +51,10 @@ void parcels_pull(world *self, machine *at, parcel_effect wanted)
     int64_t trip_us = !source || !source->node ? -1
                       : hooks->copy_us         ? hooks->copy_us(self->settings.owner, source, at)
                                                : 0;
-    haul made = {wanted, PULL_FAILED};
+    haul made = {.wanted = wanted, .verdict = PULL_FAILED};
     int64_t due_us = self->now_us + (trip_us < 0 ? SECOND : trip_us);
     if (trip_us >= 0 && machine_holds(source, wanted.name)) {
-        int64_t ends_us = book(source, at, due_us, wanted.name.size_bytes);
+        int64_t ends_us = book(source, at, due_us, wanted.name);
         made.verdict = ends_us ? PULL_DONE : PULL_BUSY;
         due_us = MAX(due_us, ends_us);
     }
@@ -74,14 +74,15 @@ void parcels_on_pulled(world *self, machine *at, haul made)
         source->sent_bytes += made.wanted.name.size_bytes;
     }
     world_step(self, at,
-               &(event){EVENT_PULLED, .parcel = made.wanted.name, .verdict = made.verdict});
+               &(event){.kind = EVENT_PULLED,
+                        .pulled = {.parcel = made.wanted.name, .verdict = made.verdict}});
 }
 
 void world_offer(world *self, machine *at, job_key job, parcel name)
 {
     put(at, name);
-    world_step(self, at, &(event){EVENT_OFFERED, .parcel = name, .job = job});
-    world_step(self, at, &(event){EVENT_STOCKED, .parcel = name});
+    world_step(self, at, &(event){.kind = EVENT_OFFERED, .offered = {.parcel = name, .job = job}});
+    world_step(self, at, &(event){.kind = EVENT_STOCKED, .parcel = name});
 }
 
 /* Returns the packed Inputs. */
@@ -129,5 +130,5 @@ void world_seal(world *self, machine *at, uint64_t call, log_id log, job_key job
     seal.first = tasks + 1;
     seal.seals = true;
     world_record(self, at, call, log, &seal);
-    world_step(self, at, &(event){EVENT_OFFERED, .job = job, .last = true});
+    world_step(self, at, &(event){.kind = EVENT_OFFERED, .offered = {.job = job, .last = true}});
 }

@@ -13,9 +13,9 @@ static void discard(agenda_event due)
 world *world_new(const world_settings *settings)
 {
     world *self = g_new(world, 1);
-    *self = (world){*settings,
-                    {settings->seed},
-                    agenda_new(),
+    *self = (world){.settings = *settings,
+                    .random = {settings->seed},
+                    .agenda = agenda_new(),
                     .machines = g_ptr_array_new(),
                     .by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return self;
@@ -114,7 +114,7 @@ void world_deliver(world *self, machine *to, GBytes *bytes, int64_t delay_us)
 
 void world_set_alarm(world *self, int64_t at_us, uint64_t word)
 {
-    agenda_add(self->agenda, (agenda_event){at_us, DUE_ALARM, .word = word});
+    agenda_add(self->agenda, (agenda_event){.at_us = at_us, .kind = DUE_ALARM, .word = word});
 }
 
 void world_wipe(world *self, machine *at)
@@ -188,9 +188,10 @@ void world_boot(world *self, machine *at, const machine *seed)
     at->node = node_new(&told, machine_clock_us(at, self->now_us));
     parcels_restore(self, at);
     g_autoptr(GPtrArray) items = at->disk ? disk_items(at->disk, true) : g_ptr_array_new();
-    for (guint i = 0; i < items->len; i++)
-        if (shelf_is_restored(((Item *)items->pdata[i])->shelf))
-            world_step(self, at, &(event){EVENT_RESTORE, .item = items->pdata[i]});
+    for (size_t turn = 0; turn < RESTORED_SHELVES; turn++)
+        for (guint i = 0; i < items->len; i++)
+            if (((Item *)items->pdata[i])->shelf == shelves_in_restore_order[turn])
+                world_step(self, at, &(event){.kind = EVENT_RESTORE, .item = items->pdata[i]});
     world_step(self, at, &(event){.kind = EVENT_RESUME});
 }
 
@@ -223,7 +224,7 @@ static void play(world *self, machine *at, agenda_event next)
         wire_auto Message *message = wire_unpack_bytes(&message__descriptor, next.pointer);
         g_assert(message || self->expects_garbage);
         if (message)
-            world_step(self, at, &(event){EVENT_MESSAGE, .message = message});
+            world_step(self, at, &(event){.kind = EVENT_MESSAGE, .message = message});
     } else if (kind == DUE_TICK && self->now_us >= at->tick_us) {
         at->tick_us = NEVER;
         world_step(self, at, &(event){.kind = EVENT_TICK});
@@ -233,7 +234,9 @@ static void play(world *self, machine *at, agenda_event next)
         host_on_attempt(self, at, next.word);
     } else if (kind == DUE_ENDED) {
         const Result *result = next.pointer;
-        world_step(self, at, &(event){EVENT_ENDED, .slot = result->task, .result = result});
+        world_step(
+            self, at,
+            &(event){.kind = EVENT_ENDED, .ended = {.slot = result->task, .result = result}});
     } else if (kind == DUE_COPY) {
         host_on_copy(self, at, next.pointer);
     } else if (kind == DUE_PULL) {

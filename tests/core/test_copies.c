@@ -1,6 +1,6 @@
 /* When a keeper stops counting output as lacking, which lets an older keeper be dismissed. */
+#include "core/data/copies.h"
 #include "core/data/depot.h"
-#include "core/keeping/copies.h"
 #include "tests/support/suite.h"
 
 #define LOG 7

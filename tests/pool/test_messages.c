@@ -1,5 +1,5 @@
 /* What an agent does with bad messages from a holder of the pool's key. */
-#include "common/key.h"
+#include "common/base/key.h"
 #include "core/base/limits.h"
 #include "core/base/rng.h"
 #include "core/base/wire.h"

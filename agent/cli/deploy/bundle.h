@@ -1,7 +1,7 @@
 /* Shoal with all its libraries, as an archive for hosts to unpack. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     char *build;        /* a name for these very bytes */

@@ -2,8 +2,8 @@
 
 #include "cli/terminal/hooks.h"
 #include "client/pool/local_pool.h"
+#include "common/base/key.h"
 #include "common/clock.h"
-#include "common/key.h"
 #include "common/machine.h"
 #include "common/paths.h"
 

@@ -1,7 +1,7 @@
 /* This machine's agent, through which the hosts come to know each other. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* The hosts to deploy to, from the command line and from a file. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     char *name;    /* as ssh knows it */

@@ -1,7 +1,7 @@
 /* One ssh login, in which the steps of agent/bundle/shoal-host run one at a time. It blocks. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct remote remote;
 

@@ -1,6 +1,6 @@
 #include "cli/follow/forecast.h"
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "core/base/units.h"
 #include "draw/text.h"
 

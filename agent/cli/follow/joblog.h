@@ -1,7 +1,7 @@
 /* A line for each result, in the columns of GNU parallel's --joblog. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <control.pb-c.h>
 #include <stdio.h>

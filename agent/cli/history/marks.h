@@ -2,7 +2,7 @@
  * seconds since 1970; TO is "-" if it was never mended, and AGENT is "-" for all. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     double from_at_s, to_at_s;

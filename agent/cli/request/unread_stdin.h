@@ -2,7 +2,7 @@
  * be lost. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 /* Refuses data on stdin. If another command was started just to feed this one, it waits until that
  * writes or ends. For a pipe that was merely inherited, it waits a moment at most. */

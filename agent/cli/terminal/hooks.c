@@ -1,7 +1,7 @@
 #include "cli/terminal/hooks.h"
 
 #include "cli/terminal/ticker.h"
-#include "common/error.h"
+#include "common/base/error.h"
 
 atomic_int terminal_interrupted;
 

@@ -2,7 +2,7 @@
 
 #include "client/pool/jobs.h"
 #include "common/clock.h"
-#include "core/keeping/suitability.h"
+#include "core/keeping/ledger/suitability.h"
 #include "draw/text.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Runs one blocking piece of work at a time in a thread, for an owner that has an event loop. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 typedef struct worker worker;
 

@@ -1,6 +1,6 @@
 #include "client/follow/outcome.h"
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "core/base/printable.h"
 
 #define LAST_WORDS_BYTES 160

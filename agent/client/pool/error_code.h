@@ -1,7 +1,7 @@
 /* Errors that carry one of the library's codes. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <shoal.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <model.pb-c.h>
 #include <shoal.h>

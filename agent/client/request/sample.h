@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/pool/hooks.h"
-#include "common/error.h"
+#include "common/base/error.h"
 #include "core/base/spans.h"
 
 /* `text` is a number or a percentage. The tasks are spread evenly from the smallest to the largest

@@ -3,8 +3,8 @@
 #include "client/pool/jobs.h"
 #include "client/request/agent_names.h"
 #include "client/request/request.h"
+#include "common/base/key.h"
 #include "common/clock.h"
-#include "common/key.h"
 #include "core/base/limits.h"
 
 /* A home removes a job that has been incomplete, with no word of it, for five minutes. */

@@ -2,7 +2,7 @@
  * input of any length takes little memory. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <stdint.h>
 #include <stdio.h>

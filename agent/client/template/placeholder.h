@@ -1,7 +1,7 @@
 /* Recognises {} {.} {/} {//} {/.} {#}, and the same with a column's number or name in front. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <model.pb-c.h>
 

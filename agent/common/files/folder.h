@@ -1,7 +1,7 @@
 /* Whole trees of files. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <fts.h>
 #include <stdint.h>

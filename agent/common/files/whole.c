@@ -1,6 +1,6 @@
 #include "common/files/whole.h"
 
-#include "common/key.h"
+#include "common/base/key.h"
 
 #include <errno.h>
 #include <fcntl.h>

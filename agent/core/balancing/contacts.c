@@ -60,9 +60,14 @@ double contacts_round_trip_s(const contacts *self, const contact *with)
     return contact_is_self(with) ? 0 : measured_s > 0 ? measured_s : self->context->round_trip_s;
 }
 
-bool contacts_may_hide_push(const contact *with)
+/* A push shows in the peer's load a round trip later, so under a stream of them the count fades. */
+double contacts_unseen_pushes(const contact *with)
 {
-    return with->pushed_us > with->member->heard_us - microseconds_of(with->member->round_trip_s);
+    int64_t seen_us = with->member->heard_us - with->pushed_us;
+    double trip_s = MAX(with->member->round_trip_s, 1e-6);
+    return seconds_of(seen_us) >= trip_s
+               ? 0
+               : with->pushed * exp(-seconds_of(MAX(seen_us, 0)) / trip_s);
 }
 
 static double last_free_slots(const contact *with)
@@ -70,7 +75,7 @@ static double last_free_slots(const contact *with)
     const Load *load = &with->member->load;
     if (with->member->heard_us <= with->full_us || load->free <= load->wanted)
         return 0;
-    return load->free - (contacts_may_hide_push(with) ? MIN(with->pushed, load->free) : 0);
+    return MAX(load->free - contacts_unseen_pushes(with), 0);
 }
 
 /* A slot that is freed at the rate 1 / task_s, and is free for a share p of the time, forgets its

@@ -1,7 +1,7 @@
 /* This agent's dealings with each member, and what it believes of them. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 typedef struct {
     const member *member;
@@ -19,7 +19,7 @@ typedef struct {
     int64_t full_us; /* when it last had no room, as far as this agent could tell */
     bool refuses_pushes;
     int64_t pushed_us;
-    uint32_t pushed;   /* tasks, up to then, that its last load may not show */
+    double pushed;     /* tasks, up to then, that its last load may not show */
     uint64_t moved[2]; /* tasks given to it: of jobs here, and passed on */
 } contact;
 
@@ -46,8 +46,8 @@ void contacts_set_asked(contacts *self, contact *with, bool asked);
 
 double contacts_round_trip_s(const contacts *self, const contact *with);
 
-/* The peer's last load may have left it before the latest push came. */
-bool contacts_may_hide_push(const contact *with);
+/* Tasks that were pushed too late to show in the peer's last load. */
+double contacts_unseen_pushes(const contact *with);
 
 /* How many slots there are expected to be free: the last news, fading into the `usual` share. */
 double contacts_free_slots(const contacts *self, const contact *with, double task_s, double usual);

@@ -1,7 +1,7 @@
 #include "core/balancing/forecast.h"
 
-#include "core/balancing/own_speed.h"
 #include "core/base/smoothing.h"
+#include "core/runtimes/own_speed.h"
 
 #include <math.h>
 

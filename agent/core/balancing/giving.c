@@ -258,7 +258,7 @@ bool giving_push(giver *self, contact *to, const lot *tasks, const Accept *presu
     deal made = make_deal(self, to, presumed, tasks);
     if (!made.given)
         return false;
-    to->pushed = (contacts_may_hide_push(to) ? to->pushed : 0) + made.given;
+    to->pushed = contacts_unseen_pushes(to) + made.given;
     to->pushed_us = self->context->now_us;
     requests_note(self, to, task_s);
     answer(self, &made, to->member->clock_boot);

@@ -1,8 +1,8 @@
 #include "core/balancing/line.h"
 
-#include "core/balancing/sizes.h"
 #include "core/base/job_order.h"
 #include "core/base/resources.h"
+#include "core/base/sizes.h"
 
 /* A reservation that keeps room idle is confirmed this often. */
 #define RESERVATION_US SECOND

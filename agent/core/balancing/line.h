@@ -7,7 +7,7 @@
  * so no wide task starves, whichever resource makes it wide. They still get the rest. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 typedef struct {
     const member *from;

@@ -2,7 +2,7 @@
 
 #include "core/base/job_order.h"
 #include "core/base/resources.h"
-#include "core/keeping/suitability.h"
+#include "core/keeping/ledger/suitability.h"
 
 /* Lots that any agent can take. Choosy ones come on top, lest they hide the rest. */
 #define PLAIN_LOTS 32
@@ -20,13 +20,13 @@ static bool is_choosy(const job *job)
 static bool may_go_ahead(const Plan *plan, const spans *tasks)
 {
     return !plan->once && !plan->max_running && !plan->halt_failures &&
-           !resources_are_wide(plan->needs) && !tasks->at[0].losses;
+           !resources_are_wide(plan->needs) && !span_met_fault(tasks->at[0]);
 }
 
-static double next_size(const stock *self, const job *job)
+static double next_size(const stock *self, const home_job *held)
 {
-    double size = job->docket ? docket_next_size(job->docket) : 0;
-    return size > 0 ? size : pace_job_size(self->pace, job);
+    double size = held->docket ? docket_next_size(held->docket) : 0;
+    return size > 0 ? size : pace_job_size(self->pace, held->job, &held->sizes);
 }
 
 static void list_jobs(stock *self, home *home)
@@ -35,17 +35,18 @@ static void list_jobs(stock *self, home *home)
     GSequenceIter *place = g_sequence_get_begin_iter(home_lineup(home));
     for (int plain = 0; plain < PLAIN_LOTS && !g_sequence_iter_is_end(place);
          place = g_sequence_iter_next(place)) {
-        job *job = g_sequence_get(place);
+        const home_job *held = g_sequence_get(place);
+        job *job = held->job;
         lot tasks = {job->key,
                      job->state.plan,
-                     job->offered,
-                     job->out + job->promised,
-                     job->since_us,
-                     job->due_us,
+                     held->offered,
+                     job->out + held->promised,
+                     held->since_us,
+                     held->due_us,
                      may_go_ahead(job->state.plan, &job->waiting),
                      .home = home,
                      .job = job};
-        tasks.size = next_size(self, job);
+        tasks.size = next_size(self, held);
         g_array_append_val(self->lots, tasks);
         self->wide |= resources_are_wide(tasks.plan->needs);
         plain += !is_choosy(job);
@@ -111,12 +112,14 @@ uint32_t stock_allowance(const lot *tasks, const member *agent)
     uint32_t portion = (uint32_t)MAX(1, BATCH_BYTES / MAX(tasks->plan->row_bytes, 64));
     if (!limit || limit >= member_slots(agent))
         return portion;
+    if (!tasks->job) /* only the home knows how many of the job's tasks the agent has */
+        return 0;
     return MIN(portion, limit - MIN(limit, job_out_at(tasks->job, agent->id)));
 }
 
 static docket *docket_of(const lot *tasks)
 {
-    return tasks->job ? tasks->job->docket : NULL;
+    return tasks->job ? home_find_job(tasks->home, tasks->job->key)->docket : NULL;
 }
 
 double stock_run_s(const stock *self, const lot *tasks, const member *agent, double otherwise_s)

@@ -2,7 +2,7 @@
  * jobs and restarts, in a table of fixed size where a newer task may push out an older. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 costs *costs_new(context *context);
 void costs_destroy(costs *self);

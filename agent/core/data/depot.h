@@ -2,7 +2,7 @@
  * spares that were used longest ago go once the depot is over its bound. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 typedef struct {
     parcel name;

@@ -17,7 +17,7 @@ static bool apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
         home_on_applied(self->home, index, record, changed);
     /* A removed job's items are gone, and its stub must be stored in the same step. A checkpoint
      * also drops the entry that holds the job's environment. */
-    return changed && (changed->state.removed || job_has_succeeded(changed));
+    return changed && (changed->current_state == JOB_REMOVED || job_has_succeeded(changed));
 }
 
 static void save(void *owner)
@@ -56,7 +56,13 @@ static bool lacks_output(void *owner)
 replica *replica_new(context *context, copies *copies, pace *pace, log_id log, uint32_t keepers)
 {
     replica *self = g_new(replica, 1);
-    raft_machine machine = {self, apply, save, receive, install, wipe, lacks_output};
+    raft_machine machine = {.owner = self,
+                            .apply = apply,
+                            .save = save,
+                            .receive = receive,
+                            .install = install,
+                            .wipe = wipe,
+                            .lacks_output = lacks_output};
     *self = (replica){.log = log,
                       .raft = raft_new(context, log, machine),
                       .ledger = ledger_new(context, copies, log),

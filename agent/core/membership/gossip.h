@@ -4,7 +4,7 @@
  * digest of the table, and two agents whose digests stay different swap whole tables. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 typedef struct gossip gossip;
 

@@ -5,7 +5,7 @@
  * log n hops, and they stay the same while others come and go. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 #define NEIGHBOURS 3
 

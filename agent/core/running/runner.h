@@ -1,8 +1,8 @@
 /* Runs the tasks that this agent has been granted, and answers to their homes for them. */
 #pragma once
 
-#include "core/balancing/pace.h"
 #include "core/running/batch.h"
+#include "core/runtimes/pace.h"
 
 /* A runner takes the shortest tasks ahead in batches, up to this much work for each slot, so that
  * one grant and one report serve many. */

@@ -1,7 +1,7 @@
 /* The socket in the state directory that commands talk to. It admits only the agent's own user. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "daemon/base/channel.h"
 
 typedef struct control control;

@@ -142,7 +142,7 @@ static void gather_by_task(page *self, Answer *answer)
 {
     const Watch *watch = self->watch;
     uint64_t last = watch->sequence == SEQUENCE__BY_TASK ? job_first_owed(self->job) - 1
-                                                         : self->job->state.plan->total;
+                                                         : job_task_count(self->job);
     last = watch->last_task ? MIN(last, watch->last_task) : last;
     g_auto(item_reader) reader = item_reader_from(self->host->store, SHELF__RESULT, self->log,
                                                   self->job->key, watch->cursor + 1);

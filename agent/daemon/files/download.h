@@ -2,8 +2,8 @@
  * one has been written, so a slow disk or link holds the sender back. */
 #pragma once
 
-#include "core/effects.h"
-#include "core/membership/members.h"
+#include "core/base/effects.h"
+#include "core/base/members.h"
 #include "daemon/base/helper.h"
 #include "daemon/mesh/relay.h"
 

@@ -113,7 +113,7 @@ static void keep_output(fetch *self)
 
 static event describe_output_end(const fetch *self, pull_verdict verdict)
 {
-    return (event){.kind = EVENT_FETCHED, .blob = self->output.id, .verdict = verdict};
+    return (event){.kind = EVENT_FETCHED, .fetched = {.blob = self->output.id, .verdict = verdict}};
 }
 
 static const fetch_kind output_kind = {
@@ -160,7 +160,7 @@ static void keep_input(fetch *self)
 
 static event describe_input_end(const fetch *self, pull_verdict verdict)
 {
-    return (event){.kind = EVENT_PULLED, .parcel = self->input, .verdict = verdict};
+    return (event){.kind = EVENT_PULLED, .pulled = {.parcel = self->input, .verdict = verdict}};
 }
 
 static const fetch_kind input_kind = {

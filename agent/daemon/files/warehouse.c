@@ -1,9 +1,9 @@
 #include "daemon/files/warehouse.h"
 
+#include "common/base/key.h"
 #include "common/files/digest.h"
 #include "common/files/folder.h"
 #include "common/files/tmpfiles.h"
-#include "common/key.h"
 #include "common/paths.h"
 
 #include <errno.h>

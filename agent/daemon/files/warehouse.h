@@ -1,8 +1,8 @@
 /* The files of the parcels that this agent holds. Each is whole, right and durable. */
 #pragma once
 
-#include "common/error.h"
-#include "core/effects.h"
+#include "common/base/error.h"
+#include "core/base/effects.h"
 #include "daemon/base/helper.h"
 
 typedef struct warehouse warehouse;

@@ -2,7 +2,7 @@
  * resolve a name on the thread that serves every socket. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #define DEFAULT_PORT "7700"
 

@@ -1,6 +1,6 @@
 #include "daemon/mesh/faults.h"
 
-#include "common/key.h"
+#include "common/base/key.h"
 #include "core/base/rng.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * Without a handler ZeroMQ admits any key, so the gate opens before any socket and closes last. */
 #pragma once
 
-#include "common/key.h"
+#include "common/base/key.h"
 #include "daemon/base/loop.h"
 
 #include <czmq.h>

@@ -2,7 +2,7 @@
  * each address and lane in use. A frame is one byte for its lane, and then a packed message. */
 #pragma once
 
-#include "common/key.h"
+#include "common/base/key.h"
 #include "core/base/wire.h"
 #include "daemon/base/loop.h"
 #include "daemon/mesh/faults.h"

@@ -1,8 +1,8 @@
 #include "daemon/store/blobs.h"
 
+#include "common/base/key.h"
 #include "common/files/folder.h"
 #include "common/files/tmpfiles.h"
-#include "common/key.h"
 #include "common/paths.h"
 #include "common/place.h"
 #include "core/base/result.h"

@@ -2,9 +2,9 @@
  * this agent keeps. A kept file appears whole and durable, or not at all. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/files/checksum.h"
-#include "core/effects.h"
+#include "core/base/effects.h"
 #include "daemon/base/loop.h"
 
 /* What one Read carries. Shorter at the end of the file, and NULL on an error. */

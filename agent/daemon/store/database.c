@@ -1,6 +1,6 @@
 #include "daemon/store/database.h"
 
-#include "common/key.h"
+#include "common/base/key.h"
 #include "common/paths.h"
 #include "core/base/rng.h"
 #include "core/base/units.h"
@@ -78,8 +78,8 @@ static char *fill_in(const char *sql)
     g_assert(item_kind_count == shelf__descriptor.n_values);
     g_autoptr(GString) versioned = g_string_new(NULL);
     for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++) {
-        g_assert(!kind->versioned || kind->shelf >= FIRST_INDEXED_SHELF);
-        if (kind->versioned)
+        g_assert(!shelf_is_in_snapshot(kind->shelf) || kind->shelf >= FIRST_INDEXED_SHELF);
+        if (shelf_is_in_snapshot(kind->shelf))
             g_string_append_printf(versioned, "%s%d", versioned->len ? ", " : "", kind->shelf);
     }
     g_autofree char *indexed = g_strdup_printf("shelf >= %d", FIRST_INDEXED_SHELF);

@@ -1,8 +1,8 @@
 /* The SQLite file under the store: its format, its integrity, and its statements. */
 #pragma once
 
-#include "common/error.h"
-#include "core/effects.h"
+#include "common/base/error.h"
+#include "core/base/effects.h"
 
 #include <sqlite3.h>
 

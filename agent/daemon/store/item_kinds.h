@@ -2,8 +2,7 @@
  * nor their order mean anything. */
 #pragma once
 
-#include <log.pb-c.h>
-#include <stdbool.h>
+#include "core/base/shelves.h"
 
 /* What the removal of a job does to items of a kind. */
 typedef enum {
@@ -14,8 +13,6 @@ typedef enum {
 
 typedef struct {
     Shelf shelf;
-    bool in_log;    /* erased with its log */
-    bool versioned; /* made by a record of its log, and so sent in snapshots */
     removal_rule on_job_removal;
     unsigned purge_batch; /* for REMOVAL_PURGES: a few milliseconds' worth of items */
 } item_kind;

@@ -96,7 +96,8 @@ static bool put(const database *file, const store_effect *change)
 static bool erase_log(const database *file, log_id log)
 {
     for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
-        if (kind->in_log && !database_run(DATABASE_BIND(file, SQL_ERASE_LOG, kind->shelf, log)))
+        if (shelf_is_in_log(kind->shelf) &&
+            !database_run(DATABASE_BIND(file, SQL_ERASE_LOG, kind->shelf, log)))
             return false;
     return true;
 }

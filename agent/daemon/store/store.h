@@ -2,8 +2,8 @@
  * a sync that began after it has ended. */
 #pragma once
 
-#include "common/error.h"
-#include "core/effects.h"
+#include "common/base/error.h"
+#include "core/base/effects.h"
 #include "daemon/base/loop.h"
 
 typedef struct store store;

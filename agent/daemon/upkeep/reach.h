@@ -2,7 +2,7 @@
  * dial but cannot be dialled hears nothing. */
 #pragma once
 
-#include "core/membership/members.h"
+#include "core/base/members.h"
 #include "daemon/mesh/mesh.h"
 #include "daemon/options/options.h"
 

@@ -2,7 +2,7 @@
  * or someone may want to follow it. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/files/checksum.h"
 
 #include <model.pb-c.h>

@@ -2,7 +2,7 @@
  * another directory at any time. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "daemon/warden/witness.h"
 
 /* Set the witness's first three fields, and leave the rest zero. Its place is NULL if any directory

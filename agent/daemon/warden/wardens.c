@@ -1,6 +1,6 @@
 #include "daemon/warden/wardens.h"
 
-#include "common/key.h"
+#include "common/base/key.h"
 #include "common/paths.h"
 #include "core/base/result.h"
 #include "core/base/rng.h"

@@ -1,8 +1,8 @@
 /* The agent's side of its wardens: one for each slot that has been busy lately. */
 #pragma once
 
-#include "common/error.h"
-#include "core/effects.h"
+#include "common/base/error.h"
+#include "core/base/effects.h"
 #include "daemon/files/couriers.h"
 
 typedef struct wardens wardens;

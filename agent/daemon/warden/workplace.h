@@ -2,7 +2,7 @@
  * can do what it likes with them. Those that all tasks read stay for the next, if untouched. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <model.pb-c.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The terminal: what it can show, and waiting for its keys. There is one, as in curses. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <curses.h>
 #include <wchar.h>

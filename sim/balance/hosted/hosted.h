@@ -5,7 +5,7 @@
  * and learn the rest. The pool has formed before the first task arrives. */
 #pragma once
 
-#include "sim/balance/policies.h"
+#include "sim/balance/model/sim_policy.h"
 
 extern const sim_policy hosted_adaptive;
 extern const sim_policy hosted_paper;

@@ -4,7 +4,7 @@
  * Then a line's user is the number of its home, and its partition that of its runner. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #include <stdint.h>
 

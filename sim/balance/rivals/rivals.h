@@ -2,7 +2,7 @@
  * moment. Like Shoal they do not know a task's size. */
 #pragma once
 
-#include "sim/balance/policies.h"
+#include "sim/balance/model/sim_policy.h"
 
 extern const sim_policy rival_none;
 extern const sim_policy rival_random;

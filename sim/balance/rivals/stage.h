@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/rng.h"
-#include "sim/balance/trial.h"
+#include "sim/balance/model/trial.h"
 #include "sim/base/agenda.h"
 
 typedef struct stage stage;

@@ -4,7 +4,7 @@
  * applies another in its place, and that all who have applied as much have the same jobs. */
 #pragma once
 
-#include "sim/faults/journal.h"
+#include "sim/faults/recording/journal.h"
 
 typedef struct history history;
 

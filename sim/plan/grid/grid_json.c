@@ -1,9 +1,9 @@
 #include "sim/plan/grid/grid_json.h"
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "core/base/smoothing.h"
 #include "draw/text.h"
-#include "sim/plan/grid/data_grid.h"
+#include "sim/plan/data_grid.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Numbers as the cells of a sheet spell them. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 /* What one file's numbers may be, and what it has shown so far of how it marks decimals. */
 typedef struct {

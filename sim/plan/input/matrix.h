@@ -6,7 +6,7 @@
  * line. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #define MATRIX_MAX_NUMBERS 25000000
 

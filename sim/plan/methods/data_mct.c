@@ -1,5 +1,5 @@
 /* MCT on Doan and Vu's cost: each task goes to the site that would deliver its result first. */
-#include "sim/plan/grid/data_grid.h"
+#include "sim/plan/data_grid.h"
 #include "sim/plan/method.h"
 #include "sim/plan/numbers.h"
 

@@ -1,40 +1,47 @@
 #include "core/base/job_order.h"
 #include "core/keeping/home/state.h"
 
-static uint32_t count_available(const job *job)
+/* The tasks that are granted, or soon will be. */
+static uint32_t count_out(const home_job *held)
 {
-    uint32_t startable = job_may_start(job) ? job_startable(job) : 0;
-    uint32_t available = startable - MIN(startable, job->promised);
-    uint32_t limit = job->state.plan->max_running;
-    return limit ? MIN(available, limit - MIN(limit, job->out + job->promised)) : available;
+    return held->job->out + held->promised;
 }
 
-static job_rank rank_of(const job *job)
+static uint32_t count_available(const home_job *held)
 {
-    return (job_rank){.priority = job->state.plan->priority,
-                      .tasks_out = job->out + job->promised,
-                      .due_us = job->due_us};
+    uint32_t startable = job_may_start(held->job) ? held->job->waiting.tasks : 0;
+    uint32_t available = startable - MIN(startable, held->promised);
+    uint32_t limit = held->job->state.plan->max_running;
+    return limit ? MIN(available, limit - MIN(limit, count_out(held))) : available;
+}
+
+static job_rank rank_of(const home_job *held)
+{
+    return (job_rank){.priority = held->job->state.plan->priority,
+                      .tasks_out = count_out(held),
+                      .due_us = held->due_us};
 }
 
 static int fair_order(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
-    const job *first = left;
-    const job *second = right;
+    const home_job *first = left;
+    const home_job *second = right;
     int order = job_rank_compare(rank_of(first), rank_of(second));
     return order ? order : (first->turn > second->turn) - (first->turn < second->turn);
 }
 
-void lineup_update(home *self, job *job)
+void lineup_update(home *self, home_job *held)
 {
-    g_clear_pointer(&job->place, g_sequence_remove);
-    self->waiting -= job->offered;
-    job->offered = count_available(job);
-    self->waiting += job->offered;
-    double size = job->sizes.ended.samples ? pace_job_size(self->pace, job) : 0;
-    job->due_us =
-        job->since_us + microseconds_of(HANDICAP_TASKS * size * self->context->load.slowness);
-    if (job->offered)
-        job->place = g_sequence_insert_sorted(self->lineup, job, fair_order, NULL);
+    g_clear_pointer(&held->place, g_sequence_remove);
+    self->waiting -= held->offered;
+    held->offered = count_available(held);
+    self->waiting += held->offered;
+    double size =
+        held->sizes.ended.samples ? pace_job_size(self->pace, held->job, &held->sizes) : 0;
+    held->due_us =
+        held->since_us + microseconds_of(HANDICAP_TASKS * size * self->context->load.slowness);
+    if (held->offered)
+        held->place = g_sequence_insert_sorted(self->lineup, held, fair_order, NULL);
 }
 
 GSequence *home_lineup(const home *self)

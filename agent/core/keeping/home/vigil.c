@@ -2,7 +2,7 @@
  * no agent is fit to run, and one whose submitter vanished part-way. */
 #include "core/keeping/home/state.h"
 
-#include "core/keeping/suitability.h"
+#include "core/keeping/ledger/suitability.h"
 
 #define POLL_US (200 * MS)
 #define SUBMITTER_PATIENCE_US (5 * MINUTE)
@@ -15,7 +15,7 @@ typedef struct {
 
 static bool awaits_others(const job *job)
 {
-    return job->state.plan->n_after && !job->state.released;
+    return job_blocker_of(job) == BLOCKER_EARLIER_JOBS;
 }
 
 void vigil_update(home *self, job *job)
@@ -57,11 +57,12 @@ static void look_at(home *self, watch *subject)
 {
     const job *job = ledger_find(self->ledger, subject->key);
     if (!job_exists(job)) {
-        if (self->context->now_us >= job->since_us + SUBMITTER_PATIENCE_US)
+        if (self->context->now_us >=
+            home_find_job(self, job->key)->since_us + SUBMITTER_PATIENCE_US)
             order(self, subject, ACTION__REMOVE, "");
     } else if (awaits_others(job)) {
         inquire(self, job->state.plan->after[subject->met]);
-    } else if (job->waiting.tasks) {
+    } else if (job_queued_count(job)) {
         g_autofree char *reason = job_why_hopeless(job, self->context->members);
         if (reason)
             order(self, subject, ACTION__ABANDON, reason);
@@ -107,7 +108,7 @@ static void pronounce(home *self, void *data, bool sure)
 /* A home that has been deposed unawares may never have heard of the job. */
 void home_on_inquiry(home *self, const member *from, const Inquiry *inquiry)
 {
-    question asked = {from, inquiry->job->job};
+    question asked = {.asker = from, .job = inquiry->job->job};
     if (is_settled(ledger_find(self->ledger, asked.job)))
         home_answer_when_sure(self, pronounce, g_memdup2(&asked, sizeof asked));
 }

@@ -2,7 +2,7 @@
  * straight to the store; only each job's state, and the list of its inputs, stay in memory. */
 #pragma once
 
-#include "core/keeping/copies.h"
+#include "core/data/copies.h"
 #include "core/keeping/ledger/job.h"
 #include "core/keeping/ledger/manifests.h"
 

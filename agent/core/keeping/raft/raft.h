@@ -5,7 +5,7 @@
  * stands in for them. */
 #pragma once
 
-#include "core/context.h"
+#include "core/base/context.h"
 
 typedef struct raft raft;
 

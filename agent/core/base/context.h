@@ -1,0 +1,61 @@
+/* What every part of the core has to hand: the time, chance, the members, the parcels,
+ * and a way to act. */
+#pragma once
+
+#include "core/base/effects.h"
+#include "core/base/limits.h"
+#include "core/base/members.h"
+#include "core/base/rng.h"
+#include "core/base/wire.h"
+
+typedef struct depot depot;
+typedef struct supply supply;
+typedef struct atlas atlas;
+typedef struct costs costs;
+
+typedef struct {
+    agent_id id;
+    uint32_t boot;
+    uint32_t checkpoint_entries;
+    int64_t epoch_at_us;
+    int64_t started_us;
+    int64_t now_us;
+    rng random;
+    members *members;
+    depot *depot; /* these four are in core/data */
+    supply *supply;
+    atlas *atlas;
+    costs *costs;
+    Load load;           /* goes with every message */
+    double round_trip_s; /* over all peers; 0 until measured */
+    double commit_s;     /* that a grant of its own takes; 0 until measured */
+    GArray *effects;     /* of this step */
+    int64_t tick_us;
+} context;
+
+/* True if the time has come. If not, asks for a tick when it does. Call it during a tick. */
+bool context_due(context *self, int64_t at_us);
+
+/* The member's load: this agent's own as it is, and another's as last heard. */
+static inline const Load *context_load(const context *self, const member *of)
+{
+    return of->position == 0 ? &self->load : &of->load;
+}
+
+/* Seconds for a reference task in one of the member's slots, likewise. */
+static inline double context_slowness(const context *self, const member *of)
+{
+    return CLAMP(context_load(self, of)->slowness, 1e-3, 1e6);
+}
+
+/* Takes what the effect points to. */
+void context_emit(context *self, effect emitted);
+void context_forget_effects(context *self);
+
+/* `body` is any arm of Message. The result may be amended, until the next effect. */
+send_effect *context_send(context *self, const member *to, const void *body);
+send_effect *context_send_to(context *self, agent_id to, const char *address, const void *body);
+
+/* Stores a message where `place` says. */
+void context_put(context *self, store_effect place, const void *message);
+void context_store(context *self, store_effect change);
