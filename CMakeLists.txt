@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(shoal VERSION 0.2.0 LANGUAGES C)
+project(shoal VERSION 0.3.0 LANGUAGES C)
 
 option(SHOAL_STRICT "Treat compiler warnings as errors" OFF)
 option(SHOAL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

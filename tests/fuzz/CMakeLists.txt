@@ -3,7 +3,7 @@ option(SHOAL_FUZZ "Build the libFuzzer targets; needs Clang and SHOAL_SANITIZE" 
 # Compiled in every build, so that they cannot fall behind the code that they fuzz.
 add_library(shoal_fuzz STATIC forge.c messages.c scene.c)
 target_link_libraries(shoal_fuzz PUBLIC shoal_sim)
-shoal_library(shoal_fuzz_readers readers shoal_cli)
+shoal_library(shoal_fuzz_readers readers shoal_client)
 add_library(shoal_fuzz_readers_main OBJECT readers/main.c)
 target_link_libraries(shoal_fuzz_readers_main PUBLIC shoal_fuzz_readers)
 
@@ -13,7 +13,7 @@ if(SHOAL_FUZZ)
   if(NOT SHOAL_SANITIZE OR NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
     message(FATAL_ERROR "SHOAL_FUZZ needs Clang and SHOAL_SANITIZE; scripts/fuzz sets both")
   endif()
-  foreach(library shoal_core shoal_common shoal_cli shoal_fuzz_readers)
+  foreach(library shoal_core shoal_common shoal_client shoal_fuzz_readers)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   add_executable(fuzz-messages messages.c)

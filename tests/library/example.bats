@@ -38,7 +38,7 @@ build_and_run() {
 # from_docs LANGUAGE: prints the fenced block of that language.
 from_docs() {
   awk -v opening="\`\`\`$1" '/^```/ { inside = $0 == opening; next } inside' \
-    "$BATS_TEST_DIRNAME/../../docs/library.md"
+    "$BATS_TEST_DIRNAME/../../docs/guide/library.md"
 }
 
 @test "the example in the docs prints what the docs say" {

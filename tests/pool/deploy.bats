@@ -158,7 +158,7 @@ remove_everything() {
   deploy ada babbage
   await_pool ada babbage laptop
 
-  # As docs/security.md has it.
+  # As docs/guide/security.md has it.
   laptop shoal run --name old echo kept
   laptop shoal down
   key=$(laptop shoal doctor --where)/key

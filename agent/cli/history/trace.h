@@ -1,5 +1,5 @@
 /* A pool's history in the Standard Workload Format: its agents in the header, and then a line for
- * each attempt. docs/reports.md lists the fields. */
+ * each attempt. docs/guide/reports.md lists the fields. */
 #pragma once
 
 #include "client/pool/client.h"

@@ -1,4 +1,4 @@
-/* The bounds that more than one part of Shoal must agree on. docs/limits.md explains them. */
+/* The bounds that more than one part of Shoal must agree on. docs/guide/limits.md explains them. */
 #pragma once
 
 #include "core/base/units.h"

@@ -145,10 +145,10 @@ check_steps() {
   later+="|loss [0-9]+( $who)?|delay ${seconds}m?s|mend"
   while read -ra line; do
     [[ ${line[*]} =~ ^(${opening[number]:-$later})$ ]] ||
-      refuse "\"${line[*]}\" cannot be step $((number + 1)) of a scenario; see docs/chaos.md"
+      refuse "\"${line[*]}\" cannot be step $((number + 1)) of a scenario; see docs/guide/chaos.md"
     number=$((number + 1))
   done < <(steps)
-  ((number >= 2)) || refuse "a scenario begins with a pool and a job; see docs/chaos.md"
+  ((number >= 2)) || refuse "a scenario begins with a pool and a job; see docs/guide/chaos.md"
 }
 
 # Adds what the pool itself says, and what it has left behind, to the evidence.

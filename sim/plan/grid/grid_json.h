@@ -1,4 +1,4 @@
-/* A problem with a data grid, described in JSON. docs/planners.md gives the form. */
+/* A problem with a data grid, described in JSON. docs/research/planners.md gives the form. */
 #pragma once
 
 #include "sim/plan/problem.h"

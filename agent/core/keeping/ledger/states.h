@@ -1,5 +1,5 @@
 /* The states of a task and of a job, and the changes between them that are allowed.
- * docs/states.md has the diagrams. */
+ * docs/internals/states.md has the diagrams. */
 #pragma once
 
 #include <stdbool.h>
