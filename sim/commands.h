@@ -1,7 +1,7 @@
 /* The commands of shoal-sim. */
 #pragma once
 
-#include "common/command.h"
+#include "common/subcommands.h"
 
 extern const program sim_program;
 

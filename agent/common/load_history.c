@@ -71,7 +71,7 @@ static bool is_same_load(const load_sample *left, const load_sample *right)
            left->heavy == right->heavy;
 }
 
-void load_history_record(load_history *self, const gauge *now)
+void load_history_record(load_history *self, const load_reading *now)
 {
     load_sample fresh = {.from_us = now->at_us,
                          .tno = (float)now->tno,

@@ -25,7 +25,7 @@ void load_history_destroy(load_history *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(load_history, load_history_destroy)
 
 /* Does nothing if the load is as it was. Gauges come in the order of their times. */
-void load_history_record(load_history *self, const gauge *now);
+void load_history_record(load_history *self, const load_reading *now);
 
 /* Of load_sample: those that overlap the range, the first cut to begin within it. */
 GArray *load_history_between(const load_history *self, int64_t since_us, int64_t until_us);

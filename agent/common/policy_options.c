@@ -1,6 +1,6 @@
 #include "common/policy_options.h"
 
-#include "common/argument.h"
+#include "common/option_values.h"
 
 enum {
     NAME,

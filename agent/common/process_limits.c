@@ -35,12 +35,12 @@ process_limits process_limits_own(void)
     return own;
 }
 
-process_limits process_limits_for(const Recipe *recipe, const char **lacking)
+process_limits process_limits_for(const CommandSpec *command_spec, const char **lacking)
 {
     process_limits changes = {0};
     *lacking = NULL;
-    for (size_t i = 0; i < MIN(recipe->n_limits, RLIMIT_NLIMITS); i++) {
-        const Limit *wanted = recipe->limits[i];
+    for (size_t i = 0; i < MIN(command_spec->n_limits, RLIMIT_NLIMITS); i++) {
+        const Limit *wanted = command_spec->limits[i];
         struct rlimit own;
         if (wanted->resource >= RLIMIT_NLIMITS || getrlimit(wanted->resource, &own) != 0)
             continue;

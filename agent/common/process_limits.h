@@ -14,9 +14,9 @@ typedef struct {
 /* This process's, less those on priority, which is the agent's to decide. */
 process_limits process_limits_own(void);
 
-/* The changes that give a child of this process the recipe's limits, as far as its own hard limits
- * allow. Sets *lacking to the name of one that they keep lower, or to NULL. */
-process_limits process_limits_for(const Recipe *recipe, const char **lacking);
+/* The changes that give a child of this process the command spec's limits, as far as its own hard
+ * limits allow. Sets *lacking to the name of one that they keep lower, or to NULL. */
+process_limits process_limits_for(const CommandSpec *command_spec, const char **lacking);
 
 /* Makes only system calls, so it is safe after vfork. */
 void process_limits_apply(const process_limits *self);

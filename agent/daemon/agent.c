@@ -73,33 +73,33 @@ static void dispatch(agent *self, agent_id to, const char *address, GBytes *byte
 }
 
 /* Twice if need be, since a transfer that is dropped holds its tasks up for a lease. */
-static GBytes *read_cargo(agent *self, const cargo_order *order)
+static GBytes *read_payload(agent *self, const payload_request *order)
 {
-    GBytes *cargo = NULL;
-    for (int tries = 0; tries < 2 && !cargo; tries++) {
+    GBytes *payload = NULL;
+    for (int tries = 0; tries < 2 && !payload; tries++) {
         g_autoptr(GError) error = NULL;
-        cargo = archive_cargo(self->archive, order, &error);
+        payload = store_reader_payload(self->store_reader, order, &error);
         if (error && !store_failure(self->store))
             say("%s %s", self->identity->name, error->message);
     }
-    return cargo;
+    return payload;
 }
 
-static GBytes *with_cargo(agent *self, const send_effect *sent)
+static GBytes *with_payload(agent *self, const send_effect *sent)
 {
-    if (sent->cargo.kind == CARGO_NONE)
+    if (sent->payload.kind == PAYLOAD_NONE)
         return g_bytes_ref(sent->bytes);
-    g_autoptr(GBytes) cargo = read_cargo(self, &sent->cargo);
-    if (!cargo)
+    g_autoptr(GBytes) payload = read_payload(self, &sent->payload);
+    if (!payload)
         return NULL;
     GByteArray *whole = g_bytes_unref_to_array(g_bytes_ref(sent->bytes));
-    g_byte_array_append(whole, wire_view(cargo).data, (guint)wire_view(cargo).len);
+    g_byte_array_append(whole, wire_view(payload).data, (guint)wire_view(payload).len);
     return g_byte_array_free_to_bytes(whole);
 }
 
 static void send_or_hold(agent *self, const send_effect *sent)
 {
-    g_autoptr(GBytes) bytes = with_cargo(self, sent);
+    g_autoptr(GBytes) bytes = with_payload(self, sent);
     uint64_t mark = sent->after_sync ? store_needed(self->store) : 0;
     if (bytes && mark <= store_synced(self->store)) {
         dispatch(self, sent->to, sent->address, bytes);
@@ -147,16 +147,16 @@ static void perform(agent *self, const effect *asked)
         fetcher_get_output(self->fetcher, &asked->copy);
         break;
     case EFFECT_DISCARD:
-        blobs_discard(self->blobs, &asked->copy.blob);
+        output_store_discard(self->output_store, &asked->copy.blob);
         break;
     case EFFECT_PULL:
-        fetcher_get_input(self->fetcher, &asked->haul);
+        fetcher_get_input(self->fetcher, &asked->input_transfer);
         break;
     case EFFECT_EVICT:
-        warehouse_evict(self->warehouse, &asked->haul.name);
+        input_store_evict(self->input_store, &asked->input_transfer.name);
         break;
     case EFFECT_DELIVER:
-        couriers_send(self->couriers, asked->errand);
+        delivery_processes_send(self->delivery_processes, asked->job_to_deliver);
         break;
     case EFFECT_REPLY:
         calls_on_reply(self->calls, &asked->reply);
@@ -181,7 +181,7 @@ static void erase_output(agent *self, const store_effect *change)
 {
     if (change->kind == STORE_ERASE_JOB ||
         (change->kind == STORE_ERASE_LOG && store_sync_now(self->store)))
-        blobs_erase(self->blobs, change->log, change->job);
+        output_store_erase(self->output_store, change->log, change->job);
 }
 
 void agent_step(void *owner, const event *event)
@@ -198,8 +198,8 @@ void agent_step(void *owner, const event *event)
     for (size_t i = 0; i < caused.count; i++)
         if (caused.at[i].kind == EFFECT_STORE)
             erase_output(self, &caused.at[i].store);
-    self->stirred = event->kind != EVENT_TICK;
-    if (!self->stirred)
+    self->has_new_events = event->kind != EVENT_TICK;
+    if (!self->has_new_events)
         self->tick_us = caused.tick_us;
 }
 
@@ -211,7 +211,7 @@ static int64_t run_node(agent *self)
         inbox_step_oldest(self->inbox);
     if (store_failure(self->store))
         return NEVER;
-    if (self->stirred || clock_now_us() >= self->tick_us)
+    if (self->has_new_events || clock_now_us() >= self->tick_us)
         agent_step(self, &(event){.kind = EVENT_TICK});
     return self->tick_us;
 }
@@ -231,7 +231,8 @@ static void turn(agent *self)
     until_us = sooner(until_us, relay_tick(self->relay));
     until_us = sooner(until_us, erasures_tick(self->erasures));
     until_us = sooner(until_us, store_tick(self->store));
-    bool has_work = (!inbox_is_empty(self->inbox) || self->stirred) && !store_failure(self->store);
+    bool has_work =
+        (!inbox_is_empty(self->inbox) || self->has_new_events) && !store_failure(self->store);
     loop_turn(self->loop, has_work || loop_is_stopping(self->loop) ? 0 : until_us);
 }
 
@@ -239,7 +240,7 @@ void agent_serve(agent *self)
 {
     while (!loop_is_stopping(self->loop))
         turn(self);
-    g_clear_pointer(&self->couriers, couriers_destroy);
+    g_clear_pointer(&self->delivery_processes, delivery_processes_destroy);
     g_clear_pointer(&self->wardens, wardens_destroy);
     agent_step(self, &(event){.kind = EVENT_STOP});
     if (members_count(node_members(self->node)) > 1)

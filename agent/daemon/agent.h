@@ -1,7 +1,7 @@
 /* The host of one node: turns what happens into events, and carries out the node's effects. */
 #pragma once
 
-#include "daemon/base/loop.h"
+#include "daemon/base/event_loop.h"
 #include "daemon/options/options.h"
 
 typedef struct agent agent;

@@ -1,11 +1,11 @@
-/* An agent's parts, for agent.c, which runs them, and assembly.c, which makes and destroys them.
+/* An agent's parts, for agent.c, which runs them, and agent_setup.c, which makes and destroys them.
  * No part sees this struct: each is given the others that it uses. */
 #pragma once
 
 #include "daemon/agent.h"
-#include "daemon/calls/calls.h"
-#include "daemon/files/couriers.h"
-#include "daemon/store/erasure.h"
+#include "daemon/calls/call_dispatch.h"
+#include "daemon/files/delivery_processes.h"
+#include "daemon/store/erase_environment.h"
 
 struct agent {
     const agent_options *options;
@@ -16,13 +16,13 @@ struct agent {
     loop *loop;
     inbox *inbox;
     store *store;
-    archive *archive;
+    store_reader *store_reader;
     erasures *erasures;
-    blobs *blobs;
-    blob_reader *blob_reader;
-    warehouse *warehouse;
+    output_store *output_store;
+    stored_output_reader *stored_output_reader;
+    input_store *input_store;
     fetcher *fetcher;
-    couriers *couriers;
+    delivery_processes *delivery_processes;
     mesh *mesh;
     relay *relay;
     wardens *wardens;
@@ -30,8 +30,8 @@ struct agent {
     calls *calls;
     upkeep *upkeep;
 
-    GQueue held;  /* messages that wait for a sync */
-    bool stirred; /* the node has had an event since its last tick */
+    GQueue held;         /* messages that wait for a sync */
+    bool has_new_events; /* the node has had an event since its last tick */
     int64_t tick_us;
 };
 

@@ -1,6 +1,6 @@
 #include "draw/gantt.h"
 
-#include "draw/lanes.h"
+#include "draw/lane_chart.h"
 
 struct gantt {
     lanes frame;
@@ -11,12 +11,12 @@ gantt *gantt_new(const char *title, const char *const *names, double end, const 
 {
     size_t count = g_strv_length((char **)names);
     gantt *self = g_new(gantt, 1);
-    self->frame = lanes_begin((lanes_plan){{title, 880, false},
-                                           .names = names,
-                                           .count = count,
-                                           .tallest = 20,
-                                           .end = end,
-                                           .caption = unit});
+    self->frame = lanes_begin((lanes_layout){{title, 880, false},
+                                             .names = names,
+                                             .count = count,
+                                             .tallest = 20,
+                                             .end = end,
+                                             .caption = unit});
     self->bar_counts = g_new0(size_t, count + 1);
     return self;
 }

@@ -11,22 +11,22 @@ typedef struct {
     legend_sign sign;
     svg_colour colour;
     double opacity;
-} entry;
+} legend_entry;
 
 struct legend {
     GArray *entries;
 };
 
-static void entry_clear(void *data)
+static void legend_entry_clear(void *data)
 {
-    g_free(((entry *)data)->name);
+    g_free(((legend_entry *)data)->name);
 }
 
 legend *legend_new(void)
 {
     legend *self = g_new(legend, 1);
-    self->entries = g_array_new(FALSE, FALSE, sizeof(entry));
-    g_array_set_clear_func(self->entries, entry_clear);
+    self->entries = g_array_new(FALSE, FALSE, sizeof(legend_entry));
+    g_array_set_clear_func(self->entries, legend_entry_clear);
     return self;
 }
 
@@ -39,11 +39,11 @@ void legend_destroy(legend *self)
 
 void legend_add(legend *self, const char *name, legend_sign sign, svg_colour colour, double opacity)
 {
-    entry added = {svg_text_within(font, name, 280), sign, colour, opacity};
+    legend_entry added = {svg_text_within(font, name, 280), sign, colour, opacity};
     g_array_append_val(self->entries, added);
 }
 
-static void draw_entry(const entry *self, svg *picture, svg_point at)
+static void draw_entry(const legend_entry *self, svg *picture, svg_point at)
 {
     g_autofree char *path = g_strdup_printf("M%.0f %.0fh%d", at.x, at.y, SIGN_WIDTH);
     if (self->sign == LEGEND_LINE || self->sign == LEGEND_BOX)
@@ -58,7 +58,7 @@ double legend_draw(const legend *self, svg *picture, svg_point corner, double wi
 {
     double used = 0, height = 0;
     for (guint i = 0; i < self->entries->len; i++) {
-        const entry *each = &g_array_index(self->entries, entry, i);
+        const legend_entry *each = &g_array_index(self->entries, legend_entry, i);
         double needed = SIGN_WIDTH + GAP + svg_text_width(font, each->name);
         if (i == 0 || used + needed > width) {
             used = 0;

@@ -1,6 +1,6 @@
 #include "draw/svg.h"
 
-#include "draw/text.h"
+#include "draw/text_format.h"
 
 #include <glib.h>
 

@@ -1,10 +1,10 @@
 /* shoal-top: what `shoal top` becomes. It is apart so that no other command pays to load curses. */
-#include "cli/terminal/hooks.h"
-#include "common/command.h"
-#include "common/paths.h"
-#include "common/quantity.h"
-#include "top/news/courier.h"
-#include "top/pages/page.h"
+#include "cli/terminal/terminal_hooks.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
+#include "common/subcommands.h"
+#include "top/pages/page_stack.h"
+#include "top/polling/poller.h"
 
 #define LEAST_INTERVAL_US (100 * MS)
 #define ESCAPE 27
@@ -22,7 +22,7 @@ static void press(GPtrArray *pages, int key)
         clearok(curscr, TRUE);
     } else if (key == ESCAPE || key == KEY_LEFT || key == KEY_BACKSPACE) {
         g_ptr_array_set_size(pages, (gint)MAX(pages->len - 1, 1));
-    } else if (top->news) {
+    } else if (top->snapshot) {
         page *opened = top->type->press(top, key == KEY_RIGHT ? '\n' : key);
         if (opened)
             g_ptr_array_add(pages, opened);
@@ -32,15 +32,15 @@ static void press(GPtrArray *pages, int key)
 /* Each key and each piece of news is drawn before the next is taken, as pages expect. */
 static void watch(client *agent, int64_t interval_us)
 {
-    g_autoptr(courier) courier = courier_new(agent, interval_us);
+    g_autoptr(poller) poller = poller_new(agent, interval_us);
     g_autoptr(GPtrArray) pages = g_ptr_array_new_with_free_func((GDestroyNotify)page_destroy);
     g_ptr_array_add(pages, pool_page_new());
     for (int key = ERR; key != 'q';) {
         pages_draw(pages);
-        courier_ask(courier, &top_of(pages)->query);
-        news *latest = NULL;
-        while (!(latest = courier_take(courier)) && (key = terminal_key()) == ERR)
-            if (!terminal_wait(courier_bell(courier)))
+        poller_ask(poller, &top_of(pages)->query);
+        pool_snapshot *latest = NULL;
+        while (!(latest = poller_take(poller)) && (key = terminal_key()) == ERR)
+            if (!terminal_wait(poller_wake_fd(poller)))
                 return;
         if (latest)
             page_hear(top_of(pages), latest);

@@ -1,6 +1,6 @@
 #include "sim/balance/lab_ratios.h"
 
-#include "sim/balance/hosted/hosted.h"
+#include "sim/balance/hosted/core_policies.h"
 #include "sim/balance/rivals/rivals.h"
 
 #include <math.h>
@@ -23,17 +23,17 @@ lab_ratios lab_ratios_of(const study *row, size_t policies)
 lab_summary lab_summarise(const study *studies, size_t labs, size_t policies)
 {
     lab_summary all = {0};
-    tally to_rival = {0}, to_oracle = {0};
+    running_stats to_rival = {0}, to_oracle = {0};
     for (const study *row = studies; row < studies + labs * policies; row += policies) {
         lab_ratios ratios = lab_ratios_of(row, policies);
-        tally_add(&to_rival, log(ratios.to_rival));
+        running_stats_add(&to_rival, log(ratios.to_rival));
         all.behind += ratios.to_rival > 1 + LAB_TOLERANCE;
         if (ratios.to_rival > all.worst_to_rival) {
             all.worst_to_rival = ratios.to_rival;
             all.worst_lab = row->scenario;
         }
         if (scenario_is_near(row->scenario) && !isnan(ratios.to_oracle))
-            tally_add(&to_oracle, log(ratios.to_oracle));
+            running_stats_add(&to_oracle, log(ratios.to_oracle));
     }
     all.to_rival = exp(to_rival.mean);
     all.near_labs = (uint32_t)to_oracle.count;

@@ -1,7 +1,7 @@
 /* Adaptive's mean response in a lab, as a multiple of the best rival's and of the oracle's. */
 #pragma once
 
-#include "sim/balance/study.h"
+#include "sim/balance/policy_study.h"
 
 /* Adaptive is behind if it takes longer than the best rival by more than this share. */
 #define LAB_TOLERANCE 0.05

@@ -2,7 +2,7 @@
 
 #include "core/base/resources.h"
 #include "sim/base/microseconds.h"
-#include "sim/base/tally.h"
+#include "sim/base/running_stats.h"
 
 #include <stdlib.h>
 
@@ -35,14 +35,14 @@ static void measure_response(metrics *self, const trial *run)
         int64_t arrival_us = workload_burst_of(run->work, task)->at_us;
         responses[task] = to_seconds(run->outcomes[task].end_us - arrival_us);
     }
-    tally phases = {0};
+    running_stats phases = {0};
     for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
         size_t first = count * phase / METRICS_PHASES, end = count * (phase + 1) / METRICS_PHASES;
         self->phases_s[phase] = mean_of(responses + first, end - first);
         if (end > first)
-            tally_add(&phases, self->phases_s[phase]);
+            running_stats_add(&phases, self->phases_s[phase]);
     }
-    self->values[METRIC_UNSTEADINESS] = tally_deviation(&phases);
+    self->values[METRIC_UNSTEADINESS] = running_stats_deviation(&phases);
     qsort(responses, count, sizeof *responses, ascending);
     self->values[METRIC_MEAN_RESPONSE] = mean_of(responses, count);
     self->values[METRIC_MEDIAN_RESPONSE] = percentile(responses, count, 50);
@@ -51,16 +51,16 @@ static void measure_response(metrics *self, const trial *run)
 
 static void measure_waits(metrics *self, const trial *run)
 {
-    tally all = {0}, wide = {0}, urgent = {0};
+    running_stats all = {0}, wide = {0}, urgent = {0};
     for (uint32_t task = 0; task < run->work->task_count; task++) {
         const burst *job = workload_burst_of(run->work, task);
         double wait_s = to_seconds(run->outcomes[task].start_us - job->at_us);
         self->values[METRIC_LONGEST_WAIT] = fmax(self->values[METRIC_LONGEST_WAIT], wait_s);
-        tally_add(&all, wait_s);
+        running_stats_add(&all, wait_s);
         if (resources_are_wide(&job->needs))
-            tally_add(&wide, wait_s);
+            running_stats_add(&wide, wait_s);
         if (job->urgent)
-            tally_add(&urgent, wait_s);
+            running_stats_add(&urgent, wait_s);
     }
     self->values[METRIC_WAIT] = all.mean;
     self->values[METRIC_WIDE_WAIT] = wide.count ? wide.mean : NAN;
@@ -84,15 +84,15 @@ static void measure_use(metrics *self, const trial *run, double span_s)
         uint32_t slots = MAX(workload_burst_of(run->work, task)->needs.cpus, 1);
         busy_s[each->agent] += slots * to_seconds(each->end_us - each->start_us);
     }
-    tally shares = {0};
+    running_stats shares = {0};
     double all_busy_s = 0, all_slots = 0;
     for (uint32_t agent = 0; agent < machines->agents; agent++) {
-        tally_add(&shares, busy_s[agent] / (machines->slots[agent] * span_s));
+        running_stats_add(&shares, busy_s[agent] / (machines->slots[agent] * span_s));
         all_busy_s += busy_s[agent];
         all_slots += machines->slots[agent];
     }
     self->values[METRIC_UTILISATION] = all_busy_s / (all_slots * span_s);
-    self->values[METRIC_LOAD_SPREAD] = tally_deviation(&shares);
+    self->values[METRIC_LOAD_SPREAD] = running_stats_deviation(&shares);
 }
 
 metrics metrics_of(const trial *run)

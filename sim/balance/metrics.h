@@ -1,7 +1,7 @@
 /* How well a trial went, judged from its outcomes and counts alone. */
 #pragma once
 
-#include "sim/balance/model/trial.h"
+#include "sim/balance/model/policy_trial.h"
 
 typedef enum {
     METRIC_MEAN_RESPONSE, /* from a task's arrival to its end */

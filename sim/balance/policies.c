@@ -1,7 +1,7 @@
 #include "sim/balance/policies.h"
 
-#include "common/argument.h"
-#include "sim/balance/hosted/hosted.h"
+#include "common/option_values.h"
+#include "sim/balance/hosted/core_policies.h"
 #include "sim/balance/rivals/rivals.h"
 
 const sim_policy *const sim_policies[] = {

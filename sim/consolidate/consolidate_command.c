@@ -1,7 +1,7 @@
-#include "common/argument.h"
-#include "common/save.h"
+#include "common/option_values.h"
+#include "common/save_file.h"
 #include "sim/commands.h"
-#include "sim/consolidate/logbook.h"
+#include "sim/consolidate/method_run.h"
 #include "sim/plan/options.h"
 
 static const double swept_ks[] = {0.3, 1, 2, 3};
@@ -12,17 +12,17 @@ typedef struct {
     double k;
     gint64 seed;
     gboolean sweep, json;
-} request;
+} consolidate_options;
 
-static void request_clear(request *self)
+static void consolidate_options_clear(consolidate_options *self)
 {
     char *strings[] = {self->method, self->host_types, self->vm_types, self->svg, self->figure};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(consolidate_options, consolidate_options_clear)
 
-static char **parse(const command *self, char **argv, request *asked, GError **error)
+static char **parse(const command *self, char **argv, consolidate_options *asked, GError **error)
 {
     const GOptionEntry options[] = {
         {"method", 0, 0, G_OPTION_ARG_STRING, &asked->method,
@@ -44,7 +44,7 @@ static char **parse(const command *self, char **argv, request *asked, GError **e
     return command_parse(self, argv, options, 1, 1, error);
 }
 
-static bool is_wanted(const request *asked, const placement_method *method)
+static bool is_wanted(const consolidate_options *asked, const placement_method *method)
 {
     const char *name = asked->method ? asked->method : "sisoa";
     return g_str_equal(name, "all") || g_str_equal(name, method->name);
@@ -55,7 +55,7 @@ static const char *method_name(size_t index)
     return placement_methods[index].name;
 }
 
-static bool check(const request *asked, GError **error)
+static bool check(const consolidate_options *asked, GError **error)
 {
     size_t index = 0;
     if (asked->method && !g_str_equal(asked->method, "all") &&
@@ -68,50 +68,53 @@ static bool check(const request *asked, GError **error)
            option_check("k", asked->k, 0.01, 100, error);
 }
 
-static bool try_method(const request *asked, const centre_design *design, const workload *load,
-                       const placement_method *method, GPtrArray *logbooks, GError **error)
+static bool try_method(const consolidate_options *asked, const centre_design *design,
+                       const vm_workload *load, const placement_method *method,
+                       GPtrArray *method_runs, GError **error)
 {
     for (size_t i = 0; i < (asked->sweep ? G_N_ELEMENTS(swept_ks) : 1); i++) {
         placement_means means = {{(uint64_t)asked->seed}, asked->sweep ? swept_ks[i] : asked->k, 0};
         g_autofree char *swept = g_strdup_printf("%s k=%g", method->name, means.k);
-        logbook *done =
-            logbook_run(asked->sweep ? swept : method->name, design, load, method, means, error);
+        method_run *done =
+            method_run_run(asked->sweep ? swept : method->name, design, load, method, means, error);
         if (!done)
             return false;
-        g_ptr_array_add(logbooks, done);
+        g_ptr_array_add(method_runs, done);
     }
     return true;
 }
 
-static bool compare(const request *asked, const char *trace, GError **error)
+static bool compare(const consolidate_options *asked, const char *trace, GError **error)
 {
     centre_design design = {hardware_default_hosts, hardware_default_vms, (uint32_t)asked->hosts};
     size_t figure = 0;
     if ((asked->figure &&
-         !argument_choice("figure", asked->figure, logbook_figure_name, &figure, error)) ||
+         !argument_choice("figure", asked->figure, method_run_figure_name, &figure, error)) ||
         !hardware_read_hosts(&design.host_types, asked->host_types, error) ||
         !hardware_read_vms(&design.vm_types, asked->vm_types, error))
         return false;
-    g_autoptr(workload) load =
+    g_autoptr(vm_workload) load =
         g_str_equal(trace, "week")
             ? workload_generate((uint32_t)asked->vms, &(rng){rng_mix((uint64_t)asked->seed)})
             : workload_read(trace, error);
     if (!load)
         return false;
-    g_autoptr(GPtrArray) logbooks = g_ptr_array_new_with_free_func((GDestroyNotify)logbook_destroy);
+    g_autoptr(GPtrArray) method_runs =
+        g_ptr_array_new_with_free_func((GDestroyNotify)method_run_destroy);
     for (const placement_method *each = placement_methods; each->name; each++)
-        if (is_wanted(asked, each) && !try_method(asked, &design, load, each, logbooks, error))
+        if (is_wanted(asked, each) && !try_method(asked, &design, load, each, method_runs, error))
             return false;
-    logbooks_print(logbooks, asked->json);
+    method_runs_print(method_runs, asked->json);
     bool by_day = asked->figure || !asked->sweep;
-    return save_text(
-        asked->svg,
-        by_day ? logbooks_plot_days(logbooks, figure) : logbooks_plot_progress(logbooks), error);
+    return save_text(asked->svg,
+                     by_day ? method_runs_plot_days(method_runs, figure)
+                            : method_runs_plot_progress(method_runs),
+                     error);
 }
 
 static int run(const command *self, char **argv, GError **error)
 {
-    g_auto(request) asked = {.hosts = 800, .vms = 1052, .k = 2, .seed = 1};
+    g_auto(consolidate_options) asked = {.hosts = 800, .vms = 1052, .k = 2, .seed = 1};
     g_auto(GStrv) operands = parse(self, argv, &asked, error);
     bool done = operands && check(&asked, error) && compare(&asked, operands[0], error);
     return done ? 0 : EXIT_SHOAL_ERROR;

@@ -1,10 +1,10 @@
 #include "sim/plan/data_grid.h"
 
-#include "sim/plan/numbers.h"
+#include "sim/plan/number_arrays.h"
 
 #include <math.h>
 
-struct grid_diary {
+struct grid_bookings {
     const problem *batch;
     double *machine_free_at;
     double *link_free_at;
@@ -22,17 +22,17 @@ void data_grid_destroy(data_grid *self)
     g_free(self);
 }
 
-grid_diary *grid_diary_new(const problem *batch)
+grid_bookings *grid_bookings_new(const problem *batch)
 {
     const data_grid *grid = batch->grid;
-    grid_diary *self = g_new(grid_diary, 1);
-    *self = (grid_diary){batch, numbers_copy(batch->ready, batch->machines),
-                         g_new0(double, (size_t)batch->machines * batch->machines),
-                         numbers_copy(grid->stored_at, grid->data_count * grid->sites->len)};
+    grid_bookings *self = g_new(grid_bookings, 1);
+    *self = (grid_bookings){batch, numbers_copy(batch->ready, batch->machines),
+                            g_new0(double, (size_t)batch->machines * batch->machines),
+                            numbers_copy(grid->stored_at, grid->data_count * grid->sites->len)};
     return self;
 }
 
-void grid_diary_destroy(grid_diary *self)
+void grid_bookings_destroy(grid_bookings *self)
 {
     if (!self)
         return;
@@ -43,7 +43,7 @@ void grid_diary_destroy(grid_diary *self)
 }
 
 /* Returns when the bytes have arrived. */
-static double carry(grid_diary *self, uint32_t from, uint32_t to, double mb, double now,
+static double carry(grid_bookings *self, uint32_t from, uint32_t to, double mb, double now,
                     bool commit)
 {
     if (from == to || mb == 0)
@@ -56,8 +56,8 @@ static double carry(grid_diary *self, uint32_t from, uint32_t to, double mb, dou
 }
 
 /* Carries data from whichever machine's replica would arrive first. */
-static double fetch(grid_diary *self, const double *replica_at, uint32_t to, double mb, double now,
-                    bool commit)
+static double fetch(grid_bookings *self, const double *replica_at, uint32_t to, double mb,
+                    double now, bool commit)
 {
     uint32_t source = 0;
     double soonest = INFINITY;
@@ -72,7 +72,7 @@ static double fetch(grid_diary *self, const double *replica_at, uint32_t to, dou
 }
 
 /* The parts of a split task travel one after another: the paper adds up their times. */
-static double gather(grid_diary *self, const grid_task *needs, uint32_t site, double now,
+static double gather(grid_bookings *self, const grid_task *needs, uint32_t site, double now,
                      bool commit)
 {
     const data_grid *grid = self->batch->grid;
@@ -88,8 +88,8 @@ static double gather(grid_diary *self, const grid_task *needs, uint32_t site, do
     return now;
 }
 
-grid_booking grid_diary_book(grid_diary *self, uint32_t task, uint32_t site, double release,
-                             bool commit)
+grid_booking grid_bookings_book(grid_bookings *self, uint32_t task, uint32_t site, double release,
+                                bool commit)
 {
     const data_grid *grid = self->batch->grid;
     const grid_task *needs = &grid->tasks[task];

@@ -4,7 +4,7 @@
  * whose members the task is split evenly. An assignment for a grid holds sites. */
 #pragma once
 
-#include "sim/plan/problem.h"
+#include "sim/plan/scheduling_problem.h"
 
 /* Bounds the data sets times the sites. */
 #define DATA_GRID_MAX_REPLICAS 20000000
@@ -34,18 +34,18 @@ static inline const GArray *data_grid_members(const data_grid *self, uint32_t si
 
 /* When the machines and links of a grid are free, and where the replicas are, as tasks are booked.
  * Each serves its bookings in the order that they were made. */
-typedef struct grid_diary grid_diary;
+typedef struct grid_bookings grid_bookings;
 
 typedef struct {
     double start, finish; /* of the computation */
     double delivery;      /* of the result */
 } grid_booking;
 
-grid_diary *grid_diary_new(const problem *batch);
-void grid_diary_destroy(grid_diary *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(grid_diary, grid_diary_destroy)
+grid_bookings *grid_bookings_new(const problem *batch);
+void grid_bookings_destroy(grid_bookings *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(grid_bookings, grid_bookings_destroy)
 
 /* When the task would run at the site, if its data may first move at `release`. Nothing changes
  * unless `commit` is set. */
-grid_booking grid_diary_book(grid_diary *self, uint32_t task, uint32_t site, double release,
-                             bool commit);
+grid_booking grid_bookings_book(grid_bookings *self, uint32_t task, uint32_t site, double release,
+                                bool commit);

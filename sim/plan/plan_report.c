@@ -1,7 +1,7 @@
 #include "sim/plan/plan_report.h"
 
 #include "draw/gantt.h"
-#include "draw/table.h"
+#include "draw/table_writer.h"
 #include "sim/plan/options.h"
 
 #include <math.h>

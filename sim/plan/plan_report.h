@@ -1,7 +1,7 @@
 /* What `shoal-sim plan` prints and saves. */
 #pragma once
 
-#include "sim/plan/schedule.h"
+#include "sim/plan/evaluate_schedule.h"
 
 typedef struct {
     const char *method;

@@ -12,7 +12,7 @@ static const giver *giver_of(const story *pool, uint32_t agent)
 
 static double ptu_s(const story *pool, uint32_t agent)
 {
-    return balancer_gauge(node_balancer(story_agent(pool, agent)->node)).ptu_s;
+    return balancer_load_reading(node_balancer(story_agent(pool, agent)->node)).ptu_s;
 }
 
 static int64_t time_job(story *pool, uint32_t agent, uint32_t tasks)
@@ -86,10 +86,10 @@ START_TEST(the_first_sweep_of_a_new_command_ends_near_the_optimum)
     time_job(pool, 0, 32);
     for (int i = 0; i < 8; i++)
         pool->task_us[i] = (step_us << i / 2) + i % 3 * MS;
-    Plan other = PLAN__INIT;
+    JobSpec other = JOB_SPEC__INIT;
     other.kind = 1;
     other.total = optima[_i % 4].tasks;
-    job_key sweep = story_submit_plan(pool, (uint32_t)_i * 3 % 8, other);
+    job_key sweep = story_submit_spec(pool, (uint32_t)_i * 3 % 8, other);
     STORY_AWAIT(pool, optima[_i % 4].steps * step_us * 11 / 10,
                 job_is_over(story_job(pool, sweep)));
 }
@@ -134,10 +134,10 @@ START_TEST(a_stale_batch_that_suits_no_peer_holds_up_no_other_job)
     story_add(pool, 4, 1);
     story_pass(pool, 2 * SECOND);
     pool->task_us[0] = pool->task_us[1] = 5 * MS;
-    Plan limited = PLAN__INIT;
+    JobSpec limited = JOB_SPEC__INIT;
     limited.total = 2000;
     limited.per_agent = 2;
-    story_submit_plan(pool, 0, limited);
+    story_submit_spec(pool, 0, limited);
     story_pass(pool, 500 * MS);
     pool->task_us[0] = MINUTE;
     story_pass(pool, 600 * MS);
@@ -154,10 +154,10 @@ START_TEST(a_wide_task_is_not_starved_by_narrow_ones)
     story_pass(pool, 2500 * MS);
     Resources needs = RESOURCES__INIT;
     needs.cpus = 4;
-    Plan wide = PLAN__INIT;
+    JobSpec wide = JOB_SPEC__INIT;
     wide.total = 1;
     wide.needs = &needs;
-    story_finish(pool, story_submit_plan(pool, (uint32_t)_i % 2, wide));
+    story_finish(pool, story_submit_spec(pool, (uint32_t)_i % 2, wide));
     ck_assert_int_lt(story_now_us(pool), 10 * SECOND);
 }
 END_TEST
@@ -274,11 +274,11 @@ START_TEST(a_higher_priority_takes_the_whole_pool)
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
     story_submit(pool, 0, 10000);
     story_pass(pool, 2500 * MS);
-    Plan urgent = PLAN__INIT;
+    JobSpec urgent = JOB_SPEC__INIT;
     urgent.total = 40;
     urgent.priority = 1;
     int64_t began_us = story_now_us(pool);
-    story_finish(pool, story_submit_plan(pool, (uint32_t)_i % 2, urgent));
+    story_finish(pool, story_submit_spec(pool, (uint32_t)_i % 2, urgent));
     ck_assert_int_lt(story_now_us(pool) - began_us, 12 * SECOND);
 }
 END_TEST
@@ -286,13 +286,13 @@ END_TEST
 START_TEST(a_choosy_job_runs_only_where_and_as_it_may)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 6, 4);
-    Plan choosy = PLAN__INIT;
+    JobSpec choosy = JOB_SPEC__INIT;
     choosy.total = 8;
     choosy.on = (char *[]){"a5"};
     choosy.n_on = 1;
     choosy.per_agent = 2;
     int64_t began_us = story_now_us(pool);
-    job_key key = story_submit_plan(pool, 0, choosy);
+    job_key key = story_submit_spec(pool, 0, choosy);
     story_finish(pool, key);
     ck_assert_uint_eq(story_starts_on(pool, key, 5), 8);
     ck_assert_int_eq((story_now_us(pool) - began_us) / SECOND, 4);
@@ -308,11 +308,11 @@ START_TEST(pinned_thresholds_strand_no_task)
     g_autoptr(story) pool = story_new_with_policy(1, 2, 1, pinned);
     job_key jobs[2];
     for (uint32_t i = 0; i < 2; i++) {
-        Plan elsewhere = PLAN__INIT;
+        JobSpec elsewhere = JOB_SPEC__INIT;
         elsewhere.total = 3;
         elsewhere.on = (char *[]){i ? "a0" : "a1"};
         elsewhere.n_on = 1;
-        jobs[i] = story_submit_plan(pool, i, elsewhere);
+        jobs[i] = story_submit_spec(pool, i, elsewhere);
     }
     for (uint32_t i = 0; i < 2; i++)
         ck_assert(job_has_succeeded(story_finish(pool, jobs[i])));

@@ -1,17 +1,17 @@
 /* Stories of jobs whose inputs travel. */
-#include "core/keeping/ledger/fit.h"
+#include "core/keeping/job_table/cost_fit.h"
 #include "tests/support/story.h"
 #include "tests/support/suite.h"
 
 #define LARGE_BYTES (100 * MIB)
 
-static const parcel none = {0};
+static const content_id none = {0};
 
-static Plan plan_of(uint32_t tasks)
+static JobSpec spec_of(uint32_t tasks)
 {
-    Plan plan = PLAN__INIT;
-    plan.total = tasks;
-    return plan;
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = tasks;
+    return spec;
 }
 
 static uint64_t bytes_moved(const story *pool)
@@ -30,35 +30,35 @@ static story_start start_at(const story *pool, guint position)
 START_TEST(a_common_input_fans_out_once_to_each_agent_and_not_at_all_for_the_next_job)
 {
     g_autoptr(story) pool = story_new(1, 32, 1);
-    parcel common = world_parcel(1, LARGE_BYTES);
-    job_key job = story_consign(pool, 0, plan_of(2000), common, NULL);
+    content_id common = world_content(1, LARGE_BYTES);
+    job_key job = story_add_inputs(pool, 0, spec_of(2000), common, NULL);
     int64_t began_us = story_now_us(pool);
     STORY_AWAIT(pool, MINUTE, bytes_moved(pool) == 31 * LARGE_BYTES);
     /* A link takes a second for it, so the three keepers alone would need ten. */
     ck_assert_int_lt(story_now_us(pool) - began_us, 8 * SECOND);
     ck_assert_uint_le(story_agent(pool, 0)->sent_bytes, 7 * LARGE_BYTES);
     ck_assert(job_has_succeeded(story_finish(pool, job)));
-    story_finish(pool, story_consign(pool, 0, plan_of(200), common, NULL));
+    story_finish(pool, story_add_inputs(pool, 0, spec_of(200), common, NULL));
     ck_assert_uint_eq(bytes_moved(pool), 31 * LARGE_BYTES);
 }
 END_TEST
 
 START_TEST(an_agent_gets_the_tasks_whose_inputs_it_holds)
 {
-    parcel own[48];
+    content_id own[48];
     for (uint32_t i = 0; i < G_N_ELEMENTS(own); i++)
-        own[i] = world_parcel(i, 20 * MIB);
+        own[i] = world_content(i, 20 * MIB);
     uint64_t moved_again[2];
     for (int blind = 0; blind < 2; blind++) {
         policy rules = POLICY_DEFAULT;
         rules.blind = blind;
         g_autoptr(story) pool = story_new_with_policy(2, 12, 1, rules);
-        story_finish(pool, story_consign(pool, 0, plan_of(48), none, own));
+        story_finish(pool, story_add_inputs(pool, 0, spec_of(48), none, own));
         uint64_t before = bytes_moved(pool);
-        parcel reversed[48];
+        content_id reversed[48];
         for (uint32_t i = 0; i < 48; i++)
             reversed[i] = own[47 - i];
-        story_finish(pool, story_consign(pool, 0, plan_of(48), none, reversed));
+        story_finish(pool, story_add_inputs(pool, 0, spec_of(48), none, reversed));
         moved_again[blind] = bytes_moved(pool) - before;
     }
     ck_assert_uint_lt(2 * moved_again[false], moved_again[true]);
@@ -68,7 +68,7 @@ END_TEST
 START_TEST(a_short_job_stays_with_its_data)
 {
     g_autoptr(story) pool = story_new(3, 8, 1);
-    job_key job = story_consign(pool, 0, plan_of(6), world_parcel(1, 20 * LARGE_BYTES), NULL);
+    job_key job = story_add_inputs(pool, 0, spec_of(6), world_content(1, 20 * LARGE_BYTES), NULL);
     story_finish(pool, job);
     ck_assert_uint_le(bytes_moved(pool), 2 * 20 * LARGE_BYTES); /* the keepers' copies */
 }
@@ -77,9 +77,9 @@ END_TEST
 START_TEST(the_largest_inputs_start_first)
 {
     g_autoptr(story) pool = story_new(4, 1, 1);
-    parcel own[] = {world_parcel(1, KIB), world_parcel(2, 9 * MIB), world_parcel(3, KIB),
-                    world_parcel(4, MIB)};
-    story_finish(pool, story_consign(pool, 0, plan_of(4), none, own));
+    content_id own[] = {world_content(1, KIB), world_content(2, 9 * MIB), world_content(3, KIB),
+                        world_content(4, MIB)};
+    story_finish(pool, story_add_inputs(pool, 0, spec_of(4), none, own));
     const uint32_t expected[] = {2, 4, 1, 3};
     for (guint i = 0; i < 4; i++)
         ck_assert_uint_eq(start_at(pool, i).task, expected[i]);
@@ -95,14 +95,14 @@ START_TEST(a_cost_is_remembered_by_content_across_a_restart)
 {
     g_autoptr(story) pool = story_new(5, 1, 1);
     pool->on_start = make_the_third_long;
-    parcel own[] = {world_parcel(1, KIB), world_parcel(2, KIB), world_parcel(3, KIB)};
-    story_finish(pool, story_consign(pool, 0, plan_of(3), none, own));
+    content_id own[] = {world_content(1, KIB), world_content(2, KIB), world_content(3, KIB)};
+    story_finish(pool, story_add_inputs(pool, 0, spec_of(3), none, own));
     ck_assert_uint_eq(start_at(pool, 0).task, 1);
     story_finish(pool, story_submit(pool, 0, 1));
     story_crash(pool, 0);
     story_boot(pool, 0);
-    story_finish(pool,
-                 story_consign(pool, 0, plan_of(3), none, (parcel[]){own[0], own[2], own[1]}));
+    story_finish(
+        pool, story_add_inputs(pool, 0, spec_of(3), none, (content_id[]){own[0], own[2], own[1]}));
     ck_assert_uint_eq(start_at(pool, 4).task, 2);
 }
 END_TEST
@@ -110,10 +110,10 @@ END_TEST
 START_TEST(the_job_finishes_when_its_submitter_is_lost_as_submit_returns)
 {
     g_autoptr(story) pool = story_new(6 + (uint64_t)_i, 6, 1);
-    parcel own[30];
+    content_id own[30];
     for (uint32_t i = 0; i < G_N_ELEMENTS(own); i++)
-        own[i] = world_parcel(i + 2, 8 * MIB);
-    job_key job = story_consign(pool, 0, plan_of(30), world_parcel(1, LARGE_BYTES), own);
+        own[i] = world_content(i + 2, 8 * MIB);
+    job_key job = story_add_inputs(pool, 0, spec_of(30), world_content(1, LARGE_BYTES), own);
     story_crash(pool, 0);
     ck_assert(job_has_succeeded(story_finish(pool, job)));
 }
@@ -123,9 +123,9 @@ START_TEST(a_keeper_that_is_recruited_later_gets_the_inputs_too)
 {
     g_autoptr(story) pool = story_new(7, 3, 1);
     world_set_checkpoint_entries(pool->world, 2);
-    parcel common = world_parcel(1, LARGE_BYTES);
-    job_key job = story_consign(pool, 0, plan_of(300), common, NULL);
-    story_order(pool, job, ACTION__PAUSE);
+    content_id common = world_content(1, LARGE_BYTES);
+    job_key job = story_add_inputs(pool, 0, spec_of(300), common, NULL);
+    story_job_command(pool, job, ACTION__PAUSE);
     for (uint32_t lost = 0; lost < 3; lost++) {
         story_crash(pool, lost);
         machine *added = story_add(pool, 1, 10 + lost);
@@ -134,7 +134,7 @@ START_TEST(a_keeper_that_is_recruited_later_gets_the_inputs_too)
         story_pass(pool, 20 * SECOND);
         ck_assert(machine_holds(added, common));
     }
-    story_order(pool, job, ACTION__RESUME);
+    story_job_command(pool, job, ACTION__RESUME);
     ck_assert(job_has_succeeded(story_finish(pool, job)));
 }
 END_TEST
@@ -142,15 +142,15 @@ END_TEST
 START_TEST(the_cache_keeps_the_latest_within_its_bound_and_all_that_a_job_needs)
 {
     g_autoptr(story) pool = story_new(8, 1, 1);
-    parcel own[12];
+    content_id own[12];
     for (uint32_t i = 0; i < G_N_ELEMENTS(own); i++)
-        own[i] = world_parcel(i, STORY_CACHE_BYTES / 4);
-    job_key job = story_consign(pool, 0, plan_of(12), none, own);
+        own[i] = world_content(i, STORY_CACHE_BYTES / 4);
+    job_key job = story_add_inputs(pool, 0, spec_of(12), none, own);
     story_pass(pool, 5 * SECOND);
-    ck_assert_uint_eq(g_hash_table_size(story_agent(pool, 0)->parcels), 12);
+    ck_assert_uint_eq(g_hash_table_size(story_agent(pool, 0)->content_ids), 12);
     story_finish(pool, job);
     story_pass(pool, SECOND);
-    ck_assert_uint_eq(g_hash_table_size(story_agent(pool, 0)->parcels), 4);
+    ck_assert_uint_eq(g_hash_table_size(story_agent(pool, 0)->content_ids), 4);
     ck_assert(machine_holds(story_agent(pool, 0), own[11]));
 }
 END_TEST
@@ -158,18 +158,18 @@ END_TEST
 START_TEST(a_task_that_waits_for_its_input_is_cancelled_at_once)
 {
     g_autoptr(story) pool = story_new(9, 4, 1);
-    Plan plan = plan_of(1);
+    JobSpec spec = spec_of(1);
     job_key first = story_submit(pool, 0, 1);
     uint32_t outsider = 0;
     while (member_role(members_self(node_members(story_agent(pool, outsider)->node)),
                        story_log(pool, first)->log))
         outsider++;
-    plan.on = &story_agent(pool, outsider)->identity->name;
-    plan.n_on = 1;
-    job_key job = story_consign(pool, 0, plan, world_parcel(1, 10 * LARGE_BYTES), NULL);
+    spec.on = &story_agent(pool, outsider)->identity->name;
+    spec.n_on = 1;
+    job_key job = story_add_inputs(pool, 0, spec, world_content(1, 10 * LARGE_BYTES), NULL);
     STORY_AWAIT(pool, SECOND, story_job(pool, job)->out);
     story_pass(pool, SECOND);
-    story_order(pool, job, ACTION__CANCEL);
+    story_job_command(pool, job, ACTION__CANCEL);
     STORY_AWAIT(pool, 100 * MS, job_is_over(story_job(pool, job)));
     story_pass(pool, MINUTE);
     ck_assert_uint_eq(story_starts_of(pool, job), 0);
@@ -185,18 +185,18 @@ START_TEST(a_sample_runs_alone_and_its_line_fits_the_rest)
 {
     g_autoptr(story) pool = story_new(10, 1, 2);
     pool->on_start = take_a_second_a_mebibyte;
-    parcel own[20];
+    content_id own[20];
     for (uint32_t i = 0; i < G_N_ELEMENTS(own); i++)
-        own[i] = world_parcel(i, (i + 1) * MIB);
-    Plan plan = plan_of(20);
-    plan.sample = (uint32_t[]){1, 1, 0, 0, 10, 1, 0, 0, 20, 1, 0, 0};
-    plan.n_sample = 12;
-    job_key key = story_consign(pool, 0, plan, none, own);
+        own[i] = world_content(i, (i + 1) * MIB);
+    JobSpec spec = spec_of(20);
+    spec.sample = (uint32_t[]){1, 1, 0, 0, 10, 1, 0, 0, 20, 1, 0, 0};
+    spec.n_sample = 12;
+    job_key key = story_add_inputs(pool, 0, spec, none, own);
     story_pass(pool, 5 * MINUTE);
     const JobState *state = &story_job(pool, key)->state;
     ck_assert_uint_eq(story_starts_of(pool, key), 3);
     ck_assert_double_eq_tol(fit_predict(state, state->fit->cost, 2, 12 * MIB), 2 + 12, 0.1);
-    story_order(pool, key, ACTION__RESUME);
+    story_job_command(pool, key, ACTION__RESUME);
     ck_assert(job_has_succeeded(story_finish(pool, key)));
     ck_assert_uint_eq(story_starts_of(pool, key), 20);
 }

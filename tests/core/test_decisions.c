@@ -33,17 +33,17 @@ START_TEST(a_decision_holds_its_load_its_ranking_and_the_answers)
     ck_assert_uint_eq(fittest[0], made->chosen);
     for (uint32_t i = 1; i < 5; i++) {
         ck_assert(!wire_has_id(fittest, i, fittest[i]));
-        ck_assert_double_le(fitness_cost_s(&made->outlook, fittest[i - 1]),
-                            fitness_cost_s(&made->outlook, fittest[i]));
+        ck_assert_double_le(fitness_cost_s(&made->fitness_input, fittest[i - 1]),
+                            fitness_cost_s(&made->fitness_input, fittest[i]));
     }
 
-    gauge then = balancer_gauge_at_decision(balancer_of(pool, 0));
+    load_reading then = balancer_load_reading_at_decision(balancer_of(pool, 0));
     ck_assert(then.level == HEAVY && then.at_us == made->at_us);
     ck_assert_uint_ge(then.tno, 3);
     story_pass(pool, 4 * MS); /* for the answers, and not for the next wave */
     uint64_t moved = 0;
     for (bit_vector left = made->chosen; left; left &= left - 1) {
-        ck_assert_int_eq(made->petitions[lowest_bit(left)].reply, REPLY_ACCEPTED);
+        ck_assert_int_eq(made->sent_requests[lowest_bit(left)].reply, REPLY_ACCEPTED);
         moved += decision_moved(made, lowest_bit(left));
     }
     ck_assert_uint_eq(moved, 3);
@@ -60,9 +60,9 @@ START_TEST(a_full_peer_refuses_under_the_papers_policy_and_accepts_later_under_o
     story_pass(pool, 100 * MS);
     const decision *made = giver_decision(giver_of(pool, 0));
     ck_assert_uint_eq(made->chosen, 1);
-    ck_assert_int_eq(made->petitions[0].reply, _i == POLICY_PAPER ? REPLY_REFUSED : REPLY_NONE);
+    ck_assert_int_eq(made->sent_requests[0].reply, _i == POLICY_PAPER ? REPLY_REFUSED : REPLY_NONE);
     ck_assert_uint_eq(decision_moved(made, 0), 0);
-    STORY_AWAIT(pool, 2 * SECOND, made->petitions[0].reply == REPLY_ACCEPTED);
+    STORY_AWAIT(pool, 2 * SECOND, made->sent_requests[0].reply == REPLY_ACCEPTED);
     ck_assert_uint_eq(decision_moved(made, 0), 1);
 }
 END_TEST

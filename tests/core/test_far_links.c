@@ -41,12 +41,12 @@ START_TEST(a_peer_that_proves_full_gives_pushed_tasks_back_at_once)
 {
     g_autoptr(story) pool = far_pool((uint64_t)_i, 8, 200 * MS);
     pool->task_us[3] = 10 * MINUTE;
-    Plan own = PLAN__INIT;
+    JobSpec own = JOB_SPEC__INIT;
     own.kind = 1;
     own.total = 8;
     own.on = (char *[]){"a3"};
     own.n_on = 1;
-    job_key blocker = story_submit_plan(pool, 3, own);
+    job_key blocker = story_submit_spec(pool, 3, own);
     job_key burst = story_submit(pool, 0, 32);
     STORY_AWAIT(pool, SECOND, story_starts_of(pool, burst) == 32);
     ck_assert_uint_eq(story_starts_of(pool, blocker), 8);
@@ -63,10 +63,10 @@ START_TEST(a_task_is_not_pushed_again_and_again_at_full_peers)
 {
     g_autoptr(story) pool = far_pool((uint64_t)_i, 8, 40 * MS);
     pool->on_start = run_long;
-    Plan other = PLAN__INIT;
+    JobSpec other = JOB_SPEC__INIT;
     other.kind = 1;
     other.total = 32;
-    job_key filler = story_submit_plan(pool, 1, other);
+    job_key filler = story_submit_spec(pool, 1, other);
     STORY_AWAIT(pool, 10 * SECOND, story_starts_of(pool, filler) == 32);
     story_submit(pool, 0, 1);
     story_pass(pool, 20 * SECOND);
@@ -82,14 +82,14 @@ START_TEST(pushed_tasks_leave_reserved_room_alone)
     g_autoptr(story) pool = far_pool((uint64_t)_i, 8, 200 * MS);
     Resources needs = RESOURCES__INIT;
     needs.cpus = 8;
-    Plan wide = PLAN__INIT;
+    JobSpec wide = JOB_SPEC__INIT;
     wide.total = 1;
     wide.needs = &needs;
     wide.priority = 1;
     job_key urgent = 0;
     for (int burst = 0; burst < 30; burst++) {
         story_submit(pool, 0, 6);
-        urgent = burst == 10 ? story_submit_plan(pool, 1, wide) : urgent;
+        urgent = burst == 10 ? story_submit_spec(pool, 1, wide) : urgent;
     }
     ck_assert_uint_eq(story_starts_of(pool, urgent), 1);
 }

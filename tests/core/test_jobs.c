@@ -1,13 +1,13 @@
 /* The rules by which a job's tasks start, fail and end. */
-#include "core/keeping/ledger/suitability.h"
+#include "core/keeping/job_table/agent_eligibility.h"
 #include "tests/support/story.h"
 #include "tests/support/suite.h"
 
-static Plan plan_of(uint32_t total)
+static JobSpec spec_of(uint32_t total)
 {
-    Plan plan = PLAN__INIT;
-    plan.total = total;
-    return plan;
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = total;
+    return spec;
 }
 
 static uint32_t running_on(const story *pool, uint32_t agent)
@@ -42,9 +42,9 @@ START_TEST(a_failing_task_gets_its_attempts_and_no_more)
 {
     g_autoptr(story) pool = story_new(1, 2, 2);
     pool->on_start = task_n_succeeds_at_attempt_n;
-    Plan plan = plan_of(4);
-    plan.attempts = 3;
-    assert_ends(pool, story_submit_plan(pool, 0, plan), 3, 1, 0);
+    JobSpec spec = spec_of(4);
+    spec.attempts = 3;
+    assert_ends(pool, story_submit_spec(pool, 0, spec), 3, 1, 0);
     ck_assert_uint_eq(pool->starts->len, 1 + 2 + 3 + 3);
 }
 END_TEST
@@ -59,10 +59,10 @@ START_TEST(a_halt_starts_no_more_and_may_kill_what_runs)
 {
     g_autoptr(story) pool = story_new(1, 3, 1);
     pool->on_start = task_1_fails_first;
-    Plan plan = plan_of(50);
-    plan.halt_failures = 1;
-    plan.halt_now = _i;
-    assert_ends(pool, story_submit_plan(pool, 0, plan), _i ? 0 : 2, 1, _i ? 49 : 47);
+    JobSpec spec = spec_of(50);
+    spec.halt_failures = 1;
+    spec.halt_now = _i;
+    assert_ends(pool, story_submit_spec(pool, 0, spec), _i ? 0 : 2, 1, _i ? 49 : 47);
     ck_assert_uint_eq(pool->starts->len, 3);
 }
 END_TEST
@@ -70,10 +70,10 @@ END_TEST
 START_TEST(max_running_and_per_agent_are_reached_and_never_passed)
 {
     g_autoptr(story) pool = story_new(1, 3, 4);
-    Plan plan = plan_of(60);
-    plan.max_running = _i ? 0 : 5;
-    plan.per_agent = _i ? 2 : 0;
-    job_key sweep = story_submit_plan(pool, 0, plan);
+    JobSpec spec = spec_of(60);
+    spec.max_running = _i ? 0 : 5;
+    spec.per_agent = _i ? 2 : 0;
+    job_key sweep = story_submit_spec(pool, 0, spec);
     uint32_t most = 0;
     for (int64_t until_us = story_now_us(pool) + MINUTE; world_advance(pool->world, until_us);)
         most = MAX(most, _i ? running_on(pool, 1) : running(pool));
@@ -87,9 +87,9 @@ START_TEST(a_higher_priority_takes_every_slot_that_frees)
     g_autoptr(story) pool = story_new(1, 3, 1);
     job_key plain = story_submit(pool, 0, 100);
     story_pass(pool, 1500 * MS);
-    Plan plan = plan_of(30);
-    plan.priority = 1;
-    job_key urgent = story_submit_plan(pool, (uint32_t)_i, plan);
+    JobSpec spec = spec_of(30);
+    spec.priority = 1;
+    job_key urgent = story_submit_spec(pool, (uint32_t)_i, spec);
     uint32_t before = story_starts_of(pool, plain);
     STORY_AWAIT(pool, MINUTE, story_starts_of(pool, urgent) == 30);
     ck_assert_uint_eq(story_starts_of(pool, plain), before);
@@ -101,10 +101,10 @@ static job_key submit_after(story *pool, uint32_t agent, job_key earlier)
     JobRef reference = JOB_REF__INIT;
     reference.log = story_log(pool, earlier)->log;
     reference.job = earlier;
-    Plan plan = plan_of(2);
-    plan.after = (JobRef *[]){&reference};
-    plan.n_after = 1;
-    return story_submit_plan(pool, agent, plan);
+    JobSpec spec = spec_of(2);
+    spec.after = (JobRef *[]){&reference};
+    spec.n_after = 1;
+    return story_submit_spec(pool, agent, spec);
 }
 
 START_TEST(a_job_starts_after_another_has_succeeded)
@@ -114,7 +114,7 @@ START_TEST(a_job_starts_after_another_has_succeeded)
     job_key second = submit_after(pool, (uint32_t)_i, first);
     STORY_AWAIT(pool, MINUTE, story_starts_of(pool, second));
     ck_assert(job_has_succeeded(story_job(pool, first)));
-    story_order(pool, first, ACTION__REMOVE);
+    story_job_command(pool, first, ACTION__REMOVE);
     assert_ends(pool, submit_after(pool, 2, first), 2, 0, 0);
 }
 END_TEST
@@ -190,7 +190,7 @@ START_TEST(cancel_stops_its_own_attempts_at_once)
     job_key other = story_submit(pool, 1, 1);
     job_key sweep = story_submit(pool, 0, 50);
     story_pass(pool, 300 * MS);
-    story_order(pool, sweep, ACTION__CANCEL);
+    story_job_command(pool, sweep, ACTION__CANCEL);
     STORY_AWAIT(pool, 20 * MS, running(pool) == 1);
     assert_ends(pool, sweep, 0, 0, 50);
     assert_ends(pool, other, 1, 0, 0);
@@ -202,10 +202,10 @@ START_TEST(a_paused_job_starts_nothing_until_it_resumes)
     g_autoptr(story) pool = story_new(1, 3, 1);
     job_key sweep = story_submit(pool, 0, 9);
     story_pass(pool, 500 * MS);
-    story_order(pool, sweep, ACTION__PAUSE);
+    story_job_command(pool, sweep, ACTION__PAUSE);
     story_pass(pool, MINUTE);
     ck_assert(pool->starts->len == 3 && story_job(pool, sweep)->state.succeeded == 3);
-    story_order(pool, sweep, ACTION__RESUME);
+    story_job_command(pool, sweep, ACTION__RESUME);
     assert_ends(pool, sweep, 9, 0, 0);
 }
 END_TEST
@@ -217,27 +217,27 @@ START_TEST(retry_runs_what_did_not_succeed_and_a_repeat_of_it_nothing)
     job_key sweep = story_submit(pool, 0, 3);
     assert_ends(pool, sweep, 1, 2, 0);
     log_id log = story_log(pool, sweep)->log;
-    wire_auto Order *retry =
-        world_compose_order(story_agent(pool, 0), log, story_job(pool, sweep), ACTION__RETRY);
+    wire_auto JobCommand *retry =
+        world_compose_job_command(story_agent(pool, 0), log, story_job(pool, sweep), ACTION__RETRY);
     retry->tasks[1] = 1; /* task 2 alone */
     pool->on_start = NULL;
     for (int i = 0; i < 2; i++) {
-        world_order(pool->world, story_agent(pool, 0), 0, log, retry);
+        world_job_command(pool->world, story_agent(pool, 0), 0, log, retry);
         story_pass(pool, 5 * SECOND);
         assert_ends(pool, sweep, 2, 1, 0);
     }
-    story_order(pool, sweep, ACTION__RETRY);
+    story_job_command(pool, sweep, ACTION__RETRY);
     assert_ends(pool, sweep, 3, 0, 0);
     ck_assert_uint_eq(pool->starts->len, 5);
 }
 END_TEST
 
-static bool keeps_recipe_or_results(const story *pool, uint32_t agent)
+static bool keeps_command_spec_or_results(const story *pool, uint32_t agent)
 {
     g_autoptr(GPtrArray) items = disk_items(story_agent(pool, agent)->disk, false);
     for (guint i = 0; i < items->len; i++) {
         const Item *item = items->pdata[i];
-        if (shelf_is_job_content(item->shelf) ||
+        if (item_kind_is_job_content(item->item_kind) ||
             memmem(item->body.data, item->body.len, "simulated", 9))
             return true;
     }
@@ -248,15 +248,15 @@ START_TEST(remove_spares_a_live_job_and_reaches_a_keeper_that_was_away)
 {
     g_autoptr(story) pool = story_new(1, 3, 1);
     job_key sweep = story_submit(pool, 0, 6);
-    story_order(pool, sweep, ACTION__REMOVE);
+    story_job_command(pool, sweep, ACTION__REMOVE);
     assert_ends(pool, sweep, 6, 0, 0);
     story_crash(pool, 2);
-    story_order(pool, sweep, ACTION__REMOVE);
-    ck_assert(!story_job(pool, sweep) && keeps_recipe_or_results(pool, 2));
+    story_job_command(pool, sweep, ACTION__REMOVE);
+    ck_assert(!story_job(pool, sweep) && keeps_command_spec_or_results(pool, 2));
     story_boot(pool, 2);
     story_pass(pool, 3 * SECOND);
     for (uint32_t i = 0; i < 3; i++)
-        ck_assert(!keeps_recipe_or_results(pool, i));
+        ck_assert(!keeps_command_spec_or_results(pool, i));
 }
 END_TEST
 
@@ -264,15 +264,16 @@ START_TEST(half_a_submit_never_runs_and_is_cleared_away)
 {
     g_autoptr(story) pool = story_new(1, 1, 1);
     log_id log = story_log(pool, story_submit(pool, 0, 1))->log;
-    Plan plan = plan_of(10);
+    JobSpec spec = spec_of(10);
     Submit half = SUBMIT__INIT;
     half.job = 99;
-    half.plan = &plan;
+    half.spec = &spec;
     half.first = 1;
     half.count = 5;
     world_record(pool->world, story_agent(pool, 0), 0, log, &half);
     story_pass(pool, 6 * MINUTE);
-    ck_assert(ledger_epitaph(story_log(pool, 99)->ledger, 99) && !story_starts_of(pool, 99));
+    ck_assert(job_table_tombstone(story_log(pool, 99)->job_table, 99) &&
+              !story_starts_of(pool, 99));
 }
 END_TEST
 
@@ -287,10 +288,10 @@ START_TEST(a_limit_on_each_agent_does_not_stop_a_job_whose_held_tasks_are_stuck)
     world_step(pool->world, story_add(pool, 3, 7), &(event){.kind = EVENT_MEET, .address = "a0"});
     story_pass(pool, SECOND);
     pool->on_start = slow_every_tenth;
-    Plan plan = PLAN__INIT;
-    plan.total = 200;
-    plan.per_agent = 1;
-    job_key sweep = story_submit_plan(pool, (uint32_t)_i % 3, plan);
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = 200;
+    spec.per_agent = 1;
+    job_key sweep = story_submit_spec(pool, (uint32_t)_i % 3, spec);
     ck_assert(job_has_succeeded(story_finish(pool, sweep)));
     ck_assert_uint_eq(story_starts_of(pool, sweep), 200);
 }

@@ -16,9 +16,9 @@ static bool votes(const story *pool, job_key job, uint32_t agent)
     return wire_has_id(keepers->voters, keepers->n_voters, story_agent(pool, agent)->identity->id);
 }
 
-static void tell(story *pool, uint32_t agent, event news)
+static void tell(story *pool, uint32_t agent, event updates)
 {
-    world_step(pool->world, story_agent(pool, agent), &news);
+    world_step(pool->world, story_agent(pool, agent), &updates);
 }
 
 static bool is_drained(const story *pool, uint32_t agent)
@@ -35,7 +35,7 @@ static void stop(story *pool, uint32_t agent)
 static void assert_home_has_all_output(const story *pool, job_key job)
 {
     uint32_t home = story_home(pool, job);
-    for (uint32_t task = 1; task <= story_job(pool, job)->state.plan->total; task++) {
+    for (uint32_t task = 1; task <= story_job(pool, job)->state.spec->total; task++) {
         wire_auto Result *result = story_result(pool, home, job, task);
         if (!result || (result->out->file_bytes &&
                         !disk_has_blob(story_agent(pool, home)->disk, result->trace)))
@@ -171,7 +171,7 @@ static cost cost_of_small_jobs(story *pool, int count)
 static cost cost_of_takeover(story *pool)
 {
     job_key last = story_submit(pool, 0, 1);
-    story_order(pool, last, ACTION__PAUSE);
+    story_job_command(pool, last, ACTION__PAUSE);
     log_id log = story_log(pool, last)->log;
     const raft *witness = logs_find(node_logs(story_agent(pool, 1)->node), log)->raft;
     story_crash(pool, 0);
@@ -213,23 +213,23 @@ END_TEST
 /* In a pool of two, and in one of three that has lost two. */
 START_TEST(without_a_majority_a_job_waits_until_it_is_adopted)
 {
-    uint32_t heir = (uint32_t)_i - 1;
-    g_autoptr(story) pool = story_new(1, heir + 1, 1);
+    uint32_t successor = (uint32_t)_i - 1;
+    g_autoptr(story) pool = story_new(1, successor + 1, 1);
     job_key sweep = story_submit(pool, 0, 20);
     log_id log = story_log(pool, sweep)->log;
     story_pass(pool, 2500 * MS);
-    for (uint32_t i = 0; i < heir; i++)
+    for (uint32_t i = 0; i < successor; i++)
         story_crash(pool, i);
     guint before = pool->starts->len;
     story_pass(pool, MINUTE);
     ck_assert(!story_job(pool, sweep) && pool->starts->len == before);
-    tell(pool, heir, (event){.kind = EVENT_ADOPT, .log = log});
+    tell(pool, successor, (event){.kind = EVENT_ADOPT, .log = log});
     ck_assert(job_has_succeeded(story_finish(pool, sweep)));
 
     story_boot(pool, 0);
     story_pass(pool, 20 * SECOND);
     wire_auto Result *copied = story_result(pool, 0, sweep, 20);
-    ck_assert(copied && story_home(pool, sweep) == heir);
+    ck_assert(copied && story_home(pool, sweep) == successor);
     ck_assert(!logs_home(node_logs(story_agent(pool, 0)->node), log));
 }
 END_TEST
@@ -238,10 +238,10 @@ START_TEST(a_home_that_leaves_hands_over)
 {
     uint32_t agents = (uint32_t)_i;
     g_autoptr(story) pool = story_new(agents, agents, 1);
-    Plan plan = PLAN__INIT;
-    plan.total = 30;
-    plan.once = true;
-    job_key sweep = story_submit_plan(pool, 0, plan);
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = 30;
+    spec.once = true;
+    job_key sweep = story_submit_spec(pool, 0, spec);
     story_pass(pool, 1500 * MS);
     tell(pool, 0, (event){.kind = EVENT_LEAVE});
     STORY_AWAIT(pool, 2 * SECOND, is_drained(pool, 0));

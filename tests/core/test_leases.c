@@ -1,5 +1,5 @@
 /* What becomes of attempts when their agent, or its link, fails. */
-#include "core/keeping/ledger/rules.h"
+#include "core/keeping/job_table/record_rules.h"
 #include "tests/support/story.h"
 #include "tests/support/suite.h"
 
@@ -11,11 +11,11 @@ static void takes_a_minute(const machine *at G_GNUC_UNUSED, sim_attempt *attempt
 }
 
 /* Of a job with a task on each of three agents of four, returns one that is not its home. */
-static uint32_t occupy(story *pool, Plan plan, job_key *job)
+static uint32_t occupy(story *pool, JobSpec spec, job_key *job)
 {
     pool->on_start = takes_a_minute;
-    plan.total = 3;
-    *job = story_submit_plan(pool, 0, plan);
+    spec.total = 3;
+    *job = story_submit_spec(pool, 0, spec);
     STORY_AWAIT(pool, SECOND, pool->starts->len == 3);
     return story_starts_on(pool, *job, 1) ? 1 : 2;
 }
@@ -24,7 +24,7 @@ START_TEST(a_young_task_of_a_killed_or_frozen_agent_starts_elsewhere_within_6_s)
 {
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 1);
     job_key three = 0;
-    uint32_t victim = occupy(pool, (Plan)PLAN__INIT, &three);
+    uint32_t victim = occupy(pool, (JobSpec)JOB_SPEC__INIT, &three);
     victim = _i % 4 < 2 ? victim : 0;
     story_pass(pool, 330 * MS * _i);
     if (_i % 2)
@@ -40,10 +40,10 @@ END_TEST
 START_TEST(with_once_a_task_that_may_have_run_is_lost)
 {
     g_autoptr(story) pool = story_new(1, 4, 1);
-    Plan plan = PLAN__INIT;
-    plan.once = true;
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.once = true;
     job_key three = 0;
-    story_crash(pool, occupy(pool, plan, &three));
+    story_crash(pool, occupy(pool, spec, &three));
     const job *over = story_finish(pool, three);
     ck_assert(over->state.succeeded == 2 && over->state.failed == 1);
     ck_assert_uint_eq(pool->starts->len, 3);
@@ -138,8 +138,8 @@ START_TEST(a_task_that_kills_its_agent_does_not_work_through_the_pool)
     const job *over = story_finish(pool, sweep);
     ck_assert(over->state.succeeded == 59 && over->state.failed == 1);
     ck_assert_uint_eq(killed, MAX_STRIKES);
-    wire_auto Result *verdict = story_result(pool, story_home(pool, sweep), sweep, 3);
-    ck_assert_int_eq(verdict->outcome, OUTCOME__LOST);
+    wire_auto Result *pull_status = story_result(pool, story_home(pool, sweep), sweep, 3);
+    ck_assert_int_eq(pull_status->outcome, OUTCOME__LOST);
 }
 END_TEST
 

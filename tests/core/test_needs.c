@@ -41,11 +41,11 @@ static story *equipped_pool(uint64_t seed)
 
 static job_key submit(story *pool, uint32_t home, uint32_t tasks, Resources needs, int priority)
 {
-    Plan plan = PLAN__INIT;
-    plan.total = tasks;
-    plan.needs = &needs;
-    plan.priority = priority;
-    return story_submit_plan(pool, home, plan);
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = tasks;
+    spec.needs = &needs;
+    spec.priority = priority;
+    return story_submit_spec(pool, home, spec);
 }
 
 /* By each resource, from either home, and with a higher priority or without. */
@@ -105,17 +105,17 @@ START_TEST(room_is_saved_no_longer_than_the_wide_task_waits)
     pool->task_us[0] = pool->task_us[1] = 10 * MINUTE;
     submit(pool, 0, 2 * SLOTS - 2, NEEDS(narrow[0]), 0);
     story_pass(pool, SECOND);
-    Plan everywhere = PLAN__INIT;
+    JobSpec everywhere = JOB_SPEC__INIT;
     Resources needs = NEEDS(whole[0]);
     everywhere.total = 1;
     everywhere.needs = &needs;
     everywhere.priority = 1;
-    job_key wide = story_submit_plan(pool, 1, everywhere);
+    job_key wide = story_submit_spec(pool, 1, everywhere);
     story_pass(pool, SECOND);
     job_key later = submit(pool, (uint32_t)_i, 2, NEEDS(narrow[0]), 0);
     story_pass(pool, 5 * SECOND);
     ck_assert_uint_eq(story_starts_of(pool, later), 0);
-    story_order(pool, wide, ACTION__CANCEL);
+    story_job_command(pool, wide, ACTION__CANCEL);
     STORY_AWAIT(pool, 3 * SECOND, story_starts_of(pool, later) == 2);
 }
 END_TEST
@@ -134,7 +134,7 @@ START_TEST(a_cancelled_wide_task_frees_its_room_for_a_third_job)
     job_key middle = submit(pool, 1, 10, NEEDS(narrow[0]), 1);
     story_pass(pool, 5 * SECOND);
     ck_assert_uint_eq(story_starts_of(pool, middle), 0);
-    story_order(pool, wide, ACTION__CANCEL);
+    story_job_command(pool, wide, ACTION__CANCEL);
     STORY_AWAIT(pool, 3 * SECOND, story_starts_of(pool, middle) == 2);
 }
 END_TEST
@@ -145,11 +145,11 @@ START_TEST(an_urgent_task_that_cannot_go_ahead_gets_past_a_sweep_of_short_ones)
     pool->task_us[0] = pool->task_us[1] = 10 * MS;
     story_submit(pool, 0, 1000000);
     story_pass(pool, SECOND);
-    Plan once = PLAN__INIT;
+    JobSpec once = JOB_SPEC__INIT;
     once.total = 1;
     once.once = true;
     once.priority = 1;
-    job_key urgent = story_submit_plan(pool, (uint32_t)_i % 2, once);
+    job_key urgent = story_submit_spec(pool, (uint32_t)_i % 2, once);
     STORY_AWAIT(pool, SECOND, story_starts_of(pool, urgent));
 }
 END_TEST
@@ -157,12 +157,12 @@ END_TEST
 START_TEST(a_job_at_its_limit_lends_its_priority_to_no_other)
 {
     g_autoptr(story) pool = equipped_pool((uint64_t)_i);
-    Plan limited = PLAN__INIT;
+    JobSpec limited = JOB_SPEC__INIT;
     limited.total = 1000;
     limited.per_agent = 1;
     limited.priority = 100;
-    job_key limited_jobs[] = {story_submit_plan(pool, 0, limited),
-                              story_submit_plan(pool, 1, limited)};
+    job_key limited_jobs[] = {story_submit_spec(pool, 0, limited),
+                              story_submit_spec(pool, 1, limited)};
     submit(pool, (uint32_t)_i, 10000, NEEDS(narrow[0]), 50);
     story_pass(pool, SECOND);
     job_key low = submit(pool, 1 - (uint32_t)_i, 10000, NEEDS(narrow[0]), 0);

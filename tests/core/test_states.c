@@ -1,11 +1,11 @@
 /* The states that a job goes through, and how a stored job is read back into them. */
-#include "core/base/wire.h"
+#include "core/base/wire_format.h"
 #include "core/decisions/admission.h"
 #include "core/decisions/retention.h"
 #include "core/decisions/retry.h"
-#include "core/keeping/ledger/phase.h"
-#include "core/keeping/ledger/rules.h"
-#include "core/keeping/ledger/transitions.h"
+#include "core/keeping/job_table/job_phase.h"
+#include "core/keeping/job_table/record_rules.h"
+#include "core/keeping/job_table/state_transitions.h"
 #include "tests/support/suite.h"
 
 #include <signal.h>
@@ -14,15 +14,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(job, job_destroy)
 
 static uint32_t all_four[] = {1, 4, 0, 0};
 static uint32_t second_task[] = {2, 1, 0, 0};
-static Plan plan;
+static JobSpec spec;
 
 /* As Shoal 0.2 stored a job of four tasks, before any counts or sets are filled in. */
 static JobState stored(void)
 {
-    plan = (Plan)PLAN__INIT;
-    plan.total = 4;
+    spec = (JobSpec)JOB_SPEC__INIT;
+    spec.total = 4;
     JobState state = JOB_STATE__INIT;
-    state.plan = &plan;
+    state.spec = &spec;
     state.rows = 4;
     return state;
 }
@@ -30,8 +30,8 @@ static JobState stored(void)
 static JobState stored_with_sample(void)
 {
     JobState state = stored();
-    plan.sample = second_task;
-    plan.n_sample = SPAN_WORDS;
+    spec.sample = second_task;
+    spec.n_sample = SPAN_WORDS;
     state.sampling = true;
     state.waiting = all_four;
     state.n_waiting = SPAN_WORDS;
@@ -40,8 +40,8 @@ static JobState stored_with_sample(void)
 
 static void command(job *subject, Action action)
 {
-    Order order = order_for_job(subject, action, &(spans){0});
-    rules_order(subject, 1, &order);
+    JobCommand job_command = job_command_for(subject, action, &(spans){0});
+    rules_job_command(subject, 1, &job_command);
     job_update_state(subject);
 }
 
@@ -71,8 +71,8 @@ END_TEST
 START_TEST(a_release_unblocks_the_sample_and_a_resume_the_rest)
 {
     JobState state = stored_with_sample();
-    plan.after = (JobRef *[]){&(JobRef)JOB_REF__INIT};
-    plan.n_after = 1;
+    spec.after = (JobRef *[]){&(JobRef)JOB_REF__INIT};
+    spec.n_after = 1;
     g_autoptr(job) subject = job_new(1, &state);
     ck_assert_int_eq(subject->current_state, JOB_BLOCKED);
     ck_assert_int_eq(job_phase(subject), PHASE__WAITING);
@@ -135,7 +135,7 @@ END_TEST
 START_TEST(a_retry_chooses_failed_tasks_and_those_without_a_result)
 {
     JobState state = stored();
-    plan.attempts = 3;
+    spec.attempts = 3;
     state.succeeded = state.failed = state.cancelled = 1;
     state.waiting = second_task;
     state.n_waiting = SPAN_WORDS;
@@ -161,9 +161,9 @@ START_TEST(only_an_old_job_whose_files_are_out_is_removed_by_age)
     state.ended_at_us = 100;
     g_autoptr(job) subject = job_new(1, &state);
     ck_assert(retention_removes(subject, 101) && !retention_removes(subject, 100));
-    subject->state.filed = 9;
+    subject->state.last_file_index = 9;
     ck_assert(!retention_removes(subject, 101));
-    ck_assert_int_eq(admit_order(subject, ACTION__REMOVE), ADMITTED);
+    ck_assert_int_eq(admit_job_command(subject, ACTION__REMOVE), ADMITTED);
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 option(SHOAL_FUZZ "Build the libFuzzer targets; needs Clang and SHOAL_SANITIZE" OFF)
 
 # Compiled in every build, so that they cannot fall behind the code that they fuzz.
-add_library(shoal_fuzz STATIC forge.c messages.c scene.c)
+add_library(shoal_fuzz STATIC mutator.c messages.c fuzz_fixture.c)
 target_link_libraries(shoal_fuzz PUBLIC shoal_sim)
 shoal_library(shoal_fuzz_readers readers shoal_client)
 add_library(shoal_fuzz_readers_main OBJECT readers/main.c)

@@ -1,8 +1,8 @@
 /* The libFuzzer target. An input is a run of letters to deliver during the scene, each a header and
  * a message. New ones are drawn from the scene's own traffic, so they have the ids, terms and
  * indexes that the agents expect, and are then changed by the field or by the byte. */
-#include "tests/fuzz/forge.h"
-#include "tests/fuzz/scene.h"
+#include "tests/fuzz/fuzz_fixture.h"
+#include "tests/fuzz/mutator.h"
 
 typedef struct {
     uint16_t at_ms;
@@ -16,23 +16,24 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 static GArray *decode(const uint8_t *data, size_t size)
 {
-    GArray *letters = letters_new();
+    GArray *fuzz_messages = fuzz_messages_new();
     for (header next; size >= sizeof next;) {
         memcpy(&next, data, sizeof next);
         size_t length = MIN(next.length, size - sizeof next);
-        letter found = {next.at_ms, (uint8_t)next.to, g_bytes_new(data + sizeof next, length)};
-        g_array_append_val(letters, found);
+        fuzz_message found = {next.at_ms, (uint8_t)next.to,
+                              g_bytes_new(data + sizeof next, length)};
+        g_array_append_val(fuzz_messages, found);
         data += sizeof next + length;
         size -= sizeof next + length;
     }
-    return letters;
+    return fuzz_messages;
 }
 
-static size_t encode(const GArray *letters, uint8_t *data, size_t most)
+static size_t encode(const GArray *fuzz_messages, uint8_t *data, size_t most)
 {
     size_t size = 0;
-    for (guint i = letters->len; i-- > 0;) {
-        const letter *each = &g_array_index(letters, letter, i);
+    for (guint i = fuzz_messages->len; i-- > 0;) {
+        const fuzz_message *each = &g_array_index(fuzz_messages, fuzz_message, i);
         ProtobufCBinaryData body = wire_view(each->bytes);
         if (!body.len || size + sizeof(header) + body.len > most)
             continue;
@@ -46,18 +47,18 @@ static size_t encode(const GArray *letters, uint8_t *data, size_t most)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GArray) forged = decode(data, size);
-    scene_play(forged, NULL);
+    fuzz_fixture_play(forged, NULL);
     return 0;
 }
 
-static letter draw_real_letter(rng *random)
+static fuzz_message draw_real_fuzz_message(rng *random)
 {
     static GArray *traffic;
     if (!traffic) {
-        g_autoptr(GArray) none = letters_new();
-        scene_play(none, traffic = letters_new());
+        g_autoptr(GArray) none = fuzz_messages_new();
+        fuzz_fixture_play(none, traffic = fuzz_messages_new());
     }
-    letter drawn = g_array_index(traffic, letter, rng_below(random, traffic->len));
+    fuzz_message drawn = g_array_index(traffic, fuzz_message, rng_below(random, traffic->len));
     g_bytes_ref(drawn.bytes);
     return drawn;
 }
@@ -71,10 +72,10 @@ static GBytes *garble(GBytes *bytes)
     return g_byte_array_free_to_bytes(copy);
 }
 
-static void change(letter *subject, rng *random)
+static void change(fuzz_message *subject, rng *random)
 {
     GBytes *changed = rng_chance(random, 0.85)
-                          ? forge(&message__descriptor, wire_view(subject->bytes), random)
+                          ? mutate_message(&message__descriptor, wire_view(subject->bytes), random)
                           : NULL;
     changed = changed ? changed : garble(subject->bytes);
     g_bytes_unref(subject->bytes);
@@ -87,17 +88,17 @@ static void change(letter *subject, rng *random)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
     rng random = {seed};
-    g_autoptr(GArray) letters = decode(data, size);
-    while (letters->len && rng_chance(&random, 0.7))
-        g_array_remove_index(letters, rng_below(&random, letters->len));
+    g_autoptr(GArray) fuzz_messages = decode(data, size);
+    while (fuzz_messages->len && rng_chance(&random, 0.7))
+        g_array_remove_index(fuzz_messages, rng_below(&random, fuzz_messages->len));
     for (uint32_t changes = 1 + rng_below(&random, 48); changes > 0; changes--) {
-        if (!letters->len || rng_chance(&random, 0.4)) {
-            letter fresh = draw_real_letter(&random);
-            g_array_append_val(letters, fresh);
+        if (!fuzz_messages->len || rng_chance(&random, 0.4)) {
+            fuzz_message fresh = draw_real_fuzz_message(&random);
+            g_array_append_val(fuzz_messages, fresh);
         }
-        guint chosen =
-            rng_chance(&random, 0.8) ? letters->len - 1 : rng_below(&random, letters->len);
-        change(&g_array_index(letters, letter, chosen), &random);
+        guint chosen = rng_chance(&random, 0.8) ? fuzz_messages->len - 1
+                                                : rng_below(&random, fuzz_messages->len);
+        change(&g_array_index(fuzz_messages, fuzz_message, chosen), &random);
     }
-    return encode(letters, data, most);
+    return encode(fuzz_messages, data, most);
 }

@@ -36,7 +36,7 @@ START_TEST(the_csv_reader_gives_back_random_cells_wherever_its_buffer_ends)
 }
 END_TEST
 
-START_TEST(random_packs_write_whole_files_and_only_inside_their_folder)
+START_TEST(random_packs_write_atomic_files_and_only_inside_their_folder)
 {
     run_seeded(&pack_reader_target, _i, 100);
 }
@@ -47,6 +47,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_shell_lexer_follows_the_quoting_of_random_scripts, 0, SEEDS);
     tcase_add_loop_test(tests, the_csv_reader_gives_back_random_cells_wherever_its_buffer_ends, 0,
                         SEEDS);
-    tcase_add_loop_test(tests, random_packs_write_whole_files_and_only_inside_their_folder, 0,
+    tcase_add_loop_test(tests, random_packs_write_atomic_files_and_only_inside_their_folder, 0,
                         SEEDS);
 }

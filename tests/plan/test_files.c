@@ -1,5 +1,5 @@
 /* Sheets and matrices, as people save them. */
-#include "common/sheet.h"
+#include "common/csv_reader.h"
 #include "sim/plan/input/problem_file.h"
 #include "tests/support/shell.h"
 #include "tests/support/suite.h"
@@ -93,10 +93,10 @@ START_TEST(a_long_sheet_keeps_its_cells_and_line_numbers)
     g_autoptr(GString) text = g_string_new(NULL);
     for (int i = 0; i < 70000; i++)
         g_string_append(text, "\"a;\r\n\"\"\";bc\r\n");
-    g_autoptr(sheet) file = sheet_open(saved(text->str), NULL);
-    sheet_row row;
+    g_autoptr(csv_reader) file = csv_reader_open(saved(text->str), NULL);
+    csv_row row;
     size_t sound = 0;
-    while (sheet_next(file, &row, NULL))
+    while (csv_reader_next(file, &row, NULL))
         sound += row.line == 2 * sound + 1 && row.count == 2 &&
                  g_str_equal(row.cells[0], "a;\r\n\"") && g_str_equal(row.cells[1], "bc");
     ck_assert_uint_eq(sound, 70000);

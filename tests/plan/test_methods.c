@@ -1,6 +1,6 @@
 /* Properties of every planning method, on random problems. A loop's index is its seed. */
-#include "sim/plan/relaxation.h"
-#include "sim/plan/schedule.h"
+#include "sim/plan/evaluate_schedule.h"
+#include "sim/plan/linear_relaxation.h"
 #include "tests/support/suite.h"
 
 #include <math.h>

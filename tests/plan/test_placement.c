@@ -1,5 +1,5 @@
 /* The methods that place virtual machines on hosts. */
-#include "sim/consolidate/centre.h"
+#include "sim/consolidate/data_centre.h"
 #include "tests/support/suite.h"
 
 START_TEST(no_placement_method_overfills_a_host)

@@ -1,5 +1,5 @@
 /* Whom an agent lets through the CURVE handshake. */
-#include "common/base/key.h"
+#include "common/base/pool_key.h"
 #include "tests/support/pool.h"
 #include "tests/support/suite.h"
 

@@ -1,8 +1,8 @@
 /* What an agent does with bad messages from a holder of the pool's key. */
-#include "common/base/key.h"
+#include "common/base/pool_key.h"
 #include "core/base/limits.h"
 #include "core/base/rng.h"
-#include "core/base/wire.h"
+#include "core/base/wire_format.h"
 #include "daemon/mesh/mesh.h"
 #include "tests/support/pool.h"
 #include "tests/support/suite.h"

@@ -22,15 +22,15 @@ static bool is_store(int file)
 static int next_error(void)
 {
     const char *path = getenv("FAILING_READS");
-    FILE *plan = path ? fopen(path, "r+e") : NULL;
+    FILE *spec = path ? fopen(path, "r+e") : NULL;
     int error = 0, passed = 0, failed = 0;
-    if (!plan)
+    if (!spec)
         return 0;
-    if (fscanf(plan, "%d %d %d", &error, &passed, &failed) == 3 && failed > 0) {
-        rewind(plan);
-        fprintf(plan, "%d %9d %9d\n", error, passed ? passed - 1 : 0, passed ? failed : failed - 1);
+    if (fscanf(spec, "%d %d %d", &error, &passed, &failed) == 3 && failed > 0) {
+        rewind(spec);
+        fprintf(spec, "%d %9d %9d\n", error, passed ? passed - 1 : 0, passed ? failed : failed - 1);
     }
-    fclose(plan);
+    fclose(spec);
     return !passed && failed > 0 ? error : 0;
 }
 

@@ -1,8 +1,8 @@
 /* Scenarios and studies in a line, for the tests of balancing. */
 #pragma once
 
-#include "sim/balance/model/parameter.h"
-#include "sim/balance/study.h"
+#include "sim/balance/model/scenario_parameters.h"
+#include "sim/balance/policy_study.h"
 #include "tests/support/suite.h"
 
 #include <math.h>

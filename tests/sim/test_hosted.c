@@ -1,7 +1,7 @@
 #include "sim/balance/lab_ratios.h"
 #include "sim/balance/model/random_lab.h"
-#include "sim/balance/search/audit.h"
-#include "sim/balance/search/searches.h"
+#include "sim/balance/search/rival_searches.h"
+#include "sim/balance/search/search_comparison.h"
 #include "tests/sim/scenarios.h"
 
 static study_result result_of(study wanted)
@@ -91,9 +91,11 @@ END_TEST
 START_TEST(across_sites_the_genetic_choice_beats_a_random_one)
 {
     scenario tried = scenario_with("sites", "tasks 4000");
-    audit genetic = {.method = SEARCH_GENETIC}, random = {.method = SEARCH_RANDOM};
-    study_result chosen = result_of(audit_study(&genetic, study_of(&tried, "adaptive", NULL, 1)));
-    study_result drawn = result_of(audit_study(&random, study_of(&tried, "adaptive", NULL, 1)));
+    search_comparison genetic = {.method = SEARCH_GENETIC}, random = {.method = SEARCH_RANDOM};
+    study_result chosen =
+        result_of(search_comparison_run(&genetic, study_of(&tried, "adaptive", NULL, 1)));
+    study_result drawn =
+        result_of(search_comparison_run(&random, study_of(&tried, "adaptive", NULL, 1)));
     ck_assert_double_lt(1.15 * chosen.values[METRIC_MEAN_RESPONSE].mean,
                         drawn.values[METRIC_MEAN_RESPONSE].mean);
     ck_assert_double_le(chosen.values[METRIC_MESSAGES].mean, drawn.values[METRIC_MESSAGES].mean);
@@ -108,11 +110,11 @@ START_TEST(counting_data_halves_the_response)
 }
 END_TEST
 
-static audit audited(search_method method, const char *name)
+static search_comparison audited(search_method method, const char *name)
 {
     scenario tried = scenario_with(name, "agents 17 tasks 150");
-    audit judged = {method, .exhaustive = true};
-    result_of(audit_study(&judged, study_of(&tried, "adaptive", NULL, 1)));
+    search_comparison judged = {method, .exhaustive = true};
+    result_of(search_comparison_run(&judged, study_of(&tried, "adaptive", NULL, 1)));
     ck_assert_uint_gt(judged.near.count, 100);
     return judged;
 }
@@ -129,9 +131,9 @@ END_TEST
 /* The paper's cost is a sum over the chosen, so the best set is the cheapest few. */
 START_TEST(the_searches_agree_where_the_answer_is_plain)
 {
-    outlook ahead = {POLICY_PAPER, .eligible = 0xF6, .least_bits = 2, .most_bits = 5};
+    fitness_input ahead = {POLICY_PAPER, .eligible = 0xF6, .least_bits = 2, .most_bits = 5};
     for (uint32_t bit = 0; bit < 8; bit++)
-        ahead.prospects[bit].vql_s = 1 + bit;
+        ahead.peer_estimates[bit].vql_s = 1 + bit;
     fitness_prepare(&ahead);
     ck_assert_uint_eq(search_greedy(&ahead), 0x06);
     ck_assert_double_eq(search_optimum_s(&ahead), fitness_cost_s(&ahead, 0x06));

@@ -1,5 +1,5 @@
-#include "draw/plot.h"
-#include "sim/balance/lee.h"
+#include "draw/line_plot.h"
+#include "sim/balance/lee_experiments.h"
 #include "tests/sim/scenarios.h"
 #include "tests/support/shell.h"
 

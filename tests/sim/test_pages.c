@@ -1,28 +1,28 @@
 /* The report page, from made-up histories. */
-#include "common/save.h"
+#include "common/save_file.h"
 #include "core/base/rng.h"
-#include "draw/report/page.h"
-#include "draw/report/profile.h"
+#include "draw/report/report_page.h"
+#include "draw/report/time_histogram.h"
 #include "tests/support/page.h"
 #include "tests/support/shell.h"
 #include "tests/support/suite.h"
 
 #define TIMELINE "Tasks by agent"
 
-static void save(const chronicle *told)
+static void save(const report_data *told)
 {
     ck_assert(save_text("p", page_for_file(told, "p"), NULL));
 }
 
 START_TEST(a_profile_keeps_its_amounts_in_place_as_time_grows)
 {
-    profile busy = {0};
-    profile_add(&busy, 1, 3, 10);
-    profile_add(&busy, 100, 100, 1);
-    ck_assert_double_eq_tol(profile_between(&busy, 0, 2), 5, 1e-9);
-    ck_assert_double_eq(profile_between(&busy, 4, 99), 0);
-    ck_assert_double_eq_tol(profile_between(&busy, 0, 500), 11, 1e-9);
-    profile_clear(&busy);
+    time_histogram busy = {0};
+    time_histogram_add(&busy, 1, 3, 10);
+    time_histogram_add(&busy, 100, 100, 1);
+    ck_assert_double_eq_tol(time_histogram_between(&busy, 0, 2), 5, 1e-9);
+    ck_assert_double_eq(time_histogram_between(&busy, 4, 99), 0);
+    ck_assert_double_eq_tol(time_histogram_between(&busy, 0, 500), 11, 1e-9);
+    time_histogram_clear(&busy);
 }
 END_TEST
 
@@ -38,18 +38,19 @@ static const struct {
 
 START_TEST(the_bound_is_the_larger_of_all_the_work_and_one_task)
 {
-    g_autoptr(chronicle) told = chronicle_new("", "", "");
-    chronicle_add_agent(told, "fast", 2, 1);
-    chronicle_add_agent(told, "slow", 1, 0.5);
+    g_autoptr(report_data) told = report_data_new("", "", "");
+    report_data_add_agent(told, "fast", 2, 1);
+    report_data_add_agent(told, "slow", 1, 0.5);
     for (uint32_t i = 0; i < 4; i++) {
         double size_s = bounds[_i].sizes_s[i], ready_s = i ? bounds[_i].ready_s : 0;
-        chronicle_add_stint(told, &(stint){.task = i + 1,
-                                           .ready_s = ready_s,
-                                           .start_s = 16.0 * i,
-                                           .run_s = size_s,
-                                           .size_s = size_s});
+        report_data_add_attempt(told, &(report_attempt){.task = i + 1,
+                                                        .ready_s = ready_s,
+                                                        .start_s = 16.0 * i,
+                                                        .run_s = size_s,
+                                                        .size_s = size_s});
     }
-    chronicle_add_stint(told, &(stint){.agent = 1, .superseded = true, .run_s = 50, .size_s = 25});
+    report_data_add_attempt(
+        told, &(report_attempt){.agent = 1, .superseded = true, .run_s = 50, .size_s = 25});
     save(told);
     ck_assert_double_eq(page_number("p", TILE("Lower bound")), bounds[_i].bound_s);
     ck_assert_double_eq(page_number("p", TILE("Makespan")), 48 + bounds[_i].sizes_s[3]);
@@ -57,25 +58,26 @@ START_TEST(the_bound_is_the_larger_of_all_the_work_and_one_task)
 END_TEST
 
 /* Noise in every lane of every figure, which is what takes the most bytes. */
-static chronicle *make_noise(uint32_t agents, uint32_t tasks)
+static report_data *make_noise(uint32_t agents, uint32_t tasks)
 {
     rng random = {1};
-    chronicle *told = chronicle_new("", "", "");
+    report_data *told = report_data_new("", "", "");
     for (uint32_t i = 0; i < agents; i++) {
         g_autofree char *name = g_strdup_printf("%u.a-long-name.lab.example", i);
-        chronicle_add_agent(told, name, 8, 1);
+        report_data_add_agent(told, name, 8, 1);
         for (int time_s = 0; time_s < 100; time_s++)
-            chronicle_add_load(told, i, time_s, time_s + 1,
-                               exp(rng_between(&random, -3, 0) + i % 3));
-        chronicle_add_fault(told, i, i % 90, i % 90 + 5, "crashes");
+            report_data_add_load(told, i, time_s, time_s + 1,
+                                 exp(rng_between(&random, -3, 0) + i % 3));
+        report_data_add_fault(told, i, i % 90, i % 90 + 5, "crashes");
     }
     for (uint32_t task = 1; task <= tasks; task++)
-        chronicle_add_stint(told, &(stint){.task = task,
-                                           .agent = rng_below(&random, agents),
-                                           .giver = rng_below(&random, agents),
-                                           .fate = rng_below(&random, FATES),
-                                           .start_s = rng_between(&random, 0, 100),
-                                           .run_s = rng_between(&random, 0, 0.2)});
+        report_data_add_attempt(
+            told, &(report_attempt){.task = task,
+                                    .agent = rng_below(&random, agents),
+                                    .giver = rng_below(&random, agents),
+                                    .attempt_ending = rng_below(&random, ATTEMPT_ENDINGS),
+                                    .start_s = rng_between(&random, 0, 100),
+                                    .run_s = rng_between(&random, 0, 0.2)});
     return told;
 }
 
@@ -83,7 +85,7 @@ static const uint32_t crowds[][2] = {{300, 1000000}, {128, 100000}, {128, 2000},
 
 START_TEST(a_page_stays_under_two_megabytes)
 {
-    g_autoptr(chronicle) told = make_noise(crowds[_i][0], crowds[_i][1]);
+    g_autoptr(report_data) told = make_noise(crowds[_i][0], crowds[_i][1]);
     g_autofree char *page = page_for_file(told, "p");
     ck_assert_uint_lt(strlen(page), 2000000);
     ck_assert_ptr_nonnull(strstr(page, "Who sent work to whom"));
@@ -92,13 +94,15 @@ END_TEST
 
 START_TEST(one_failure_among_many_tasks_is_marked)
 {
-    g_autoptr(chronicle) told = chronicle_new("", "", "");
-    chronicle_add_agent(told, "a", 1, 1);
+    g_autoptr(report_data) told = report_data_new("", "", "");
+    report_data_add_agent(told, "a", 1, 1);
     for (uint32_t task = 1; task <= 100000; task++)
-        chronicle_add_stint(told, &(stint){.task = task,
-                                           .fate = task == 777 ? FATE_FAILED : FATE_SUCCEEDED,
-                                           .start_s = task,
-                                           .run_s = 1});
+        report_data_add_attempt(
+            told, &(report_attempt){.task = task,
+                                    .attempt_ending = task == 777 ? ATTEMPT_ENDING_FAILED
+                                                                  : ATTEMPT_ENDING_SUCCEEDED,
+                                    .start_s = task,
+                                    .run_s = 1});
     save(told);
     /* The other is the legend's. */
     ck_assert_double_eq(

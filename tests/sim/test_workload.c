@@ -65,15 +65,15 @@ END_TEST
 
 START_TEST(confidence_intervals_use_students_t)
 {
-    tally seen = {0};
-    tally_add(&seen, 1);
-    ck_assert_double_nan(tally_margin(&seen));
+    running_stats seen = {0};
+    running_stats_add(&seen, 1);
+    ck_assert_double_nan(running_stats_margin(&seen));
     for (int sample = 2; sample <= 11; sample++) {
-        tally_add(&seen, sample);
+        running_stats_add(&seen, sample);
         if (sample == 3)
-            ck_assert_double_eq_tol(tally_margin(&seen), 4.303 / sqrt(3), 1e-3);
+            ck_assert_double_eq_tol(running_stats_margin(&seen), 4.303 / sqrt(3), 1e-3);
     }
-    ck_assert_double_eq_tol(tally_margin(&seen), 2.228, 5e-3);
+    ck_assert_double_eq_tol(running_stats_margin(&seen), 2.228, 5e-3);
 }
 END_TEST
 

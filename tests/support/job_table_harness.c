@@ -1,7 +1,7 @@
 #include "tests/support/job_table_harness.h"
 
-#include "core/base/result.h"
-#include "core/keeping/ledger/ledger.h"
+#include "core/base/task_result.h"
+#include "core/keeping/job_table/job_table.h"
 
 #include <check.h>
 
@@ -10,10 +10,10 @@
 
 struct test_table {
     table_mode mode;
-    test_job spec;
+    test_job described;
     context context;
-    copies *copies;
-    ledger *ledger;
+    output_replication *copies;
+    job_table *job_table;
     GPtrArray *items; /* the store, in the order of kind and key */
     uint64_t index;
     Record *latest;
@@ -58,16 +58,16 @@ static int by_kind_and_key(const void *left, const void *right)
 {
     const Item *first = *(Item *const *)left;
     const Item *second = *(Item *const *)right;
-    if (first->shelf != second->shelf)
-        return first->shelf < second->shelf ? -1 : 1;
+    if (first->item_kind != second->item_kind)
+        return first->item_kind < second->item_kind ? -1 : 1;
     return (first->key > second->key) - (first->key < second->key);
 }
 
 static bool is_replaced_by(const Item *item, const store_effect *change)
 {
     uint64_t last_key = change->kind == STORE_ERASE ? change->last_key : change->key;
-    return change->kind == STORE_ERASE_JOB ||
-           (item->shelf == change->shelf && item->key >= change->key && item->key <= last_key);
+    return change->kind == STORE_ERASE_JOB || (item->item_kind == change->item_kind &&
+                                               item->key >= change->key && item->key <= last_key);
 }
 
 static void write_change(test_table *self, const store_effect *change)
@@ -78,7 +78,7 @@ static void write_change(test_table *self, const store_effect *change)
     if (change->kind != STORE_PUT)
         return;
     Item item = ITEM__INIT;
-    item.shelf = change->shelf;
+    item.item_kind = change->item_kind;
     item.log = change->log;
     item.job = change->job;
     item.key = change->key;
@@ -90,7 +90,7 @@ static void write_change(test_table *self, const store_effect *change)
 
 static void save(test_table *self)
 {
-    ledger_save(self->ledger);
+    job_table_save(self->job_table);
     for (guint i = 0; i < self->context.effects->len; i++) {
         const effect *each = &g_array_index(self->context.effects, effect, i);
         ck_assert(each->kind == EFFECT_STORE);
@@ -104,7 +104,7 @@ static JobState *stored_job(const test_table *self)
 {
     for (guint i = 0; i < self->items->len; i++) {
         const Item *item = self->items->pdata[i];
-        if (item->shelf == SHELF__JOB)
+        if (item->item_kind == ITEM_KIND__JOB)
             return wire_unpack(&job_state__descriptor, item->body.data, item->body.len);
     }
     return NULL;
@@ -112,8 +112,8 @@ static JobState *stored_job(const test_table *self)
 
 static void empty_memory(test_table *self)
 {
-    ledger_destroy(self->ledger);
-    self->ledger = ledger_new(&self->context, self->copies, LOG_ID);
+    job_table_destroy(self->job_table);
+    self->job_table = job_table_new(&self->context, self->copies, LOG_ID);
 }
 
 static void restart(test_table *self)
@@ -121,7 +121,7 @@ static void restart(test_table *self)
     empty_memory(self);
     wire_auto JobState *state = stored_job(self);
     if (state)
-        ledger_restore(self->ledger, state);
+        job_table_restore(self->job_table, state);
 }
 
 static void send_as_snapshot(test_table *self)
@@ -130,27 +130,27 @@ static void send_as_snapshot(test_table *self)
     g_autoptr(GPtrArray) sent = self->items;
     self->items = g_ptr_array_new_with_free_func(wire_free);
     for (guint i = 0; i < sent->len; i++)
-        ledger_receive(self->ledger, sent->pdata[i]);
-    ledger_install(self->ledger, true);
+        job_table_receive(self->job_table, sent->pdata[i]);
+    job_table_install(self->job_table, true);
     save(self);
 }
 
-test_table *test_table_new(table_mode mode, test_job spec)
+test_table *test_table_new(table_mode mode, test_job described)
 {
     test_table *self = g_new(test_table, 1);
     *self = (test_table){.mode = mode,
-                         .spec = spec,
+                         .described = described,
                          .context = {.effects = g_array_new(FALSE, FALSE, sizeof(effect))},
                          .items = g_ptr_array_new_with_free_func(wire_free)};
-    self->copies = copies_new(&self->context);
+    self->copies = output_replication_new(&self->context);
     empty_memory(self);
     return self;
 }
 
-test_table *test_table_with_job(table_mode mode, test_job spec)
+test_table *test_table_with_job(table_mode mode, test_job described)
 {
-    test_table *self = test_table_new(mode, spec);
-    apply_rows(self, 1, spec.total);
+    test_table *self = test_table_new(mode, described);
+    apply_rows(self, 1, described.total);
     return self;
 }
 
@@ -158,8 +158,8 @@ void test_table_destroy(test_table *self)
 {
     if (!self)
         return;
-    ledger_destroy(self->ledger);
-    copies_destroy(self->copies);
+    job_table_destroy(self->job_table);
+    output_replication_destroy(self->copies);
     context_forget_effects(&self->context);
     g_array_unref(self->context.effects);
     g_ptr_array_unref(self->items);
@@ -171,7 +171,7 @@ void test_table_destroy(test_table *self)
 
 static bool exists(const test_table *self)
 {
-    const job *found = ledger_find(self->ledger, JOB_KEY);
+    const job *found = job_table_find(self->job_table, JOB_KEY);
     return found && job_exists(found);
 }
 
@@ -198,9 +198,9 @@ static void check_each_task_is_in_one_place(const test_table *self)
         ck_assert_msg(unended.tasks == before + open.tasks, "a task is in two places");
     }
     ck_assert_uint_eq(unended.tasks + state->succeeded + state->failed + state->cancelled,
-                      self->spec.total);
-    ck_assert(job_is_over(ledger_find(self->ledger, JOB_KEY)) == !unended.tasks);
-    ck_assert_uint_eq(g_hash_table_size(ledger_active(self->ledger)), unended.tasks > 0);
+                      self->described.total);
+    ck_assert(job_is_over(job_table_find(self->job_table, JOB_KEY)) == !unended.tasks);
+    ck_assert_uint_eq(g_hash_table_size(job_table_active(self->job_table)), unended.tasks > 0);
 }
 
 static void add_tasks(GString *text, const char *name, const spans *tasks)
@@ -239,17 +239,17 @@ static const char *show_outcome(const Result *result)
                                                    : "failed";
 }
 
-static const char *show_stored_results(const test_table *self, Shelf kind)
+static const char *show_stored_results(const test_table *self, ItemKind kind)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < self->items->len; i++) {
         const Item *item = self->items->pdata[i];
-        if (item->shelf != kind)
+        if (item->item_kind != kind)
             continue;
         wire_auto Result *result =
             wire_unpack(&result__descriptor, item->body.data, item->body.len);
         g_string_append_printf(text, " %u", result->task);
-        if (kind == SHELF__SETBACK)
+        if (kind == ITEM_KIND__PAST_ATTEMPT)
             g_string_append_printf(text, ".%u", result->attempt);
         g_string_append_printf(text, ":%s%s", show_outcome(result),
                                result->restart == RESTART__RESTARTED         ? "(restarted)"
@@ -261,12 +261,12 @@ static const char *show_stored_results(const test_table *self, Shelf kind)
 
 const char *shown_results(const test_table *self)
 {
-    return show_stored_results(self, SHELF__RESULT);
+    return show_stored_results(self, ITEM_KIND__RESULT);
 }
 
 const char *shown_past_attempts(const test_table *self)
 {
-    return show_stored_results(self, SHELF__SETBACK);
+    return show_stored_results(self, ITEM_KIND__PAST_ATTEMPT);
 }
 
 const char *shown_grant(const test_table *self, uint64_t grant_id)
@@ -287,19 +287,19 @@ uint32_t granted_lease_ms(const test_table *self, uint64_t grant_id)
 
 bool has_undelivered_files(const test_table *self)
 {
-    return job_awaits_delivery(ledger_find(self->ledger, JOB_KEY));
+    return job_awaits_delivery(job_table_find(self->job_table, JOB_KEY));
 }
 
 bool is_remembered_as_success(const test_table *self)
 {
-    return ledger_epitaph(self->ledger, JOB_KEY) == ENDED_WELL;
+    return job_table_tombstone(self->job_table, JOB_KEY) == ENDED_WELL;
 }
 
 /* Records. */
 
 static uint64_t apply_latest(test_table *self)
 {
-    ledger_apply(self->ledger, ++self->index, self->latest);
+    job_table_apply(self->job_table, ++self->index, self->latest);
     save(self);
     if (self->mode == TABLE_IS_RESTARTED)
         restart(self);
@@ -328,7 +328,7 @@ static GBytes *pack_store(const test_table *self)
     for (guint i = 0; i < self->items->len; i++) {
         const Item *item = self->items->pdata[i];
         g_autoptr(GBytes) packed = wire_pack(item);
-        if (item->shelf != SHELF__JOB)
+        if (item->item_kind != ITEM_KIND__JOB)
             g_byte_array_append(all, wire_view(packed).data, (guint)wire_view(packed).len);
     }
     return g_byte_array_free_to_bytes(all);
@@ -342,28 +342,28 @@ bool repeat_changes_job(test_table *self)
     return !g_bytes_equal(before, after);
 }
 
-static Plan *plan_of(test_job spec)
+static JobSpec *spec_of(test_job described)
 {
     JobRef *earlier = &(JobRef)JOB_REF__INIT;
-    spans_auto sample = parse_tasks(spec.sample);
-    Plan plan = PLAN__INIT;
-    plan.total = spec.total;
-    plan.attempts = spec.attempts;
-    plan.once = spec.once;
-    plan.halt_failures = spec.halt_failures;
-    plan.consigned = spec.has_inputs;
-    plan.after = &earlier;
-    plan.n_after = spec.comes_after_another;
-    SPANS_LEND(plan, sample, sample);
-    return wire_copy(&plan);
+    spans_auto sample = parse_tasks(described.sample);
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = described.total;
+    spec.attempts = described.attempts;
+    spec.once = described.once;
+    spec.halt_failures = described.halt_failures;
+    spec.has_input_list = described.has_inputs;
+    spec.after = &earlier;
+    spec.n_after = described.comes_after_another;
+    SPANS_LEND(spec, sample, sample);
+    return wire_copy(&spec);
 }
 
 uint64_t apply_rows(test_table *self, uint32_t first, uint32_t count)
 {
-    wire_auto Plan *plan = first == 1 ? plan_of(self->spec) : NULL;
+    wire_auto JobSpec *spec = first == 1 ? spec_of(self->described) : NULL;
     Submit part = SUBMIT__INIT;
     part.job = JOB_KEY;
-    part.plan = plan;
+    part.spec = spec;
     part.first = first;
     part.count = count;
     return apply(self, &part);
@@ -373,28 +373,28 @@ uint64_t apply_seal(test_table *self)
 {
     Submit seal = SUBMIT__INIT;
     seal.job = JOB_KEY;
-    seal.first = self->spec.total + 1;
+    seal.first = self->described.total + 1;
     seal.seals = true;
     return apply(self, &seal);
 }
 
-static Ticket ticket_of(uint64_t runner, uint32_t starting)
+static AcceptToken token_of(uint64_t runner, uint32_t starting)
 {
-    Ticket ticket = TICKET__INIT;
-    ticket.runner = runner;
-    ticket.boot = 1;
-    ticket.prompt = starting;
-    return ticket;
+    AcceptToken token = ACCEPT_TOKEN__INIT;
+    token.runner = runner;
+    token.boot = 1;
+    token.prompt = starting;
+    return token;
 }
 
-uint64_t apply_grant(test_table *self, test_grant spec)
+uint64_t apply_grant(test_table *self, test_grant described)
 {
-    Ticket ticket = ticket_of(MAX(spec.runner, 1), spec.count - spec.ahead);
-    spans_auto tasks = parse_tasks(spec.tasks);
+    AcceptToken token = token_of(MAX(described.runner, 1), described.count - described.ahead);
+    spans_auto tasks = parse_tasks(described.tasks);
     Grant record = GRANT__INIT;
     record.job = JOB_KEY;
-    record.ticket = &ticket;
-    record.count = spec.count;
+    record.token = &token;
+    record.count = described.count;
     SPANS_LEND(record, tasks, tasks);
     return apply(self, &record);
 }
@@ -432,31 +432,32 @@ static Result result_of(Outcome outcome, uint32_t status, Output *files)
     return result;
 }
 
-static GPtrArray *results_of(const test_table *self, test_progress spec)
+static GPtrArray *results_of(const test_table *self, test_progress described)
 {
     Output files = OUTPUT__INIT;
     files.data = wire_view_text("a pack");
     GPtrArray *results = g_ptr_array_new_with_free_func(wire_free);
-    add_results(self, results, spec.succeeded, result_of(OUTCOME__EXITED, 0, NULL));
-    add_results(self, results, spec.succeeded_with_files, result_of(OUTCOME__EXITED, 0, &files));
-    add_results(self, results, spec.failed, result_of(OUTCOME__EXITED, 1, NULL));
-    add_results(self, results, spec.cancelled, result_of(OUTCOME__CANCELLED, 0, NULL));
-    add_results(self, results, spec.unfit, result_of(OUTCOME__UNFIT, 0, NULL));
+    add_results(self, results, described.succeeded, result_of(OUTCOME__EXITED, 0, NULL));
+    add_results(self, results, described.succeeded_with_files,
+                result_of(OUTCOME__EXITED, 0, &files));
+    add_results(self, results, described.failed, result_of(OUTCOME__EXITED, 1, NULL));
+    add_results(self, results, described.cancelled, result_of(OUTCOME__CANCELLED, 0, NULL));
+    add_results(self, results, described.unfit, result_of(OUTCOME__UNFIT, 0, NULL));
     return results;
 }
 
-uint64_t apply_progress(test_table *self, test_progress spec)
+uint64_t apply_progress(test_table *self, test_progress described)
 {
-    g_autoptr(GPtrArray) results = results_of(self, spec);
-    spans_auto started = parse_tasks(spec.started);
-    spans_auto returned = parse_tasks(spec.returned);
-    spans_auto passed = parse_tasks(spec.passed);
-    Ticket ticket = ticket_of(2, passed.tasks);
+    g_autoptr(GPtrArray) results = results_of(self, described);
+    spans_auto started = parse_tasks(described.started);
+    spans_auto returned = parse_tasks(described.returned);
+    spans_auto passed = parse_tasks(described.passed);
+    AcceptToken token = token_of(2, passed.tasks);
     Progress record = PROGRESS__INIT;
     record.job = JOB_KEY;
-    record.grant = spec.grant;
-    record.lease_ms = spec.lease_ms;
-    record.ticket = &ticket;
+    record.grant = described.grant;
+    record.lease_ms = described.lease_ms;
+    record.token = &token;
     record.results = (Result **)results->pdata;
     record.n_results = results->len;
     SPANS_LEND(record, started, started);
@@ -484,9 +485,9 @@ uint64_t apply_blameless_expiry(test_table *self, uint64_t grant_id)
     return expire(self, grant_id, true);
 }
 
-static Order order_of(Action action)
+static JobCommand order_of(Action action)
 {
-    Order record = ORDER__INIT;
+    JobCommand record = JOB_COMMAND__INIT;
     record.job = JOB_KEY;
     record.action = action;
     return record;
@@ -498,14 +499,14 @@ uint64_t apply_command(test_table *self, test_command command)
         [TABLE_CANCEL] = ACTION__CANCEL,   [TABLE_PAUSE] = ACTION__PAUSE,
         [TABLE_RESUME] = ACTION__RESUME,   [TABLE_REMOVE] = ACTION__REMOVE,
         [TABLE_RELEASE] = ACTION__RELEASE, [TABLE_ABANDON] = ACTION__ABANDON};
-    Order record = order_of(actions[command]);
+    JobCommand record = order_of(actions[command]);
     return apply(self, &record);
 }
 
 uint64_t apply_retry(test_table *self, const char *tasks, uint64_t as_of)
 {
     spans_auto chosen = parse_tasks(tasks);
-    Order record = order_of(ACTION__RETRY);
+    JobCommand record = order_of(ACTION__RETRY);
     record.as_of = as_of;
     SPANS_LEND(record, tasks, chosen);
     return apply(self, &record);
@@ -515,7 +516,7 @@ uint64_t apply_delivery(test_table *self, uint64_t through)
 {
     Delivery made = DELIVERY__INIT;
     made.through = through;
-    Order record = order_of(ACTION__DELIVER);
+    JobCommand record = order_of(ACTION__DELIVER);
     record.delivery = &made;
     return apply(self, &record);
 }

@@ -61,19 +61,19 @@ typedef enum {
 } test_command;
 
 /* No record has been applied to it. */
-test_table *test_table_new(table_mode mode, test_job spec);
+test_table *test_table_new(table_mode mode, test_job described);
 void test_table_destroy(test_table *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_table, test_table_destroy)
 
 /* All the job's rows are in. */
-test_table *test_table_with_job(table_mode mode, test_job spec);
+test_table *test_table_with_job(table_mode mode, test_job described);
 
 /* Each applies a record, and returns its index. That of a grant, or of progress that passes tasks
  * on, is the new grant's id. */
 uint64_t apply_rows(test_table *self, uint32_t first, uint32_t count);
 uint64_t apply_seal(test_table *self);
-uint64_t apply_grant(test_table *self, test_grant spec);
-uint64_t apply_progress(test_table *self, test_progress spec);
+uint64_t apply_grant(test_table *self, test_grant described);
+uint64_t apply_progress(test_table *self, test_progress described);
 uint64_t apply_expiry(test_table *self, uint64_t grant_id);
 uint64_t apply_blameless_expiry(test_table *self, uint64_t grant_id);
 uint64_t apply_command(test_table *self, test_command command);

@@ -69,16 +69,16 @@ static const char *show_keepers(const Keepers *keepers)
 }
 
 /* Raft never reads a record, so any message with a string will do for one. */
-static Order record_of(const char *text)
+static JobCommand record_of(const char *text)
 {
-    Order record = ORDER__INIT;
+    JobCommand record = JOB_COMMAND__INIT;
     record.reason = (char *)text;
     return record;
 }
 
 static const char *show_record(ProtobufCBinaryData packed)
 {
-    wire_auto Order *record = wire_unpack(&order__descriptor, packed.data, packed.len);
+    wire_auto JobCommand *record = wire_unpack(&job_command__descriptor, packed.data, packed.len);
     return g_intern_string(record->reason);
 }
 
@@ -89,7 +89,7 @@ static Entry *parse_entry(const char *text)
     entry.term = g_ascii_strtoull(text, &colon, 10);
     const char *body = colon + 1;
     wire_auto Keepers *keepers = body[0] == '{' ? parse_keepers(body + 1) : NULL;
-    Order record = record_of(keepers || body[0] == '-' ? "" : body);
+    JobCommand record = record_of(keepers || body[0] == '-' ? "" : body);
     g_autoptr(GBytes) packed = wire_pack(&record);
     entry.keepers = keepers;
     entry.record = wire_view(packed);
@@ -190,7 +190,7 @@ static void write_change(test_keeper *self, const store_effect *change)
         erase_log(log);
     } else if (change->kind == STORE_ERASE) {
         erase_entries(log, change->key, change->last_key);
-    } else if (change->shelf == SHELF__LOG) {
+    } else if (change->item_kind == ITEM_KIND__LOG) {
         wire_free(log->state);
         log->state = wire_unpack_bytes(&log_state__descriptor, change->body);
     } else {
@@ -209,21 +209,21 @@ static void note_sent(peer_record *peer, const Raft *message, const send_effect 
     sent_messages *sent = &peer->sent;
     sent->count++;
     sent->after_sync = send->after_sync;
-    sent->told_to_campaign |= message->body_case == RAFT__BODY_ABDICATE;
+    sent->told_to_campaign |= message->body_case == RAFT__BODY_TIMEOUT_NOW;
     sent->dismissed |= message->body_case == RAFT__BODY_DISMISS;
-    if (message->body_case == RAFT__BODY_CANVASS) {
+    if (message->body_case == RAFT__BODY_REQUEST_VOTE) {
         sent->vote_request = (vote_request){.peer = send->to,
                                             .term = message->term,
-                                            .last_index = message->canvass->last_index,
-                                            .last_term = message->canvass->last_term,
-                                            .pre_vote = message->canvass->trial};
-    } else if (message->body_case == RAFT__BODY_BALLOT) {
+                                            .last_index = message->request_vote->last_index,
+                                            .last_term = message->request_vote->last_term,
+                                            .pre_vote = message->request_vote->pre_vote};
+    } else if (message->body_case == RAFT__BODY_REQUEST_VOTE_RESULT) {
         sent->vote_answer = (vote_answer){.peer = send->to,
                                           .term = message->term,
-                                          .granted = message->ballot->granted,
-                                          .pre_vote = message->ballot->trial};
-    } else if (message->body_case == RAFT__BODY_APPEND) {
-        const Append *body = message->append;
+                                          .granted = message->request_vote_result->granted,
+                                          .pre_vote = message->request_vote_result->pre_vote};
+    } else if (message->body_case == RAFT__BODY_APPEND_ENTRIES) {
+        const AppendEntries *body = message->append_entries;
         peer->sent_round = body->round;
         sent->append_request =
             (append_request){.peer = send->to,
@@ -233,22 +233,22 @@ static void note_sent(peer_record *peer, const Raft *message, const send_effect 
                              .entries = show_entries(body->entries, body->n_entries),
                              .commit = body->commit,
                              .quiet = body->quiet};
-    } else if (message->body_case == RAFT__BODY_APPENDED) {
+    } else if (message->body_case == RAFT__BODY_APPEND_ENTRIES_RESULT) {
         sent->append_answer = (append_answer){.peer = send->to,
                                               .term = message->term,
-                                              .matched = message->appended->matched,
-                                              .index = message->appended->index,
-                                              .applied = message->appended->copied};
-    } else if (message->body_case == RAFT__BODY_SNAPSHOT) {
-        const Checkpoint *checkpoint = message->snapshot->checkpoint;
-        peer->sent_round = message->snapshot->round;
+                                              .matched = message->append_entries_result->matched,
+                                              .index = message->append_entries_result->index,
+                                              .applied = message->append_entries_result->copied};
+    } else if (message->body_case == RAFT__BODY_INSTALL_SNAPSHOT) {
+        const Checkpoint *checkpoint = message->install_snapshot->checkpoint;
+        peer->sent_round = message->install_snapshot->round;
         sent->snapshot_page = (snapshot_page){.peer = send->to,
                                               .term = message->term,
                                               .last_index = checkpoint->index,
                                               .last_term = checkpoint->term,
                                               .keepers = show_keepers(checkpoint->keepers),
-                                              .after = send->cargo.after,
-                                              .through = send->cargo.through};
+                                              .after = send->payload.after,
+                                              .through = send->payload.through};
     }
 }
 
@@ -284,7 +284,7 @@ static void settle(test_keeper *self)
         wire_auto Message *own = self->disk_stalled ? NULL : g_queue_pop_head(&self->to_self);
         if (!own)
             return;
-        raft_receive(self->raft, member_of(self, SELF), own->raft, own->cargo);
+        raft_receive(self->raft, member_of(self, SELF), own->raft, own->payload);
     }
 }
 
@@ -298,10 +298,10 @@ static Raft *message_of(uint64_t term, const void *body)
 }
 
 static void deliver(test_keeper *self, uint64_t peer, uint64_t term, const void *body,
-                    const Cargo *cargo)
+                    const Payload *payload)
 {
     wire_auto Raft *message = message_of(term, body);
-    raft_receive(self->raft, member_of(self, peer), message, cargo);
+    raft_receive(self->raft, member_of(self, peer), message, payload);
     settle(self);
 }
 
@@ -444,9 +444,9 @@ void keeper_hear_gossip(test_keeper *self, uint64_t peer, uint64_t term, bool al
     Role role = ROLE__INIT;
     role.log = LOG_ID;
     role.term = term;
-    wire_auto Member *news = member_info(peer, member_of(self, peer)->info->version + 1,
-                                         alive ? HEALTH__ALIVE : HEALTH__DEAD, &role);
-    members_merge(self->context.members, news, self->context.now_us);
+    wire_auto Member *updates = member_info(peer, member_of(self, peer)->info->version + 1,
+                                            alive ? HEALTH__ALIVE : HEALTH__DEAD, &role);
+    members_merge(self->context.members, updates, self->context.now_us);
     settle(self);
 }
 
@@ -454,10 +454,10 @@ void keeper_hear_gossip(test_keeper *self, uint64_t peer, uint64_t term, bool al
 
 vote_answer keeper_request_vote(test_keeper *self, vote_request request)
 {
-    Canvass body = CANVASS__INIT;
+    RequestVote body = REQUEST_VOTE__INIT;
     body.last_index = request.last_index;
     body.last_term = request.last_term;
-    body.trial = request.pre_vote;
+    body.pre_vote = request.pre_vote;
     self->peers[request.peer].sent.vote_answer = (vote_answer){0};
     deliver(self, request.peer, request.term, &body, NULL);
     return self->peers[request.peer].sent.vote_answer;
@@ -466,7 +466,7 @@ vote_answer keeper_request_vote(test_keeper *self, vote_request request)
 append_answer keeper_append(test_keeper *self, append_request request)
 {
     g_autoptr(GPtrArray) entries = parse_entries(request.entries);
-    Append body = APPEND__INIT;
+    AppendEntries body = APPEND_ENTRIES__INIT;
     body.previous_index = request.previous_index;
     body.previous_term = request.previous_term;
     body.entries = (Entry **)entries->pdata;
@@ -485,7 +485,7 @@ append_answer keeper_install(test_keeper *self, snapshot_page page)
     checkpoint.index = page.last_index;
     checkpoint.term = page.last_term;
     checkpoint.keepers = keepers;
-    Snapshot body = SNAPSHOT__INIT;
+    InstallSnapshot body = INSTALL_SNAPSHOT__INIT;
     body.after = page.after;
     body.checkpoint = &checkpoint;
 
@@ -493,27 +493,27 @@ append_answer keeper_install(test_keeper *self, snapshot_page page)
     Item item = ITEM__INIT;
     for (item.version = page.after + 1; item.version <= page.through; item.version++)
         g_ptr_array_add(items, wire_copy(&item));
-    Cargo cargo = CARGO__INIT;
-    cargo.items = (Item **)items->pdata;
-    cargo.n_items = items->len;
-    cargo.through = page.through;
+    Payload payload = PAYLOAD__INIT;
+    payload.items = (Item **)items->pdata;
+    payload.n_items = items->len;
+    payload.through = page.through;
 
     self->peers[page.peer].sent.append_answer = (append_answer){0};
-    deliver(self, page.peer, page.term, &body, &cargo);
+    deliver(self, page.peer, page.term, &body, &payload);
     return self->peers[page.peer].sent.append_answer;
 }
 
 void keeper_answer_vote(test_keeper *self, vote_answer answer)
 {
-    Ballot body = BALLOT__INIT;
+    RequestVoteResult body = REQUEST_VOTE_RESULT__INIT;
     body.granted = answer.granted;
-    body.trial = answer.pre_vote;
+    body.pre_vote = answer.pre_vote;
     deliver(self, answer.peer, answer.term, &body, NULL);
 }
 
 void keeper_tell_to_campaign(test_keeper *self, uint64_t peer, uint64_t term)
 {
-    deliver(self, peer, term, &(Abdicate)ABDICATE__INIT, NULL);
+    deliver(self, peer, term, &(TimeoutNow)TIMEOUT_NOW__INIT, NULL);
 }
 
 void keeper_tell_dismissed(test_keeper *self, uint64_t peer, uint64_t term, uint64_t index)
@@ -525,7 +525,8 @@ void keeper_tell_dismissed(test_keeper *self, uint64_t peer, uint64_t term, uint
 
 static bool owes_answer(const peer_record *peer)
 {
-    return peer->sent_round > (peer->last_answer ? peer->last_answer->appended->round : 0);
+    return peer->sent_round >
+           (peer->last_answer ? peer->last_answer->append_entries_result->round : 0);
 }
 
 void keeper_answer_append(test_keeper *self, append_answer answer)
@@ -535,7 +536,7 @@ void keeper_answer_append(test_keeper *self, append_answer answer)
         ck_assert_msg(waited_us < SECOND, "agent %d has nothing to answer", (int)answer.peer);
         keeper_pass(self, TICK_US);
     }
-    Appended body = APPENDED__INIT;
+    AppendEntriesResult body = APPEND_ENTRIES_RESULT__INIT;
     body.round = peer->sent_round;
     body.matched = answer.matched;
     body.index = answer.index;
@@ -576,7 +577,7 @@ void keeper_elect(test_keeper *self)
 
 void keeper_propose(test_keeper *self, const char *record)
 {
-    Order message = record_of(record);
+    JobCommand message = record_of(record);
     raft_propose(self->raft, &message);
     settle(self);
 }
@@ -590,7 +591,7 @@ void keeper_change_keepers(test_keeper *self, const char *keepers)
 
 void keeper_transfer_leadership(test_keeper *self, uint64_t peer)
 {
-    raft_abdicate(self->raft, member_of(self, peer));
+    raft_transfer_leadership(self->raft, member_of(self, peer));
     settle(self);
 }
 
@@ -602,7 +603,7 @@ void keeper_dismiss(test_keeper *self, uint64_t peer)
 
 void keeper_force_leadership(test_keeper *self)
 {
-    raft_usurp(self->raft);
+    raft_force_leader(self->raft);
     settle(self);
 }
 

@@ -131,33 +131,34 @@ static log_id await_reply(story *self)
     return self->reply->log;
 }
 
-job_key story_submit_plan(story *self, uint32_t agent, Plan plan)
+job_key story_submit_spec(story *self, uint32_t agent, JobSpec spec)
 {
     world_step(self->world, story_agent(self, agent), &(event){.kind = EVENT_OPEN});
     log_id log = await_reply(self);
-    world_submit(self->world, story_agent(self, agent), 0, log, ++self->jobs, &plan);
+    world_submit(self->world, story_agent(self, agent), 0, log, ++self->jobs, &spec);
     await_reply(self);
     return self->jobs;
 }
 
-job_key story_consign(story *self, uint32_t agent, Plan plan, parcel shared, const parcel *own)
+job_key story_add_inputs(story *self, uint32_t agent, JobSpec spec, content_id shared,
+                         const content_id *own)
 {
     machine *at = story_agent(self, agent);
     world_step(self->world, at, &(event){.kind = EVENT_OPEN});
     log_id log = await_reply(self);
-    world_consign(self->world, at, 0, log, world_part(++self->jobs, &plan), shared, own);
+    world_add_inputs(self->world, at, 0, log, world_part(++self->jobs, &spec), shared, own);
     await_reply(self);
-    STORY_AWAIT(self, 5 * MINUTE, world_has_custody(self->world, at, log, self->jobs));
-    world_seal(self->world, at, 0, log, self->jobs, plan.total);
+    STORY_AWAIT(self, 5 * MINUTE, world_keepers_have_inputs(self->world, at, log, self->jobs));
+    world_seal(self->world, at, 0, log, self->jobs, spec.total);
     await_reply(self);
     return self->jobs;
 }
 
 job_key story_submit(story *self, uint32_t agent, uint32_t tasks)
 {
-    Plan plan = PLAN__INIT;
-    plan.total = tasks;
-    return story_submit_plan(self, agent, plan);
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = tasks;
+    return story_submit_spec(self, agent, spec);
 }
 
 static const replica *home_of(const story *self, job_key key, machine **at)
@@ -168,7 +169,8 @@ static const replica *home_of(const story *self, job_key key, machine **at)
         for (guint j = 0; replicas && !self->cut_off[i] && !(*at)->paused && j < replicas->len;
              j++) {
             const replica *copy = replicas->pdata[j];
-            if (copy->home && (ledger_find(copy->ledger, key) || ledger_epitaph(copy->ledger, key)))
+            if (copy->home &&
+                (job_table_find(copy->job_table, key) || job_table_tombstone(copy->job_table, key)))
                 return copy;
         }
     }
@@ -194,12 +196,13 @@ Result *story_result(const story *self, uint32_t agent, job_key key, uint32_t ta
     return disk_result(story_agent(self, agent)->disk, story_log(self, key)->log, key, task);
 }
 
-void story_order(story *self, job_key job, Action action)
+void story_job_command(story *self, job_key job, Action action)
 {
     machine *at = story_agent(self, story_home(self, job));
     log_id log = story_log(self, job)->log;
-    wire_auto Order *order = world_compose_order(at, log, story_job(self, job), action);
-    world_order(self->world, at, 0, log, order);
+    wire_auto JobCommand *command =
+        world_compose_job_command(at, log, story_job(self, job), action);
+    world_job_command(self->world, at, 0, log, command);
     await_reply(self);
 }
 
@@ -207,7 +210,7 @@ const job *story_job(const story *self, job_key key)
 {
     machine *at = NULL;
     const replica *copy = home_of(self, key, &at);
-    return copy ? ledger_find(copy->ledger, key) : NULL;
+    return copy ? job_table_find(copy->job_table, key) : NULL;
 }
 
 const job *story_finish(story *self, job_key key)

@@ -2,8 +2,8 @@
  * two attempts of a task ever run at once. */
 #pragma once
 
-#include "core/keeping/ledger/job.h"
-#include "sim/pool/world.h"
+#include "core/keeping/job_table/job.h"
+#include "sim/pool/simulated_world.h"
 
 typedef struct {
     job_key job;
@@ -57,9 +57,10 @@ void story_boot(story *self, uint32_t agent);
 
 /* Each returns once it is committed. All of a story's jobs are of one kind. */
 job_key story_submit(story *self, uint32_t agent, uint32_t tasks);
-job_key story_submit_plan(story *self, uint32_t agent, Plan plan);
-job_key story_consign(story *self, uint32_t agent, Plan plan, parcel shared, const parcel *own);
-void story_order(story *self, job_key job, Action action);
+job_key story_submit_spec(story *self, uint32_t agent, JobSpec spec);
+job_key story_add_inputs(story *self, uint32_t agent, JobSpec spec, content_id shared,
+                         const content_id *own);
+void story_job_command(story *self, job_key job, Action action);
 
 /* As its home has it, or NULL while it has none. */
 const job *story_job(const story *self, job_key key);

@@ -1,5 +1,5 @@
-#include "common/place.h"
-#include "common/quantity.h"
+#include "common/dir_identity.h"
+#include "common/parse_quantity.h"
 #include "core/base/units.h"
 #include "tests/support/suite.h"
 
@@ -25,31 +25,33 @@ END_TEST
 
 START_TEST(equal_inode_numbers_do_not_make_two_directories_one)
 {
-    const Place local = {.host = 1, .device = 8, .inode = 77, .birth = 5, .origin = 100};
+    const DirIdentity local = {.host = 1, .device = 8, .inode = 77, .birth = 5, .origin = 100};
     const struct {
-        Place seen;
-        place_likeness expected;
+        DirIdentity seen;
+        dir_identity_likeness expected;
     } views[] = {
-        {local, PLACE_SAME},
+        {local, DIR_IDENTITY_SAME},
         /* Its machine has restarted; it was made anew; a cloned disk; another disk. */
-        {{.host = 2, .device = 9, .inode = 77, .birth = 5, .origin = 100}, PLACE_SAME},
-        {{.host = 1, .device = 8, .inode = 77, .birth = 6, .origin = 100}, PLACE_DIFFERENT},
-        {{.host = 2, .device = 8, .inode = 77, .birth = 5, .origin = 200}, PLACE_DIFFERENT},
-        {{.host = 1, .device = 9, .inode = 77, .birth = 5, .origin = 100}, PLACE_DIFFERENT},
+        {{.host = 2, .device = 9, .inode = 77, .birth = 5, .origin = 100}, DIR_IDENTITY_SAME},
+        {{.host = 1, .device = 8, .inode = 77, .birth = 6, .origin = 100}, DIR_IDENTITY_DIFFERENT},
+        {{.host = 2, .device = 8, .inode = 77, .birth = 5, .origin = 200}, DIR_IDENTITY_DIFFERENT},
+        {{.host = 1, .device = 9, .inode = 77, .birth = 5, .origin = 100}, DIR_IDENTITY_DIFFERENT},
         /* Over NFS: from its machine; from another; a successor at its path. Then over sshfs. */
-        {{.host = 2, .inode = 77, .origin = 100, .networked = true}, PLACE_SAME},
-        {{.host = 2, .inode = 77, .origin = 200, .networked = true}, PLACE_UNKNOWN},
-        {{.host = 2, .inode = 78, .origin = 100, .networked = true}, PLACE_UNKNOWN},
+        {{.host = 2, .inode = 77, .origin = 100, .networked = true}, DIR_IDENTITY_SAME},
+        {{.host = 2, .inode = 77, .origin = 200, .networked = true}, DIR_IDENTITY_UNKNOWN},
+        {{.host = 2, .inode = 78, .origin = 100, .networked = true}, DIR_IDENTITY_UNKNOWN},
         {{.host = 2, .inode = 1, .origin = 100, .networked = true, .local_inodes = true},
-         PLACE_PROBABLY_SAME},
+         DIR_IDENTITY_PROBABLY_SAME},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
-        ck_assert_msg(place_compare(&views[i].seen, &local) == views[i].expected, "view %zu", i);
-        ck_assert_msg(place_compare(&local, &views[i].seen) == views[i].expected, "view %zu", i);
+        ck_assert_msg(dir_identity_compare(&views[i].seen, &local) == views[i].expected, "view %zu",
+                      i);
+        ck_assert_msg(dir_identity_compare(&local, &views[i].seen) == views[i].expected, "view %zu",
+                      i);
     }
-    const Place stored_by_release = {.host = 1, .device = 8, .inode = 77};
-    ck_assert(place_is_same(&local, &stored_by_release));
-    ck_assert(place_is_same(&views[5].seen, &stored_by_release));
+    const DirIdentity stored_by_release = {.host = 1, .device = 8, .inode = 77};
+    ck_assert(dir_identity_is_same(&local, &stored_by_release));
+    ck_assert(dir_identity_is_same(&views[5].seen, &stored_by_release));
 }
 END_TEST
 

@@ -1,6 +1,6 @@
 #include "core/base/limits.h"
 #include "core/base/rng.h"
-#include "core/base/spans.h"
+#include "core/base/task_spans.h"
 #include "tests/support/suite.h"
 
 #include <log.pb-c.h>
@@ -45,7 +45,7 @@ END_TEST
 START_TEST(a_set_survives_a_message_and_disorder_is_dropped)
 {
     spans_auto set = spans_from_words((uint32_t[]){5, 2, 1, 8, 3, 1, 0, 0, 9, 1, 0, 0, 20, 1}, 14);
-    Order message = ORDER__INIT;
+    JobCommand message = JOB_COMMAND__INIT;
     SPANS_LEND(message, tasks, set);
     spans_auto copy = SPANS_OF(message, tasks);
     ck_assert_uint_eq(copy.length, 2);

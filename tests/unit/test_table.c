@@ -1,4 +1,4 @@
-#include "draw/table.h"
+#include "draw/table_writer.h"
 #include "tests/support/suite.h"
 
 static char *one_row(table_format format, const char *text)

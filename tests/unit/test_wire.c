@@ -1,5 +1,5 @@
 #include "core/base/limits.h"
-#include "core/base/wire.h"
+#include "core/base/wire_format.h"
 #include "tests/support/suite.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ START_TEST(absent_submessages_come_as_their_defaults)
     g_autoptr(GBytes) bytes = wire_pack(&message);
     wire_auto Message *copy = wire_unpack_bytes(&message__descriptor, bytes);
     ck_assert(copy->body_case == MESSAGE__BODY_TRANSFER && copy->transfer->grant == 7);
-    ck_assert(copy->load->tno == 0 && copy->transfer->plan->needs->cpus == 0);
+    ck_assert(copy->load->tno == 0 && copy->transfer->spec->needs->cpus == 0);
 
     wire_auto Message *empty = wire_unpack(&message__descriptor, NULL, 0);
     ck_assert(empty && empty->body_case == MESSAGE__BODY__NOT_SET);
@@ -79,12 +79,12 @@ END_TEST
 START_TEST(an_oversized_message_is_refused)
 {
     g_autofree uint8_t *zeros = g_malloc0(MAX_MESSAGE_BYTES);
-    Cargo cargo = CARGO__INIT;
+    Payload payload = PAYLOAD__INIT;
     Message message = MESSAGE__INIT;
-    message.cargo = &cargo;
-    cargo.rows = (ProtobufCBinaryData){MAX_MESSAGE_BYTES - 100, zeros};
+    message.payload = &payload;
+    payload.rows = (ProtobufCBinaryData){MAX_MESSAGE_BYTES - 100, zeros};
     ck_assert(survives(&message));
-    cargo.rows.len = MAX_MESSAGE_BYTES;
+    payload.rows.len = MAX_MESSAGE_BYTES;
     ck_assert(!survives(&message));
 }
 END_TEST

@@ -1,6 +1,6 @@
-#include "cli/commands/orders.h"
-#include "cli/terminal/hooks.h"
-#include "common/paths.h"
+#include "cli/commands/job_arguments.h"
+#include "cli/terminal/terminal_hooks.h"
+#include "common/state_paths.h"
 
 static bool adopt(client *agent, const JobStatus *job, GError **error)
 {

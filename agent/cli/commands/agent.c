@@ -1,9 +1,9 @@
-#include "cli/commands/become.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/exec_helper.h"
 
 static int run(const command *self G_GNUC_UNUSED, char **argv, GError **error)
 {
-    return become_helper("shoal-agent", argv, error);
+    return exec_helper("shoal-agent", argv, error);
 }
 
 /* The options and the help are those of daemon/main.c. */

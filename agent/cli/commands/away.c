@@ -1,16 +1,16 @@
 /* `away`, and `back`, which is to be away for no time. */
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/client.h"
-#include "common/paths.h"
-#include "common/quantity.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
 
 #define WITHOUT_END_US (MINUTE * 60 * 24 * 365 * 30)
 
-static const Member *find(const Answer *roll, const char *name, GError **error)
+static const Member *find(const Answer *agent_list, const char *name, GError **error)
 {
-    for (size_t i = 0; i < roll->n_agents; i++) {
-        const Member *each = roll->agents[i]->member;
+    for (size_t i = 0; i < agent_list->n_agents; i++) {
+        const Member *each = agent_list->agents[i]->member;
         if (!name || (each->health != HEALTH__DEAD && g_str_equal(each->name, name)))
             return each;
     }
@@ -47,8 +47,8 @@ static int run(const command *self, char **argv, GError **error)
     if (!operands || !parse_duration("away", operands[0], &away.for_us, error))
         return 0;
     g_autoptr(client) agent = client_open(dir, &terminal_hooks, error);
-    wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
-    const Member *chosen = roll ? find(roll, name, error) : NULL;
+    wire_auto Answer *agent_list = agent ? client_list_agents(agent, false, error) : NULL;
+    const Member *chosen = agent_list ? find(agent_list, name, error) : NULL;
     wire_auto Answer *answer =
         chosen ? client_ask(agent, (target){chosen->id, 0}, &away, USUAL_PATIENCE_US, error) : NULL;
     if (answer)

@@ -1,7 +1,7 @@
 /* The commands of shoal. */
 #pragma once
 
-#include "common/command.h"
+#include "common/subcommands.h"
 
 extern const command run_command, submit_command, wait_command, status_command, logs_command,
     results_command, fetch_command, cancel_command, retry_command, pause_command, resume_command,

@@ -1,9 +1,9 @@
 #include "cli/commands/commands.h"
-#include "cli/deploy/here.h"
+#include "cli/deploy/local_agent.h"
 #include "cli/deploy/rollout.h"
-#include "common/config.h"
-#include "common/paths.h"
-#include "common/quantity.h"
+#include "common/config_file.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
 
 #define USUAL_PORT 7700
 
@@ -12,28 +12,28 @@ typedef struct {
     gboolean stop, remove, now;
     GStrv names;
     char **for_agents; /* what follows "--" */
-} typed;
+} deploy_arguments;
 
-static void typed_clear(typed *self)
+static void deploy_arguments_clear(deploy_arguments *self)
 {
     char *texts[] = {self->hosts, self->port, self->slots_here, self->from, self->ssh, self->dir};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(self->names);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(typed, typed_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(deploy_arguments, deploy_arguments_clear)
 
 /* The agent's port and key are deploy's to choose. */
 static bool check_options(const GPtrArray *hosts, GError **error)
 {
     for (guint i = 0; i < hosts->len; i++)
-        for (char **word = ((host *)hosts->pdata[i])->options; *word; word++)
+        for (char **word = ((deploy_host *)hosts->pdata[i])->options; *word; word++)
             if (g_regex_match_simple("^--(listen|key|dir)(=|$)", *word, 0, 0))
                 return fail(error, "deploy sets %s itself; see 'shoal deploy --help'", *word);
     return true;
 }
 
-static bool parse(typed *self, const command *command, char **argv, GError **error)
+static bool parse(deploy_arguments *self, const command *command, char **argv, GError **error)
 {
     const GOptionEntry options[] = {
         {"hosts", 'f', 0, G_OPTION_ARG_FILENAME, &self->hosts,
@@ -68,7 +68,8 @@ static void stop_agent(const char *root, GError **error)
     down_command.run(&down_command, (char *[]){"down", "--dir", (char *)root, NULL}, error);
 }
 
-static bool install(rollout_plan plan, const typed *given, const GPtrArray *hosts, GError **error)
+static bool install(rollout_options plan, const deploy_arguments *given, const GPtrArray *hosts,
+                    GError **error)
 {
     g_auto(bundle) bundle = {0};
     if (!check_options(hosts, error) ||
@@ -76,7 +77,7 @@ static bool install(rollout_plan plan, const typed *given, const GPtrArray *host
         !bundle_make(&bundle, given->from, error))
         return false;
     g_autofree char *root = state_path(given->dir);
-    g_autofree char *key = here_open(root, plan.port, given->slots_here, stop_agent, error);
+    g_autofree char *key = local_agent_open(root, plan.port, given->slots_here, stop_agent, error);
     plan.bundle = &bundle;
     plan.root = root;
     plan.key = key;
@@ -85,7 +86,7 @@ static bool install(rollout_plan plan, const typed *given, const GPtrArray *host
 
 static int run(const command *self, char **argv, GError **error)
 {
-    g_auto(typed) given = {0};
+    g_auto(deploy_arguments) given = {0};
     g_auto(GStrv) ssh = NULL;
     if (!parse(&given, self, argv, error))
         return 0;
@@ -94,11 +95,11 @@ static int run(const command *self, char **argv, GError **error)
     g_autoptr(GPtrArray) hosts = hosts_list(given.names, given.hosts, given.for_agents, error);
     if (!hosts)
         return 0;
-    rollout_plan plan = {ssh, given.now,
-                         given.remove ? "remove"
-                         : given.stop ? "stop"
-                                      : NULL,
-                         .port = USUAL_PORT};
+    rollout_options plan = {ssh, given.now,
+                            given.remove ? "remove"
+                            : given.stop ? "stop"
+                                         : NULL,
+                            .port = USUAL_PORT};
     return !(plan.ending ? rollout_run(&plan, hosts) : install(plan, &given, hosts, error));
 }
 

@@ -1,10 +1,10 @@
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/client.h"
-#include "common/files/folder.h"
-#include "common/paths.h"
-#include "common/place.h"
-#include "draw/table.h"
+#include "common/dir_identity.h"
+#include "common/files/folder_tree.h"
+#include "common/state_paths.h"
+#include "draw/table_writer.h"
 
 #include <fcntl.h>
 
@@ -13,15 +13,15 @@
 
 typedef struct {
     client *agent;
-    const Answer *roll;
-    Examine question;
-    Place place; /* of the question's directory, here */
+    const Answer *agent_list;
+    Diagnose question;
+    DirIdentity dir_identity; /* of the question's directory, here */
     table *rows;
     bool sound;
-} visit;
+} agent_checkup;
 
 G_GNUC_PRINTF(5, 6)
-static void note(visit *self, const Member *about, const char *check, bool passed,
+static void note(agent_checkup *self, const Member *about, const char *check, bool passed,
                  const char *format, ...)
 {
     va_list arguments;
@@ -35,13 +35,13 @@ static void note(visit *self, const Member *about, const char *check, bool passe
     self->sound &= passed;
 }
 
-static void check_ports(visit *self, const Member *agent, const Findings *found)
+static void check_ports(agent_checkup *self, const Member *agent, const Findings *found)
 {
     for (size_t i = 0; i < found->n_silent; i++) {
         const char *name = "";
-        for (size_t j = 0; j < self->roll->n_agents; j++)
-            if (g_str_equal(self->roll->agents[j]->member->address, found->silent[i]))
-                name = self->roll->agents[j]->member->name;
+        for (size_t j = 0; j < self->agent_list->n_agents; j++)
+            if (g_str_equal(self->agent_list->agents[j]->member->address, found->silent[i]))
+                name = self->agent_list->agents[j]->member->name;
         note(self, agent, "ports", false, "cannot dial %s at %s; open that TCP port there", name,
              found->silent[i]);
     }
@@ -50,51 +50,51 @@ static void check_ports(visit *self, const Member *agent, const Findings *found)
 }
 
 /* As a warden does, it makes a file to look for if the numbers cannot decide. */
-static bool shares_directory(const visit *self, const Member *agent, const Findings *found)
+static bool shares_directory(const agent_checkup *self, const Member *agent, const Findings *found)
 {
-    place_likeness likeness = place_compare(found->place, &self->place);
-    if (likeness == PLACE_SAME || likeness == PLACE_DIFFERENT)
-        return likeness == PLACE_SAME;
+    dir_identity_likeness likeness = dir_identity_compare(found->dir_identity, &self->dir_identity);
+    if (likeness == DIR_IDENTITY_SAME || likeness == DIR_IDENTITY_DIFFERENT)
+        return likeness == DIR_IDENTITY_SAME;
     const char *path = (const char *)self->question.directory.data;
     closed_auto int directory = open(path, O_PATH | O_CLOEXEC);
-    g_autofree char *mark = place_mark(directory);
+    g_autofree char *mark = dir_identity_mark(directory);
     if (!mark)
-        return likeness == PLACE_PROBABLY_SAME;
+        return likeness == DIR_IDENTITY_PROBABLY_SAME;
     g_autofree char *marked = g_build_filename(path, mark, NULL);
-    Examine question = EXAMINE__INIT;
+    Diagnose question = DIAGNOSE__INIT;
     question.directory = wire_view_text(marked);
     wire_auto Answer *answer =
         client_ask(self->agent, (target){.agent = agent->id}, &question, PATIENCE_US, NULL);
     unlink(marked);
-    return answer && answer->findings->place->inode;
+    return answer && answer->findings->dir_identity->inode;
 }
 
-static void check_directory(visit *self, const Member *agent, const Findings *found)
+static void check_directory(agent_checkup *self, const Member *agent, const Findings *found)
 {
     const char *path = (const char *)self->question.directory.data;
     if (shares_directory(self, agent, found))
         note(self, agent, "directory", true, "shares %s", path);
-    else if (found->place->inode)
+    else if (found->dir_identity->inode)
         note(self, agent, "directory", false, "has another %s; --wd would vouch for it", path);
     else
         note(self, agent, "directory", false, "has no %s", path);
 }
 
 /* Its peers have its key, or they could not ask. Those with another show among its troubles. */
-static void check_mesh(visit *self, const Member *agent)
+static void check_mesh(agent_checkup *self, const Member *agent)
 {
     g_autoptr(GError) error = NULL;
-    wire_auto Answer *roll =
-        client_ask(self->agent, (target){agent->id, 0}, &(Roll)ROLL__INIT, PATIENCE_US, &error);
-    if (!roll)
+    wire_auto Answer *agent_list = client_ask(self->agent, (target){agent->id, 0},
+                                              &(ListAgents)LIST_AGENTS__INIT, PATIENCE_US, &error);
+    if (!agent_list)
         note(self, agent, "mesh", false, "%s", error->message);
-    else if (!roll->n_troubles)
+    else if (!agent_list->n_troubles)
         note(self, agent, "mesh", true, "has the pool's key, and no peer refuses it");
-    for (size_t i = 0; roll && i < roll->n_troubles; i++)
-        note(self, agent, "mesh", false, "%s", roll->troubles[i]);
+    for (size_t i = 0; agent_list && i < agent_list->n_troubles; i++)
+        note(self, agent, "mesh", false, "%s", agent_list->troubles[i]);
 }
 
-static void examine(visit *self, const Member *agent)
+static void examine(agent_checkup *self, const Member *agent)
 {
     g_autoptr(GError) error = NULL;
     wire_auto Answer *answer =
@@ -117,19 +117,19 @@ static void examine(visit *self, const Member *agent)
         check_directory(self, agent, found);
 }
 
-static void examine_all(visit *self)
+static void examine_all(agent_checkup *self)
 {
     g_autoptr(GPtrArray) addresses = g_ptr_array_new();
-    for (size_t i = 0; i < self->roll->n_agents; i++)
-        if (self->roll->agents[i]->member->health != HEALTH__DEAD)
-            g_ptr_array_add(addresses, self->roll->agents[i]->member->address);
+    for (size_t i = 0; i < self->agent_list->n_agents; i++)
+        if (self->agent_list->agents[i]->member->health != HEALTH__DEAD)
+            g_ptr_array_add(addresses, self->agent_list->agents[i]->member->address);
     self->question.addresses = (char **)addresses->pdata;
     self->question.n_addresses = addresses->len;
-    for (size_t i = 0; i < self->roll->n_agents; i++) {
-        const Member *agent = self->roll->agents[i]->member;
+    for (size_t i = 0; i < self->agent_list->n_agents; i++) {
+        const Member *agent = self->agent_list->agents[i]->member;
         if (agent->health != HEALTH__DEAD)
             examine(self, agent);
-        else if (!roll_has_replaced(self->roll, self->roll->agents[i]))
+        else if (!agent_list_has_replaced(self->agent_list, self->agent_list->agents[i]))
             note(self, agent, "up", agent->leaving, "%s, at %s",
                  agent->leaving ? "was stopped" : "is down or cut off", agent->address);
     }
@@ -139,13 +139,13 @@ static int visit_pool(const char *dir, const char *directory, bool json, GError 
 {
     static const char *const keys[] = {"agent", "check", "ok", "detail", NULL};
     static const char *const headings[] = {"AGENT", "CHECK", "OK", "DETAIL", NULL};
-    visit self = {.question = EXAMINE__INIT, .sound = true};
+    agent_checkup self = {.question = DIAGNOSE__INIT, .sound = true};
     self.question.directory = wire_view_text(directory);
-    if (!place_of(directory, &self.place))
+    if (!dir_identity_of(directory, &self.dir_identity))
         return fail_errno(error, "cannot use the directory %s", directory);
     g_autoptr(client) agent = self.agent = client_open(dir, &terminal_hooks, error);
-    wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
-    if (!(self.roll = roll))
+    wire_auto Answer *agent_list = agent ? client_list_agents(agent, false, error) : NULL;
+    if (!(self.agent_list = agent_list))
         return 0;
     self.rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
     examine_all(&self);

@@ -1,10 +1,10 @@
 /* All the agents are drained before any stops, so that each still has its keepers while it drains.
  */
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/local_pool.h"
 #include "common/clock.h"
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 #include <poll.h>
 #include <sys/syscall.h>
@@ -62,10 +62,10 @@ static void find_local(GArray *leavers, const char *root, GError **error)
     for (uint32_t i = 0, count = local_pool_size(root); i < count; i++) {
         g_autofree char *directory = local_pool_directory(root, i);
         g_autoptr(client) agent = client_connect(directory, &terminal_hooks, NULL);
-        wire_auto Answer *gauge =
-            agent ? client_ask(agent, (target){0}, &(Gauge)GAUGE__INIT, 0, NULL) : NULL;
-        if (gauge)
-            add(leavers, g_steal_pointer(&agent), gauge->agents[0], true);
+        wire_auto Answer *load_reading =
+            agent ? client_ask(agent, (target){0}, &(GetLoad)GET_LOAD__INIT, 0, NULL) : NULL;
+        if (load_reading)
+            add(leavers, g_steal_pointer(&agent), load_reading->agents[0], true);
         else if (agent)
             note_trouble(error, directory,
                          "has an agent that does not answer, and may still be up");
@@ -74,16 +74,17 @@ static void find_local(GArray *leavers, const char *root, GError **error)
 
 static bool find_others(GArray *leavers, GError **error)
 {
-    wire_auto Answer *roll = client_roll(leaver_at(leavers, 0)->own, true, error);
-    for (size_t i = 0; roll && i < roll->n_agents; i++) {
-        const Member *member = roll->agents[i]->member;
+    wire_auto Answer *agent_list = client_list_agents(leaver_at(leavers, 0)->own, true, error);
+    for (size_t i = 0; agent_list && i < agent_list->n_agents; i++) {
+        const Member *member = agent_list->agents[i]->member;
         bool wanted = member->health != HEALTH__DEAD;
         for (guint j = 0; j < leavers->len; j++)
             wanted &= leaver_at(leavers, j)->id != member->id;
         if (wanted)
-            add(leavers, NULL, roll->agents[i], member->host == roll->agents[0]->member->host);
+            add(leavers, NULL, agent_list->agents[i],
+                member->host == agent_list->agents[0]->member->host);
     }
-    return roll;
+    return agent_list;
 }
 
 static void drain(const GArray *leavers, GError **error)

@@ -1,21 +1,21 @@
 #include "cli/commands/commands.h"
 #include "cli/explain/explanation.h"
-#include "cli/terminal/hooks.h"
-#include "common/paths.h"
-#include "draw/text.h"
+#include "cli/terminal/terminal_hooks.h"
+#include "common/state_paths.h"
+#include "draw/text_format.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #define PROSE_COLUMNS 80
 
-static const AgentStatus *find(const Answer *roll, const char *name, GError **error)
+static const AgentStatus *find(const Answer *agent_list, const char *name, GError **error)
 {
-    const AgentStatus *found = name ? NULL : roll->agents[0];
-    for (size_t i = 0; name && i < roll->n_agents; i++)
-        if (g_str_equal(roll->agents[i]->member->name, name) && !(found && found->gauged))
-            found = roll->agents[i];
-    if (found && found->gauged)
+    const AgentStatus *found = name ? NULL : agent_list->agents[0];
+    for (size_t i = 0; name && i < agent_list->n_agents; i++)
+        if (g_str_equal(agent_list->agents[i]->member->name, name) && !(found && found->with_load))
+            found = agent_list->agents[i];
+    if (found && found->with_load)
         return found;
     g_autofree char *shown = text_printable(name ? name : "", name ? strlen(name) : 0);
     if (found)
@@ -26,12 +26,12 @@ static const AgentStatus *find(const Answer *roll, const char *name, GError **er
     return NULL;
 }
 
-static void print_words(const Answer *inspected, const Answer *roll)
+static void print_words(const Answer *inspected, const Answer *agent_list)
 {
     struct winsize window = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     size_t width = window.ws_col ? MIN(window.ws_col, PROSE_COLUMNS) : PROSE_COLUMNS;
-    g_autofree char *text = explanation_text(inspected, roll, width);
+    g_autofree char *text = explanation_text(inspected, agent_list, width);
     puts(text);
 }
 
@@ -49,8 +49,8 @@ static int run(const command *self, char **argv, GError **error)
     const GOptionEntry options[] = {JSON_OPTION(&json), DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 0, 1, error);
     g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
-    wire_auto Answer *roll = agent ? client_roll(agent, true, error) : NULL;
-    const AgentStatus *chosen = roll ? find(roll, names[0], error) : NULL;
+    wire_auto Answer *agent_list = agent ? client_list_agents(agent, true, error) : NULL;
+    const AgentStatus *chosen = agent_list ? find(agent_list, names[0], error) : NULL;
     Inspect inspect = INSPECT__INIT;
     inspect.with_reasoning = true;
     wire_auto Answer *inspected = chosen ? client_ask(agent, (target){chosen->member->id, 0},
@@ -59,7 +59,7 @@ static int run(const command *self, char **argv, GError **error)
     if (inspected && json)
         print_json(inspected);
     else if (inspected)
-        print_words(inspected, roll);
+        print_words(inspected, agent_list);
     return 0;
 }
 

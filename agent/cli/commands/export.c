@@ -1,9 +1,9 @@
 #include "cli/commands/commands.h"
-#include "cli/history/trace.h"
-#include "cli/terminal/hooks.h"
+#include "cli/history/swf_export.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
-#include "common/quantity.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
 
 static GPtrArray *find_all(client *agent, char **names, GError **error)
 {
@@ -25,7 +25,7 @@ static void drop_older(GPtrArray *jobs, int64_t age_us)
 {
     int64_t since_at_us = g_get_real_time() - age_us;
     for (guint i = jobs->len; i-- > 0;)
-        if (((const JobStatus *)jobs->pdata[i])->plan->submitted_at_us < since_at_us)
+        if (((const JobStatus *)jobs->pdata[i])->spec->submitted_at_us < since_at_us)
             g_ptr_array_remove_index_fast(jobs, i);
 }
 
@@ -52,7 +52,7 @@ static int run(const command *self, char **argv, GError **error)
     if (jobs && since)
         drop_older(jobs, age_us);
     if (jobs)
-        trace_write(agent, jobs, output ? output : "-", error);
+        swf_export_write(agent, jobs, output ? output : "-", error);
     return 0;
 }
 

@@ -1,32 +1,32 @@
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/client.h"
-#include "common/argument.h"
-#include "common/paths.h"
-#include "common/quantity.h"
+#include "common/option_values.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
 
 #define MAX_DELAY_US MINUTE
 
 typedef struct {
     client *agent;
-    const Answer *roll;
+    const Answer *agent_list;
     Fault fault;
 } injection;
 
 /* The living agents with one of the comma-separated names, or all for NULL; or those without. */
-static GPtrArray *choose(const Answer *roll, const char *list, bool named, GError **error)
+static GPtrArray *choose(const Answer *agent_list, const char *list, bool named, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(list ? list : "", ",", 0);
     GPtrArray *chosen = g_ptr_array_new();
     for (char **name = names; *name && !*error; name++) {
         size_t i = 0;
-        while (i < roll->n_agents && !g_str_equal(roll->agents[i]->member->name, *name))
+        while (i < agent_list->n_agents && !g_str_equal(agent_list->agents[i]->member->name, *name))
             i++;
-        if (i == roll->n_agents)
+        if (i == agent_list->n_agents)
             error_set(error, "the pool has no agent \"%s\"; see 'shoal peers'", *name);
     }
-    for (size_t i = 0; i < roll->n_agents; i++) {
-        Member *member = roll->agents[i]->member;
+    for (size_t i = 0; i < agent_list->n_agents; i++) {
+        Member *member = agent_list->agents[i]->member;
         if (!list || g_strv_contains((const char *const *)names, member->name) == named)
             g_ptr_array_add(chosen, member);
     }
@@ -87,18 +87,18 @@ static int run(const command *self, char **argv, GError **error)
     Fault fault = FAULT__INIT;
     g_autoptr(client) agent =
         words && read_fault(words, &fault, error) ? client_open(dir, &terminal_hooks, error) : NULL;
-    wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
-    if (!roll)
+    wire_auto Answer *agent_list = agent ? client_list_agents(agent, false, error) : NULL;
+    if (!agent_list)
         return 0;
     bool partition = g_str_equal(words[0], "partition");
     if (partition && (from_names || to_names))
         return fail(error,
                     "a partition cuts both ways; for one way, use: loss 100 --from A --to B");
-    g_autoptr(GPtrArray) from = choose(roll, partition ? words[1] : from_names, true, error);
-    g_autoptr(GPtrArray) to = partition  ? choose(roll, words[1], false, error)
-                              : to_names ? choose(roll, to_names, true, error)
+    g_autoptr(GPtrArray) from = choose(agent_list, partition ? words[1] : from_names, true, error);
+    g_autoptr(GPtrArray) to = partition  ? choose(agent_list, words[1], false, error)
+                              : to_names ? choose(agent_list, to_names, true, error)
                                          : NULL;
-    injection each = {agent, roll, fault};
+    injection each = {agent, agent_list, fault};
     inject(&each, from, to, error);
     if (partition)
         inject(&each, to, from, error);

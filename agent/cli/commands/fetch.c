@@ -1,8 +1,8 @@
-#include "client/files/fetch.h"
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
+#include "client/files/fetch_outputs.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -11,19 +11,19 @@ static int run(const command *self, char **argv, GError **error)
 {
     g_autofree char *dir = NULL;
     g_autofree char *to = NULL;
-    gboolean courier = FALSE;
+    gboolean delivery_process = FALSE;
     const GOptionEntry options[] = {
         {"to", 0, 0, G_OPTION_ARG_FILENAME, &to, "Where to write them (here)", "FOLDER"},
-        {"courier", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &courier, NULL, NULL},
+        {"courier", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &delivery_process, NULL, NULL},
         DIR_OPTION(&dir),
         {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, 1, error);
     g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
     uint32_t task = 0;
     wire_auto JobStatus *job = agent ? jobs_find_task(agent, names[0], &task, error) : NULL;
-    if (job && courier) {
+    if (job && delivery_process) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        fetch_as_courier(agent, job, error);
+        fetch_as_delivery_process(agent, job, error);
     } else if (job) {
         fetch_files(agent, job, task, to ? to : ".", error);
     }

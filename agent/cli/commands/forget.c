@@ -1,15 +1,15 @@
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/client.h"
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 /* Each agent that has had the name, since one that is wiped comes back as another. */
-static bool forget(client *agent, const Answer *roll, const char *name, GError **error)
+static bool forget(client *agent, const Answer *agent_list, const char *name, GError **error)
 {
     bool is_up = false;
     bool forgotten = false;
-    for (size_t i = 0; i < roll->n_agents && !*error; i++) {
-        const Member *each = roll->agents[i]->member;
+    for (size_t i = 0; i < agent_list->n_agents && !*error; i++) {
+        const Member *each = agent_list->agents[i]->member;
         if (!g_str_equal(each->name, name))
             continue;
         is_up |= each->health != HEALTH__DEAD;
@@ -34,8 +34,9 @@ static int run(const command *self, char **argv, GError **error)
     const GOptionEntry options[] = {DIR_OPTION(&dir), {0}};
     g_auto(GStrv) names = command_parse(self, argv, options, 1, G_MAXUINT, error);
     g_autoptr(client) agent = names ? client_open(dir, &terminal_hooks, error) : NULL;
-    wire_auto Answer *roll = agent ? client_roll(agent, false, error) : NULL;
-    for (char **name = names; roll && *name && forget(agent, roll, *name, error); name++)
+    wire_auto Answer *agent_list = agent ? client_list_agents(agent, false, error) : NULL;
+    for (char **name = names; agent_list && *name && forget(agent, agent_list, *name, error);
+         name++)
         say("%s is forgotten, until it is next up", *name);
     return 0;
 }

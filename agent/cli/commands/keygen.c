@@ -1,5 +1,5 @@
 #include "cli/commands/commands.h"
-#include "common/base/key.h"
+#include "common/base/pool_key.h"
 
 static int run(const command *self, char **argv, GError **error)
 {

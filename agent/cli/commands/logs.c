@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
-#include "cli/follow/printer.h"
-#include "cli/terminal/hooks.h"
+#include "cli/follow/output_printer.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 static int run(const command *self, char **argv, GError **error)
 {
@@ -28,14 +28,14 @@ static int run(const command *self, char **argv, GError **error)
     following watcher = {.agent = agent,
                          .job = job->ref,
                          .until_over = until_over,
-                         .keep_order = keep_order || job->plan->total == 1,
+                         .keep_order = keep_order || job->spec->total == 1,
                          .only_failed = only_failed,
                          .live = !tag && !only_failed,
                          .task = task};
     wire_auto JobStatus *last = printer_follow(shown, watcher, error);
     if (last && job_status_check_known(last, error) && !task && !job_status_is_over(last))
         say("that is the output so far: %u of %u tasks are not over; -f follows them",
-            last->waiting + last->running, last->plan->total);
+            last->waiting + last->running, last->spec->total);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/commands/orders.h"
+#include "cli/commands/job_arguments.h"
 
 static int run(const command *self, char **argv, GError **error)
 {

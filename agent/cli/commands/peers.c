@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
-#include "client/pool/agents.h"
-#include "common/paths.h"
-#include "draw/table.h"
+#include "cli/terminal/terminal_hooks.h"
+#include "client/pool/agent_display.h"
+#include "common/state_paths.h"
+#include "draw/table_writer.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ static bool is_alive(const AgentStatus *agent)
 
 static void add_count(table *rows, const AgentStatus *agent, uint32_t count)
 {
-    if (agent->gauged)
+    if (agent->with_load)
         table_integer(rows, count);
     else
         table_empty(rows);
@@ -28,10 +28,11 @@ static void add_agent(table *rows, const AgentStatus *agent, bool json)
     table_integer(rows, agent_slots(agent));
     add_count(rows, agent, agent->load->running);
     add_count(rows, agent, agent->load->tno);
-    table_number(
-        rows,
-        agent->gauged ? agent->ptu_s : member->slowness / (float)MAX(member->capacity->cpus, 1), 3);
-    table_number(rows, agent->gauged ? agent->vql_s : NAN, 2);
+    table_number(rows,
+                 agent->with_load ? agent->ptu_s
+                                  : member->slowness / (float)MAX(member->capacity->cpus, 1),
+                 3);
+    table_number(rows, agent->with_load ? agent->vql_s : NAN, 2);
     table_text(rows,
                !json && member->leaving && is_alive(agent) ? "leaving" : agent_condition(agent));
     table_number(rows, (double)member->capacity->mem_bytes / GIB, 1);
@@ -41,15 +42,15 @@ static void add_agent(table *rows, const AgentStatus *agent, bool json)
         g_string_append_printf(labels, "%s%s", i ? "," : "", member->labels[i]);
     table_text(rows, labels->str);
     if (json) {
-        table_number(rows, agent->gauged ? agent->t_low_s : NAN, 2);
-        table_number(rows, agent->gauged ? agent->t_up_s : NAN, 2);
+        table_number(rows, agent->with_load ? agent->t_low_s : NAN, 2);
+        table_number(rows, agent->with_load ? agent->t_up_s : NAN, 2);
         table_integer(rows, (gint64)agent->decisions);
         table_integer(rows, agent->pid);
         table_number(rows, agent->load->bandwidth > 0 ? agent->load->bandwidth : NAN, 0);
     }
 }
 
-static void print_agents(const Answer *roll, bool json)
+static void print_agents(const Answer *agent_list, bool json)
 {
     static const char *const keys[] = {"name", "address",   "alive",   "slots",  "running",
                                        "tno",  "ptu_s",     "vql_s",   "load",   "mem_gib",
@@ -59,21 +60,21 @@ static void print_agents(const Answer *roll, bool json)
                                            "TNO",  "PTU/s",   "VQL/s", "LOAD",  "MEM/GiB",
                                            "GPUS", "LABELS",  NULL};
     table *rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
-    for (size_t i = 0; i < roll->n_agents; i++)
-        if (!roll_has_replaced(roll, roll->agents[i]))
-            add_agent(rows, roll->agents[i], json);
+    for (size_t i = 0; i < agent_list->n_agents; i++)
+        if (!agent_list_has_replaced(agent_list, agent_list->agents[i]))
+            add_agent(rows, agent_list->agents[i], json);
     table_end(rows);
 }
 
-static void print_moves(const Answer *roll, bool json)
+static void print_moves(const Answer *agent_list, bool json)
 {
     static const char *const keys[] = {"from", "to", "tasks", "passed_on", NULL};
     static const char *const headings[] = {"FROM", "TO", "OWN TASKS", "PASSED ON", NULL};
     table *rows = table_new(stdout, json ? TABLE_JSON : TABLE_TEXT, json ? keys : headings);
-    for (size_t i = 0; i < roll->n_agents; i++) {
-        for (size_t j = 0; j < roll->agents[i]->n_moves; j++) {
-            const Move *move = roll->agents[i]->moves[j];
-            table_text(rows, roll->agents[i]->member->name);
+    for (size_t i = 0; i < agent_list->n_agents; i++) {
+        for (size_t j = 0; j < agent_list->agents[i]->n_moves; j++) {
+            const Move *move = agent_list->agents[i]->moves[j];
+            table_text(rows, agent_list->agents[i]->member->name);
             table_text(rows, move->to);
             table_integer(rows, (gint64)move->tasks);
             table_integer(rows, (gint64)move->passed_on);
@@ -93,14 +94,14 @@ static int run(const command *self, char **argv, GError **error)
         {0}};
     g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
     g_autoptr(client) agent = operands ? client_open(dir, &terminal_hooks, error) : NULL;
-    wire_auto Answer *roll = agent ? client_roll(agent, true, error) : NULL;
-    if (!roll)
+    wire_auto Answer *agent_list = agent ? client_list_agents(agent, true, error) : NULL;
+    if (!agent_list)
         return 0;
-    qsort(roll->agents, roll->n_agents, sizeof *roll->agents, agents_by_name);
-    (moves ? print_moves : print_agents)(roll, json);
+    qsort(agent_list->agents, agent_list->n_agents, sizeof *agent_list->agents, agents_by_name);
+    (moves ? print_moves : print_agents)(agent_list, json);
     fflush(stdout);
-    for (size_t i = 0; i < roll->n_troubles; i++)
-        say("%s", roll->troubles[i]);
+    for (size_t i = 0; i < agent_list->n_troubles; i++)
+        say("%s", agent_list->troubles[i]);
     return 0;
 }
 

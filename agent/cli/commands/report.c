@@ -1,10 +1,10 @@
 #include "cli/commands/commands.h"
-#include "cli/history/marks.h"
-#include "cli/history/portrait.h"
-#include "cli/terminal/hooks.h"
+#include "cli/history/fault_marks.h"
+#include "cli/history/job_report.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
-#include "common/save.h"
+#include "common/save_file.h"
+#include "common/state_paths.h"
 
 static int run(const command *self, char **argv, GError **error)
 {
@@ -25,7 +25,7 @@ static int run(const command *self, char **argv, GError **error)
     if (!job || !job_status_check_known(job, error))
         return EXIT_SHOAL_ERROR;
     g_autofree char *path = output ? g_strdup(output) : g_strconcat(job->ref->id, ".html", NULL);
-    char *page = portrait_of_job(agent, job, marks, path, error);
+    char *page = job_report_of(agent, job, marks, path, error);
     if (page && save_text(path, page, error) && !output)
         say("wrote %s", path);
     return 0;

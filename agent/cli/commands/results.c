@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
 #include "cli/follow/task_table.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 static int run(const command *self, char **argv, GError **error)
 {

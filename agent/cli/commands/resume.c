@@ -1,8 +1,8 @@
-#include "cli/commands/orders.h"
+#include "cli/commands/job_arguments.h"
 
 static bool release(client *agent, const JobStatus *job, GError **error)
 {
-    return jobs_order(agent, job->ref, ACTION__RESUME, NULL, error);
+    return jobs_send_command(agent, job->ref, ACTION__RESUME, NULL, error);
 }
 
 static int run(const command *self, char **argv, GError **error)

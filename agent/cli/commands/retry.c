@@ -1,11 +1,11 @@
-#include "cli/commands/orders.h"
+#include "cli/commands/job_arguments.h"
 #include "cli/files/stale_inputs.h"
 
 static bool retry(client *agent, const JobStatus *job, GError **error)
 {
     uint32_t count = 0;
     g_autofree char *stale = stale_inputs_describe(agent, job, error);
-    if (!stale || !jobs_order(agent, job->ref, ACTION__RETRY, &count, error))
+    if (!stale || !jobs_send_command(agent, job->ref, ACTION__RETRY, &count, error))
         return false;
     if (count && stale[0])
         say("%s", stale);

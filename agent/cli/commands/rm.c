@@ -1,11 +1,11 @@
-#include "cli/commands/orders.h"
-#include "cli/terminal/hooks.h"
-#include "common/paths.h"
-#include "common/quantity.h"
+#include "cli/commands/job_arguments.h"
+#include "cli/terminal/terminal_hooks.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
 
 static bool remove_job(client *agent, const JobStatus *job, GError **error)
 {
-    return jobs_order(agent, job->ref, ACTION__REMOVE, NULL, error);
+    return jobs_send_command(agent, job->ref, ACTION__REMOVE, NULL, error);
 }
 
 static void remove_older(client *agent, int64_t age_us, GError **error)
@@ -15,8 +15,8 @@ static void remove_older(client *agent, int64_t age_us, GError **error)
     unsigned count = 0;
     for (guint i = 0; jobs && !*error && i < jobs->len; i++) {
         const JobStatus *job = jobs->pdata[i];
-        if (job_status_is_over(job) && !job_status_awaits_delivery(job) && !job->mishap[0] &&
-            job->ended_at_us <= before_us)
+        if (job_status_is_over(job) && !job_status_awaits_delivery(job) &&
+            !job->delivery_error[0] && job->ended_at_us <= before_us)
             count += remove_job(agent, job, error);
     }
     if (jobs)

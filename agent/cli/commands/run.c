@@ -1,11 +1,11 @@
 #include "cli/commands/commands.h"
-#include "cli/follow/await.h"
-#include "cli/follow/failures.h"
+#include "cli/follow/await_jobs.h"
+#include "cli/follow/failure_summary.h"
 #include "cli/follow/joblog.h"
-#include "cli/follow/printer.h"
+#include "cli/follow/output_printer.h"
 #include "cli/request/command_line.h"
 #include "cli/request/unread_stdin.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
 
 #define IDLE_GPUS "the pool has GPUs, and a task sees none unless it asks with --gpus"
@@ -85,15 +85,15 @@ static int run(const command *self, char **argv, GError **error)
         command_line_print_tasks(&typed, error);
         return 0;
     }
-    if (!asked->plan->total && !asked->skipped_from->len)
+    if (!asked->spec->total && !asked->skipped_from->len)
         say_on_terminal("there are no rows, and so no tasks to run");
     printer shown = {.to = {stdout, stderr}, .tag = tag, .shows_progress = true};
     following watcher = {.until_over = true,
                          .until_delivered = true,
-                         .until_sampled = asked->plan->n_sample,
+                         .until_sampled = asked->spec->n_sample,
                          .keep_order = keep_order};
-    int own = asked->plan->total ? run_rows(&typed, shown, watcher, error) : 0;
-    int others = *error ? 0 : await_relied_on(asked->agent, asked->plan, error);
+    int own = asked->spec->total ? run_rows(&typed, shown, watcher, error) : 0;
+    int others = *error ? 0 : await_relied_on(asked->agent, asked->spec, error);
     return MAX(own, others);
 }
 

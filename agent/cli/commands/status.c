@@ -1,11 +1,11 @@
 #include "cli/commands/commands.h"
-#include "cli/follow/failures.h"
-#include "cli/follow/forecast.h"
+#include "cli/follow/failure_summary.h"
+#include "cli/follow/sample_forecast.h"
 #include "cli/follow/task_table.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
-#include "draw/text.h"
+#include "common/state_paths.h"
+#include "draw/text_format.h"
 
 #include <jansson.h>
 
@@ -13,7 +13,7 @@
 #define LISTED_TASKS 30
 #define LISTED_COMMAND_CHARACTERS 60
 
-static json_t *forecast_as_json(const Forecast *rest)
+static json_t *forecast_as_json(const SampleForecast *rest)
 {
     return rest->slots ? json_pack("{s:f, s:f, s:i, s:I, s:I}", "wall_s", seconds_of(rest->wall_us),
                                    "work_s", seconds_of(rest->work_us), "slots", rest->slots,
@@ -50,17 +50,17 @@ static json_t *as_json(const JobStatus *job)
         "{s:s, s:s?, s:s, s:s, s:s?, s:o, s:i, s:o?, s:o?, s:o?, s:o?, s:o?, s:s?, s:s?, s:f, "
         "s:o?, "
         "s:o, s:o?, s:b, s:s?}",
-        "id", job->ref->id, "name", job->plan->name[0] ? job->plan->name : NULL, "command",
-        job->plan->command, "state", job_status_phase(job), "home", job->home[0] ? job->home : NULL,
-        "keepers", keepers, "total", job->plan->total, "waiting", count_as_json(job, job->waiting),
+        "id", job->ref->id, "name", job->spec->name[0] ? job->spec->name : NULL, "command",
+        job->spec->command, "state", job_status_phase(job), "home", job->home[0] ? job->home : NULL,
+        "keepers", keepers, "total", job->spec->total, "waiting", count_as_json(job, job->waiting),
         "running", count_as_json(job, job->running), "succeeded",
         count_as_json(job, job->succeeded), "failed", count_as_json(job, job->failed), "cancelled",
         count_as_json(job, job->cancelled), "why", job->why[0] ? job->why : NULL,
         "would_not_survive", job->risk[0] ? job->risk : NULL, "submitted_at",
-        seconds_of(job->plan->submitted_at_us), "eta_s",
+        seconds_of(job->spec->submitted_at_us), "eta_s",
         job->eta_us ? json_real(seconds_of(job->eta_us)) : NULL, "agents", agents, "forecast",
         forecast_as_json(job->forecast), "files_waiting", job_status_awaits_delivery(job),
-        "delivery_error", job->mishap[0] ? job->mishap : NULL);
+        "delivery_error", job->delivery_error[0] ? job->delivery_error : NULL);
 }
 
 /* Takes the value. */
@@ -87,17 +87,17 @@ static void print_jobs(const GPtrArray *jobs, guint count)
     for (guint i = count; i-- > 0;) {
         const JobStatus *job = jobs->pdata[i];
         g_autofree char *age =
-            text_duration(MAX(0, seconds_of(g_get_real_time() - job->plan->submitted_at_us)));
+            text_duration(MAX(0, seconds_of(g_get_real_time() - job->spec->submitted_at_us)));
         table_text(rows, job->ref->id);
-        table_text(rows, job->plan->name);
+        table_text(rows, job->spec->name);
         table_text(rows, job_status_phase(job));
-        table_integer(rows, job->plan->total);
+        table_integer(rows, job->spec->total);
         add_count(rows, job, job->succeeded);
         add_count(rows, job, job->failed);
         add_count(rows, job, job->running);
         table_text(rows, age);
-        table_bytes(rows, job->plan->command,
-                    strnlen(job->plan->command, LISTED_COMMAND_CHARACTERS));
+        table_bytes(rows, job->spec->command,
+                    strnlen(job->spec->command, LISTED_COMMAND_CHARACTERS));
     }
     table_end(rows);
 }
@@ -146,21 +146,21 @@ static void print_summary(const JobStatus *job)
     if (job->risk[0])
         g_string_append_printf(keepers, "; it would not survive %s", job->risk);
     print_field("job", job->ref->id);
-    print_field("name", job->plan->name);
-    print_field("command", job->plan->command);
+    print_field("name", job->spec->name);
+    print_field("command", job->spec->command);
     print_field("state", job_status_phase(job));
     if (!is_known(job))
-        printf("%-9s %u, of which at least %u succeeded\n", "tasks", job->plan->total,
+        printf("%-9s %u, of which at least %u succeeded\n", "tasks", job->spec->total,
                job->succeeded);
     else
         printf("%-9s %u: %u succeeded, %u failed, %u cancelled, %u running, %u waiting\n", "tasks",
-               job->plan->total, job->succeeded, job->failed, job->cancelled, job->running,
+               job->spec->total, job->succeeded, job->failed, job->cancelled, job->running,
                job->waiting);
     print_field("why", job->phase == PHASE__STOPPED ? "" : job->why);
     print_field("ETA", job->eta_us ? eta : "");
     g_autofree char *foretold = job->running ? NULL : forecast_describe(job);
     print_field("forecast", foretold ? foretold : "");
-    print_field("files", job->mishap);
+    print_field("files", job->delivery_error);
     print_field("keepers", keepers->str);
     for (size_t i = 0; is_known(job) && i < job->n_shares; i++) {
         const Share *share = job->shares[i];
@@ -180,7 +180,7 @@ static void show_job(client *agent, const JobStatus *job, GError **error)
     if (!is_known(job))
         return;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    if (job->plan->total <= LISTED_TASKS) {
+    if (job->spec->total <= LISTED_TASKS) {
         putchar('\n');
         task_table_print(agent, job->ref, TABLE_TEXT, 0, false, error);
     } else if (failures_describe(agent, job, lines, &(int){0}, error)) {

@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
-#include "cli/follow/failures.h"
-#include "cli/follow/printer.h"
+#include "cli/follow/failure_summary.h"
+#include "cli/follow/output_printer.h"
 #include "cli/request/command_line.h"
 
 /* The tasks that the sample holds back count as no failures here. */
@@ -17,7 +17,8 @@ static int await_sample(client *agent, const JobStatus *job, GError **error)
     int status = sampled ? failures_conclude(agent, sampled, error) : 0;
     if (!sampled || !sampled->sampled)
         return status;
-    return sampled->mishap[0] ? EXIT_SHOAL_ERROR : (int)MIN(sampled->failed, MOST_FAILURES_STATUS);
+    return sampled->delivery_error[0] ? EXIT_SHOAL_ERROR
+                                      : (int)MIN(sampled->failed, MOST_FAILURES_STATUS);
 }
 
 static int run(const command *self, char **argv, GError **error)
@@ -30,7 +31,7 @@ static int run(const command *self, char **argv, GError **error)
         command_line_print_tasks(&typed, error);
         return 0;
     }
-    if (!asked->plan->total) {
+    if (!asked->spec->total) {
         const JobRef *earlier = request_earlier_job(asked, error);
         if (earlier)
             puts(earlier->id);

@@ -1,9 +1,9 @@
-#include "cli/commands/become.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/exec_helper.h"
 
 static int run(const command *self G_GNUC_UNUSED, char **argv, GError **error)
 {
-    return become_helper("shoal-top", argv, error);
+    return exec_helper("shoal-top", argv, error);
 }
 
 /* The options and the help are those of top/main.c. */

@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/local_pool.h"
-#include "common/paths.h"
-#include "common/quantity.h"
+#include "common/parse_quantity.h"
+#include "common/state_paths.h"
 
 #define MAX_LOCAL_AGENTS 256
 

@@ -1,15 +1,15 @@
 #include "cli/commands/commands.h"
-#include "cli/follow/await.h"
+#include "cli/follow/await_jobs.h"
 #include "cli/follow/joblog.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/pool/jobs.h"
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 static int await(client *agent, const char *name, FILE *joblog, GError **error)
 {
     wire_auto JobStatus *job = jobs_find(agent, name, error);
     int own = job ? await_job(agent, job->ref, joblog, error) : 0;
-    int others = job && !*error ? await_relied_on(agent, job->plan, error) : 0;
+    int others = job && !*error ? await_relied_on(agent, job->spec, error) : 0;
     return MAX(own, others);
 }
 

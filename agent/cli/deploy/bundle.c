@@ -1,6 +1,6 @@
 #include "cli/deploy/bundle.h"
 
-#include "common/paths.h"
+#include "common/state_paths.h"
 
 #define BUILD_DIGITS 12
 

@@ -1,85 +1,86 @@
 #include "cli/deploy/rollout.h"
 
-#include "cli/deploy/here.h"
-#include "cli/deploy/remote.h"
+#include "cli/deploy/local_agent.h"
+#include "cli/deploy/ssh_session.h"
 
 #include <stdio.h>
 
 typedef struct {
-    const rollout_plan *plan;
+    const rollout_options *plan;
     int name_width;
     GMutex turn;
-    const char *casualty; /* a host whose agent has not come back; guarded by `turn` */
+    const char *failed_host; /* a host whose agent has not come back; guarded by `turn` */
     gint failures;
 } rollout;
 
 typedef struct {
     rollout *all;
-    const rollout_plan *plan;
-    const host *host;
-    remote *login;
+    const rollout_options *plan;
+    const deploy_host *host;
+    ssh_session *login;
     char *listen; /* its option */
     char *address;
     bool persists;
-} visit;
+} host_rollout;
 
-static char *const *haste(const visit *self)
+static char *const *haste(const host_rollout *self)
 {
     static char *const now[] = {"--now", NULL};
     return self->plan->now ? now : NULL;
 }
 
-static bool bring_program(visit *self, GError **error)
+static bool bring_program(host_rollout *self, GError **error)
 {
     const bundle *bundle = self->plan->bundle;
-    const char *kind = REMOTE_STEP(self->login, NULL, error, "architecture");
+    const char *kind = SSH_SESSION_STEP(self->login, NULL, error, "architecture");
     if (kind && !g_str_equal(kind, bundle->architecture))
         return fail(error, "it is %s, and this Shoal is for %s; name one built for it with --from",
                     kind, bundle->architecture);
-    const char *has = kind ? REMOTE_STEP(self->login, NULL, error, "has", bundle->build) : NULL;
+    const char *has =
+        kind ? SSH_SESSION_STEP(self->login, NULL, error, "has", bundle->build) : NULL;
     if (!has || g_str_equal(has, "yes"))
         return has;
     g_autofree char *size = g_strdup_printf("%zu", g_bytes_get_size(bundle->archive));
-    return REMOTE_STEP(self->login, NULL, error, "unpack", bundle->build, size) &&
-           remote_feed(self->login, bundle->archive, error);
+    return SSH_SESSION_STEP(self->login, NULL, error, "unpack", bundle->build, size) &&
+           ssh_session_feed(self->login, bundle->archive, error);
 }
 
 /* For the steps that take all that defines an agent. */
-static const char *step_with_settings(visit *self, const char *step, GError **error)
+static const char *step_with_settings(host_rollout *self, const char *step, GError **error)
 {
-    return REMOTE_STEP(self->login, self->host->options, error, step, self->plan->bundle->build,
-                       self->plan->key, self->listen);
+    return SSH_SESSION_STEP(self->login, self->host->options, error, step,
+                            self->plan->bundle->build, self->plan->key, self->listen);
 }
 
-static bool join(visit *self, bool starting, GError **error)
+static bool join(host_rollout *self, bool starting, GError **error)
 {
     if (starting && !step_with_settings(self, "configure", error))
         return false;
-    g_autofree char *manager = g_strdup(REMOTE_STEP(self->login, NULL, error, "persist"));
-    if (!manager || (starting && !REMOTE_STEP(self->login, NULL, error, "start", manager)))
+    g_autofree char *manager = g_strdup(SSH_SESSION_STEP(self->login, NULL, error, "persist"));
+    if (!manager || (starting && !SSH_SESSION_STEP(self->login, NULL, error, "start", manager)))
         return false;
     self->persists = !g_str_equal(manager, "nothing");
-    const char *address = REMOTE_STEP(self->login, NULL, error, "address");
+    const char *address = SSH_SESSION_STEP(self->login, NULL, error, "address");
     self->address = address ? g_strdup_printf("%s:%u", address, self->plan->port) : NULL;
-    return address && here_meet(self->plan->root, self->address, error);
+    return address && local_agent_meet(self->plan->root, self->address, error);
 }
 
 /* A bad build or a mistyped option costs the pool one agent, and not all. */
-static bool restart(visit *self, GError **error)
+static bool restart(host_rollout *self, GError **error)
 {
     rollout *all = self->all;
     g_autoptr(GMutexLocker) turn G_GNUC_UNUSED = g_mutex_locker_new(&all->turn);
-    if (all->casualty)
-        return fail(error, "left as it was, since %s did not come back", all->casualty);
-    if (!REMOTE_STEP(self->login, haste(self), error, "drain_to_restart",
-                     self->plan->bundle->build) ||
+    if (all->failed_host)
+        return fail(error, "left as it was, since %s did not come back", all->failed_host);
+    if (!SSH_SESSION_STEP(self->login, haste(self), error, "drain_to_restart",
+                          self->plan->bundle->build) ||
         !join(self, true, error))
-        all->casualty = self->host->name;
-    return !all->casualty;
+        all->failed_host = self->host->name;
+    return !all->failed_host;
 }
 
 /* These two return what to print, for g_free; NULL on error. */
-static char *install(visit *self, GError **error)
+static char *install(host_rollout *self, GError **error)
 {
     g_autofree char *need =
         bring_program(self, error) ? g_strdup(step_with_settings(self, "needs", error)) : NULL;
@@ -98,38 +99,38 @@ static char *install(visit *self, GError **error)
                        : "; not after a reboot, with neither systemd lingering nor cron there");
 }
 
-static char *end(visit *self, GError **error)
+static char *end(host_rollout *self, GError **error)
 {
-    if (!REMOTE_STEP(self->login, NULL, error, "true")) /* no turn is spent on a dead host */
+    if (!SSH_SESSION_STEP(self->login, NULL, error, "true")) /* no turn is spent on a dead host */
         return NULL;
     g_autoptr(GMutexLocker) turn G_GNUC_UNUSED = g_mutex_locker_new(&self->all->turn);
-    return g_strdup(REMOTE_STEP(self->login, haste(self), error, self->plan->ending));
+    return g_strdup(SSH_SESSION_STEP(self->login, haste(self), error, self->plan->ending));
 }
 
 static void visit_host(void *host, void *data)
 {
     rollout *all = data;
     g_autoptr(GError) error = NULL;
-    visit self = {all, all->plan, host,
-                  .listen = g_strdup_printf("--listen=0.0.0.0:%u", all->plan->port)};
-    self.login = remote_open(self.plan->ssh, self.host->name, &error);
+    host_rollout self = {all, all->plan, host,
+                         .listen = g_strdup_printf("--listen=0.0.0.0:%u", all->plan->port)};
+    self.login = ssh_session_open(self.plan->ssh, self.host->name, &error);
     g_autofree char *outcome =
         self.login ? (self.plan->ending ? end : install)(&self, &error) : NULL;
     printf("%-*s  %s%s\n", all->name_width, self.host->name,
            outcome ? "" : "failed: ", outcome ? outcome : error->message);
     fflush(stdout);
     g_atomic_int_add(&all->failures, !outcome);
-    remote_close(self.login);
+    ssh_session_close(self.login);
     g_free(self.listen);
     g_free(self.address);
 }
 
-bool rollout_run(const rollout_plan *plan, const GPtrArray *hosts)
+bool rollout_run(const rollout_options *plan, const GPtrArray *hosts)
 {
     rollout self = {.plan = plan};
     g_mutex_init(&self.turn);
     for (guint i = 0; i < hosts->len; i++)
-        self.name_width = MAX(self.name_width, (int)strlen(((host *)hosts->pdata[i])->name));
+        self.name_width = MAX(self.name_width, (int)strlen(((deploy_host *)hosts->pdata[i])->name));
     GThreadPool *threads = g_thread_pool_new(visit_host, &self, (int)hosts->len, TRUE, NULL);
     for (guint i = 0; i < hosts->len; i++)
         g_thread_pool_push(threads, hosts->pdata[i], NULL);

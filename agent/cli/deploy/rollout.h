@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/deploy/bundle.h"
-#include "cli/deploy/hosts.h"
+#include "cli/deploy/host_list.h"
 
 #include <stdint.h>
 
@@ -17,7 +17,7 @@ typedef struct {
     const char *root; /* this machine's state directory */
     const char *key;
     uint32_t port;
-} rollout_plan;
+} rollout_options;
 
 /* Prints a line for each host as it is done. False if any failed. */
-bool rollout_run(const rollout_plan *plan, const GPtrArray *hosts);
+bool rollout_run(const rollout_options *plan, const GPtrArray *hosts);

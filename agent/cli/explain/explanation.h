@@ -2,12 +2,12 @@
  * that agent's answer to an Inspect with reasoning. */
 #pragma once
 
-#include "client/pool/agents.h"
+#include "client/pool/agent_display.h"
 
 #include <jansson.h>
 
-/* Printable lines, for g_free, with the prose wrapped to `width`. `roll` is gauged. */
-char *explanation_text(const Answer *inspected, const Answer *roll, size_t width);
+/* Printable lines, for g_free, with the prose wrapped to `width`. `agent_list` is gauged. */
+char *explanation_text(const Answer *inspected, const Answer *agent_list, size_t width);
 
 json_t *explanation_json(const Answer *inspected);
 

@@ -3,17 +3,17 @@
 #include "client/files/input_table.h"
 #include "client/files/input_version.h"
 #include "client/pool/jobs.h"
-#include "common/expand.h"
-#include "common/place.h"
-#include "core/base/result.h"
-#include "draw/text.h"
+#include "common/dir_identity.h"
+#include "common/expand_placeholders.h"
+#include "core/base/task_result.h"
+#include "draw/text_format.h"
 
 #define MOST_NAMED 5
 
 typedef struct {
     input_table *inputs;
     GHashTable *ignored;
-} search;
+} stale_search;
 
 /* Listing inputs puts them in the table. Those that are gone are passed over. */
 static void add_inputs(input_table *inputs, const char *const *values, uint32_t task)
@@ -25,7 +25,7 @@ static void add_inputs(input_table *inputs, const char *const *values, uint32_t 
 
 static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
 {
-    search *self = data;
+    stale_search *self = data;
     for (size_t i = 0; i < result->n_claims; i++)
         g_hash_table_add(self->ignored, GSIZE_TO_POINTER(result->claims[i]));
     if (result_is_success(result))
@@ -34,30 +34,30 @@ static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
     add_inputs(self->inputs, values, result->task);
 }
 
-static GPtrArray *list_changes(client *agent, const JobStatus *job, const Recipe *recipe,
+static GPtrArray *list_changes(client *agent, const JobStatus *job, const CommandSpec *command_spec,
                                GError **error)
 {
-    g_autoptr(input_table) inputs = input_table_new(recipe, client_directory(agent));
+    g_autoptr(input_table) inputs = input_table_new(command_spec, client_directory(agent));
     g_autoptr(GHashTable) ignored = ignored_files_new();
     add_inputs(inputs, (const char *[]){NULL}, 0);
-    Watch watch = WATCH__INIT;
+    WatchJob watch = WATCH_JOB__INIT;
     watch.with_rows = watch.with_gaps = watch.brief = true;
     if (!jobs_visit(agent, job->ref, watch, note_task,
-                    &(search){.inputs = inputs, .ignored = ignored}, error))
+                    &(stale_search){.inputs = inputs, .ignored = ignored}, error))
         return NULL;
     GPtrArray *changed = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < inputs->inputs->len; i++)
-        input_list_changes(inputs->inputs->pdata[i], job->plan->submitted_at_us, ignored,
+        input_list_changes(inputs->inputs->pdata[i], job->spec->submitted_at_us, ignored,
                            inputs->state, changed);
     return changed;
 }
 
-static bool enter_directory(const Recipe *recipe)
+static bool enter_directory(const CommandSpec *command_spec)
 {
-    g_autofree char *path = wire_text(recipe->directory);
-    Place here;
-    return chdir(path) == 0 && place_of(".", &here) &&
-           place_compare(&here, recipe->place) != PLACE_DIFFERENT;
+    g_autofree char *path = wire_text(command_spec->directory);
+    DirIdentity here;
+    return chdir(path) == 0 && dir_identity_of(".", &here) &&
+           dir_identity_compare(&here, command_spec->dir_identity) != DIR_IDENTITY_DIFFERENT;
 }
 
 static char *name_all(const GPtrArray *paths)
@@ -72,18 +72,18 @@ static char *name_all(const GPtrArray *paths)
 
 char *stale_inputs_describe(client *agent, const JobStatus *job, GError **error)
 {
-    if (!job->plan->submitter)
+    if (!job->spec->submitter)
         return g_strdup("");
-    wire_auto Answer *described = jobs_recipe(agent, job->ref, error);
+    wire_auto Answer *described = jobs_command_spec(agent, job->ref, error);
     if (!described)
         return NULL;
-    const Recipe *recipe = described->recipe;
-    if (recipe->settings && !recipe->n_inputs)
+    const CommandSpec *command_spec = described->command_spec;
+    if (command_spec->settings && !command_spec->n_inputs)
         return g_strdup("");
-    if (!recipe->n_inputs || !enter_directory(recipe))
+    if (!command_spec->n_inputs || !enter_directory(command_spec))
         return g_strdup("a retry runs on the inputs as they were submitted; to use a newer one, "
                         "submit the job again");
-    g_autoptr(GPtrArray) changed = list_changes(agent, job, recipe, error);
+    g_autoptr(GPtrArray) changed = list_changes(agent, job, command_spec, error);
     if (!changed || !changed->len)
         return changed ? g_strdup("") : NULL;
     g_autofree char *names = name_all(changed);

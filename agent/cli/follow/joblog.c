@@ -1,8 +1,8 @@
 #include "cli/follow/joblog.h"
 
-#include "common/expand.h"
+#include "common/expand_placeholders.h"
 #include "core/base/units.h"
-#include "draw/text.h"
+#include "draw/text_format.h"
 
 #include <inttypes.h>
 
@@ -15,10 +15,11 @@ bool joblog_open(const char *option, FILE **file, GError **error)
     return *file || !option || fail_errno(error, "cannot write the job log %s", option + appends);
 }
 
-void joblog_write(FILE *file, const Recipe *recipe, const Result *result, ProtobufCBinaryData row)
+void joblog_write(FILE *file, const CommandSpec *command_spec, const Result *result,
+                  ProtobufCBinaryData row)
 {
     g_autofree const char **values = row_values(row);
-    g_autofree char *command = expand_shown(recipe, values, result->task);
+    g_autofree char *command = expand_shown(command_spec, values, result->task);
     g_autofree char *line = text_printable(command, strlen(command));
     bool exited = result->outcome == OUTCOME__EXITED;
     int exit_value = exited ? (int)result->status : result->outcome == OUTCOME__KILLED ? 0 : -1;

@@ -14,7 +14,8 @@
 
 /* With a NULL `option`, sets *file to NULL. */
 bool joblog_open(const char *option, FILE **file, GError **error);
-void joblog_write(FILE *file, const Recipe *recipe, const Result *result, ProtobufCBinaryData row);
+void joblog_write(FILE *file, const CommandSpec *command_spec, const Result *result,
+                  ProtobufCBinaryData row);
 
 /* Takes NULL. Leaves an earlier error as it is. */
 void joblog_close(FILE *file, GError **error);

@@ -1,9 +1,9 @@
 #include "cli/follow/task_table.h"
 
-#include "cli/follow/caveats.h"
-#include "client/follow/outcome.h"
+#include "cli/follow/job_warnings.h"
+#include "client/follow/outcome_text.h"
 #include "client/pool/jobs.h"
-#include "common/expand.h"
+#include "common/expand_placeholders.h"
 
 #define SHOWN_VALUE_BYTES 60
 
@@ -18,13 +18,13 @@ typedef struct {
 } listing;
 
 /* Values keep their names from the CSV, unless that would give two columns one name. */
-static GStrv name_columns(const Recipe *recipe, uint32_t width)
+static GStrv name_columns(const CommandSpec *command_spec, uint32_t width)
 {
     GStrv names = g_new0(char *, width + G_N_ELEMENTS(own_columns));
     names[0] = g_strdup(own_columns[0]);
     for (uint32_t i = 0; i < width; i++) {
         g_autofree char *given =
-            i < recipe->n_columns ? wire_text(recipe->columns[i]) : g_strdup("");
+            i < command_spec->n_columns ? wire_text(command_spec->columns[i]) : g_strdup("");
         bool taken = g_strv_contains(own_columns, given) ||
                      g_strv_contains((const char *const *)names, given);
         names[i + 1] = !given[0]
@@ -82,7 +82,7 @@ static void add_task(void *data, const Result *result, ProtobufCBinaryData row)
     g_autofree const char **values = row_values(row);
     uint32_t count = g_strv_length((char **)values);
     table_integer(self->table, result->task);
-    for (uint32_t i = 0; i < self->job->plan->width; i++) {
+    for (uint32_t i = 0; i < self->job->spec->width; i++) {
         const char *value = i < count ? values[i] : "";
         table_bytes(self->table, value,
                     strnlen(value, self->format == TABLE_TEXT ? SHOWN_VALUE_BYTES : row.len));
@@ -96,13 +96,13 @@ static void add_task(void *data, const Result *result, ProtobufCBinaryData row)
 bool task_table_print(client *agent, const JobRef *job, table_format format, uint32_t task,
                       bool only_failed, GError **error)
 {
-    wire_auto Answer *described = jobs_recipe(agent, job, error);
+    wire_auto Answer *described = jobs_command_spec(agent, job, error);
     if (!described)
         return false;
-    g_auto(GStrv) names = name_columns(described->recipe, described->jobs[0]->plan->width);
+    g_auto(GStrv) names = name_columns(described->command_spec, described->jobs[0]->spec->width);
     listing self = {table_new(stdout, format, (const char *const *)names), format,
                     described->jobs[0]};
-    Watch watch = WATCH__INIT;
+    WatchJob watch = WATCH_JOB__INIT;
     watch.with_rows = watch.with_gaps = watch.brief = true;
     watch.only_failed = only_failed;
     watch.cursor = task ? task - 1 : 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/pool/client.h"
-#include "draw/table.h"
+#include "draw/table_writer.h"
 
 /* All tasks, or only `task`, or only those that failed. Aligned text is cut to what a person reads.
  */

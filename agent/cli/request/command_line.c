@@ -1,9 +1,9 @@
 #include "cli/request/command_line.h"
 
 #include "cli/request/unread_stdin.h"
-#include "cli/terminal/hooks.h"
+#include "cli/terminal/terminal_hooks.h"
 #include "client/request/request_rows.h"
-#include "common/expand.h"
+#include "common/expand_placeholders.h"
 
 void command_line_clear(command_line *self)
 {
@@ -125,15 +125,15 @@ bool command_line_read(command_line *self, const command *command, char **argv,
            request_prepare(asked, error);
 }
 
-static bool print_task(void *recipe, const char *const *values, uint32_t task,
+static bool print_task(void *command_spec, const char *const *values, uint32_t task,
                        GError **error G_GNUC_UNUSED)
 {
-    g_autofree char *line = expand_shown(recipe, values, task);
+    g_autofree char *line = expand_shown(command_spec, values, task);
     puts(line);
     return true;
 }
 
 bool command_line_print_tasks(command_line *self, GError **error)
 {
-    return rows_visit(self->asked.rows, print_task, self->asked.recipe, error);
+    return rows_visit(self->asked.rows, print_task, self->asked.command_spec, error);
 }

@@ -1,8 +1,8 @@
 /* From the command line of `run` or `submit` to a request that is ready to be submitted. */
 #pragma once
 
-#include "cli/request/options.h"
-#include "client/request/request.h"
+#include "cli/request/job_options.h"
+#include "client/request/job_request.h"
 
 #define REQUEST_OPERANDS "[--] COMMAND [::: VALUE...] [:::: FILE...]"
 

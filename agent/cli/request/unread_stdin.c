@@ -4,7 +4,7 @@
  * for ever. */
 #include "cli/request/unread_stdin.h"
 
-#include "common/process.h"
+#include "common/proc_reader.h"
 
 #include <poll.h>
 #include <stdint.h>

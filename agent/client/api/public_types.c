@@ -1,9 +1,9 @@
 #include "client/api/public_types.h"
 
-#include "client/follow/outcome.h"
+#include "client/follow/outcome_text.h"
 #include "client/pool/jobs.h"
-#include "common/expand.h"
-#include "core/base/result.h"
+#include "common/expand_placeholders.h"
+#include "core/base/task_result.h"
 
 static void *keep(GPtrArray *memory, void *block)
 {
@@ -24,13 +24,13 @@ static shoal_job_state state_of(const JobStatus *job)
 
 shoal_status public_status(const JobStatus *job, GPtrArray *memory)
 {
-    const char **relies_on = keep(memory, g_new0(const char *, job->plan->n_relies_on + 1));
-    for (size_t i = 0; i < job->plan->n_relies_on; i++)
-        relies_on[i] = keep(memory, g_strdup(job->plan->relies_on[i]->id));
-    shoal_status status = {.name = keep(memory, g_strdup(job->plan->name)),
+    const char **relies_on = keep(memory, g_new0(const char *, job->spec->n_relies_on + 1));
+    for (size_t i = 0; i < job->spec->n_relies_on; i++)
+        relies_on[i] = keep(memory, g_strdup(job->spec->relies_on[i]->id));
+    shoal_status status = {.name = keep(memory, g_strdup(job->spec->name)),
                            .state = state_of(job),
                            .reason = keep(memory, g_strdup(job->why)),
-                           .total = job->plan->total,
+                           .total = job->spec->total,
                            .waiting = job->waiting,
                            .running = job->running,
                            .succeeded = job->succeeded,
@@ -39,7 +39,7 @@ shoal_status public_status(const JobStatus *job, GPtrArray *memory)
                            .eta_us = job->eta_us,
                            .sampled = job->sampled,
                            .awaits_delivery = job_status_awaits_delivery(job),
-                           .delivery_trouble = keep(memory, g_strdup(job->mishap)),
+                           .delivery_trouble = keep(memory, g_strdup(job->delivery_error)),
                            .relies_on = relies_on};
     g_strlcpy(status.id.text, job->ref->id, sizeof status.id.text);
     return status;

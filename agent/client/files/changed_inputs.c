@@ -1,12 +1,12 @@
 #include "client/files/changed_inputs.h"
 
-#include "common/expand.h"
+#include "common/expand_placeholders.h"
 
 #define MOST_OPTIONS 4
 
 /* Puts the placeholder where the path's last part has its text. NULL if it has none. */
-static char *generalise(const char *path, Form form, uint32_t column, const char *const *values,
-                        uint32_t task)
+static char *generalise(const char *path, PieceKind form, uint32_t column,
+                        const char *const *values, uint32_t task)
 {
     Piece piece = PIECE__INIT;
     piece.form = form;
@@ -19,11 +19,11 @@ static char *generalise(const char *path, Form form, uint32_t column, const char
     if (!found || (found > path && g_ascii_isalpha(found[-1]) && g_ascii_isalpha(*found)) ||
         g_ascii_isalnum(found[strlen(text)]))
         return NULL;
-    g_autofree char *position = form == FORM__NUMBER ? g_strdup("#")
-                                : values[1]          ? g_strdup_printf("%u", column + 1)
-                                                     : g_strdup("");
+    g_autofree char *position = form == PIECE_KIND__NUMBER ? g_strdup("#")
+                                : values[1]                ? g_strdup_printf("%u", column + 1)
+                                                           : g_strdup("");
     return g_strdup_printf("%.*s{%s%s}%s", (int)(found - path), path, position,
-                           form == FORM__STEM ? "." : "", found + strlen(text));
+                           form == PIECE_KIND__STEM ? "." : "", found + strlen(text));
 }
 
 /* No two tasks may name one file, but they may share a folder. */
@@ -33,10 +33,10 @@ static char *name_for_all_tasks(const char *path, const char *const *values, uin
         return g_strndup(path, (size_t)(strrchr(path, '/') + 1 - path));
     char *named = NULL;
     for (uint32_t column = 0; values[column] && !named; column++) {
-        named = generalise(path, FORM__VALUE, column, values, task);
-        named = named ? named : generalise(path, FORM__STEM, column, values, task);
+        named = generalise(path, PIECE_KIND__VALUE, column, values, task);
+        named = named ? named : generalise(path, PIECE_KIND__STEM, column, values, task);
     }
-    named = named ? named : generalise(path, FORM__NUMBER, 0, values, task);
+    named = named ? named : generalise(path, PIECE_KIND__NUMBER, 0, values, task);
     return named ? named : g_strdup(path);
 }
 

@@ -1,18 +1,18 @@
 #include "client/files/input_table.h"
 
-#include "common/expand.h"
-#include "common/paths.h"
+#include "common/expand_placeholders.h"
+#include "common/state_paths.h"
 #include "core/base/limits.h"
 
-input_table *input_table_new(const Recipe *recipe, const char *state)
+input_table *input_table_new(const CommandSpec *command_spec, const char *state)
 {
     input_table *self = g_new(input_table, 1);
     *self = (input_table){.paths = g_ptr_array_new_with_free_func(wire_free),
                           .state = g_strdup(state),
                           .inputs = g_ptr_array_new_with_free_func((GDestroyNotify)input_destroy),
                           .by_path = g_hash_table_new(g_str_hash, g_str_equal)};
-    for (size_t i = 0; i < recipe->n_inputs; i++)
-        g_ptr_array_add(self->paths, wire_copy(recipe->inputs[i]));
+    for (size_t i = 0; i < command_spec->n_inputs; i++)
+        g_ptr_array_add(self->paths, wire_copy(command_spec->inputs[i]));
     return self;
 }
 
@@ -30,7 +30,7 @@ void input_table_destroy(input_table *self)
 static bool varies(const Word *word)
 {
     for (size_t i = 0; i < word->n_pieces; i++)
-        if (word->pieces[i]->form != FORM__TEXT)
+        if (word->pieces[i]->form != PIECE_KIND__TEXT)
             return true;
     return false;
 }

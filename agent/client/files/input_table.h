@@ -1,7 +1,7 @@
 /* The inputs that a job's --in options name, each once. */
 #pragma once
 
-#include "client/files/input.h"
+#include "client/files/input_path.h"
 
 typedef struct {
     GPtrArray *paths; /* of Word */
@@ -11,8 +11,9 @@ typedef struct {
     uint64_t bytes;
 } input_table;
 
-/* Of the recipe's inputs, which are sought in the working directory. `state` is the agent's. */
-input_table *input_table_new(const Recipe *recipe, const char *state);
+/* Of the command spec's inputs, which are sought in the working directory. `state` is the agent's.
+ */
+input_table *input_table_new(const CommandSpec *command_spec, const char *state);
 void input_table_destroy(input_table *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_table, input_table_destroy)
 

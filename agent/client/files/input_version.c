@@ -1,9 +1,9 @@
 #include "client/files/input_version.h"
 
-#include "client/files/input_tour.h"
-#include "common/files/digest.h"
-#include "common/files/pack.h"
-#include "common/files/version.h"
+#include "client/files/input_walk.h"
+#include "common/files/content_digest.h"
+#include "common/files/file_version.h"
+#include "common/files/pack_writer.h"
 #include "core/base/rng.h"
 
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 typedef struct {
     uint64_t path; /* its fingerprint */
     uint64_t version;
-} member;
+} folder_member;
 
 static bool is_private(const char *path)
 {
@@ -21,7 +21,7 @@ static bool is_private(const char *path)
 
 void input_note_content(input *self, const char *path, uint64_t content_id)
 {
-    member noted = {.path = fingerprint(wire_view_text(path))};
+    folder_member noted = {.path = fingerprint(wire_view_text(path))};
     noted.version = rng_mix(noted.path + content_id);
     if (!self->is_folder) {
         self->version = noted.version;
@@ -57,8 +57,8 @@ bool input_examine(input *self, const char *state, GError **error)
         return true;
     if (!self->is_folder)
         return note_file(self, self->path, error);
-    g_auto(input_tour) all = input_tour_new(self->path, state);
-    for (const FTSENT *entry = NULL; (entry = input_tour_next(&all));)
+    g_auto(input_walk) all = input_walk_new(self->path, state);
+    for (const FTSENT *entry = NULL; (entry = input_walk_next(&all));)
         if (!input_note_member(self, entry, error))
             return false;
     return true;
@@ -68,7 +68,7 @@ uint64_t input_version(const input *self, GHashTable *ignored)
 {
     uint64_t sum = self->version;
     for (guint i = 0; self->members && i < self->members->len; i++) {
-        const member *each = &g_array_index(self->members, member, i);
+        const folder_member *each = &g_array_index(self->members, folder_member, i);
         sum += g_hash_table_contains(ignored, GSIZE_TO_POINTER(each->path)) ? 0 : each->version;
     }
     return sum;
@@ -77,8 +77,8 @@ uint64_t input_version(const input *self, GHashTable *ignored)
 void input_list_changes(const input *self, int64_t since_at_us, GHashTable *ignored,
                         const char *state, GPtrArray *paths)
 {
-    g_auto(input_tour) all = input_tour_new(self->path, state);
-    for (const FTSENT *entry = NULL; (entry = input_tour_next(&all));) {
+    g_auto(input_walk) all = input_walk_new(self->path, state);
+    for (const FTSENT *entry = NULL; (entry = input_walk_next(&all));) {
         const char *path = folder_path(entry);
         if ((entry->fts_info != FTS_F && entry->fts_info != FTS_SL) ||
             file_time_us(entry->fts_statp->st_ctim) <= since_at_us)

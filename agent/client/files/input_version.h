@@ -2,8 +2,8 @@
  * fingerprints of their paths, and without the private files of Git and Python. */
 #pragma once
 
-#include "client/files/input.h"
-#include "common/files/folder.h"
+#include "client/files/input_path.h"
+#include "common/files/folder_tree.h"
 
 /* Notes the content of one of its files, which is itself unless it is a folder. */
 void input_note_content(input *self, const char *path, uint64_t content_id);

@@ -1,19 +1,19 @@
 #include "client/files/pack_reader.h"
 
-#include "core/base/result.h"
+#include "core/base/task_result.h"
 
 typedef struct {
     client *agent;
-    Blob blob;
+    OutputBlob blob;
     GError **error;
     uint64_t offset; /* of the next chunk */
     Answer *chunk;
     size_t taken;
-} reader;
+} pack_source;
 
-static bool next_chunk(reader *self)
+static bool next_chunk(pack_source *self)
 {
-    Read read = READ__INIT;
+    ReadBytes read = READ_BYTES__INIT;
     read.blob = &self->blob;
     read.stream = STREAM__FILES;
     read.offset = self->offset;
@@ -30,7 +30,7 @@ static bool next_chunk(reader *self)
 
 static ssize_t take(void *data, char *bytes, size_t length)
 {
-    reader *self = data;
+    pack_source *self = data;
     bool spent = !self->chunk || self->taken == self->chunk->data.len;
     if (spent && self->offset >= self->blob.files_bytes)
         return 0;
@@ -44,7 +44,7 @@ static ssize_t take(void *data, char *bytes, size_t length)
 
 static int finish(void *data)
 {
-    wire_free(((reader *)data)->chunk);
+    wire_free(((pack_source *)data)->chunk);
     g_free(data);
     return 0;
 }
@@ -53,7 +53,7 @@ FILE *pack_reader_open(client *agent, const JobRef *job, const Result *result, G
 {
     if (!result->files->file_bytes)
         return fmemopen(result->files->data.data, result->files->data.len, "r");
-    reader opened = {agent, result_blob(result, job->log, job->job), .error = error};
+    pack_source opened = {agent, result_blob(result, job->log, job->job), .error = error};
     return fopencookie(g_memdup2(&opened, sizeof opened), "r",
                        (cookie_io_functions_t){.read = take, .close = finish});
 }

@@ -1,6 +1,6 @@
 #include "client/follow/output_reader.h"
 
-#include "core/base/result.h"
+#include "core/base/task_result.h"
 
 static bool pass_on(const output_reader *self, output_piece piece, GError **error)
 {
@@ -10,8 +10,8 @@ static bool pass_on(const output_reader *self, output_piece piece, GError **erro
 static bool read_file(const output_reader *self, const Result *result, output_piece piece,
                       GError **error)
 {
-    Blob blob = result_blob(result, self->job->log, self->job->job);
-    Read read = READ__INIT;
+    OutputBlob blob = result_blob(result, self->job->log, self->job->job);
+    ReadBytes read = READ_BYTES__INIT;
     read.blob = &blob;
     read.stream = piece.stream;
     for (read.offset = piece.offset; read.offset < blob_stream_bytes(&blob, read.stream);) {
@@ -52,7 +52,7 @@ bool output_reader_take_result(output_reader *self, const Result *result, Protob
 
 bool output_reader_peek(output_reader *self, uint64_t runner, uint32_t task, GError **error)
 {
-    Peek peek = PEEK__INIT;
+    PeekOutput peek = PEEK_OUTPUT__INIT;
     peek.job = self->job->job;
     peek.task = task;
     for (int stream = 0; stream < 2; stream++) {

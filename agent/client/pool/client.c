@@ -1,8 +1,8 @@
 #include "client/pool/client.h"
 
 #include "common/clock.h"
-#include "common/frames.h"
-#include "common/paths.h"
+#include "common/socket_frames.h"
+#include "common/state_paths.h"
 #include "core/base/limits.h"
 
 #include <errno.h>
@@ -143,18 +143,18 @@ Answer *client_ask(client *self, target to, const void *body, int64_t patience_u
     }
 }
 
-Answer *client_roll(client *self, bool gauged, GError **error)
+Answer *client_list_agents(client *self, bool with_load, GError **error)
 {
-    Roll roll = ROLL__INIT;
-    roll.gauged = gauged;
-    return client_ask(self, (target){0}, &roll, USUAL_PATIENCE_US, error);
+    ListAgents list_agents = LIST_AGENTS__INIT;
+    list_agents.with_load = with_load;
+    return client_ask(self, (target){0}, &list_agents, USUAL_PATIENCE_US, error);
 }
 
-bool roll_has_replaced(const Answer *roll, const AgentStatus *agent)
+bool agent_list_has_replaced(const Answer *list_agents, const AgentStatus *agent)
 {
     const Member *old = agent->member;
-    for (size_t i = 0; old->health != HEALTH__ALIVE && i < roll->n_agents; i++) {
-        const Member *other = roll->agents[i]->member;
+    for (size_t i = 0; old->health != HEALTH__ALIVE && i < list_agents->n_agents; i++) {
+        const Member *other = list_agents->agents[i]->member;
         if (other->health == HEALTH__ALIVE &&
             (g_str_equal(other->address, old->address) || g_str_equal(other->name, old->name)))
             return true;

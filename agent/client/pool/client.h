@@ -1,10 +1,10 @@
 /* A connection to the local agent. */
 #pragma once
 
+#include "client/pool/client_hooks.h"
 #include "client/pool/error_code.h"
-#include "client/pool/hooks.h"
 #include "core/base/units.h"
-#include "core/base/wire.h"
+#include "core/base/wire_format.h"
 
 #include <control.pb-c.h>
 
@@ -39,7 +39,7 @@ bool client_interrupted(const client *self);
 Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error);
 
 /* The members, the local agent first. */
-Answer *client_roll(client *self, bool gauged, GError **error);
+Answer *client_list_agents(client *self, bool with_load, GError **error);
 
 /* A wiped agent comes back under a new id. Its old self is of no interest. */
-bool roll_has_replaced(const Answer *roll, const AgentStatus *agent);
+bool agent_list_has_replaced(const Answer *agent_list, const AgentStatus *agent);

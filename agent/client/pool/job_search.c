@@ -1,12 +1,12 @@
 #include "client/pool/job_search.h"
 
-#include "client/pool/agents.h"
+#include "client/pool/agent_display.h"
 #include "core/base/ids.h"
 #include "core/base/job_order.h"
 
 #define NEXT_STEP "start %s, or for one that is gone for good see 'shoal forget --help'"
 
-/* These are arrays of AgentStatus that point into a roll. */
+/* These are arrays of AgentStatus that point into an agent list. */
 static void add_once(GPtrArray *agents, const AgentStatus *agent)
 {
     if (!g_ptr_array_find(agents, agent, NULL))
@@ -28,20 +28,21 @@ static bool is_up(const AgentStatus *agent)
     return agent->member->health == HEALTH__ALIVE;
 }
 
-static bool keeps(const Answer *roll, const AgentStatus *agent, log_id log)
+static bool keeps(const Answer *agent_list, const AgentStatus *agent, log_id log)
 {
     for (size_t i = 0; i < agent->member->n_roles; i++)
         if (agent->member->roles[i]->log == log)
-            return !roll_has_replaced(roll, agent);
+            return !agent_list_has_replaced(agent_list, agent);
     return false;
 }
 
-static GArray *list_logs(const Answer *roll)
+static GArray *list_logs(const Answer *agent_list)
 {
     GArray *logs = g_array_new(FALSE, FALSE, sizeof(log_id));
-    for (size_t i = 0; i < roll->n_agents; i++) {
-        const Member *each = roll->agents[i]->member;
-        for (size_t j = 0; j < each->n_roles && !roll_has_replaced(roll, roll->agents[i]); j++)
+    for (size_t i = 0; i < agent_list->n_agents; i++) {
+        const Member *each = agent_list->agents[i]->member;
+        for (size_t j = 0;
+             j < each->n_roles && !agent_list_has_replaced(agent_list, agent_list->agents[i]); j++)
             if (!wire_has_id((log_id *)(void *)logs->data, logs->len, each->roles[j]->log))
                 g_array_append_val(logs, each->roles[j]->log);
     }
@@ -49,88 +50,88 @@ static GArray *list_logs(const Answer *roll)
 }
 
 /* If no keeper of the log is up, adds them all and returns true. */
-static bool add_if_all_down(const Answer *roll, log_id log, GPtrArray *missing)
+static bool add_if_all_down(const Answer *agent_list, log_id log, GPtrArray *missing)
 {
-    for (size_t i = 0; i < roll->n_agents; i++)
-        if (is_up(roll->agents[i]) && keeps(roll, roll->agents[i], log))
+    for (size_t i = 0; i < agent_list->n_agents; i++)
+        if (is_up(agent_list->agents[i]) && keeps(agent_list, agent_list->agents[i], log))
             return false;
-    for (size_t i = 0; i < roll->n_agents; i++)
-        if (keeps(roll, roll->agents[i], log))
-            add_once(missing, roll->agents[i]);
+    for (size_t i = 0; i < agent_list->n_agents; i++)
+        if (keeps(agent_list, agent_list->agents[i], log))
+            add_once(missing, agent_list->agents[i]);
     return true;
 }
 
-static bool is_alone(const Answer *roll)
+static bool is_alone(const Answer *agent_list)
 {
-    for (size_t i = 1; i < roll->n_agents; i++)
-        if (is_up(roll->agents[i]))
+    for (size_t i = 1; i < agent_list->n_agents; i++)
+        if (is_up(agent_list->agents[i]))
             return false;
     return true;
 }
 
 /* No agent that is up has heard of it since starting, so it may have taken jobs while all of them
  * were off. */
-static bool is_unheard(const Answer *roll, const AgentStatus *agent)
+static bool is_unheard(const Answer *agent_list, const AgentStatus *agent)
 {
     const Member *known = agent->member;
     return !known->version && known->capacity->cpus && (!known->leaving || known->n_roles) &&
-           !roll_has_replaced(roll, agent);
+           !agent_list_has_replaced(agent_list, agent);
 }
 
 /* A pool that comes back with one machine lost must still answer, so one is not enough. */
-static void add_unheard(const Answer *roll, GPtrArray *missing)
+static void add_unheard(const Answer *agent_list, GPtrArray *missing)
 {
     size_t count = 0;
-    for (size_t i = 1; i < roll->n_agents; i++)
-        count += is_unheard(roll, roll->agents[i]);
-    for (size_t i = 1; i < roll->n_agents && (count > 1 || is_alone(roll)); i++)
-        if (is_unheard(roll, roll->agents[i]))
-            add_once(missing, roll->agents[i]);
+    for (size_t i = 1; i < agent_list->n_agents; i++)
+        count += is_unheard(agent_list, agent_list->agents[i]);
+    for (size_t i = 1; i < agent_list->n_agents && (count > 1 || is_alone(agent_list)); i++)
+        if (is_unheard(agent_list, agent_list->agents[i]))
+            add_once(missing, agent_list->agents[i]);
 }
 
 /* Adds those that may have taken jobs since they were last heard of, if no other agent is up; or,
  * when no job has been found, if they are half the pool. One that has left has handed its jobs
  * over, but not to a guest. */
-static void add_if_cut_off(const Answer *roll, bool found_none, GPtrArray *missing)
+static void add_if_cut_off(const Answer *agent_list, bool found_none, GPtrArray *missing)
 {
-    bool is_guest = !roll->agents[0]->member->capacity->cpus;
+    bool is_guest = !agent_list->agents[0]->member->capacity->cpus;
     g_autoptr(GPtrArray) down = g_ptr_array_new();
     guint up = 0;
-    for (size_t i = 0; i < roll->n_agents; i++) {
-        const Member *each = roll->agents[i]->member;
-        if (!each->capacity->cpus || roll_has_replaced(roll, roll->agents[i]))
+    for (size_t i = 0; i < agent_list->n_agents; i++) {
+        const Member *each = agent_list->agents[i]->member;
+        if (!each->capacity->cpus || agent_list_has_replaced(agent_list, agent_list->agents[i]))
             continue;
-        if (is_up(roll->agents[i]))
+        if (is_up(agent_list->agents[i]))
             up++;
         else if (is_guest || !each->leaving)
-            g_ptr_array_add(down, roll->agents[i]);
+            g_ptr_array_add(down, agent_list->agents[i]);
     }
-    bool is_cut_off = is_alone(roll) || (found_none && down->len >= up);
+    bool is_cut_off = is_alone(agent_list) || (found_none && down->len >= up);
     for (guint i = 0; is_cut_off && i < down->len; i++)
         add_once(missing, down->pdata[i]);
 }
 
-char *roll_unreached(const Answer *roll)
+char *agent_list_unreached(const Answer *agent_list)
 {
-    g_autoptr(GArray) logs = list_logs(roll);
+    g_autoptr(GArray) logs = list_logs(agent_list);
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     for (guint i = 0; i < logs->len; i++)
-        add_if_all_down(roll, g_array_index(logs, log_id, i), missing);
-    add_unheard(roll, missing);
-    add_if_cut_off(roll, false, missing);
-    return missing->len ? names_of(missing) : g_strdup(roll->unmet_seed);
+        add_if_all_down(agent_list, g_array_index(logs, log_id, i), missing);
+    add_unheard(agent_list, missing);
+    add_if_cut_off(agent_list, false, missing);
+    return missing->len ? names_of(missing) : g_strdup(agent_list->unmet_seed);
 }
 
 typedef struct {
     client *agent;
-    const Answer *roll;
+    const Answer *agent_list;
     GPtrArray *missing;
     job_search *found;
 } asking;
 
-static const Plan *plan_at(const GPtrArray *jobs, guint position)
+static const JobSpec *spec_at(const GPtrArray *jobs, guint position)
 {
-    return ((const JobStatus *)jobs->pdata[position])->plan;
+    return ((const JobStatus *)jobs->pdata[position])->spec;
 }
 
 /* Moves one log's jobs in. They keep the log's order, whatever their submitters' clocks said. */
@@ -141,13 +142,13 @@ static void merge(job_search *self, GPtrArray *more)
     for (guint i = 0, j = 0; i < before->len || j < more->len;) {
         bool from_more =
             i == before->len ||
-            (j < more->len && job_compare_newest_first(plan_at(more, j), plan_at(before, i)) < 0);
+            (j < more->len && job_compare_newest_first(spec_at(more, j), spec_at(before, i)) < 0);
         void **next = from_more ? &more->pdata[j++] : &before->pdata[i++];
         g_ptr_array_add(self->jobs, g_steal_pointer(next));
     }
 }
 
-static bool ask_log(const asking *self, log_id log, Listing listing, GError **error)
+static bool ask_log(const asking *self, log_id log, ListJobs listing, GError **error)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(wire_free);
     for (bool more = true; more && listing.most;) {
@@ -157,9 +158,10 @@ static bool ask_log(const asking *self, log_id log, Listing listing, GError **er
             return false;
         for (size_t i = 0; i < page->n_jobs; i++)
             g_ptr_array_add(jobs, wire_copy(page->jobs[i]));
-        for (size_t i = 0; page->n_missing && i < self->roll->n_agents; i++)
-            if (wire_has_id(page->missing, page->n_missing, self->roll->agents[i]->member->id))
-                add_once(self->missing, self->roll->agents[i]);
+        for (size_t i = 0; page->n_missing && i < self->agent_list->n_agents; i++)
+            if (wire_has_id(page->missing, page->n_missing,
+                            self->agent_list->agents[i]->member->id))
+                add_once(self->missing, self->agent_list->agents[i]);
         listing.most -= (uint32_t)MIN(listing.most, page->n_jobs);
         listing.before = page->cursor;
         more = page->more;
@@ -169,24 +171,24 @@ static bool ask_log(const asking *self, log_id log, Listing listing, GError **er
 }
 
 /* A whole id names its log, and no other matters then. */
-static bool names_known_log(const Answer *roll, const char *match)
+static bool names_known_log(const Answer *agent_list, const char *match)
 {
-    g_autoptr(GArray) logs = list_logs(roll);
+    g_autoptr(GArray) logs = list_logs(agent_list);
     for (guint i = 0; i < logs->len; i++)
         if (job_id_names_log(match, g_array_index(logs, log_id, i)))
             return true;
     return false;
 }
 
-static bool ask_logs(const asking *self, Listing listing, GError **error)
+static bool ask_logs(const asking *self, ListJobs listing, GError **error)
 {
-    g_autoptr(GArray) logs = list_logs(self->roll);
-    bool is_id = names_known_log(self->roll, listing.match);
+    g_autoptr(GArray) logs = list_logs(self->agent_list);
+    bool is_id = names_known_log(self->agent_list, listing.match);
     for (guint i = 0; i < logs->len; i++) {
         log_id log = g_array_index(logs, log_id, i);
         if (is_id && !job_id_names_log(listing.match, log))
             continue;
-        if (add_if_all_down(self->roll, log, self->missing))
+        if (add_if_all_down(self->agent_list, log, self->missing))
             self->found->lacks_whole_log = true;
         else if (!ask_log(self, log, listing, error))
             return false;
@@ -194,62 +196,64 @@ static bool ask_logs(const asking *self, Listing listing, GError **error)
     return true;
 }
 
-static char *describe_missing(const Answer *roll, GPtrArray *missing)
+static char *describe_missing(const Answer *agent_list, GPtrArray *missing)
 {
     g_autofree char *names = names_of(missing);
     return g_strdup_printf("%s cannot reach %s to ask for the jobs kept there; " NEXT_STEP,
-                           roll->agents[0]->member->name, names, missing->len > 1 ? "them" : "it");
+                           agent_list->agents[0]->member->name, names,
+                           missing->len > 1 ? "them" : "it");
 }
 
-static void describe_gaps(job_search *self, const Answer *roll, GPtrArray *missing)
+static void describe_gaps(job_search *self, const Answer *agent_list, GPtrArray *missing)
 {
-    const char *name = roll->agents[0]->member->name;
+    const char *name = agent_list->agents[0]->member->name;
     for (guint i = 0; i < missing->len; i++) {
         const AgentStatus *each = missing->pdata[i];
         self->reached_at_us =
             MAX(self->reached_at_us, is_up(each) ? g_get_real_time() : each->since_at_us);
     }
     if (missing->len) {
-        self->unreached = describe_missing(roll, missing);
-    } else if (roll->unmet_seed[0]) {
+        self->unreached = describe_missing(agent_list, missing);
+    } else if (agent_list->unmet_seed[0]) {
         self->unreached = g_strdup_printf(
             "%s cannot reach its pool at %s, which --join names; see 'shoal doctor'", name,
-            roll->unmet_seed);
+            agent_list->unmet_seed);
         self->lacks_whole_log = true;
         self->reached_at_us = self->started_at_us;
     }
-    add_if_cut_off(roll, !self->jobs->len, missing);
+    add_if_cut_off(agent_list, !self->jobs->len, missing);
     if (self->unreached)
         self->cut_off = g_strdup(self->unreached);
     else if (missing->len)
-        self->cut_off = describe_missing(roll, missing);
-    else if (roll->set_aside[0] && !self->jobs->len)
+        self->cut_off = describe_missing(agent_list, missing);
+    else if (agent_list->set_aside[0] && !self->jobs->len)
         self->cut_off =
             g_strdup_printf("the store of %s was damaged, and jobs that only it had are "
                             "in %s; delete that file to give them up",
-                            name, roll->set_aside);
+                            name, agent_list->set_aside);
 }
 
 job_search *job_search_new(client *agent, const char *match, uint32_t most, GError **error)
 {
-    wire_auto Answer *roll = client_roll(agent, false, error);
-    if (!roll)
+    wire_auto Answer *agent_list = client_list_agents(agent, false, error);
+    if (!agent_list)
         return NULL;
     g_autoptr(job_search) self = g_new(job_search, 1);
     *self = (job_search){.jobs = g_ptr_array_new_with_free_func(wire_free),
-                         .started_at_us = roll->agents[0]->since_at_us};
+                         .started_at_us = agent_list->agents[0]->since_at_us};
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
-    Listing listing = LISTING__INIT;
+    ListJobs listing = LIST_JOBS__INIT;
     listing.match = (char *)match;
     listing.most = most;
-    if (!ask_logs(&(asking){.agent = agent, .roll = roll, .missing = missing, .found = self},
-                  listing, error))
+    if (!ask_logs(
+            &(asking){.agent = agent, .agent_list = agent_list, .missing = missing, .found = self},
+            listing, error))
         return NULL;
-    bool is_id = names_known_log(roll, match);
+    bool is_id = names_known_log(agent_list, match);
     if (!is_id)
-        add_unheard(roll, missing);
+        add_unheard(agent_list, missing);
     if (missing->len || !is_id)
-        describe_gaps(self, roll, missing);
+        describe_gaps(self, agent_list, missing);
     return g_steal_pointer(&self);
 }
 

@@ -22,4 +22,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_search, job_search_destroy)
 
 /* Without asking any log: the names of the agents whose jobs no agent that is up can tell of. For
  * g_free; may be empty. */
-char *roll_unreached(const Answer *roll);
+char *agent_list_unreached(const Answer *agent_list);

@@ -42,7 +42,7 @@ static const JobStatus *choose(const GPtrArray *found, const char *text)
 {
     for (guint i = 0; i < found->len; i++) {
         const JobStatus *each = found->pdata[i];
-        if (found->len == 1 || g_str_equal(text, "last") || g_str_equal(each->plan->name, text))
+        if (found->len == 1 || g_str_equal(text, "last") || g_str_equal(each->spec->name, text))
             return each;
     }
     return NULL;
@@ -52,8 +52,8 @@ static const JobStatus *choose(const GPtrArray *found, const char *text)
 static bool is_certain(const job_search *search, const JobStatus *job, const char *text)
 {
     return !search->unreached || g_str_equal(job->ref->id, text) ||
-           (job->plan->submitted_at_us > search->reached_at_us &&
-            (g_str_equal(text, "last") || g_str_equal(job->plan->name, text)));
+           (job->spec->submitted_at_us > search->reached_at_us &&
+            (g_str_equal(text, "last") || g_str_equal(job->spec->name, text)));
 }
 
 static void explain_miss(const job_search *search, const char *text, GError **error)
@@ -120,9 +120,9 @@ bool job_status_check_known(const JobStatus *status, GError **error)
 
 bool job_status_check_task(const JobStatus *status, uint32_t task, GError **error)
 {
-    return (task && task <= status->plan->total) ||
+    return (task && task <= status->spec->total) ||
            fail_with(error, SHOAL_NO_JOB, "job %s has tasks 1 to %u, and no task %u",
-                     status->ref->id, status->plan->total, task);
+                     status->ref->id, status->spec->total, task);
 }
 
 JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GError **error)
@@ -138,7 +138,7 @@ JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GErro
     return g_steal_pointer(&job);
 }
 
-Answer *jobs_watch(client *agent, const JobRef *job, Watch *watch, int64_t patience_us,
+Answer *jobs_watch(client *agent, const JobRef *job, WatchJob *watch, int64_t patience_us,
                    GError **error)
 {
     watch->job = job->job;
@@ -152,10 +152,10 @@ Answer *jobs_watch(client *agent, const JobRef *job, Watch *watch, int64_t patie
     return page;
 }
 
-bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor visit, void *data,
+bool jobs_visit(client *agent, const JobRef *job, WatchJob watch, result_visitor visit, void *data,
                 GError **error)
 {
-    watch.sequence = SEQUENCE__SO_FAR;
+    watch.sequence = RESULT_ORDER__SO_FAR;
     for (bool more = true; more;) {
         wire_auto Answer *page = jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
         if (!page)
@@ -171,16 +171,17 @@ bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor vi
     return true;
 }
 
-Answer *jobs_recipe(client *agent, const JobRef *job, GError **error)
+Answer *jobs_command_spec(client *agent, const JobRef *job, GError **error)
 {
-    Watch watch = WATCH__INIT;
-    watch.with_recipe = true;
+    WatchJob watch = WATCH_JOB__INIT;
+    watch.with_command_spec = true;
     return jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
 }
 
-bool jobs_order(client *agent, const JobRef *job, Action action, uint32_t *retried, GError **error)
+bool jobs_send_command(client *agent, const JobRef *job, Action action, uint32_t *retried,
+                       GError **error)
 {
-    Control control = CONTROL__INIT;
+    ControlJob control = CONTROL_JOB__INIT;
     control.job = job->job;
     control.action = action;
     for (bool more = true; more;) {
@@ -198,9 +199,9 @@ bool jobs_order(client *agent, const JobRef *job, Action action, uint32_t *retri
 
 bool jobs_cancel(client *agent, const JobRef *job, GError **error)
 {
-    if (!jobs_order(agent, job, ACTION__CANCEL, NULL, error))
+    if (!jobs_send_command(agent, job, ACTION__CANCEL, NULL, error))
         return false;
-    Watch watch = WATCH__INIT;
+    WatchJob watch = WATCH_JOB__INIT;
     watch.wait_ms = 3000;
     for (int round = 0;; round++) {
         wire_auto Answer *page = jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
@@ -225,14 +226,14 @@ bool jobs_pause(client *agent, const JobStatus *job, GError **error)
 {
     if (job_status_is_over(job))
         return fail_with(error, SHOAL_REFUSED, "job %s is over", job->ref->id);
-    return jobs_order(agent, job->ref, ACTION__PAUSE, NULL, error);
+    return jobs_send_command(agent, job->ref, ACTION__PAUSE, NULL, error);
 }
 
-GPtrArray *jobs_list_relied_on(client *agent, const Plan *plan, GError **error)
+GPtrArray *jobs_list_relied_on(client *agent, const JobSpec *spec, GError **error)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(wire_free);
-    for (size_t i = 0; i < plan->n_relies_on; i++) {
-        GPtrArray *listed = jobs_list(agent, plan->relies_on[i]->id, 1, error);
+    for (size_t i = 0; i < spec->n_relies_on; i++) {
+        GPtrArray *listed = jobs_list(agent, spec->relies_on[i]->id, 1, error);
         if (!listed)
             return NULL;
         g_ptr_array_extend_and_steal(jobs, listed);

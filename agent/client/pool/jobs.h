@@ -21,20 +21,21 @@ JobStatus *jobs_find_even_unknown(client *agent, const char *text, GError **erro
 JobStatus *jobs_find_task(client *agent, const char *text, uint32_t *task, GError **error);
 
 /* Asks for one page. */
-Answer *jobs_watch(client *agent, const JobRef *job, Watch *watch, int64_t patience_us,
+Answer *jobs_watch(client *agent, const JobRef *job, WatchJob *watch, int64_t patience_us,
                    GError **error);
 
 /* Calls `visit` for each result so far, with its row if the watch asks for rows. If the job's
  * state is unknown, it visits those that are at hand and then fails. */
 typedef void (*result_visitor)(void *data, const Result *result, ProtobufCBinaryData row);
-bool jobs_visit(client *agent, const JobRef *job, Watch watch, result_visitor visit, void *data,
+bool jobs_visit(client *agent, const JobRef *job, WatchJob watch, result_visitor visit, void *data,
                 GError **error);
 
 /* With no environment. Both are for wire_free of the answer. */
-Answer *jobs_recipe(client *agent, const JobRef *job, GError **error);
+Answer *jobs_command_spec(client *agent, const JobRef *job, GError **error);
 
 /* Returns once it is committed. Adds to *retried, which may be NULL. */
-bool jobs_order(client *agent, const JobRef *job, Action action, uint32_t *retried, GError **error);
+bool jobs_send_command(client *agent, const JobRef *job, Action action, uint32_t *retried,
+                       GError **error);
 
 /* And returns once no process of the job is left. */
 bool jobs_cancel(client *agent, const JobRef *job, GError **error);
@@ -45,7 +46,7 @@ bool jobs_pause(client *agent, const JobStatus *job, GError **error);
 
 /* Of JobStatus: the jobs that the plan relies on, less any that have been removed. NULL on error.
  */
-GPtrArray *jobs_list_relied_on(client *agent, const Plan *plan, GError **error);
+GPtrArray *jobs_list_relied_on(client *agent, const JobSpec *spec, GError **error);
 
 /* Fails unless the job has a task of that number. */
 bool job_status_check_task(const JobStatus *status, uint32_t task, GError **error);
@@ -62,7 +63,7 @@ bool job_status_check_known(const JobStatus *status, GError **error);
 /* Some of its files have been written out nowhere. */
 static inline bool job_status_awaits_delivery(const JobStatus *status)
 {
-    return status->filed > status->fetched;
+    return status->last_file_index > status->fetched;
 }
 
 const char *job_status_phase(const JobStatus *status);

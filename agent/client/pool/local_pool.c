@@ -1,11 +1,11 @@
 #include "client/pool/local_pool.h"
 
 #include "common/clock.h"
-#include "common/expand.h"
-#include "common/files/tmpfiles.h"
-#include "common/machine.h"
-#include "common/paths.h"
+#include "common/expand_placeholders.h"
+#include "common/files/tmpfiles_exemption.h"
+#include "common/machine_resources.h"
 #include "common/process_limits.h"
+#include "common/state_paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -171,16 +171,16 @@ static bool meet(const launch *self, uint32_t index, GPid pid, GError **error)
     g_autoptr(client) agent = await(self, index, pid, error);
     for (int64_t until_us = clock_now_us() + MEETING_US; agent;
          g_usleep((gulong)POLL_US * (1 + self->count / 4))) {
-        wire_auto Answer *roll = client_roll(agent, false, error);
+        wire_auto Answer *agent_list = client_list_agents(agent, false, error);
         uint32_t alive = 0;
-        for (size_t i = 0; roll && i < roll->n_agents; i++)
-            alive += roll->agents[i]->member->health == HEALTH__ALIVE;
-        if (!roll || alive >= self->count)
-            return roll;
-        if (roll->n_troubles || clock_now_us() >= until_us)
+        for (size_t i = 0; agent_list && i < agent_list->n_agents; i++)
+            alive += agent_list->agents[i]->member->health == HEALTH__ALIVE;
+        if (!agent_list || alive >= self->count)
+            return agent_list;
+        if (agent_list->n_troubles || clock_now_us() >= until_us)
             return fail(error, "a%u has found only %u of the %u agents%s%s", index, alive,
-                        self->count, roll->n_troubles ? ": " : "",
-                        roll->n_troubles ? roll->troubles[0] : "");
+                        self->count, agent_list->n_troubles ? ": " : "",
+                        agent_list->n_troubles ? agent_list->troubles[0] : "");
     }
     return false;
 }
@@ -188,13 +188,13 @@ static bool meet(const launch *self, uint32_t index, GPid pid, GError **error)
 static bool learn_seed(launch *self, GPid pid, GError **error)
 {
     g_autoptr(client) first = await(self, 0, pid, error);
-    wire_auto Answer *roll = first ? client_roll(first, false, error) : NULL;
-    if (roll && roll->agents[0]->member->leaving)
+    wire_auto Answer *agent_list = first ? client_list_agents(first, false, error) : NULL;
+    if (agent_list && agent_list->agents[0]->member->leaving)
         return fail(error,
                     "the agent in %s is going down; wait, or end that with: shoal down --now",
                     self->root);
-    self->seed = roll ? g_strdup(roll->agents[0]->member->address) : NULL;
-    return roll;
+    self->seed = agent_list ? g_strdup(agent_list->agents[0]->member->address) : NULL;
+    return agent_list;
 }
 
 /* Between equals signs, and with a key's path made absolute, as an agent saves it. For g_free. */

@@ -8,25 +8,25 @@
 #define GOSSIP_US SECOND
 #define POLL_US (50 * MS)
 
-static const char *find_unknown(const Answer *roll, const Plan *plan)
+static const char *find_unknown(const Answer *agent_list, const JobSpec *spec)
 {
-    for (size_t named = 0; named < plan->n_on; named++) {
+    for (size_t named = 0; named < spec->n_on; named++) {
         bool known = false;
-        for (size_t i = 0; i < roll->n_agents && !known; i++)
-            known = agent_is_called(roll->agents[i]->member, plan->on[named]);
+        for (size_t i = 0; i < agent_list->n_agents && !known; i++)
+            known = agent_is_called(agent_list->agents[i]->member, spec->on[named]);
         if (!known)
-            return plan->on[named];
+            return spec->on[named];
     }
     return NULL;
 }
 
-bool agent_names_check(client *agent, const Plan *plan, GError **error)
+bool agent_names_check(client *agent, const JobSpec *spec, GError **error)
 {
-    for (int64_t until_us = clock_now_us() + GOSSIP_US; plan->n_on; g_usleep(POLL_US)) {
-        wire_auto Answer *roll = client_roll(agent, false, error);
-        const char *unknown = roll ? find_unknown(roll, plan) : NULL;
+    for (int64_t until_us = clock_now_us() + GOSSIP_US; spec->n_on; g_usleep(POLL_US)) {
+        wire_auto Answer *agent_list = client_list_agents(agent, false, error);
+        const char *unknown = agent_list ? find_unknown(agent_list, spec) : NULL;
         if (!unknown)
-            return roll;
+            return agent_list;
         g_autofree char *shown = text_printable(unknown, strlen(unknown));
         if (clock_now_us() >= until_us)
             return fail_with(error, SHOAL_INVALID,

@@ -4,4 +4,4 @@
 #include "client/pool/client.h"
 
 /* Refuses one that no agent of the pool has, up or down. */
-bool agent_names_check(client *agent, const Plan *plan, GError **error);
+bool agent_names_check(client *agent, const JobSpec *spec, GError **error);

@@ -9,16 +9,16 @@
 /* Of bytes or microseconds: as much as a message can carry. */
 #define MAX_QUANTITY 1e18
 
-bool job_settings_apply_halt(const shoal_job *job, Plan *plan, GError **error)
+bool job_settings_apply_halt(const shoal_job *job, JobSpec *spec, GError **error)
 {
     const char *text = job->halt;
     if (!text || g_str_equal(text, "never") || g_str_equal(text, "0"))
         return true;
     /* 1 and 2 are GNU parallel's short forms. */
     text = g_str_equal(text, "1") ? "soon,fail=1" : g_str_equal(text, "2") ? "now,fail=1" : text;
-    plan->halt_now = g_str_has_prefix(text, "now,fail=");
+    spec->halt_now = g_str_has_prefix(text, "now,fail=");
     char *end = NULL;
-    double count = plan->halt_now || g_str_has_prefix(text, "soon,fail=")
+    double count = spec->halt_now || g_str_has_prefix(text, "soon,fail=")
                        ? g_ascii_strtod(strchr(text, '=') + 1, &end)
                        : 0;
     if (!(count > 0 && count <= MAX_TASKS) || (end[0] && !g_str_equal(end, "%")))
@@ -26,16 +26,16 @@ bool job_settings_apply_halt(const shoal_job *job, Plan *plan, GError **error)
             error,
             "--halt takes now,fail=N or soon,fail=N, where N may be a percentage, not \"%s\"",
             text);
-    plan->halt_failures =
-        (uint32_t)MIN(ceil(end[0] ? count * plan->total / 100 : count), MAX_TASKS);
+    spec->halt_failures =
+        (uint32_t)MIN(ceil(end[0] ? count * spec->total / 100 : count), MAX_TASKS);
     return true;
 }
 
-static bool apply_name(const char *name, Plan *plan, GError **error)
+static bool apply_name(const char *name, JobSpec *spec, GError **error)
 {
     if (!name)
         return true;
-    plan->name = (char *)name;
+    spec->name = (char *)name;
     return (g_regex_match_simple("^(?!last$)(?!.*\\.\\d+$)[^\\pC\\pZ]{1,64}\\z",
                                  g_utf8_validate(name, -1, NULL) ? name : "", 0, 0)) ||
            fail(error,
@@ -62,7 +62,8 @@ static bool check_ranges(const shoal_job *job, GError **error)
            check_range("timeout_us", (double)job->timeout_us, 0, MAX_QUANTITY, error);
 }
 
-bool job_settings_apply(const shoal_job *job, Plan *plan, Recipe *recipe, GError **error)
+bool job_settings_apply(const shoal_job *job, JobSpec *spec, CommandSpec *command_spec,
+                        GError **error)
 {
     if (job->directory && (job->inputs || job->outputs))
         return fail(
@@ -70,16 +71,16 @@ bool job_settings_apply(const shoal_job *job, Plan *plan, Recipe *recipe, GError
             "--wd cannot go with --in or --out, which give each task a directory of its own");
     if (!check_ranges(job, error))
         return false;
-    plan->once = job->once;
-    plan->priority = job->priority;
-    plan->per_agent = job->max_per_agent;
-    plan->max_running = job->max_running ? job->max_running : plan->max_running;
-    plan->attempts = job->attempts;
-    plan->needs->cpus = MAX(job->cpus, 1);
-    plan->needs->gpus = job->gpus;
-    plan->needs->mem_bytes = job->memory_bytes;
-    recipe->output_limit_bytes =
+    spec->once = job->once;
+    spec->priority = job->priority;
+    spec->per_agent = job->max_per_agent;
+    spec->max_running = job->max_running ? job->max_running : spec->max_running;
+    spec->attempts = job->attempts;
+    spec->needs->cpus = MAX(job->cpus, 1);
+    spec->needs->gpus = job->gpus;
+    spec->needs->mem_bytes = job->memory_bytes;
+    command_spec->output_limit_bytes =
         job->max_output_bytes ? job->max_output_bytes : DEFAULT_OUTPUT_LIMIT_BYTES;
-    recipe->timeout_us = job->timeout_us;
-    return job_settings_apply_halt(job, plan, error) && apply_name(job->name, plan, error);
+    command_spec->timeout_us = job->timeout_us;
+    return job_settings_apply_halt(job, spec, error) && apply_name(job->name, spec, error);
 }

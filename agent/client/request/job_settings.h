@@ -1,4 +1,5 @@
-/* Checks the name, needs and limits in a job's description, and puts them in its plan and recipe.
+/* Checks the name, needs and limits in a job's description, and puts them in its plan and command
+ * spec.
  */
 #pragma once
 
@@ -10,8 +11,9 @@
 #define MAX_ATTEMPTS 1000
 #define MAX_PRIORITY 1000000
 
-/* `plan` has its needs, and borrows from `job`. */
-bool job_settings_apply(const shoal_job *job, Plan *plan, Recipe *recipe, GError **error);
+/* `spec` has its needs, and borrows from `job`. */
+bool job_settings_apply(const shoal_job *job, JobSpec *spec, CommandSpec *command_spec,
+                        GError **error);
 
 /* The part of job_settings_apply that goes by the plan's total. */
-bool job_settings_apply_halt(const shoal_job *job, Plan *plan, GError **error);
+bool job_settings_apply_halt(const shoal_job *job, JobSpec *spec, GError **error);

@@ -1,8 +1,8 @@
 #include "client/request/request_rows.h"
 
 #include "client/files/input_version.h"
-#include "client/rows/csv.h"
-#include "client/template/template.h"
+#include "client/rows/csv_source.h"
+#include "client/template/command_template.h"
 
 static GStrv list_templates(const shoal_job *job)
 {

@@ -1,7 +1,7 @@
 /* Reads the sources of rows that a job's description names. */
 #pragma once
 
-#include "client/request/request.h"
+#include "client/request/job_request.h"
 
 /* Adds them to the request's rows. Sets *max_running if a source of ranges does. */
 bool request_read_rows(request *self, uint32_t *max_running, GError **error);

@@ -4,16 +4,16 @@
 #include "client/files/input_version.h"
 #include "client/pool/jobs.h"
 #include "client/request/skip_done_jobs.h"
-#include "common/expand.h"
-#include "common/files/digest.h"
-#include "common/files/version.h"
-#include "core/base/result.h"
+#include "common/expand_placeholders.h"
+#include "common/files/content_digest.h"
+#include "common/files/file_version.h"
+#include "core/base/task_result.h"
 
 #include <fcntl.h>
 
 typedef struct {
     const JobStatus *status;
-    const Recipe *recipe;
+    const CommandSpec *command_spec;
     uint64_t script_version; /* that its scripts have now; 0 if that cannot be seen from here */
     bool is_same_work;       /* as far as all its tasks go */
     bool is_used;
@@ -63,14 +63,14 @@ static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
 
 static bool read_job(comparison *self, const Answer *described, GError **error)
 {
-    earlier_job job = {.status = described->jobs[0], .recipe = described->recipe};
+    earlier_job job = {.status = described->jobs[0], .command_spec = described->command_spec};
     g_autoptr(GHashTable) cache = version_cache_new();
-    g_autofree char *path = wire_text(self->asked->recipe->directory);
+    g_autofree char *path = wire_text(self->asked->command_spec->directory);
     closed_auto int directory = open(path, O_PATH | O_CLOEXEC);
-    if (!job.recipe->ships && directory >= 0)
-        job.script_version = version_of_scripts(cache, job.recipe, directory);
+    if (!job.command_spec->ships && directory >= 0)
+        job.script_version = version_of_scripts(cache, job.command_spec, directory);
     g_array_append_val(self->jobs, job);
-    Watch watch = WATCH__INIT;
+    WatchJob watch = WATCH_JOB__INIT;
     watch.with_rows = watch.with_gaps = watch.brief = true;
     return jobs_visit(self->asked->agent, job.status->ref, watch, note_task, self, error);
 }
@@ -96,18 +96,18 @@ static bool are_older_than(const comparison *self, const GPtrArray *inputs, cons
 {
     g_autoptr(GPtrArray) changed = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < inputs->len; i++)
-        input_list_changes(inputs->pdata[i], job->status->plan->submitted_at_us,
+        input_list_changes(inputs->pdata[i], job->status->spec->submitted_at_us,
                            self->asked->ignored, self->inputs->state, changed);
     return !changed->len;
 }
 
 static bool is_same_work(const comparison *self, const earlier_job *job)
 {
-    if (!job->recipe->settings)
-        return job->recipe->ships == self->asked->recipe->ships &&
+    if (!job->command_spec->settings)
+        return job->command_spec->ships == self->asked->command_spec->ships &&
                are_older_than(self, self->shared, job);
-    return job->recipe->settings == self->asked->recipe->settings &&
-           have_version(self, self->shared, job->status->plan->input_version);
+    return job->command_spec->settings == self->asked->command_spec->settings &&
+           have_version(self, self->shared, job->status->spec->input_version);
 }
 
 /* An input that is gone was most likely deleted because its row is done. */
@@ -118,7 +118,7 @@ static bool has_same_inputs(comparison *self, const earlier_task *task, Protobuf
     const earlier_job *job = job_at(self, task->job);
     if (!own)
         return true;
-    if (task->is_pending || !job->recipe->settings)
+    if (task->is_pending || !job->command_spec->settings)
         return are_older_than(self, own, job);
     return examine(self, own, NULL) && have_version(self, own, task->input_version);
 }
@@ -171,7 +171,7 @@ static bool is_undone(void *data, ProtobufCBinaryData row)
 static bool rely_on(request *asked, const earlier_job *job, GError **error)
 {
     const char *id = job->status->ref->id;
-    if (job->status->mishap[0])
+    if (job->status->delivery_error[0])
         return fail(
             error,
             "--skip-done: job %s ran some of these rows, but a file of its was not "
@@ -212,7 +212,8 @@ bool skip_done(request *asked, uint64_t kind, GError **error)
     g_autoptr(GPtrArray) described = skip_done_find_jobs(asked, kind, error);
     if (!described || !described->len)
         return described;
-    g_autoptr(input_table) inputs = input_table_new(asked->recipe, client_directory(asked->agent));
+    g_autoptr(input_table) inputs =
+        input_table_new(asked->command_spec, client_directory(asked->agent));
     g_autoptr(GPtrArray) shared = input_table_list(inputs, (const char *[]){NULL}, 0, error);
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(earlier_job));
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(earlier_task));

@@ -25,7 +25,7 @@ static bool is_path(const char *cell)
     return strpbrk(cell, "./");
 }
 
-size_t csv_filled_width(const sheet_row *row)
+size_t csv_filled_width(const csv_row *row)
 {
     size_t width = row->count;
     while (width > 0 && !row->cells[width - 1][0])
@@ -33,7 +33,7 @@ size_t csv_filled_width(const sheet_row *row)
     return width;
 }
 
-bool csv_row_is_named(const sheet_row *row, const source_format *format)
+bool csv_row_is_named(const csv_row *row, const source_format *format)
 {
     columns named = {.width = (uint32_t)row->count, .names = row->cells};
     for (char **text = format->templates; *text; text++)
@@ -42,11 +42,11 @@ bool csv_row_is_named(const sheet_row *row, const source_format *format)
     return false;
 }
 
-static bool all_below(const sheet_row *row, size_t count, size_t column,
+static bool all_below(const csv_row *row, size_t count, size_t column,
                       bool (*matches)(const char *cell))
 {
     size_t matched = 0;
-    for (const sheet_row *below = row + 1; below <= row + count; below++) {
+    for (const csv_row *below = row + 1; below <= row + count; below++) {
         if (below->commented || column >= below->count || !below->cells[column][0])
             continue;
         if (!matches(below->cells[column]))
@@ -57,11 +57,11 @@ static bool all_below(const sheet_row *row, size_t count, size_t column,
 }
 
 /* Some row below has the same in that column, but for a number at the end: s1 and s2. */
-static bool recurs_below(const sheet_row *row, size_t count, size_t column)
+static bool recurs_below(const csv_row *row, size_t count, size_t column)
 {
     const char *cell = row->cells[column];
     size_t stem = strcspn(cell, G_CSET_DIGITS);
-    for (const sheet_row *below = row + 1; cell[0] && below <= row + count; below++) {
+    for (const csv_row *below = row + 1; cell[0] && below <= row + count; below++) {
         const char *other = column < below->count ? below->cells[column] : "";
         if (!below->commented && strncmp(cell, other, stem) == 0 &&
             (cell[stem] ? g_ascii_isdigit(other[stem]) : !other[stem]))
@@ -71,7 +71,7 @@ static bool recurs_below(const sheet_row *row, size_t count, size_t column)
 }
 
 /* A header has a word above some column of numbers or of paths, and nothing like a value. */
-bool csv_row_is_header(const sheet_row *row, size_t count)
+bool csv_row_is_header(const csv_row *row, size_t count)
 {
     bool stands_out = false;
     for (size_t i = 0; i < row->count; i++) {
@@ -87,7 +87,7 @@ bool csv_row_is_header(const sheet_row *row, size_t count)
 }
 
 /* A spreadsheet pads a comment with empty cells, and quotes one that holds the separator. */
-bool csv_row_is_comment(const sheet_row *row, size_t width)
+bool csv_row_is_comment(const csv_row *row, size_t width)
 {
     const char *first = row->cells[0];
     size_t filled = csv_filled_width(row);
@@ -99,7 +99,7 @@ bool csv_row_is_comment(const sheet_row *row, size_t width)
     return is_prose || row->count < width || filled > width;
 }
 
-const char *csv_doubt_first_row(const sheet_row *first, const sheet_row *later)
+const char *csv_doubt_first_row(const csv_row *first, const csv_row *later)
 {
     bool above_numbers = false;
     for (size_t i = 0; i < MIN(first->count, later->count); i++) {
@@ -115,7 +115,7 @@ const char *csv_doubt_first_row(const sheet_row *first, const sheet_row *later)
 }
 
 /* A word such as "sum" may also be the value of an option, unless its column holds numbers. */
-static bool is_summary(const sheet_row *row, const sheet_row *first)
+static bool is_summary(const csv_row *row, const csv_row *first)
 {
     static const char *const totals[] = {
         "total", "totals", "total:", "subtotal", "grand total", NULL};
@@ -125,7 +125,7 @@ static bool is_summary(const sheet_row *row, const sheet_row *first)
            (is_one_of(label, statistics) && is_number(first->cells[0]));
 }
 
-const char *csv_doubt_row(const sheet_row *row, const sheet_row *first, const sheet_row *header)
+const char *csv_doubt_row(const csv_row *row, const csv_row *first, const csv_row *header)
 {
     if (header && g_strv_equal((const char *const *)row->cells, (const char *const *)header->cells))
         return "repeats the header";

@@ -2,24 +2,24 @@
  * tell from a task. */
 #pragma once
 
-#include "client/rows/source.h"
-#include "common/sheet.h"
+#include "client/rows/row_source.h"
+#include "common/csv_reader.h"
 
 /* Without the empty cells at its end, which spreadsheets add. */
-size_t csv_filled_width(const sheet_row *row);
+size_t csv_filled_width(const csv_row *row);
 
 /* Some placeholder uses one of the row's cells as a name. */
-bool csv_row_is_named(const sheet_row *row, const source_format *format);
+bool csv_row_is_named(const csv_row *row, const source_format *format);
 
 /* The row cannot be of one kind with the `count` rows that follow it. */
-bool csv_row_is_header(const sheet_row *row, size_t count);
+bool csv_row_is_header(const csv_row *row, size_t count);
 
 /* It starts with #, and could not be a row of a sheet of that width. */
-bool csv_row_is_comment(const sheet_row *row, size_t width);
+bool csv_row_is_comment(const csv_row *row, size_t width);
 
 /* These two return why the row may be no task, or NULL. `header` may be NULL. */
-const char *csv_doubt_first_row(const sheet_row *first, const sheet_row *later);
-const char *csv_doubt_row(const sheet_row *row, const sheet_row *first, const sheet_row *header);
+const char *csv_doubt_first_row(const csv_row *first, const csv_row *later);
+const char *csv_doubt_row(const csv_row *row, const csv_row *first, const csv_row *header);
 
 /* It is a number with a decimal comma or with thousands set apart, which most programs would read
  * only up to the comma. */

@@ -7,23 +7,25 @@ typedef enum {
     PLAIN_TEXT,
     REAL,
     MISTAKEN
-} reading;
+} placeholder_parse;
 
 /* Cuts the form's marks off the end. */
-static Form take_form(char *inner)
+static PieceKind take_form(char *inner)
 {
     static const struct {
         const char *marks;
-        Form form;
-    } forms[] = {
-        {"/.", FORM__BASE_STEM}, {"//", FORM__DIRECTORY}, {"/", FORM__BASE}, {".", FORM__STEM}};
+        PieceKind form;
+    } forms[] = {{"/.", PIECE_KIND__BASE_STEM},
+                 {"//", PIECE_KIND__DIRECTORY},
+                 {"/", PIECE_KIND__BASE},
+                 {".", PIECE_KIND__STEM}};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         if (g_str_has_suffix(inner, forms[i].marks)) {
             inner[strlen(inner) - strlen(forms[i].marks)] = '\0';
             return forms[i].form;
         }
     }
-    return FORM__VALUE;
+    return PIECE_KIND__VALUE;
 }
 
 /* Without regard to case, to how its words are joined, or to the # that starts some headers. */
@@ -51,7 +53,8 @@ static uint32_t find_column(const columns *known, const char *name, uint32_t *co
     return count;
 }
 
-static reading refuse_name(const columns *known, const char *name, uint32_t count, GError **error)
+static placeholder_parse refuse_name(const columns *known, const char *name, uint32_t count,
+                                     GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (uint32_t i = 0; i < known->width; i++)
@@ -110,8 +113,8 @@ static bool is_meant_as_name(const char *text, const columns *known)
 
 /* GNU parallel counts negative numbers from the end. One that is out of range is text, as in the
  * pattern a{2}, unless it stands alone. */
-static reading read_number(gint64 number, bool alone, const columns *known, placeholder *found,
-                           GError **error)
+static placeholder_parse read_number(gint64 number, bool alone, const columns *known,
+                                     placeholder *found, GError **error)
 {
     found->column = (uint32_t)(number < 0 ? known->width + number : number - 1);
     if (number && ABS(number) <= known->width)
@@ -123,8 +126,8 @@ static reading read_number(gint64 number, bool alone, const columns *known, plac
     return MISTAKEN;
 }
 
-static reading interpret(const char *text, size_t length, bool alone, const columns *known,
-                         placeholder *found, GError **error)
+static placeholder_parse interpret(const char *text, size_t length, bool alone,
+                                   const columns *known, placeholder *found, GError **error)
 {
     g_autofree char *inner = g_strndup(text, length);
     if (g_str_equal(inner, "%") || g_regex_match_simple("^-?\\d*=.*=$", inner, G_REGEX_RAW, 0)) {
@@ -135,8 +138,9 @@ static reading interpret(const char *text, size_t length, bool alone, const colu
                       : "{= =} runs Perl in GNU parallel; here, change the value in the script");
         return MISTAKEN;
     }
-    *found = (placeholder){.form = g_str_equal(inner, "#") ? FORM__NUMBER : FORM__VALUE};
-    if (found->form == FORM__NUMBER ||
+    *found =
+        (placeholder){.form = g_str_equal(inner, "#") ? PIECE_KIND__NUMBER : PIECE_KIND__VALUE};
+    if (found->form == PIECE_KIND__NUMBER ||
         (!g_ascii_isdigit(inner[0]) && find_column(known, inner, &found->column) == 1))
         return REAL;
     found->form = take_form(inner);
@@ -178,14 +182,14 @@ bool placeholder_read(const char *text, size_t at, const columns *known, placeho
     size_t length = inner_length(text + at + 1);
     if (length != SIZE_MAX && text[at + length + 3] == '}' &&
         interpret(text + at + 2, length, true, known, &meant, NULL) != PLAIN_TEXT) {
-        *found = (placeholder){length + 4, FORM__TEXT, 0};
+        *found = (placeholder){length + 4, PIECE_KIND__TEXT, 0};
         return true;
     }
     length = inner_length(text + at);
     if (length == SIZE_MAX)
         return true;
     bool alone = (at == 0 || is_boundary(text[at - 1])) && is_boundary(text[at + length + 2]);
-    reading how = interpret(text + at + 1, length, alone, known, &meant, error);
+    placeholder_parse how = interpret(text + at + 1, length, alone, known, &meant, error);
     if (how == REAL)
         *found = (placeholder){length + 2, meant.form, meant.column};
     return how != MISTAKEN;

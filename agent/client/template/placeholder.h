@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     size_t length; /* of the text that it takes up; 0 if there is none here */
-    Form form;     /* FORM__TEXT for an escape such as {{1}}, which stands for its inner text */
+    PieceKind
+        form; /* PIECE_KIND__TEXT for an escape such as {{1}}, which stands for its inner text */
     uint32_t column;
 } placeholder;
 

@@ -1,6 +1,6 @@
 #include "common/files/checksum.h"
 
-#include "common/files/digest.h"
+#include "common/files/content_digest.h"
 #include "core/base/rng.h"
 
 #include <glib.h>

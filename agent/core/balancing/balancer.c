@@ -10,22 +10,22 @@ struct balancer {
     context *context;
     policy policy;
     runner *runner;
-    stock stock;
+    backlog backlog;
     taker *taker;
     giver *giver;
-    gauge gauge;
-    gauge decided;
+    load_reading load_reading;
+    load_reading decided;
 };
 
-balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
-                       runner *runner)
+balancer *balancer_new(context *context, const policy *policy, const runtime_model *runtime_model,
+                       const logs *logs, runner *runner)
 {
     balancer *self = g_new(balancer, 1);
     *self = (balancer){context, *policy, runner,
-                       .stock = {context, logs, runner, pace, policy->blind,
-                                 .lots = g_array_new(FALSE, FALSE, sizeof(lot))},
+                       .backlog = {context, logs, runner, runtime_model, policy->blind,
+                                   .job_backlogs = g_array_new(FALSE, FALSE, sizeof(job_backlog))},
                        .taker = taker_new(context, runner)};
-    self->giver = giver_new(context, &self->policy, &self->stock, self->taker);
+    self->giver = giver_new(context, &self->policy, &self->backlog, self->taker);
     return self;
 }
 
@@ -35,7 +35,7 @@ void balancer_destroy(balancer *self)
         return;
     giver_destroy(self->giver);
     taker_destroy(self->taker);
-    g_array_unref(self->stock.lots);
+    g_array_unref(self->backlog.job_backlogs);
     g_free(self);
 }
 
@@ -43,11 +43,11 @@ static void on_transfer(balancer *self, const member *from, const Transfer *tran
 {
     Busy busy = BUSY__INIT;
     busy.returns_push = true;
-    if (transfer->ticket->pushed &&
+    if (transfer->token->pushed &&
         runner_return_pushed(self->runner, from, transfer,
-                             taker_owes_room(self->taker, from, transfer->plan->priority)))
+                             taker_owes_room(self->taker, from, transfer->spec->priority)))
         context_send(self->context, from, &busy);
-    taker_on_answer(self->taker, transfer->ticket);
+    taker_on_answer(self->taker, transfer->token);
 }
 
 void balancer_receive(balancer *self, const member *from, const Message *message)
@@ -57,7 +57,7 @@ void balancer_receive(balancer *self, const member *from, const Message *message
     else if (message->body_case == MESSAGE__BODY_WITHDRAW)
         taker_on_withdraw(self->taker, from);
     else if (message->body_case == MESSAGE__BODY_DECLINE)
-        taker_on_answer(self->taker, message->decline->ticket);
+        taker_on_answer(self->taker, message->decline->token);
     else if (message->body_case == MESSAGE__BODY_TRANSFER)
         on_transfer(self, from, message->transfer);
     else if (message->body_case == MESSAGE__BODY_BUSY)
@@ -68,7 +68,8 @@ void balancer_receive(balancer *self, const member *from, const Message *message
 
 /* Under `adaptive` an agent is light while it has a slot to spare, and heavy once a task waits that
  * it is not about to start. `settled` counts its other tasks. */
-static void set_thresholds(const policy *policy, gauge *now, uint32_t slots, uint32_t settled)
+static void set_thresholds(const policy *policy, load_reading *now, uint32_t slots,
+                           uint32_t settled)
 {
     now->t_low_s = (slots - 1) * now->ptu_s;
     now->t_up_s = (settled + 1) * now->ptu_s;
@@ -84,14 +85,14 @@ static void measure(balancer *self, const runner_state *state)
 {
     Load *load = &self->context->load;
     uint32_t slots = member_offered(members_self(self->context->members));
-    load->tno = (uint32_t)MIN(state->running + state->held + self->stock.at_home, UINT32_MAX);
+    load->tno = (uint32_t)MIN(state->running + state->held + self->backlog.at_home, UINT32_MAX);
     load->running = state->running;
     load->free = state->room.cpus - MIN(state->room.cpus, taker_offered_slots(self->taker));
     load->wanted = taker_standing(self->taker);
     load->contention = (float)taker_contention(self->taker);
 
-    gauge *now = &self->gauge;
-    uint32_t settled = load->tno - (uint32_t)MIN(self->stock.waiting, load->tno);
+    load_reading *now = &self->load_reading;
+    uint32_t settled = load->tno - (uint32_t)MIN(self->backlog.waiting, load->tno);
     now->at_us = self->context->now_us;
     now->tno = load->tno;
     now->ptu_s = (double)load->slowness / slots;
@@ -105,7 +106,7 @@ static bool accept_one(balancer *self, const runner_state *state)
     context *core = self->context;
     /* An idle agent always is: else two that held only each other's tasks would wait for ever. */
     bool needs_only_room = self->policy.kind == POLICY_ADAPTIVE && self->policy.t_low_s < 0;
-    bool light = needs_only_room || self->gauge.level == LIGHT || !state->running;
+    bool light = needs_only_room || self->load_reading.level == LIGHT || !state->running;
     Accept accept = ACCEPT__INIT;
     const member *asker = taker_choose(self->taker, *state, light, &accept);
     if (asker && asker->id == core->id)
@@ -126,20 +127,20 @@ void balancer_tick(balancer *self)
     runner_state state = runner_survey(self->runner);
     giver_review(self->giver);
     measure(self, &state);
-    giver_ask_self(self->giver, self->gauge.level == HEAVY);
+    giver_ask_self(self->giver, self->load_reading.level == HEAVY);
     while (accept_one(self, &state))
         measure(self, &state);
     taker_tick(self->taker);
     if (giver_ask_peers(self->giver))
-        self->decided = self->gauge;
+        self->decided = self->load_reading;
 }
 
-gauge balancer_gauge(const balancer *self)
+load_reading balancer_load_reading(const balancer *self)
 {
-    return self->gauge;
+    return self->load_reading;
 }
 
-gauge balancer_gauge_at_decision(const balancer *self)
+load_reading balancer_load_reading_at_decision(const balancer *self)
 {
     return self->decided;
 }

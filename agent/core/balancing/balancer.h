@@ -1,7 +1,7 @@
 /* Measures this agent's load, and moves tasks to or from it by Lee's exchange. */
 #pragma once
 
-#include "core/balancing/giver.h"
+#include "core/balancing/task_giver.h"
 
 typedef struct balancer balancer;
 
@@ -17,13 +17,13 @@ typedef struct {
         HEAVY
     } level;
     int64_t at_us; /* when it was read; 0 before the first tick */
-} gauge;
+} load_reading;
 
-balancer *balancer_new(context *context, const policy *policy, const pace *pace, const logs *logs,
-                       runner *runner);
+balancer *balancer_new(context *context, const policy *policy, const runtime_model *runtime_model,
+                       const logs *logs, runner *runner);
 void balancer_destroy(balancer *self);
 
-/* Takes the arms of Message that belong to the exchange, and the ticket of a transfer. */
+/* Takes the arms of Message that belong to the exchange, and the accept token of a transfer. */
 void balancer_receive(balancer *self, const member *from, const Message *message);
 
 /* Brings the load that goes with every message up to date. */
@@ -32,10 +32,10 @@ void balancer_measure(balancer *self);
 void balancer_tick(balancer *self);
 
 /* As of the last tick. */
-gauge balancer_gauge(const balancer *self);
+load_reading balancer_load_reading(const balancer *self);
 const giver *balancer_giver(const balancer *self);
 
 /* As of the giver's latest decision. */
-gauge balancer_gauge_at_decision(const balancer *self);
+load_reading balancer_load_reading_at_decision(const balancer *self);
 
 const policy *balancer_policy(const balancer *self);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct outlook outlook;
+typedef struct fitness_input fitness_input;
 typedef struct population population;
 
 typedef enum {
@@ -14,7 +14,7 @@ typedef enum {
 
 /* Stands in for population_evolve, so that the simulator can audit it or try something else. */
 typedef struct {
-    uint64_t (*choose)(void *owner, population *own, const outlook *outlook);
+    uint64_t (*choose)(void *owner, population *own, const fitness_input *fitness_input);
     void *owner;
 } chooser;
 

@@ -21,11 +21,11 @@ static void effect_clear(effect *self)
     if (self->kind == EFFECT_SEND) {
         g_free((char *)self->send.address);
         g_bytes_unref(self->send.bytes);
-        spans_clear(&self->send.cargo.tasks);
+        spans_clear(&self->send.payload.tasks);
     } else if (self->kind == EFFECT_STORE) {
         g_bytes_unref(self->store.body);
     } else if (self->kind == EFFECT_START) {
-        g_bytes_unref(self->attempt.recipe);
+        g_bytes_unref(self->attempt.command_spec);
         g_bytes_unref(self->attempt.row);
     }
 }

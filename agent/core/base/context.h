@@ -1,4 +1,4 @@
-/* What every part of the core has to hand: the time, chance, the members, the parcels,
+/* What every part of the core has to hand: the time, chance, the members, the stored inputs,
  * and a way to act. */
 #pragma once
 
@@ -6,11 +6,11 @@
 #include "core/base/limits.h"
 #include "core/base/members.h"
 #include "core/base/rng.h"
-#include "core/base/wire.h"
+#include "core/base/wire_format.h"
 
-typedef struct depot depot;
-typedef struct supply supply;
-typedef struct atlas atlas;
+typedef struct input_cache input_cache;
+typedef struct input_fetcher input_fetcher;
+typedef struct input_locations input_locations;
 typedef struct costs costs;
 
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
     int64_t now_us;
     rng random;
     members *members;
-    depot *depot; /* these four are in core/data */
-    supply *supply;
-    atlas *atlas;
+    input_cache *input_cache; /* these four are in core/data */
+    input_fetcher *input_fetcher;
+    input_locations *input_locations;
     costs *costs;
     Load load;           /* goes with every message */
     double round_trip_s; /* over all peers; 0 until measured */

@@ -1,28 +1,28 @@
 /* What the core asks its host to do. The host is the daemon, or the simulator. */
 #pragma once
 
+#include "core/base/content_id.h"
 #include "core/base/ids.h"
-#include "core/base/parcel.h"
-#include "core/base/spans.h"
+#include "core/base/task_spans.h"
 
 #include <mesh.pb-c.h>
 
 /* What the host adds to a message from its store, by appending a packed Message with only its
- * cargo set. If the store cannot supply it, the host drops the message. */
+ * payload set. If the store cannot supply it, the host drops the message. */
 typedef struct {
     enum {
-        CARGO_NONE,
-        CARGO_TASKS, /* the rows of `tasks`, and the job's recipe if asked */
-        CARGO_ITEMS, /* a batch of a snapshot's items, with versions in (after, through] */
+        PAYLOAD_NONE,
+        PAYLOAD_TASKS, /* the rows of `tasks`, and the job's command spec if asked */
+        PAYLOAD_ITEMS, /* a batch of a snapshot's items, with versions in (after, through] */
     } kind;
     log_id log;
     job_key job;
     spans tasks;
     uint32_t width;
-    bool recipe;
+    bool command_spec;
     uint64_t after;
     uint64_t through;
-} cargo_order;
+} payload_request;
 
 typedef struct {
     agent_id to; /* may be this agent; 0 for a seed */
@@ -31,7 +31,7 @@ typedef struct {
     Message__BodyCase body;
     bool after_sync; /* hold it until every earlier change to the store, lazy ones aside, is durable
                       */
-    cargo_order cargo;
+    payload_request payload;
 } send_effect;
 
 /* Changes reach the disk in order, and those of one step together. */
@@ -40,10 +40,11 @@ typedef struct {
         STORE_PUT,
         STORE_ERASE,             /* the keys from `key` to `last_key` */
         STORE_ERASE_JOB,         /* all of its items, and its blobs */
-        STORE_ERASE_ENVIRONMENT, /* from the job's recipe, soon; the core repeats it at a restart */
+        STORE_ERASE_ENVIRONMENT, /* from the job's command spec, soon; the core repeats it at a
+                                    restart */
         STORE_ERASE_LOG,         /* likewise, but the blobs only once the rest is durable */
     } kind;
-    Shelf shelf;
+    ItemKind item_kind;
     log_id log;
     job_key job;
     uint64_t key;
@@ -65,21 +66,21 @@ typedef struct {
     uint32_t attempt;
     uint32_t cpus;
     uint64_t gpus; /* a bit for each */
-    GBytes *recipe;
+    GBytes *command_spec;
     GBytes *row;
     const Inputs *shared; /* these two may be NULL; the host has all that they name */
     const Inputs *own;
 } attempt_effect;
 
 typedef struct {
-    Blob blob;
+    OutputBlob blob;
     agent_id from;
 } blob_effect;
 
 typedef struct {
-    parcel name;
+    content_id name;
     agent_id from; /* for EFFECT_PULL */
-} parcel_effect;
+} content_effect;
 
 typedef enum {
     PULL_DONE,    /* the copy is verified and durable */
@@ -87,7 +88,7 @@ typedef enum {
     PULL_FAILED,  /* the source lacks it, or fell silent */
     PULL_NO_ROOM, /* here */
     PULL_LOST,    /* the source of a blob says that it has no sound copy */
-} pull_verdict;
+} pull_status;
 
 typedef struct {
     uint64_t call;
@@ -104,8 +105,8 @@ typedef struct {
         EFFECT_STOP,
         EFFECT_FETCH,   /* get a durable copy of a blob, and report with EVENT_FETCHED */
         EFFECT_DISCARD, /* a blob that an attempt here wrote is no longer needed */
-        EFFECT_PULL,    /* get a parcel, and report with EVENT_PULLED */
-        EFFECT_EVICT,   /* delete a parcel */
+        EFFECT_PULL,    /* get a stored input, and report with EVENT_PULLED */
+        EFFECT_EVICT,   /* delete a stored input */
         EFFECT_DELIVER, /* a job that was submitted here has files to bring back */
         EFFECT_REPLY,   /* to an EVENT_OPEN or an EVENT_RECORD */
     } kind;
@@ -114,8 +115,8 @@ typedef struct {
         store_effect store;
         attempt_effect attempt;
         blob_effect copy;
-        parcel_effect haul;
-        job_id errand;
+        content_effect input_transfer;
+        job_id job_to_deliver;
         reply_effect reply;
     };
 } effect;

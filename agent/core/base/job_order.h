@@ -21,7 +21,7 @@ static inline int job_rank_compare(job_rank first, job_rank second)
 }
 
 /* Negative if `first` was submitted later than `second`. */
-static inline int job_compare_newest_first(const Plan *first, const Plan *second)
+static inline int job_compare_newest_first(const JobSpec *first, const JobSpec *second)
 {
     return (first->submitted_at_us < second->submitted_at_us) -
            (first->submitted_at_us > second->submitted_at_us);

@@ -17,7 +17,7 @@
 #define MAX_VALUE_BYTES \
     131000 /* Linux passes 131,071 bytes an argument, or a variable with its name */
 #define MAX_ROW_BYTES (512 * KIB)
-#define MAX_RECIPE_BYTES MIB
+#define MAX_COMMAND_SPEC_BYTES MIB
 
 /* A batch of rows, results, entries or items is closed once it has this much. */
 #define BATCH_BYTES (256 * KIB)
@@ -31,7 +31,7 @@
 /* Of a job whose tasks have inputs of their own. Its keepers hold each one's name in memory. */
 #define MAX_INPUTS 1000000
 
-/* A smaller parcel comes within a round trip or two, so no one cares who holds it. */
+/* A smaller stored input comes within a round trip or two, so no one cares who holds it. */
 #define NOTABLE_BYTES (256 * KIB)
 
 /* A larger one is sent to this many agents at once. The rest look elsewhere, so it fans out. */

@@ -2,7 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/rng.h"
-#include "core/base/wire.h"
+#include "core/base/wire_format.h"
 
 struct members {
     GPtrArray *list;

@@ -1,6 +1,6 @@
 #include "core/decisions/admission.h"
 
-#include "core/keeping/ledger/suitability.h"
+#include "core/keeping/job_table/agent_eligibility.h"
 
 static admission_decision admit_to_disk(disk_space disk)
 {
@@ -9,10 +9,10 @@ static admission_decision admit_to_disk(disk_space disk)
     return disk.used_bytes < disk.limit_bytes ? ADMITTED : REFUSED_DISK_LIMIT;
 }
 
-admission_decision admit_job(const Plan *plan, const members *all, disk_space disk)
+admission_decision admit_job(const JobSpec *spec, const members *all, disk_space disk)
 {
     for (uint32_t i = 0; i < members_count(all); i++)
-        if (!plan_refusal(plan, members_at(all, i)))
+        if (!job_spec_refusal(spec, members_at(all, i)))
             return admit_to_disk(disk);
     return REFUSED_NO_SUITABLE_AGENT;
 }
@@ -24,7 +24,7 @@ admission_decision admit_part(const job *known, const Submit *part, disk_space d
     return adds_nothing ? ADMITTED : admit_to_disk(disk);
 }
 
-admission_decision admit_order(const job *known, Action action)
+admission_decision admit_job_command(const job *known, Action action)
 {
     bool live = known && job_exists(known) && !job_is_over(known);
     if (action == ACTION__REMOVE && !known)
@@ -45,7 +45,7 @@ const member *admission_largest_agent(const members *all)
     return largest;
 }
 
-const member *admission_deputy(const members *all)
+const member *admission_delegate(const members *all)
 {
     agent_id own = members_self(all)->id;
     const member *best = NULL;

@@ -1,7 +1,7 @@
 /* Whether an agent takes a user's new job, a further part of one, or an order. */
 #pragma once
 
-#include "core/keeping/ledger/job.h"
+#include "core/keeping/job_table/job.h"
 
 typedef enum {
     ADMITTED,
@@ -22,15 +22,15 @@ typedef struct {
 } disk_space;
 
 /* Some agent, up or not, must be able to run the plan's tasks, and the disk must have room. */
-admission_decision admit_job(const Plan *plan, const members *all, disk_space disk);
+admission_decision admit_job(const JobSpec *spec, const members *all, disk_space disk);
 
-/* For these two, `known` is NULL if the ledger has no such job. */
+/* For these two, `known` is NULL if the job table has no such job. */
 admission_decision admit_part(const job *known, const Submit *part, disk_space disk);
-admission_decision admit_order(const job *known, Action action);
+admission_decision admit_job_command(const job *known, Action action);
 
 /* The agent with the most slots, whose refusal of a plan best shows why no agent can run it. */
 const member *admission_largest_agent(const members *all);
 
 /* The working agent to which this agent passes new jobs while it cannot be a home, or NULL. It is
  * the same one each time, so that a guest's jobs share a log. */
-const member *admission_deputy(const members *all);
+const member *admission_delegate(const members *all);

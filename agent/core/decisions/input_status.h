@@ -1,12 +1,12 @@
 /* What a keeper tells a submitter about the inputs of a job that is still to be sealed. */
 #pragma once
 
-#include "core/keeping/logs.h"
+#include "core/keeping/kept_logs.h"
 
 #include <control.pb-c.h>
 
 /* For wire_free; NULL if this agent has not heard of the job's inputs. `tasks` is how many tasks
  * should have inputs of their own. An answer that is `complete` holds only once the store has been
  * synced, since the list that pins the inputs must be durable too. */
-Custody *input_status(const logs *kept, const members *all, log_id log, job_key job,
-                      uint32_t tasks);
+InputStatus *input_status_of(const logs *kept, const members *all, log_id log, job_key job,
+                             uint32_t tasks);

@@ -1,6 +1,6 @@
 #include "core/decisions/retry.h"
 
-#include "core/base/result.h"
+#include "core/base/task_result.h"
 
 #define BATCH_RESULTS 10000
 
@@ -23,7 +23,7 @@ static void add_tasks_without_results(retry_batch *self, uint32_t last)
 /* The task gets all its attempts anew, and their numbers count on from where they stood. */
 void retry_add_result(retry_batch *self, uint32_t task, const Result *result)
 {
-    uint32_t attempts = MAX(self->job->state.plan->attempts, 1);
+    uint32_t attempts = MAX(self->job->state.spec->attempts, 1);
     add_tasks_without_results(self, task - 1);
     if (result && !result_is_success(result))
         spans_add(&self->tasks,
@@ -41,12 +41,12 @@ void retry_finish(retry_batch *self)
     job_drop_owed(self->job, &self->tasks);
 }
 
-Order order_for_job(const job *job, Action action, const spans *tasks)
+JobCommand job_command_for(const job *job, Action action, const spans *tasks)
 {
-    Order order = ORDER__INIT;
-    order.job = job->key;
-    order.action = action;
-    order.as_of = job->state.changed;
-    SPANS_LEND(order, tasks, *tasks);
-    return order;
+    JobCommand command = JOB_COMMAND__INIT;
+    command.job = job->key;
+    command.action = action;
+    command.as_of = job->state.changed;
+    SPANS_LEND(command, tasks, *tasks);
+    return command;
 }

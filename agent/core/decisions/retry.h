@@ -4,7 +4,7 @@
  * them in the order of their tasks, and a large job takes several batches. */
 #pragma once
 
-#include "core/keeping/ledger/job.h"
+#include "core/keeping/job_table/job.h"
 
 typedef struct {
     const job *job;
@@ -26,4 +26,4 @@ void retry_finish(retry_batch *self);
 
 /* An order for the job as it stands, which a later retry makes void. It borrows `tasks`, which is
  * empty for any action but a retry. */
-Order order_for_job(const job *job, Action action, const spans *tasks);
+JobCommand job_command_for(const job *job, Action action, const spans *tasks);

@@ -1,7 +1,7 @@
 #include "core/membership/gossip.h"
 
 #include "core/base/smoothing.h"
-#include "core/membership/neighbours.h"
+#include "core/membership/gossip_neighbours.h"
 
 #define BEAT_US (500 * MS)
 #define PROBE_AFTER_US (1500 * MS)
@@ -23,7 +23,7 @@ struct gossip {
     context *context;
     GStrv seeds;
     neighbours watched;
-    GPtrArray *news; /* members whose change is still to be passed on */
+    GPtrArray *updates; /* members whose change is still to be passed on */
     GPtrArray *suspects;
     int64_t flood_us;
     int64_t changed_us;
@@ -41,7 +41,7 @@ gossip *gossip_new(context *context, const char *const *seeds)
     gossip *self = g_new0(gossip, 1);
     self->context = context;
     self->seeds = seeds ? g_strdupv((char **)seeds) : g_new0(char *, 1);
-    self->news = g_ptr_array_new();
+    self->updates = g_ptr_array_new();
     self->suspects = g_ptr_array_new();
     self->redial_gap_us = FIRST_REDIAL_US;
     return self;
@@ -52,7 +52,7 @@ void gossip_destroy(gossip *self)
     if (!self)
         return;
     g_strfreev(self->seeds);
-    g_ptr_array_unref(self->news);
+    g_ptr_array_unref(self->updates);
     g_ptr_array_unref(self->suspects);
     g_free(self);
 }
@@ -69,10 +69,11 @@ static void tell(gossip *self, const member *to, const char *address, Gossip mes
 /* Asks a member that we doubt, or a seed, for all that it knows. It learns of the doubt too. */
 static void greet(gossip *self, const member *doubted, const char *address)
 {
-    Member *news[] = {members_self(self->context->members)->info, doubted ? doubted->info : NULL};
+    Member *updates[] = {members_self(self->context->members)->info,
+                         doubted ? doubted->info : NULL};
     Gossip message = GOSSIP__INIT;
-    message.news = news;
-    message.n_news = doubted ? 2 : 1;
+    message.updates = updates;
+    message.n_updates = doubted ? 2 : 1;
     message.wants_answer = message.wants_all = true;
     /* Addressed to no one: whoever now has the address is as good a way into the pool. */
     tell(self, NULL, address, message);
@@ -98,13 +99,14 @@ static void adopt(gossip *self, const Member *info)
     if (!changed)
         return;
     self->changed_us = core->now_us;
-    g_ptr_array_add(self->news, changed);
+    g_ptr_array_add(self->updates, changed);
     if (info->health == HEALTH__SUSPECT && !g_ptr_array_find(self->suspects, changed, NULL))
         g_ptr_array_add(self->suspects, changed);
     if ((moved || keeps_other) && info->id != core->id)
-        context_put(core,
-                    (store_effect){.shelf = SHELF__MEMBER, .key = info->id, .lazy = !keeps_other},
-                    changed->info);
+        context_put(
+            core,
+            (store_effect){.item_kind = ITEM_KIND__MEMBER, .key = info->id, .lazy = !keeps_other},
+            changed->info);
 }
 
 static void declare(gossip *self, const member *subject, Health health)
@@ -211,8 +213,8 @@ static void answer(gossip *self, const member *to, bool with_all, bool wants_all
         if (members_at(table, i)->info->version)
             g_ptr_array_add(all, members_at(table, i)->info);
     Gossip message = GOSSIP__INIT;
-    message.news = (Member **)all->pdata;
-    message.n_news = all->len;
+    message.updates = (Member **)all->pdata;
+    message.n_updates = all->len;
     message.wants_all = wants_all;
     tell(self, to, NULL, message);
 }
@@ -220,11 +222,11 @@ static void answer(gossip *self, const member *to, bool with_all, bool wants_all
 void gossip_receive(gossip *self, member *from, const Gossip *message)
 {
     context *core = self->context;
-    for (size_t i = 0; i < message->n_news; i++) {
-        if (message->news[i]->id == core->id)
-            refute(self, message->news[i]);
-        else if (message->news[i]->version)
-            adopt(self, message->news[i]);
+    for (size_t i = 0; i < message->n_updates; i++) {
+        if (message->updates[i]->id == core->id)
+            refute(self, message->updates[i]);
+        else if (message->updates[i]->version)
+            adopt(self, message->updates[i]);
     }
     bool differs = self->differs = message->digest != members_digest(core->members);
     bool settled = core->now_us >= self->changed_us + SETTLED_US;
@@ -240,16 +242,16 @@ static int by_position(const void *left, const void *right)
 
 static void flood(gossip *self)
 {
-    g_ptr_array_sort(self->news, by_position);
+    g_ptr_array_sort(self->updates, by_position);
     g_autoptr(GPtrArray) infos = g_ptr_array_new();
-    for (guint i = 0; i < self->news->len; i++)
-        if (i == 0 || self->news->pdata[i] != self->news->pdata[i - 1])
-            g_ptr_array_add(infos, ((member *)self->news->pdata[i])->info);
-    g_ptr_array_set_size(self->news, 0);
+    for (guint i = 0; i < self->updates->len; i++)
+        if (i == 0 || self->updates->pdata[i] != self->updates->pdata[i - 1])
+            g_ptr_array_add(infos, ((member *)self->updates->pdata[i])->info);
+    g_ptr_array_set_size(self->updates, 0);
 
     Gossip message = GOSSIP__INIT;
-    message.news = (Member **)infos->pdata;
-    message.n_news = infos->len;
+    message.updates = (Member **)infos->pdata;
+    message.n_updates = infos->len;
     neighbours_choose(&self->watched, self->context);
     for (uint32_t i = 0; i < self->watched.count; i++)
         tell(self, self->watched.at[i].member, NULL, message);
@@ -257,7 +259,7 @@ static void flood(gossip *self)
                      LINGER_US_PER_MEMBER * (int64_t)members_count(self->context->members);
 }
 
-void gossip_farewell(gossip *self)
+void gossip_announce_leaving(gossip *self)
 {
     declare(self, members_self(self->context->members), HEALTH__DEAD);
     flood(self);
@@ -348,7 +350,7 @@ void gossip_tick(gossip *self)
         beat(self);
     if (core->now_us >= self->redial_us)
         redial(self);
-    if (self->news->len && context_due(core, self->flood_us))
+    if (self->updates->len && context_due(core, self->flood_us))
         flood(self);
     context_due(core, self->beat_us);
     if (self->redial_gap_us < REDIAL_US)

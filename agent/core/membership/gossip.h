@@ -33,6 +33,6 @@ void gossip_move(gossip *self, const char *address);
 void gossip_forget(gossip *self, agent_id id);
 
 /* Tells the neighbours that this agent is about to stop. */
-void gossip_farewell(gossip *self);
+void gossip_announce_leaving(gossip *self);
 
 void gossip_tick(gossip *self);

@@ -1,7 +1,7 @@
-#include "core/running/state.h"
+#include "core/running/runner_internal.h"
 
 #include "core/base/job_order.h"
-#include "core/base/result.h"
+#include "core/base/task_result.h"
 
 /* A result waits this long for others while more of its job is about to end. */
 #define LINGER_US (AHEAD_US / 2)
@@ -9,25 +9,25 @@
 static bool has_earlier_tasks(const runner *self, job_key job, guint before)
 {
     for (guint i = 0; i < before; i++) {
-        const batch *each = self->batches->pdata[i];
+        const held_grant *each = self->held_grants->pdata[i];
         if (each->job == job && each->held.tasks)
             return true;
     }
     return false;
 }
 
-static job_rank rank_of(const batch *tasks)
+static job_rank rank_of(const held_grant *tasks)
 {
-    return (job_rank){.priority = tasks->plan->priority, .due_us = tasks->served_us};
+    return (job_rank){.priority = tasks->spec->priority, .due_us = tasks->served_us};
 }
 
 /* Jobs take turns, and a job's own tasks start in order. */
-static batch *next_batch(const runner *self)
+static held_grant *next_held_grant(const runner *self)
 {
-    batch *best = NULL;
-    for (guint i = 0; i < self->batches->len; i++) {
-        batch *each = self->batches->pdata[i];
-        if (!each->held.tasks || !batch_may_start(each, self->context->now_us) ||
+    held_grant *best = NULL;
+    for (guint i = 0; i < self->held_grants->len; i++) {
+        held_grant *each = self->held_grants->pdata[i];
+        if (!each->held.tasks || !held_grant_may_start(each, self->context->now_us) ||
             has_earlier_tasks(self, each->job, i))
             continue;
         if (!best || job_rank_compare(rank_of(each), rank_of(best)) < 0)
@@ -47,18 +47,18 @@ static uint64_t claim_gpus(runner *self, uint32_t count)
     return claimed;
 }
 
-static void start(runner *self, batch *from)
+static void start(runner *self, held_grant *from)
 {
-    const Resources *needs = from->plan->needs;
+    const Resources *needs = from->spec->needs;
     uint32_t slot = 0;
-    while (self->attempts[slot].batch)
+    while (self->attempts[slot].held_grant)
         slot++;
     span task = from->held.at[0];
     task.count = 1;
     spans_move(&from->held, task, &from->running);
     from->served_us = self->context->now_us;
     resources_take(&self->free, needs, 1);
-    self->attempts[slot] = (attempt){.batch = from,
+    self->attempts[slot] = (attempt){.held_grant = from,
                                      .task = task,
                                      .started_us = self->context->now_us,
                                      .gpus = claim_gpus(self, needs->gpus),
@@ -72,7 +72,7 @@ static void start(runner *self, batch *from)
 void attempts_launch(runner *self, uint32_t slot)
 {
     attempt *ready = &self->attempts[slot];
-    const batch *from = ready->batch;
+    const held_grant *from = ready->held_grant;
     ready->launched_us = self->context->now_us;
     self->staging--;
     attempt_effect started = {.slot = slot,
@@ -81,12 +81,12 @@ void attempts_launch(runner *self, uint32_t slot)
                               .id = from->id,
                               .task = ready->task.first,
                               .attempt = span_attempt(ready->task),
-                              .cpus = from->plan->needs->cpus,
+                              .cpus = from->spec->needs->cpus,
                               .gpus = ready->gpus,
-                              .recipe = g_bytes_ref(from->recipe),
-                              .row = batch_row(from, ready->task.first),
-                              .shared = batch_inputs(from, 0).inputs,
-                              .own = batch_inputs(from, ready->task.first).inputs};
+                              .command_spec = g_bytes_ref(from->command_spec),
+                              .row = held_grant_row(from, ready->task.first),
+                              .shared = held_grant_inputs(from, 0).inputs,
+                              .own = held_grant_inputs(from, ready->task.first).inputs};
     context_emit(self->context, (effect){.kind = EFFECT_START, .attempt = started});
 }
 
@@ -94,8 +94,8 @@ void attempts_launch(runner *self, uint32_t slot)
 void attempts_start(runner *self)
 {
     for (Resources room = runner_room(self); room.cpus; room = runner_room(self)) {
-        batch *next = next_batch(self);
-        if (!next || !resources_fit(next->plan->needs, &room))
+        held_grant *next = next_held_grant(self);
+        if (!next || !resources_fit(next->spec->needs, &room))
             return;
         start(self, next);
     }
@@ -103,21 +103,21 @@ void attempts_start(runner *self)
 
 static void release(runner *self, attempt *ended)
 {
-    const Resources *needs = ended->batch->plan->needs;
+    const Resources *needs = ended->held_grant->spec->needs;
     self->free.cpus += needs->cpus;
     self->free.mem_bytes += needs->mem_bytes;
     self->free.gpus += needs->gpus;
     self->busy_gpus &= ~ended->gpus;
     self->ended++;
     self->staging -= ended->launched_us == NEVER;
-    spans_move(&ended->batch->running, ended->task, NULL);
-    ended->batch = NULL;
+    spans_move(&ended->held_grant->running, ended->task, NULL);
+    ended->held_grant = NULL;
 }
 
 void attempts_recall(runner *self, uint32_t slot)
 {
     attempt *recalled = &self->attempts[slot];
-    batch *from = recalled->batch;
+    held_grant *from = recalled->held_grant;
     release(self, recalled);
     if (from->closed)
         return;
@@ -128,12 +128,12 @@ void attempts_recall(runner *self, uint32_t slot)
 static Result complete(const runner *self, const attempt *ended, const Result *result)
 {
     const context *core = self->context;
-    const Inputs *own = batch_inputs(ended->batch, ended->task.first).inputs;
+    const Inputs *own = held_grant_inputs(ended->held_grant, ended->task.first).inputs;
     Result whole = *result;
     whole.task = ended->task.first;
     whole.attempt = span_attempt(ended->task);
     whole.agent = members_self(core->members)->info->name;
-    whole.giver = ended->batch->giver;
+    whole.giver = ended->held_grant->giver;
     whole.slowness = core->load.slowness;
     whole.input_bytes = own ? own->size_bytes : 0;
     if (ended->launched_us != NEVER)
@@ -152,43 +152,44 @@ static void restage(runner *self, uint32_t slot)
 
 void runner_on_ended(runner *self, uint32_t slot, const Result *result)
 {
-    g_assert(slot < self->slots && self->attempts[slot].batch);
+    g_assert(slot < self->slots && self->attempts[slot].held_grant);
     context *core = self->context;
     attempt *ended = &self->attempts[slot];
-    if (result->spoilt)
-        depot_lose(core->depot, result->spoilt);
-    if (result->spoilt || (result->lacked_bytes && depot_shed(core->depot, result->lacked_bytes))) {
+    if (result->damaged_input)
+        input_cache_lose(core->input_cache, result->damaged_input);
+    if (result->damaged_input ||
+        (result->lacked_bytes && input_cache_shed(core->input_cache, result->lacked_bytes))) {
         restage(self, slot);
         return;
     }
-    batch *from = ended->batch;
+    held_grant *from = ended->held_grant;
     Result whole = complete(self, ended, result);
     if (from->giver != core->id)
-        pace_record_own(self->pace, from->plan->kind, result);
+        runtime_model_record_own(self->runtime_model, from->spec->kind, result);
     release(self, ended);
     bool usable = result->outcome != OUTCOME__UNFIT;
-    bool lingers = usable && has_earlier_tasks(self, from->job, self->batches->len);
-    batch_owe_result(from, &whole, core->now_us + (lingers ? LINGER_US : 0));
+    bool lingers = usable && has_earlier_tasks(self, from->job, self->held_grants->len);
+    held_grant_owe_result(from, &whole, core->now_us + (lingers ? LINGER_US : 0));
     if (!usable)
-        batch_return(from, core->now_us);
+        held_grant_return(from, core->now_us);
     if (from->closed)
-        batch_keep_only(from, &(spans){0}, core);
+        held_grant_keep_only(from, &(spans){0}, core);
 }
 
-void attempts_renew(runner *self, const batch *renewed)
+void attempts_renew(runner *self, const held_grant *renewed)
 {
     for (uint32_t slot = 0; slot < self->slots; slot++)
-        if (self->attempts[slot].batch == renewed && self->attempts[slot].launched_us != NEVER)
+        if (self->attempts[slot].held_grant == renewed && self->attempts[slot].launched_us != NEVER)
             context_emit(
                 self->context,
                 (effect){.kind = EFFECT_RENEW,
                          .attempt = {.slot = slot, .lease_until_us = renewed->lease_until_us}});
 }
 
-void attempts_stop(runner *self, const batch *stopped)
+void attempts_stop(runner *self, const held_grant *stopped)
 {
     for (uint32_t slot = 0; slot < self->slots; slot++) {
-        if (self->attempts[slot].batch != stopped || self->attempts[slot].stopping)
+        if (self->attempts[slot].held_grant != stopped || self->attempts[slot].stopping)
             continue;
         self->attempts[slot].stopping = true;
         if (self->attempts[slot].launched_us == NEVER)
@@ -198,11 +199,11 @@ void attempts_stop(runner *self, const batch *stopped)
     }
 }
 
-int64_t attempts_age_us(const runner *self, const batch *of)
+int64_t attempts_age_us(const runner *self, const held_grant *of)
 {
     int64_t age_us = 0;
     for (uint32_t slot = 0; slot < self->slots; slot++)
-        if (self->attempts[slot].batch == of)
+        if (self->attempts[slot].held_grant == of)
             age_us = MAX(age_us, self->context->now_us - self->attempts[slot].started_us);
     return age_us;
 }
@@ -211,7 +212,7 @@ int runner_slot_of(const runner *self, job_key job, uint32_t task)
 {
     for (uint32_t slot = 0; slot < self->slots; slot++) {
         const attempt *each = &self->attempts[slot];
-        if (each->batch && each->batch->job == job && each->task.first == task &&
+        if (each->held_grant && each->held_grant->job == job && each->task.first == task &&
             each->launched_us != NEVER)
             return (int)slot;
     }

@@ -1,6 +1,6 @@
-#include "core/running/state.h"
+#include "core/running/runner_internal.h"
 
-#define RECIPES_KEPT 16
+#define COMMAND_SPECS_KEPT 16
 
 /* Held tasks are offered to others once they have waited twice as long as a batch should, or as one
  * of them takes. Those that no one has taken after five times that go back to their
@@ -15,31 +15,32 @@
 typedef struct {
     job_key job;
     GBytes *bytes;
-} recipe;
+} command_spec;
 
 typedef struct {
     log_id log;
     uint64_t grant;
     int64_t until_us;
-} sighting;
+} recent_grant;
 
-static void recipe_destroy(void *data)
+static void command_spec_destroy(void *data)
 {
-    g_bytes_unref(((recipe *)data)->bytes);
+    g_bytes_unref(((command_spec *)data)->bytes);
     g_free(data);
 }
 
-runner *runner_new(context *context, pace *pace)
+runner *runner_new(context *context, runtime_model *runtime_model)
 {
     const member *me = members_self(context->members);
     runner *self = g_new(runner, 1);
-    *self = (runner){.context = context,
-                     .pace = pace,
-                     .batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_destroy),
-                     .accounts = reports_new_accounts(),
-                     .attempts = g_new0(attempt, member_slots(me)),
-                     .slots = member_slots(me),
-                     .free = *me->info->capacity};
+    *self =
+        (runner){.context = context,
+                 .runtime_model = runtime_model,
+                 .held_grants = g_ptr_array_new_with_free_func((GDestroyNotify)held_grant_destroy),
+                 .home_contacts = reports_new_home_contacts(),
+                 .attempts = g_new0(attempt, member_slots(me)),
+                 .slots = member_slots(me),
+                 .free = *me->info->capacity};
     return self;
 }
 
@@ -47,63 +48,64 @@ void runner_destroy(runner *self)
 {
     if (!self)
         return;
-    g_ptr_array_unref(self->batches);
-    g_ptr_array_unref(self->accounts);
-    g_queue_clear_full(&self->recipes, recipe_destroy);
+    g_ptr_array_unref(self->held_grants);
+    g_ptr_array_unref(self->home_contacts);
+    g_queue_clear_full(&self->command_specs, command_spec_destroy);
     g_queue_clear_full(&self->seen, g_free);
     g_free(self->attempts);
     g_free(self);
 }
 
-const GPtrArray *runner_batches(const runner *self)
+const GPtrArray *runner_held_grants(const runner *self)
 {
-    return self->batches;
+    return self->held_grants;
 }
 
-size_t runner_recipes(const runner *self, job_key *jobs, size_t most)
+size_t runner_command_specs(const runner *self, job_key *jobs, size_t most)
 {
     size_t count = 0;
-    for (const GList *each = self->recipes.head; each && count < most; each = each->next)
-        jobs[count++] = ((const recipe *)each->data)->job;
+    for (const GList *each = self->command_specs.head; each && count < most; each = each->next)
+        jobs[count++] = ((const command_spec *)each->data)->job;
     return count;
 }
 
-/* NULL if the recipe has neither come nor been kept. */
-static GBytes *recall_recipe(runner *self, const Transfer *transfer, const Cargo *cargo)
+/* NULL if the command spec has neither come nor been kept. */
+static GBytes *recall_command_spec(runner *self, const Transfer *transfer, const Payload *payload)
 {
-    GList *known = self->recipes.head;
-    while (known && ((recipe *)known->data)->job != transfer->job)
+    GList *known = self->command_specs.head;
+    while (known && ((command_spec *)known->data)->job != transfer->job)
         known = known->next;
     if (known) {
-        g_queue_unlink(&self->recipes, known);
-        g_queue_push_head_link(&self->recipes, known);
-    } else if (!transfer->ticket->has_recipe) {
-        recipe fresh = {.job = transfer->job,
-                        .bytes = g_bytes_new(cargo->recipe.data, cargo->recipe.len)};
-        g_queue_push_head(&self->recipes, g_memdup2(&fresh, sizeof fresh));
+        g_queue_unlink(&self->command_specs, known);
+        g_queue_push_head_link(&self->command_specs, known);
+    } else if (!transfer->token->has_command_spec) {
+        command_spec fresh = {
+            .job = transfer->job,
+            .bytes = g_bytes_new(payload->command_spec.data, payload->command_spec.len)};
+        g_queue_push_head(&self->command_specs, g_memdup2(&fresh, sizeof fresh));
     } else {
         return NULL;
     }
-    if (self->recipes.length > RECIPES_KEPT)
-        recipe_destroy(g_queue_pop_tail(&self->recipes));
-    return ((recipe *)self->recipes.head->data)->bytes;
+    if (self->command_specs.length > COMMAND_SPECS_KEPT)
+        command_spec_destroy(g_queue_pop_tail(&self->command_specs));
+    return ((command_spec *)self->command_specs.head->data)->bytes;
 }
 
 /* A transfer is good only for its first lease, so it need be remembered no longer. */
 static bool is_fresh(runner *self, const Transfer *transfer)
 {
     const context *core = self->context;
-    const Ticket *ticket = transfer->ticket;
-    sighting seen = {.log = transfer->log,
-                     .grant = transfer->grant,
-                     .until_us = ticket->asked_us + FIRST_LEASE_MS * MS};
-    if (ticket->runner != core->id || ticket->boot != core->boot ||
-        ticket->asked_us > core->now_us || seen.until_us <= core->now_us)
+    const AcceptToken *token = transfer->token;
+    recent_grant seen = {.log = transfer->log,
+                         .grant = transfer->grant,
+                         .until_us = token->asked_us + FIRST_LEASE_MS * MS};
+    if (token->runner != core->id || token->boot != core->boot || token->asked_us > core->now_us ||
+        seen.until_us <= core->now_us)
         return false;
-    while (self->seen.length && ((sighting *)self->seen.head->data)->until_us <= core->now_us)
+    while (self->seen.length && ((recent_grant *)self->seen.head->data)->until_us <= core->now_us)
         g_free(g_queue_pop_head(&self->seen));
     for (const GList *each = self->seen.tail; each; each = each->prev) {
-        const sighting *earlier = each->data;
+        const recent_grant *earlier = each->data;
         if (earlier->log == seen.log && earlier->grant == seen.grant)
             return false;
     }
@@ -112,14 +114,14 @@ static bool is_fresh(runner *self, const Transfer *transfer)
 }
 
 /* A task of unknown size counts as long. */
-static int64_t expected_us(const runner *self, const batch *of)
+static int64_t expected_us(const runner *self, const held_grant *of)
 {
     return of->size > 0 ? MAX(microseconds_of(of->size * self->context->load.slowness), 100)
                         : MINUTE;
 }
 
 /* A pushed task stays if it can start sooner here than it could go back and out again. */
-static uint32_t count_excess(const runner *self, const batch *pushed, const member *home)
+static uint32_t count_excess(const runner *self, const held_grant *pushed, const member *home)
 {
     runner_state state = runner_survey(self);
     uint32_t free_slots = runner_room(self).cpus;
@@ -131,31 +133,33 @@ static uint32_t count_excess(const runner *self, const batch *pushed, const memb
 
 bool runner_return_pushed(runner *self, const member *home, const Transfer *transfer, bool all)
 {
-    batch *pushed = self->batches->len ? self->batches->pdata[self->batches->len - 1] : NULL;
+    held_grant *pushed =
+        self->held_grants->len ? self->held_grants->pdata[self->held_grants->len - 1] : NULL;
     if (!pushed || pushed->log != transfer->log || pushed->grant != transfer->grant)
         return false;
     uint32_t count = all ? pushed->held.tasks : count_excess(self, pushed, home);
     if (count)
-        batch_return_last(pushed, count, self->context->now_us);
+        held_grant_return_last(pushed, count, self->context->now_us);
     return count;
 }
 
 void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
-                        const Cargo *cargo)
+                        const Payload *payload)
 {
     if (!is_fresh(self, transfer))
         return;
     g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
-    GBytes *known = recall_recipe(self, transfer, cargo);
-    batch *taken = batch_new(self->context, transfer, known ? known : nothing, cargo->rows);
+    GBytes *known = recall_command_spec(self, transfer, payload);
+    held_grant *taken =
+        held_grant_new(self->context, transfer, known ? known : nothing, payload->rows);
     if (!taken)
         return;
     int64_t turn_us = taken->size > 0 ? MIN(expected_us(self, taken), LONGEST_TURN_US) : 0;
     taken->patience_us = STALE_WAITS * MAX(AHEAD_US, turn_us);
-    g_ptr_array_add(self->batches, taken);
+    g_ptr_array_add(self->held_grants, taken);
     reports_note_home(self, transfer->log, from);
     if (!known)
-        batch_return(taken, self->context->now_us);
+        held_grant_return(taken, self->context->now_us);
 }
 
 Resources runner_room(const runner *self)
@@ -170,23 +174,23 @@ runner_state runner_survey(const runner *self)
     runner_state state = {.room = runner_room(self), .ended = self->ended};
     for (uint32_t slot = 0; slot < self->slots; slot++) {
         const attempt *each = &self->attempts[slot];
-        if (!each->batch)
+        if (!each->held_grant)
             continue;
         int64_t age_us = self->context->now_us - each->started_us;
         state.running++;
-        state.turnover += 1 / seconds_of(MAX(age_us, expected_us(self, each->batch)));
+        state.turnover += 1 / seconds_of(MAX(age_us, expected_us(self, each->held_grant)));
     }
     bool holds_single = false;
-    for (guint i = 0; i < self->batches->len; i++) {
-        const batch *each = self->batches->pdata[i];
+    for (guint i = 0; i < self->held_grants->len; i++) {
+        const held_grant *each = self->held_grants->pdata[i];
         state.held += each->held.tasks;
         holds_single |= each->held.tasks && each->tasks.tasks == 1;
-        resources_take(&state.room, each->plan->needs, each->held.tasks);
+        resources_take(&state.room, each->spec->needs, each->held.tasks);
         /* A failure that may halt its job keeps its room until the home has counted it. */
-        if (each->plan->halt_failures && self->context->now_us < each->lease_until_us)
-            resources_take(&state.room, each->plan->needs, batch_count_halting(each));
+        if (each->spec->halt_failures && self->context->now_us < each->lease_until_us)
+            resources_take(&state.room, each->spec->needs, held_grant_count_halting(each));
     }
-    state.has_batch_to_overtake = state.held && !holds_single;
+    state.has_grant_to_overtake = state.held && !holds_single;
     return state;
 }
 
@@ -198,13 +202,13 @@ void runner_tick(runner *self)
     if (willing)
         attempts_start(self);
     staging_look_ahead(self);
-    for (guint i = self->batches->len; i-- > 0;) {
-        batch *each = self->batches->pdata[i];
+    for (guint i = self->held_grants->len; i-- > 0;) {
+        held_grant *each = self->held_grants->pdata[i];
         if (each->held.tasks &&
             (!willing ||
              context_due(core, each->received_us + HOLD_STALE_TIMES * each->patience_us)))
-            batch_return(each, core->now_us);
-        if (!each->held.tasks && !each->running.tasks && !batch_owes(each))
-            g_ptr_array_remove_index(self->batches, i);
+            held_grant_return(each, core->now_us);
+        if (!each->held.tasks && !each->running.tasks && !held_grant_owes(each))
+            g_ptr_array_remove_index(self->held_grants, i);
     }
 }

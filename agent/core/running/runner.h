@@ -1,8 +1,8 @@
 /* Runs the tasks that this agent has been granted, and answers to their homes for them. */
 #pragma once
 
-#include "core/running/batch.h"
-#include "core/runtimes/pace.h"
+#include "core/running/held_grant.h"
+#include "core/runtimes/runtime_model.h"
 
 /* A runner takes the shortest tasks ahead in batches, up to this much work for each slot, so that
  * one grant and one report serve many. */
@@ -16,26 +16,26 @@ typedef struct {
     uint32_t held;
     Resources room;             /* left by both */
     double turnover;            /* slots that are expected to come free in a second */
-    bool has_batch_to_overtake; /* it holds tasks, and none is a batch by itself */
+    bool has_grant_to_overtake; /* it holds tasks, and none is a batch by itself */
     uint64_t ended;             /* attempts so far */
 } runner_state;
 
-runner *runner_new(context *context, pace *pace);
+runner *runner_new(context *context, runtime_model *runtime_model);
 void runner_destroy(runner *self);
 
 runner_state runner_survey(const runner *self);
 
 /* Oldest first. */
-const GPtrArray *runner_batches(const runner *self);
+const GPtrArray *runner_held_grants(const runner *self);
 
-/* Some of the jobs whose recipe it has, the latest first. Returns how many. */
-size_t runner_recipes(const runner *self, job_key *jobs, size_t most);
+/* Some of the jobs whose command spec it has, the latest first. Returns how many. */
+size_t runner_command_specs(const runner *self, job_key *jobs, size_t most);
 
 /* The attempt's slot, or -1 if the task is not running here. */
 int runner_slot_of(const runner *self, job_key job, uint32_t task);
 
 void runner_on_transfer(runner *self, const member *from, const Transfer *transfer,
-                        const Cargo *cargo);
+                        const Payload *payload);
 
 /* Right after a pushed transfer: gives back its tasks that would wait too long, or all of them.
  * True if there were any. */
@@ -44,9 +44,10 @@ bool runner_return_pushed(runner *self, const member *home, const Transfer *tran
 /* The host fills in all but the result's task, attempt and agent. */
 void runner_on_ended(runner *self, uint32_t slot, const Result *result);
 
-void runner_on_receipt(runner *self, const member *from, const Receipt *receipt);
-void runner_on_summons(runner *self, const member *from, const Summons *summons);
-void runner_on_kept(runner *self, const member *from, const Kept *kept);
+void runner_on_report_ack(runner *self, const member *from, const ReportAck *report_ack);
+void runner_on_request_report(runner *self, const member *from,
+                              const RequestReport *request_report);
+void runner_on_kept(runner *self, const member *from, const OutputKept *kept);
 
 /* Starts what can start. */
 void runner_tick(runner *self);

@@ -12,22 +12,25 @@ typedef struct {
 static const answer_shape failure = {.fields = FIELDS("error", "again", "no_sound_copy")};
 
 static const answer_shape successes[] = {
-    [CALL__BODY_OPEN] = {.fields = FIELDS("log", "agent", "jobs")},
+    [CALL__BODY_CHOOSE_LOG] = {.fields = FIELDS("log", "agent", "jobs")},
     [CALL__BODY_SUBMIT] = {.fields = FIELDS("log", "agent", "jobs")},
-    [CALL__BODY_CONTROL] = {.fields = FIELDS("log", "agent", "jobs", "retried", "cursor", "more")},
-    [CALL__BODY_LISTING] = {.fields = FIELDS("jobs", "cursor", "more", "missing")},
-    [CALL__BODY_WATCH] = {.fields = FIELDS("jobs", "results", "rows", "cursor", "more")},
-    [CALL__BODY_RECALL] = {.fields = FIELDS("cursor", "more"), .detail = ANSWER__DETAIL_HISTORY},
-    [CALL__BODY_READ] = {.fields = FIELDS("data", "busy")},
-    [CALL__BODY_PEEK] = {.fields = FIELDS("data", "trace")},
-    [CALL__BODY_OFFER] = {.fields = FIELDS("agent")},
-    [CALL__BODY_AUDIT] = {.fields = FIELDS("agent"), .detail = ANSWER__DETAIL_CUSTODY},
-    [CALL__BODY_ROLL] = {.fields = FIELDS("agents", "troubles", "unmet_seed", "set_aside")},
+    [CALL__BODY_CONTROL_JOB] = {.fields =
+                                    FIELDS("log", "agent", "jobs", "retried", "cursor", "more")},
+    [CALL__BODY_LIST_JOBS] = {.fields = FIELDS("jobs", "cursor", "more", "missing")},
+    [CALL__BODY_WATCH_JOB] = {.fields = FIELDS("jobs", "results", "rows", "cursor", "more")},
+    [CALL__BODY_GET_HISTORY] = {.fields = FIELDS("cursor", "more"),
+                                .detail = ANSWER__DETAIL_HISTORY},
+    [CALL__BODY_READ_BYTES] = {.fields = FIELDS("data", "busy")},
+    [CALL__BODY_PEEK_OUTPUT] = {.fields = FIELDS("data", "trace")},
+    [CALL__BODY_OFFER_INPUTS] = {.fields = FIELDS("agent")},
+    [CALL__BODY_GET_INPUT_STATUS] = {.fields = FIELDS("agent"),
+                                     .detail = ANSWER__DETAIL_INPUT_STATUS},
+    [CALL__BODY_LIST_AGENTS] = {.fields = FIELDS("agents", "troubles", "unmet_seed", "set_aside")},
     [CALL__BODY_INSPECT] = {.fields =
                                 FIELDS("agents", "troubles", "unmet_seed", "set_aside", "jobs"),
                             .detail = ANSWER__DETAIL_INSIGHT},
-    [CALL__BODY_EXAMINE] = {.detail = ANSWER__DETAIL_FINDINGS},
-    [CALL__BODY_GAUGE] = {.fields = FIELDS("agents")},
+    [CALL__BODY_DIAGNOSE] = {.detail = ANSWER__DETAIL_FINDINGS},
+    [CALL__BODY_GET_LOAD] = {.fields = FIELDS("agents")},
     [CALL__BODY_LEAVE] = {.fields = FIELDS("agents")},
     [CALL__BODY_STOP] = {.fields = FIELDS("agents")},
     [CALL__BODY_AWAY] = {.fields = FIELDS("agents")},
@@ -41,8 +44,8 @@ static answer_shape success_of(const Call *call)
 {
     g_assert(call->body_case < G_N_ELEMENTS(successes));
     answer_shape shape = successes[call->body_case];
-    if (call->body_case == CALL__BODY_WATCH && call->watch->with_recipe)
-        shape.detail = ANSWER__DETAIL_RECIPE;
+    if (call->body_case == CALL__BODY_WATCH_JOB && call->watch_job->with_command_spec)
+        shape.detail = ANSWER__DETAIL_COMMAND_SPEC;
     return shape;
 }
 

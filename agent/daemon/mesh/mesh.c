@@ -2,7 +2,7 @@
 
 #include "core/base/limits.h"
 #include "daemon/mesh/address.h"
-#include "daemon/mesh/link.h"
+#include "daemon/mesh/peer_link.h"
 
 #include <sys/resource.h>
 
@@ -27,7 +27,7 @@ struct mesh {
     loop *loop;
     mesh_handler handler;
     void *owner;
-    gate *gate;
+    auth *auth;
     zsock_t *inbox;
     loop_watch *watch;
     bool behind; /* the inbox has more */
@@ -67,7 +67,7 @@ static void on_inbox(void *data)
 static bool listen_at(mesh *self, const char *address, GError **error)
 {
     self->inbox = zsock_new(ZMQ_ROUTER);
-    gate_guard_server(self->gate, self->inbox);
+    auth_guard_server(self->auth, self->inbox);
     zsock_set_maxmsgsize(self->inbox, MAX_MESSAGE_BYTES);
     zsock_set_rcvhwm(self->inbox, RECEIVE_QUEUE_FRAMES);
     zsock_set_backlog(self->inbox, SOMAXCONN);
@@ -100,7 +100,7 @@ mesh *mesh_new(loop *loop, const pool_key *key, const char *listen, mesh_handler
     zsys_handler_set(NULL);
     zsys_init();
     zsys_set_max_sockets(4 * self->most_links);
-    self->gate = gate_new(loop, key);
+    self->auth = auth_new(loop, key);
     if (!listen_at(self, listen, error))
         g_clear_pointer(&self, mesh_destroy);
     return self;
@@ -125,7 +125,7 @@ void mesh_destroy(mesh *self)
     g_hash_table_unref(self->states);
     loop_remove(self->watch);
     zsock_destroy(&self->inbox);
-    gate_destroy(self->gate);
+    auth_destroy(self->auth);
     g_free(self->address);
     g_free(self);
 }
@@ -146,7 +146,7 @@ static void transmit(mesh *self, const char *address, GBytes *frame, bool probin
     mesh_link *link = g_hash_table_lookup(links, address);
     if (!link && address_is_numeric(address) &&
         g_hash_table_size(self->links[0]) + g_hash_table_size(self->links[1]) < self->most_links) {
-        link = link_new(self->loop, self->gate, address, probing);
+        link = link_new(self->loop, self->auth, address, probing);
         g_hash_table_insert(links, g_strdup(address), link);
     }
     if (link)

@@ -2,10 +2,10 @@
  * each address and lane in use. A frame is one byte for its lane, and then a packed message. */
 #pragma once
 
-#include "common/base/key.h"
-#include "core/base/wire.h"
-#include "daemon/base/loop.h"
-#include "daemon/mesh/faults.h"
+#include "common/base/pool_key.h"
+#include "core/base/wire_format.h"
+#include "daemon/base/event_loop.h"
+#include "daemon/mesh/injected_faults.h"
 
 typedef struct mesh mesh;
 

@@ -1,10 +1,10 @@
 #include "daemon/options/options.h"
 
-#include "common/config.h"
-#include "common/machine.h"
-#include "common/paths.h"
+#include "common/config_file.h"
+#include "common/machine_resources.h"
+#include "common/parse_quantity.h"
 #include "common/policy_options.h"
-#include "common/quantity.h"
+#include "common/state_paths.h"
 #include "core/base/limits.h"
 #include "daemon/mesh/address.h"
 

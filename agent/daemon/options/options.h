@@ -1,8 +1,8 @@
 /* The options of `shoal agent`, with their defaults filled in. */
 #pragma once
 
-#include "common/base/key.h"
-#include "common/command.h"
+#include "common/base/pool_key.h"
+#include "common/subcommands.h"
 #include "core/balancing/policy.h"
 
 #include <model.pb-c.h>

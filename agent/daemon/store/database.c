@@ -1,11 +1,11 @@
 #include "daemon/store/database.h"
 
-#include "common/base/key.h"
-#include "common/paths.h"
+#include "common/base/pool_key.h"
+#include "common/state_paths.h"
 #include "core/base/rng.h"
 #include "core/base/units.h"
-#include "daemon/base/restart.h"
-#include "daemon/store/item_kinds.h"
+#include "daemon/base/self_restart.h"
+#include "daemon/store/item_storage_rules.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define FORMAT 1
-#define FIRST_INDEXED_SHELF SHELF__JOB
+#define FIRST_INDEXED_ITEM_KIND ITEM_KIND__JOB
 #define ASIDE_MARK ".damaged-"
 
 /* A fault at the start is believed only if it comes every time. */
@@ -22,7 +22,7 @@
 #define OPEN_GAP_US (100 * MS)
 
 /* Commits are written without a sync, and the store syncs the log itself, off the loop. Deleted
- * bytes are zeroed, since recipes hold secrets. */
+ * bytes are zeroed, since command specs hold secrets. */
 static const char pragmas[] = "PRAGMA auto_vacuum = INCREMENTAL;"
                               "PRAGMA journal_mode = WAL;"
                               "PRAGMA synchronous = NORMAL;"
@@ -55,11 +55,11 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_ERASE] = "DELETE FROM items " OF_JOB "AND key BETWEEN ? AND ?",
     [SQL_ERASE_JOB] = "DELETE FROM items " OF_JOB,
     [SQL_ERASE_LOG] = "DELETE FROM items WHERE shelf = ? AND log = ?",
-    [SQL_DOOM] = "INSERT INTO doomed VALUES (?, ?)",
-    [SQL_DOOMED] = "SELECT log, job FROM doomed LIMIT 1",
+    [SQL_QUEUE_PURGE] = "INSERT INTO doomed VALUES (?, ?)",
+    [SQL_NEXT_PURGE] = "SELECT log, job FROM doomed LIMIT 1",
     [SQL_PURGE] = "DELETE FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 AND key IN"
                   "  (SELECT key FROM items WHERE shelf = ?1 AND log = ?2 AND job = ?3 LIMIT ?4)",
-    [SQL_PARDON] = "DELETE FROM doomed WHERE log = ? AND job = ?",
+    [SQL_END_PURGE] = "DELETE FROM doomed WHERE log = ? AND job = ?",
     [SQL_READ_KIND] = READ "WHERE shelf = ? ORDER BY log, job, key",
     [SQL_READ_FROM] = READ OF_JOB "AND key >= ? ORDER BY key",
     [SQL_READ_BEFORE] = READ OF_JOB "AND key <= ? ORDER BY key DESC",
@@ -75,14 +75,15 @@ static const char *const statements[SQL_STATEMENTS] = {
  * that repeats it. It selects nothing: it need only hold for every versioned kind. */
 static char *fill_in(const char *sql)
 {
-    g_assert(item_kind_count == shelf__descriptor.n_values);
+    g_assert(item_kind_count == item_kind__descriptor.n_values);
     g_autoptr(GString) versioned = g_string_new(NULL);
-    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++) {
-        g_assert(!shelf_is_in_snapshot(kind->shelf) || kind->shelf >= FIRST_INDEXED_SHELF);
-        if (shelf_is_in_snapshot(kind->shelf))
-            g_string_append_printf(versioned, "%s%d", versioned->len ? ", " : "", kind->shelf);
+    for (const item_storage_rule *kind = item_kinds; kind < item_kinds + item_kind_count; kind++) {
+        g_assert(!item_kind_is_in_snapshot(kind->item_kind) ||
+                 kind->item_kind >= FIRST_INDEXED_ITEM_KIND);
+        if (item_kind_is_in_snapshot(kind->item_kind))
+            g_string_append_printf(versioned, "%s%d", versioned->len ? ", " : "", kind->item_kind);
     }
-    g_autofree char *indexed = g_strdup_printf("shelf >= %d", FIRST_INDEXED_SHELF);
+    g_autofree char *indexed = g_strdup_printf("shelf >= %d", FIRST_INDEXED_ITEM_KIND);
     GString *filled = g_string_new(sql);
     g_string_replace(filled, "{versioned}", versioned->str, 0);
     g_string_replace(filled, "{indexed}", indexed, 0);
@@ -121,7 +122,7 @@ static int read_item(sqlite3_stmt *statement, Item *item)
     if (code != SQLITE_ROW)
         return code;
     item__init(item);
-    item->shelf = (Shelf)sqlite3_column_int(statement, 0);
+    item->item_kind = (ItemKind)sqlite3_column_int(statement, 0);
     item->log = (uint64_t)sqlite3_column_int64(statement, 1);
     item->job = (uint64_t)sqlite3_column_int64(statement, 2);
     item->key = (uint64_t)sqlite3_column_int64(statement, 3);
@@ -314,16 +315,16 @@ static void detach(database *self)
 /* Reports damage only if every try found damage. */
 static int take_up_patiently(database *self, bool suspect, uint64_t *format)
 {
-    int verdict = SQLITE_CORRUPT;
+    int finding = SQLITE_CORRUPT;
     for (int tries = 1;; tries++) {
         errno = 0;
         int code = true_code(take_up(self, suspect, format));
         if (!code)
             return code;
-        verdict = is_damage(code) ? verdict : code;
+        finding = is_damage(code) ? finding : code;
         detach(self);
         if (tries == OPEN_TRIES)
-            return verdict;
+            return finding;
         g_usleep(OPEN_GAP_US);
     }
 }

@@ -1,21 +1,23 @@
 #include "daemon/store/item_reader.h"
 
-#include "core/base/wire.h"
-#include "core/node.h"
-#include "daemon/store/item_kinds.h"
+#include "core/base/wire_format.h"
+#include "core/node_state_machine.h"
+#include "daemon/store/item_storage_rules.h"
 #include "daemon/store/store_internal.h"
 
 #define BEGIN_READING(from, ...) \
     ((item_reader){.store = (from), .statement = DATABASE_BIND(store_database(from), __VA_ARGS__)})
 
-item_reader item_reader_from(store *store, Shelf shelf, log_id log, job_key job, uint64_t key)
+item_reader item_reader_from(store *store, ItemKind item_kind, log_id log, job_key job,
+                             uint64_t key)
 {
-    return BEGIN_READING(store, SQL_READ_FROM, shelf, log, job, key);
+    return BEGIN_READING(store, SQL_READ_FROM, item_kind, log, job, key);
 }
 
-item_reader item_reader_down_from(store *store, Shelf shelf, log_id log, job_key job, uint64_t key)
+item_reader item_reader_down_from(store *store, ItemKind item_kind, log_id log, job_key job,
+                                  uint64_t key)
 {
-    return BEGIN_READING(store, SQL_READ_BEFORE, shelf, log, job, key);
+    return BEGIN_READING(store, SQL_READ_BEFORE, item_kind, log, job, key);
 }
 
 item_reader item_reader_newer(store *store, log_id log, uint64_t after)
@@ -26,7 +28,7 @@ item_reader item_reader_newer(store *store, log_id log, uint64_t after)
 item_reader item_reader_newer_results(store *store, log_id log, job_key job, uint64_t after,
                                       uint64_t through)
 {
-    return BEGIN_READING(store, SQL_READ_JOB_VERSIONS, log, after, SHELF__RESULT, job, through);
+    return BEGIN_READING(store, SQL_READ_JOB_VERSIONS, log, after, ITEM_KIND__RESULT, job, through);
 }
 
 bool item_reader_next(item_reader *self, Item *item, GError **error)
@@ -43,9 +45,9 @@ GPtrArray *item_reader_load_restored(store *store, GError **error)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
     for (size_t i = 0; i < item_kind_count; i++) {
-        if (!shelf_is_restored(item_kinds[i].shelf))
+        if (!item_kind_is_restored(item_kinds[i].item_kind))
             continue;
-        g_auto(item_reader) reader = BEGIN_READING(store, SQL_READ_KIND, item_kinds[i].shelf);
+        g_auto(item_reader) reader = BEGIN_READING(store, SQL_READ_KIND, item_kinds[i].item_kind);
         for (Item item; item_reader_next(&reader, &item, error);)
             g_ptr_array_add(items, wire_copy(&item));
     }

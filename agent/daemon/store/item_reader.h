@@ -10,10 +10,12 @@ typedef struct {
 } item_reader;
 
 /* A job's items of one kind, from `key` upwards. */
-item_reader item_reader_from(store *store, Shelf shelf, log_id log, job_key job, uint64_t key);
+item_reader item_reader_from(store *store, ItemKind item_kind, log_id log, job_key job,
+                             uint64_t key);
 
 /* A job's items of one kind, from `key` downwards. */
-item_reader item_reader_down_from(store *store, Shelf shelf, log_id log, job_key job, uint64_t key);
+item_reader item_reader_down_from(store *store, ItemKind item_kind, log_id log, job_key job,
+                                  uint64_t key);
 
 /* A log's items with versions above `after`, by version. */
 item_reader item_reader_newer(store *store, log_id log, uint64_t after);

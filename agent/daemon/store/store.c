@@ -1,9 +1,9 @@
 #include "daemon/store/store.h"
 
 #include "core/base/limits.h"
-#include "core/base/wire.h"
-#include "daemon/base/helper.h"
-#include "daemon/store/item_kinds.h"
+#include "core/base/wire_format.h"
+#include "daemon/base/worker_threads.h"
+#include "daemon/store/item_storage_rules.h"
 #include "daemon/store/store_internal.h"
 
 #include <sys/stat.h>
@@ -20,7 +20,7 @@
 
 struct store {
     database *database;
-    helper *syncer;
+    worker_threads *syncer;
     GArray *uncommitted; /* of store_effect, to try again if the transaction fails */
     size_t uncommitted_bytes;
     int64_t commit_us;
@@ -32,8 +32,8 @@ struct store {
         CLEAN,
         PURGING,
         SHRINKING
-    } chore;
-    int64_t chore_us; /* no chore is done before then */
+    } file_operation;
+    int64_t file_operation_us; /* no work item is done before then */
 };
 
 static void change_clear(void *data)
@@ -48,12 +48,12 @@ store *store_open(loop *loop, const char *directory, bool suspect, GError **erro
         return NULL;
     store *self = g_new(store, 1);
     *self = (store){opened,
-                    helper_new(loop, 1),
+                    worker_threads_new(loop, 1),
                     g_array_new(FALSE, FALSE, sizeof(store_effect)),
                     .commit_us = NEVER,
                     .needed = opened->commits,
                     .synced = opened->commits,
-                    .chore = opened->boot > 1 ? PURGING : CLEAN};
+                    .file_operation = opened->boot > 1 ? PURGING : CLEAN};
     g_array_set_clear_func(self->uncommitted, change_clear);
     return self;
 }
@@ -86,8 +86,9 @@ void store_check_not_deleted(const store *self)
 static bool put(const database *file, const store_effect *change)
 {
     ProtobufCBinaryData body = wire_view(change->body);
-    sqlite3_stmt *statement = DATABASE_BIND(file, SQL_PUT, change->shelf, change->log, change->job,
-                                            change->key, change->version, database_checksum(body));
+    sqlite3_stmt *statement =
+        DATABASE_BIND(file, SQL_PUT, change->item_kind, change->log, change->job, change->key,
+                      change->version, database_checksum(body));
     sqlite3_bind_blob(statement, 7, body.len ? (void *)body.data : "", (int)body.len,
                       SQLITE_STATIC);
     return database_run(statement);
@@ -95,20 +96,20 @@ static bool put(const database *file, const store_effect *change)
 
 static bool erase_log(const database *file, log_id log)
 {
-    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
-        if (shelf_is_in_log(kind->shelf) &&
-            !database_run(DATABASE_BIND(file, SQL_ERASE_LOG, kind->shelf, log)))
+    for (const item_storage_rule *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
+        if (item_kind_is_in_log(kind->item_kind) &&
+            !database_run(DATABASE_BIND(file, SQL_ERASE_LOG, kind->item_kind, log)))
             return false;
     return true;
 }
 
 static bool erase_job(const database *file, log_id log, job_key job)
 {
-    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
+    for (const item_storage_rule *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
         if (kind->on_job_removal == REMOVAL_ERASES &&
-            !database_run(DATABASE_BIND(file, SQL_ERASE_JOB, kind->shelf, log, job)))
+            !database_run(DATABASE_BIND(file, SQL_ERASE_JOB, kind->item_kind, log, job)))
             return false;
-    return database_run(DATABASE_BIND(file, SQL_DOOM, log, job));
+    return database_run(DATABASE_BIND(file, SQL_QUEUE_PURGE, log, job));
 }
 
 static bool begin(const database *file)
@@ -124,9 +125,9 @@ static bool execute(store *self, const store_effect *change)
     if (change->kind == STORE_PUT)
         return put(file, change);
     if (change->kind == STORE_ERASE)
-        return database_run(DATABASE_BIND(file, SQL_ERASE, change->shelf, change->log, change->job,
-                                          change->key, change->last_key));
-    self->chore = PURGING;
+        return database_run(DATABASE_BIND(file, SQL_ERASE, change->item_kind, change->log,
+                                          change->job, change->key, change->last_key));
+    self->file_operation = PURGING;
     return change->kind == STORE_ERASE_LOG ? erase_log(file, change->log)
                                            : erase_job(file, change->log, change->job);
 }
@@ -216,7 +217,7 @@ void store_close(store *self)
 {
     if (!self)
         return;
-    helper_destroy(self->syncer);
+    worker_threads_destroy(self->syncer);
     if (self->uncommitted->len)
         commit(self);
     database_close(self->database);
@@ -242,8 +243,8 @@ const char *store_failure(const store *self)
 
 void store_empty_journal(store *self)
 {
-    if (self->chore == CLEAN)
-        self->chore = SHRINKING;
+    if (self->file_operation == CLEAN)
+        self->file_operation = SHRINKING;
 }
 
 uint64_t store_size_bytes(const store *self)
@@ -266,26 +267,27 @@ static void on_synced(void *data)
     self->syncing = 0;
 }
 
-/* Deletes some items of one removed job. Like the other chores, false on an error. */
+/* Deletes some items of one removed job. Like the other work items, false on an error. */
 static bool purge_some(store *self)
 {
     const database *file = self->database;
-    sqlite3_stmt *doomed = file->statements[SQL_DOOMED];
-    int code = database_step(doomed);
-    log_id log = (log_id)sqlite3_column_int64(doomed, 0);
-    job_key job = (job_key)sqlite3_column_int64(doomed, 1);
-    sqlite3_reset(doomed);
+    sqlite3_stmt *to_purge = file->statements[SQL_NEXT_PURGE];
+    int code = database_step(to_purge);
+    log_id log = (log_id)sqlite3_column_int64(to_purge, 0);
+    job_key job = (job_key)sqlite3_column_int64(to_purge, 1);
+    sqlite3_reset(to_purge);
     if (code == SQLITE_DONE)
-        self->chore = SHRINKING;
+        self->file_operation = SHRINKING;
     if (code != SQLITE_ROW)
         return code == SQLITE_DONE;
     int before = sqlite3_total_changes(file->sqlite);
-    for (const item_kind *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
+    for (const item_storage_rule *kind = item_kinds; kind < item_kinds + item_kind_count; kind++)
         if (kind->on_job_removal == REMOVAL_PURGES &&
-            !database_run(DATABASE_BIND(file, SQL_PURGE, kind->shelf, log, job, kind->purge_batch)))
+            !database_run(
+                DATABASE_BIND(file, SQL_PURGE, kind->item_kind, log, job, kind->purge_batch)))
             return false;
     return sqlite3_total_changes(file->sqlite) != before ||
-           database_run(DATABASE_BIND(file, SQL_PARDON, log, job));
+           database_run(DATABASE_BIND(file, SQL_END_PURGE, log, job));
 }
 
 static int count_row(void *count, int columns G_GNUC_UNUSED, char **values G_GNUC_UNUSED,
@@ -306,14 +308,14 @@ static bool shrink_some(store *self)
     int64_t began_us = clock_now_us();
     if (sqlite3_wal_checkpoint_v2(sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
         return false;
-    self->chore_us = began_us + EMPTYING_SHARE * (clock_now_us() - began_us);
-    self->chore = CLEAN;
+    self->file_operation_us = began_us + EMPTYING_SHARE * (clock_now_us() - began_us);
+    self->file_operation = CLEAN;
     return true;
 }
 
-static bool do_chore(store *self)
+static bool do_file_operation(store *self)
 {
-    return self->chore == PURGING ? purge_some(self) : shrink_some(self);
+    return self->file_operation == PURGING ? purge_some(self) : shrink_some(self);
 }
 
 int64_t store_tick(store *self)
@@ -321,17 +323,17 @@ int64_t store_tick(store *self)
     database *file = self->database;
     int64_t now_us = clock_now_us();
     bool awaited = self->needed > file->commits && !self->syncing;
-    bool has_chore = self->chore != CLEAN && now_us >= self->chore_us;
-    bool pressing = awaited || has_chore || self->uncommitted_bytes > LAZY_BYTES;
+    bool has_file_operation = self->file_operation != CLEAN && now_us >= self->file_operation_us;
+    bool pressing = awaited || has_file_operation || self->uncommitted_bytes > LAZY_BYTES;
     if (now_us >= self->commit_us || (self->uncommitted->len && pressing && !self->failure))
         commit(self);
     if (!self->syncing && MIN(self->needed, file->commits) > self->synced) {
         self->syncing = file->commits;
-        helper_do(self->syncer, sync_on_thread, on_synced, self);
+        worker_threads_do(self->syncer, sync_on_thread, on_synced, self);
     }
-    if (self->chore == CLEAN || self->failure)
+    if (self->file_operation == CLEAN || self->failure)
         return self->commit_us;
-    if (has_chore && !do_chore(self))
-        self->chore_us = now_us + RETRY_US;
-    return MIN(self->commit_us, MAX(clock_now_us() + PURGE_GAP_US, self->chore_us));
+    if (has_file_operation && !do_file_operation(self))
+        self->file_operation_us = now_us + RETRY_US;
+    return MIN(self->commit_us, MAX(clock_now_us() + PURGE_GAP_US, self->file_operation_us));
 }

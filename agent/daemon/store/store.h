@@ -4,7 +4,7 @@
 
 #include "common/base/error.h"
 #include "core/base/effects.h"
-#include "daemon/base/loop.h"
+#include "daemon/base/event_loop.h"
 
 typedef struct store store;
 

@@ -1,6 +1,6 @@
 #include "daemon/upkeep/log_file.h"
 
-#include "common/files/tmpfiles.h"
+#include "common/files/tmpfiles_exemption.h"
 #include "core/base/units.h"
 
 #include <fcntl.h>

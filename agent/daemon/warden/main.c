@@ -3,9 +3,9 @@
  *
  * Usage: shoal-warden SPOOL AGENT_NAME MARK MAX_FILES, with a socket to the agent as descriptor 3,
  * and as descriptor 4 the lock that tells the agent's next boot when its old wardens have gone. */
-#include "common/files/version.h"
-#include "daemon/warden/attempt.h"
-#include "daemon/warden/priority.h"
+#include "common/files/file_version.h"
+#include "daemon/warden/process_priority.h"
+#include "daemon/warden/run_attempt.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -52,12 +52,12 @@ static void limit_files(const char *most)
     setrlimit(RLIMIT_NOFILE, &files);
 }
 
-static void await_agent(post *self)
+static void await_agent(warden_state *self)
 {
     struct pollfd waits[] = {{self->agent, POLLIN, 0}, {self->signals, POLLIN, 0}};
     poll(waits, G_N_ELEMENTS(waits), -1);
     if (waits[1].revents)
-        post_take_signals(self);
+        warden_take_signals(self);
     if (waits[0].revents && !frames_read(&self->inbox, self->agent))
         self->dismissed = true;
 }
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     limit_files(argv[4]);
     priority_lower_io();
     restore_private_signals();
-    post self = {AGENT_FD, catch_signals(), .spool = argv[1]};
+    warden_state self = {AGENT_FD, catch_signals(), .spool = argv[1]};
     g_autoptr(GHashTable) versions = version_cache_new();
     launcher_settings settings = {
         .spool = argv[1], .agent_name = argv[2], .mark = argv[3], .versions = versions};
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
         wire_auto Instruction *told = wire_unpack(&instruction__descriptor, frame.data, frame.len);
         if (!told || told->body_case != INSTRUCTION__BODY_START)
             continue; /* it crossed with the result */
-        if (told->start->recipe.len) {
+        if (told->start->command_spec.len) {
             launcher_destroy(current);
             current = launcher_new(told->start, &settings);
         }

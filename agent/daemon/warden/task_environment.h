@@ -6,9 +6,9 @@
 #include <warden.pb-c.h>
 
 /* Those that are the same for all the job's tasks on this machine. For g_strfreev. */
-GStrv task_environment_shared(const Recipe *recipe, const Start *first, const char *agent_name,
-                              const char *mark, const char *directory);
+GStrv task_environment_shared(const CommandSpec *command_spec, const Start *first,
+                              const char *agent_name, const char *mark, const char *directory);
 
 /* The rest, as NAME=value. The array frees them. */
-GPtrArray *task_environment_own(const Recipe *recipe, const Start *start,
+GPtrArray *task_environment_own(const CommandSpec *command_spec, const Start *start,
                                 const char *const *values);

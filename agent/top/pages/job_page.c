@@ -1,7 +1,7 @@
 /* One job, with all its tasks or only those that failed. Of all, it reads only those in sight. */
-#include "draw/text.h"
-#include "top/pages/job_table.h"
-#include "top/pages/page.h"
+#include "draw/text_format.h"
+#include "top/pages/job_list.h"
+#include "top/pages/page_stack.h"
 
 /* Read beyond the window, so that a step of scrolling shows no gap. */
 #define MARGIN_TASKS 8
@@ -16,26 +16,27 @@ typedef struct {
 typedef struct {
     int task, agent, attempt, time, values;
     bool errors;
-} widths;
+} task_columns;
 
-static pen labelled(int row, const char *label)
+static row_writer labelled(int row, const char *label)
 {
-    pen line = pen_at(row);
-    pen_cell(&line, -LABEL_COLUMNS, INK_FAINT, "%s", label);
+    row_writer line = row_writer_at(row);
+    row_writer_cell(&line, -LABEL_COLUMNS, INK_FAINT, "%s", label);
     return line;
 }
 
 static void draw_progress(const JobStatus *job, int row)
 {
-    pen line = pen_at(row);
+    row_writer line = row_writer_at(row);
     job_draw_progress(job, &line, COLS / 3);
     uint64_t done = job->succeeded + job->failed;
-    pen_write(&line, INK_PLAIN, "%u%%", (unsigned)(100 * done / MAX(job->plan->total, 1)));
+    row_writer_write(&line, INK_PLAIN, "%u%%", (unsigned)(100 * done / MAX(job->spec->total, 1)));
     g_autofree char *eta = job_eta(job);
     g_autofree char *took =
-        text_duration(MAX(seconds_of(job->ended_at_us - job->plan->submitted_at_us), 0));
+        text_duration(MAX(seconds_of(job->ended_at_us - job->spec->submitted_at_us), 0));
     if (eta[0] || job_status_is_over(job))
-        pen_write(&line, INK_PLAIN, ", %s %s", eta[0] ? "ETA" : "after", eta[0] ? eta : took);
+        row_writer_write(&line, INK_PLAIN, ", %s %s", eta[0] ? "ETA" : "after",
+                         eta[0] ? eta : took);
 }
 
 static void draw_counts(const JobStatus *job, int row)
@@ -48,14 +49,15 @@ static void draw_counts(const JobStatus *job, int row)
                  {job->cancelled, "cancelled"},
                  {job->running, "running"},
                  {job->waiting, "waiting"}};
-    pen line = labelled(row, "tasks");
-    pen_write(&line, INK_PLAIN, "%u%s", job->plan->total,
-              job->phase == PHASE__UNKNOWN ? ", when last known" : "");
+    row_writer line = labelled(row, "tasks");
+    row_writer_write(&line, INK_PLAIN, "%u%s", job->spec->total,
+                     job->phase == PHASE__UNKNOWN ? ", when last known" : "");
     for (size_t i = 0, shown = 0; i < G_N_ELEMENTS(parts); i++) {
         if (!parts[i].count)
             continue;
-        pen_write(&line, INK_PLAIN, "%s ", shown++ ? "," : ":");
-        pen_write(&line, i == 1 ? INK_BAD : INK_PLAIN, "%u %s", parts[i].count, parts[i].word);
+        row_writer_write(&line, INK_PLAIN, "%s ", shown++ ? "," : ":");
+        row_writer_write(&line, i == 1 ? INK_BAD : INK_PLAIN, "%u %s", parts[i].count,
+                         parts[i].word);
     }
 }
 
@@ -69,23 +71,25 @@ static void draw_agents(const JobStatus *job, int row)
         unused += each->unused[0] != 0;
         example = example || !each->unused[0] ? example : each;
     }
-    pen line = labelled(row, "agents");
-    pen_write(&line, INK_PLAIN, "%zu used; home %s", used, job->home[0] ? job->home : "none");
+    row_writer line = labelled(row, "agents");
+    row_writer_write(&line, INK_PLAIN, "%zu used; home %s", used,
+                     job->home[0] ? job->home : "none");
     if (example)
-        pen_write(&line, INK_PLAIN, "; %zu unused: %s %s", unused, example->agent, example->unused);
+        row_writer_write(&line, INK_PLAIN, "; %zu unused: %s %s", unused, example->agent,
+                         example->unused);
 }
 
 /* Returns the row after it. */
 static int draw_summary(const JobStatus *job, int row)
 {
-    pen line = labelled(row++, "command");
-    pen_write(&line, INK_PLAIN, "%s", job->plan->command);
+    row_writer line = labelled(row++, "command");
+    row_writer_write(&line, INK_PLAIN, "%s", job->spec->command);
     draw_progress(job, row++);
     draw_counts(job, row++);
     draw_agents(job, row++);
     if (job->why[0] && !job->running && job->phase != PHASE__STOPPED) {
         line = labelled(row++, "why");
-        pen_write(&line, job->stuck ? INK_BAD : INK_PLAIN, "%s", job->why);
+        row_writer_write(&line, job->stuck ? INK_BAD : INK_PLAIN, "%s", job->why);
     }
     return row;
 }
@@ -93,7 +97,7 @@ static int draw_summary(const JobStatus *job, int row)
 /* NULL if it has yet to be read. */
 static const task_row *task_at(const job_page *self, int position)
 {
-    const news *latest = self->page.news;
+    const pool_snapshot *latest = self->page.snapshot;
     int place = latest->asked.topic == ABOUT_TASKS ? position + 1 - (int)latest->asked.first_task
                                                    : position;
     return place >= 0 && place < (int)latest->tasks->len
@@ -101,82 +105,84 @@ static const task_row *task_at(const job_page *self, int position)
                : NULL;
 }
 
-static widths measure(const news *latest)
+static task_columns measure(const pool_snapshot *latest)
 {
-    widths each = {MAX(g_snprintf(NULL, 0, "%u", latest->job->plan->total), 4),
-                   5,
-                   COLS >= 70 ? 3 : 0,
-                   6,
-                   6,
-                   latest->job->failed};
+    task_columns each = {MAX(g_snprintf(NULL, 0, "%u", latest->job->spec->total), 4),
+                         5,
+                         COLS >= 70 ? 3 : 0,
+                         6,
+                         6,
+                         latest->job->failed};
     for (guint i = 0; i < latest->tasks->len; i++) {
         const task_row *task = &g_array_index(latest->tasks, task_row, i);
         g_autofree char *time = text_duration(seconds_of(task->run_us));
-        each.agent = MAX(each.agent, MIN(pen_measure(task->agent), COLS / 6));
+        each.agent = MAX(each.agent, MIN(row_writer_measure(task->agent), COLS / 6));
         each.time = MAX(each.time, (int)strlen(time));
         each.values =
-            MAX(each.values, MIN(pen_measure(task->values), COLS / (each.errors ? 4 : 1)));
+            MAX(each.values, MIN(row_writer_measure(task->values), COLS / (each.errors ? 4 : 1)));
     }
     return each;
 }
 
-static void draw_headings(const widths *each, int row)
+static void draw_headings(const task_columns *each, int row)
 {
-    pen line = pen_at(row);
-    pen_cell(&line, each->task, INK_HEADING, "TASK");
-    pen_cell(&line, -LABEL_COLUMNS, INK_HEADING, "STATE");
-    pen_cell(&line, -each->agent, INK_HEADING, "AGENT");
-    pen_cell(&line, each->attempt, INK_HEADING, "TRY");
-    pen_cell(&line, each->time, INK_HEADING, "TIME");
-    pen_cell(&line, -each->values, INK_HEADING, "VALUES");
-    pen_cell(&line, -COLS, INK_HEADING, "%s", each->errors && pen_room(&line) > 5 ? "ERROR" : "");
+    row_writer line = row_writer_at(row);
+    row_writer_cell(&line, each->task, INK_HEADING, "TASK");
+    row_writer_cell(&line, -LABEL_COLUMNS, INK_HEADING, "STATE");
+    row_writer_cell(&line, -each->agent, INK_HEADING, "AGENT");
+    row_writer_cell(&line, each->attempt, INK_HEADING, "TRY");
+    row_writer_cell(&line, each->time, INK_HEADING, "TIME");
+    row_writer_cell(&line, -each->values, INK_HEADING, "VALUES");
+    row_writer_cell(&line, -COLS, INK_HEADING, "%s",
+                    each->errors && row_writer_room(&line) > 5 ? "ERROR" : "");
 }
 
-static void draw_task(const task_row *task, const widths *each, int row, bool selected)
+static void draw_task(const task_row *task, const task_columns *each, int row, bool selected)
 {
     g_autofree char *number = g_strdup_printf("%u", task->task);
     g_autofree char *attempt = g_strdup_printf("%u", task->attempt);
     g_autofree char *time = text_duration(seconds_of(task->run_us));
-    pen line = pen_at(row);
-    pen_lead(&line, each->task, selected, number);
-    pen_cell(&line, -LABEL_COLUMNS, task_ink(task), "%s", task->word);
-    pen_cell(&line, -each->agent, INK_PLAIN, "%s", task->agent);
-    pen_cell(&line, each->attempt, task->attempt > 1 ? INK_PLAIN : INK_FAINT, "%s",
-             task->attempt ? attempt : "");
-    pen_cell(&line, each->time, INK_PLAIN, "%s", task->attempt ? time : "");
-    pen_cell(&line, -each->values, INK_PLAIN, "%s", task->values);
-    pen_write(&line, INK_PLAIN, "%s", task->cause);
+    row_writer line = row_writer_at(row);
+    row_writer_lead(&line, each->task, selected, number);
+    row_writer_cell(&line, -LABEL_COLUMNS, task_ink(task), "%s", task->word);
+    row_writer_cell(&line, -each->agent, INK_PLAIN, "%s", task->agent);
+    row_writer_cell(&line, each->attempt, task->attempt > 1 ? INK_PLAIN : INK_FAINT, "%s",
+                    task->attempt ? attempt : "");
+    row_writer_cell(&line, each->time, INK_PLAIN, "%s", task->attempt ? time : "");
+    row_writer_cell(&line, -each->values, INK_PLAIN, "%s", task->values);
+    row_writer_write(&line, INK_PLAIN, "%s", task->cause);
 }
 
 static list *list_of(job_page *self)
 {
-    return self->page.news->asked.topic == ABOUT_TASKS ? &self->tasks : &self->failures;
+    return self->page.snapshot->asked.topic == ABOUT_TASKS ? &self->tasks : &self->failures;
 }
 
-static void tell_failures(const news *latest, pen *line)
+static void tell_failures(const pool_snapshot *latest, row_writer *line)
 {
     if (latest->incomplete)
-        pen_write_last(line, INK_FAINT, "looking for failures");
+        row_writer_write_last(line, INK_FAINT, "looking for failures");
     else if (latest->job->failed > LISTED_FAILURES)
-        pen_write_last(line, INK_FAINT, "the first %d to fail; for all: shoal status %s --failed",
-                       LISTED_FAILURES, latest->job->ref->id);
+        row_writer_write_last(line, INK_FAINT,
+                              "the first %d to fail; for all: shoal status %s --failed",
+                              LISTED_FAILURES, latest->job->ref->id);
     else
-        pen_write_last(line, INK_FAINT, "%s",
-                       latest->tasks->len ? "failures only" : "no task has failed");
+        row_writer_write_last(line, INK_FAINT, "%s",
+                              latest->tasks->len ? "failures only" : "no task has failed");
 }
 
 static void draw_tasks(job_page *self, int row)
 {
-    const news *latest = self->page.news;
+    const pool_snapshot *latest = self->page.snapshot;
     list *window = list_of(self);
     bool all = window == &self->tasks;
-    list_fit(window, (int)(all ? latest->job->plan->total : latest->tasks->len),
+    list_fit(window, (int)(all ? latest->job->spec->total : latest->tasks->len),
              page_end() - row - 2);
-    pen line = pen_at(row);
+    row_writer line = row_writer_at(row);
     list_tell(window, &line);
     if (!all)
         tell_failures(latest, &line);
-    widths each = measure(latest);
+    task_columns each = measure(latest);
     draw_headings(&each, ++row);
     for (int i = window->top; i < list_end(window); i++) {
         const task_row *task = task_at(self, i);
@@ -192,8 +198,8 @@ static void draw(page *base)
         {"Enter", "output", "f", "failures", "r", "next running", NULL}};
     job_page *self = (job_page *)base;
     base->keys = keys[base->query.topic == ABOUT_TASKS];
-    if (base->news)
-        draw_tasks(self, draw_summary(base->news->job, PAGE_TOP + 1));
+    if (base->snapshot)
+        draw_tasks(self, draw_summary(base->snapshot->job, PAGE_TOP + 1));
     base->query.first_task = (uint32_t)MAX(self->tasks.top - MARGIN_TASKS, 0) + 1;
     base->query.last_task = (uint32_t)(self->tasks.top + LINES + MARGIN_TASKS);
 }
@@ -201,7 +207,7 @@ static void draw(page *base)
 /* Going round to the first. */
 static void select_next_running(job_page *self, const JobStatus *job)
 {
-    uint32_t total = job->plan->total, at = (uint32_t)self->tasks.at, least = total;
+    uint32_t total = job->spec->total, at = (uint32_t)self->tasks.at, least = total;
     for (size_t i = 0; i < job->n_shares; i++)
         for (size_t j = 0; j < job->shares[i]->n_running; j++)
             least = MIN(least, (job->shares[i]->running[j] + 2 * total - at - 2) % total);
@@ -216,11 +222,11 @@ static page *press(page *base, int key)
     job_page *self = (job_page *)base;
     const task_row *task = task_at(self, list_of(self)->at);
     if (key == '\n' && task)
-        return output_page_new(base->news->job, task);
+        return output_page_new(base->snapshot->job, task);
     if (key == 'f')
         base->query.topic = base->query.topic == ABOUT_TASKS ? ABOUT_FAILURES : ABOUT_TASKS;
     if (key == 'r')
-        select_next_running(self, base->news->job);
+        select_next_running(self, base->snapshot->job);
     list_select(list_of(self), key);
     return NULL;
 }
@@ -228,7 +234,7 @@ static page *press(page *base, int key)
 page *job_page_new(const JobStatus *job, bool only_failures)
 {
     static const page_type type = {.draw = draw, .press = press};
-    const char *name = job->plan->name;
+    const char *name = job->spec->name;
     job_page *self = page_new(sizeof *self, &type,
                               g_strconcat("job ", job->ref->id, name[0] ? " " : "", name, NULL));
     self->page.query.topic = only_failures ? ABOUT_FAILURES : ABOUT_TASKS;

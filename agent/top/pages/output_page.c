@@ -1,7 +1,7 @@
 /* The end of one task's stdout or stderr. It follows what is new, and holds still while scrolled.
  */
-#include "draw/text.h"
-#include "top/pages/page.h"
+#include "draw/text_format.h"
+#include "top/pages/page_stack.h"
 
 #include <inttypes.h>
 
@@ -55,38 +55,38 @@ static void fold(output_page *self, int columns)
 static void digest(page *base)
 {
     output_page *self = (output_page *)base;
-    GByteArray *latest = base->news->output;
+    GByteArray *latest = base->snapshot->output;
     bool same = self->shown && self->shown->len == latest->len &&
                 (!latest->len || memcmp(self->shown->data, latest->data, latest->len) == 0);
     if (self->held)
         return;
     g_clear_pointer(&self->shown, g_byte_array_unref);
     self->shown = g_byte_array_ref(latest);
-    self->skipped_bytes = base->news->skipped_bytes;
+    self->skipped_bytes = base->snapshot->skipped_bytes;
     self->columns = same ? self->columns : 0;
 }
 
 static void draw_task(const task_row *task, int row)
 {
     g_autofree char *time = text_duration(seconds_of(task->run_us));
-    pen line = pen_at(row);
-    pen_write(&line, task_ink(task), "%s", task->word);
+    row_writer line = row_writer_at(row);
+    row_writer_write(&line, task_ink(task), "%s", task->word);
     if (task->agent[0])
-        pen_write(&line, INK_PLAIN, " on %s", task->agent);
+        row_writer_write(&line, INK_PLAIN, " on %s", task->agent);
     if (task->attempt)
-        pen_write(&line, INK_PLAIN, " after %s", time);
+        row_writer_write(&line, INK_PLAIN, " after %s", time);
     if (task->cause[0])
-        pen_write(&line, INK_PLAIN, ", %s", task->cause);
-    line = pen_at(row + 1);
+        row_writer_write(&line, INK_PLAIN, ", %s", task->cause);
+    line = row_writer_at(row + 1);
     if (task->values[0]) {
-        pen_write(&line, INK_FAINT, "values ");
-        pen_write(&line, INK_PLAIN, "%s", task->values);
+        row_writer_write(&line, INK_FAINT, "values ");
+        row_writer_write(&line, INK_PLAIN, "%s", task->values);
     }
 }
 
 static void draw_heading(const output_page *self, int row)
 {
-    const news *latest = self->page.news;
+    const pool_snapshot *latest = self->page.snapshot;
     uint64_t size_bytes = self->skipped_bytes + self->shown->len;
     g_autoptr(GString) text =
         g_string_new(latest->asked.topic == ABOUT_STDERR ? "STDERR" : "STDOUT");
@@ -94,9 +94,9 @@ static void draw_heading(const output_page *self, int row)
     if (self->skipped_bytes)
         g_string_append_printf(text, ": the end; for all, shoal logs %s.%u", latest->job->ref->id,
                                latest->asked.first_task);
-    pen line = pen_at(row);
-    pen_cell(&line, -COLS, INK_HEADING, "%s", text->str);
-    line = pen_at(row - 1);
+    row_writer line = row_writer_at(row);
+    row_writer_cell(&line, -COLS, INK_HEADING, "%s", text->str);
+    line = row_writer_at(row - 1);
     list_tell(&self->window, &line);
 }
 
@@ -106,18 +106,18 @@ static void draw(page *base)
                                           {"Tab", "stdout", "End", "follow", NULL}};
     output_page *self = (output_page *)base;
     base->keys = keys[base->query.topic == ABOUT_STDERR];
-    if (!base->news)
+    if (!base->snapshot)
         return;
     if (self->columns != MAX(COLS - 2, 1))
         fold(self, MAX(COLS - 2, 1));
     int row = PAGE_TOP + 4;
     self->window.top = self->held ? self->window.top : (int)self->lines->len;
     list_fit_window(&self->window, (int)self->lines->len, page_end() - row - 1);
-    draw_task(&g_array_index(base->news->tasks, task_row, 0), PAGE_TOP + 1);
+    draw_task(&g_array_index(base->snapshot->tasks, task_row, 0), PAGE_TOP + 1);
     draw_heading(self, row);
     for (int i = self->window.top; i < list_end(&self->window); i++) {
-        pen line = pen_at(++row);
-        pen_write(&line, INK_PLAIN, "%s", (char *)self->lines->pdata[i]);
+        row_writer line = row_writer_at(++row);
+        row_writer_write(&line, INK_PLAIN, "%s", (char *)self->lines->pdata[i]);
     }
 }
 

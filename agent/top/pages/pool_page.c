@@ -1,10 +1,10 @@
 /* The first page: agents, jobs and migrations, one above the other. */
-#include "draw/text.h"
-#include "top/news/migrations.h"
-#include "top/pages/agent_table.h"
-#include "top/pages/job_table.h"
-#include "top/pages/page.h"
-#include "top/pages/trend.h"
+#include "draw/text_format.h"
+#include "top/pages/agent_list.h"
+#include "top/pages/job_list.h"
+#include "top/pages/load_trend.h"
+#include "top/pages/page_stack.h"
+#include "top/polling/task_migrations.h"
 
 #include <inttypes.h>
 
@@ -44,11 +44,11 @@ static void sort_agents(pool_page *self)
 static void digest(page *base)
 {
     pool_page *self = (pool_page *)base;
-    const Answer *pool = base->news->pool;
+    const Answer *pool = base->snapshot->pool;
     bool is_first = !self->agents->len;
     g_ptr_array_set_size(self->agents, 0);
     for (size_t i = 0; i < pool->n_agents; i++)
-        if (!roll_has_replaced(pool, pool->agents[i]))
+        if (!agent_list_has_replaced(pool, pool->agents[i]))
             g_ptr_array_add(self->agents, pool->agents[i]);
     sort_agents(self);
     g_ptr_array_unref(self->jobs);
@@ -57,43 +57,44 @@ static void digest(page *base)
         if (((JobStatus *)self->jobs->pdata[i])->ref->job == self->job)
             self->job_list.at = (int)i;
     self->in_jobs = self->jobs->len && (self->in_jobs || is_first);
-    migrations_update(self->migrations, pool, base->news->at_us);
+    migrations_update(self->migrations, pool, base->snapshot->at_us);
     g_free(base->title);
     base->title = g_strconcat("shoal top at ", pool->agents[0]->member->name, NULL);
 }
 
-static void draw_recipients(const migration *moved, pen *line)
+static void draw_recipients(const migration *moved, row_writer *line)
 {
     const int rest_columns = (int)sizeof ", and 999 more";
     for (guint i = 0; i < moved->recipients->len; i++) {
         const recipient *each = &g_array_index(moved->recipients, recipient, i);
         g_autofree char *count = g_strdup_printf(" (%" PRIu64 ")", each->tasks);
-        int needed = 2 + pen_measure(each->name) + (int)strlen(count);
-        if (i && needed + (i + 1 < moved->recipients->len ? rest_columns : 0) > pen_room(line)) {
-            pen_write(line, INK_FAINT, " and %u more", moved->recipients->len - i);
+        int needed = 2 + row_writer_measure(each->name) + (int)strlen(count);
+        if (i &&
+            needed + (i + 1 < moved->recipients->len ? rest_columns : 0) > row_writer_room(line)) {
+            row_writer_write(line, INK_FAINT, " and %u more", moved->recipients->len - i);
             return;
         }
-        pen_write(line, INK_PLAIN, "%s%s", i ? ", " : "", each->name);
+        row_writer_write(line, INK_PLAIN, "%s%s", i ? ", " : "", each->name);
         if (moved->recipients->len > 1)
-            pen_write(line, INK_FAINT, "%s", count);
+            row_writer_write(line, INK_FAINT, "%s", count);
     }
 }
 
 static void draw_migrations(const GPtrArray *latest, int row)
 {
-    pen line = pen_at(row);
-    pen_cell(&line, -8, INK_HEADING, "MOVED");
-    pen_cell(&line, 6, INK_HEADING, "TASKS");
-    pen_cell(&line, -COLS, INK_HEADING, "FROM %s TO", terminal_glyphs()->arrow);
-    line = pen_at(++row);
+    row_writer line = row_writer_at(row);
+    row_writer_cell(&line, -8, INK_HEADING, "MOVED");
+    row_writer_cell(&line, 6, INK_HEADING, "TASKS");
+    row_writer_cell(&line, -COLS, INK_HEADING, "FROM %s TO", terminal_glyphs()->arrow);
+    line = row_writer_at(++row);
     if (!latest->len)
-        pen_write(&line, INK_FAINT, "no migration since top started");
-    for (guint i = 0; i < latest->len && row < page_end(); i++, line = pen_at(++row)) {
+        row_writer_write(&line, INK_FAINT, "no migration since top started");
+    for (guint i = 0; i < latest->len && row < page_end(); i++, line = row_writer_at(++row)) {
         const migration *moved = latest->pdata[i];
         g_autofree char *time = time_of_day(moved->at_us);
-        pen_cell(&line, -8, INK_FAINT, "%s", time);
-        pen_cell(&line, 6, INK_PLAIN, "%" PRIu64, moved->tasks);
-        pen_write(&line, INK_PLAIN, "%s %s ", moved->giver, terminal_glyphs()->arrow);
+        row_writer_cell(&line, -8, INK_FAINT, "%s", time);
+        row_writer_cell(&line, 6, INK_PLAIN, "%" PRIu64, moved->tasks);
+        row_writer_write(&line, INK_PLAIN, "%s %s ", moved->giver, terminal_glyphs()->arrow);
         draw_recipients(moved, &line);
     }
 }
@@ -117,13 +118,13 @@ static int share_rows(pool_page *self)
 
 static void draw_agents(const pool_page *self, int map_rows)
 {
-    const Answer *pool = self->page.news->pool;
+    const Answer *pool = self->page.snapshot->pool;
     agents_draw_summary(self->agents, PAGE_TOP);
     if (map_rows)
         agents_draw_map(self->agents, PAGE_TOP + 1, self->in_jobs ? -1 : self->agent_list.at);
-    pen line = pen_at(PAGE_TOP + 1 + map_rows);
+    row_writer line = row_writer_at(PAGE_TOP + 1 + map_rows);
     if (pool->n_troubles)
-        pen_write(&line, INK_BAD, "%s", pool->troubles[0]);
+        row_writer_write(&line, INK_BAD, "%s", pool->troubles[0]);
     agents_draw_table(self->agents, pool, self->span, line.row + 1, &self->agent_list,
                       !self->in_jobs);
 }
@@ -132,27 +133,27 @@ static void draw(page *base)
 {
     pool_page *self = (pool_page *)base;
     trend_ask(&base->query, self->span, agents_trend_columns(self->agents));
-    if (!base->news)
+    if (!base->snapshot)
         return;
     int map_rows = share_rows(self);
     draw_agents(self, map_rows);
-    pen line = pen_at(PAGE_TOP + 3 + map_rows + self->agent_list.rows);
+    row_writer line = row_writer_at(PAGE_TOP + 3 + map_rows + self->agent_list.rows);
     list_tell(&self->agent_list, &line);
     if (self->by_load)
-        pen_write(&line, INK_FAINT, "sorted by VQL");
+        row_writer_write(&line, INK_FAINT, "sorted by VQL");
     jobs_draw_table(self->jobs, line.row + 1, &self->job_list, self->in_jobs);
-    g_autofree char *unreached = roll_unreached(base->news->pool);
-    pen first = pen_at(line.row + 2);
+    g_autofree char *unreached = agent_list_unreached(base->snapshot->pool);
+    row_writer first = row_writer_at(line.row + 2);
     if (!self->jobs->len && !unreached[0])
-        pen_write(&first, INK_FAINT, "none; 'shoal run' and 'shoal submit' start one");
-    line = pen_at(line.row + 2 + self->job_list.rows);
+        row_writer_write(&first, INK_FAINT, "none; 'shoal run' and 'shoal submit' start one");
+    line = row_writer_at(line.row + 2 + self->job_list.rows);
     list_tell(&self->job_list, &line);
     if (unreached[0])
-        pen_write(&line, INK_BAD, "cannot reach %s, so jobs may be missing ", unreached);
-    uint32_t unlisted = base->news->pool->insight->unlisted_jobs;
+        row_writer_write(&line, INK_BAD, "cannot reach %s, so jobs may be missing ", unreached);
+    uint32_t unlisted = base->snapshot->pool->insight->unlisted_jobs;
     if (unlisted)
-        pen_write(&line, INK_FAINT, "and %u more job%s: shoal status --all", unlisted,
-                  text_plural(unlisted));
+        row_writer_write(&line, INK_FAINT, "and %u more job%s: shoal status --all", unlisted,
+                         text_plural(unlisted));
     draw_migrations(migrations_latest(self->migrations), line.row + 1);
 }
 

@@ -69,7 +69,7 @@ static void mix_inks(void)
     static const struct {
         attr_t attributes;
         short of_8, of_256;
-    } recipes[INK_COUNT] = {
+    } command_specs[INK_COUNT] = {
         [INK_FAINT] = {A_NORMAL, 0, 244},           [INK_STRONG] = {A_BOLD, 0, 0},
         [INK_HEADING] = {A_UNDERLINE, 0, 244},      [INK_INVERSE] = {A_REVERSE, 0, 0},
         [INK_LIGHT] = {A_NORMAL, COLOR_GREEN, 35},  [INK_MIDDLE] = {A_NORMAL, COLOR_CYAN, 32},
@@ -78,8 +78,8 @@ static void mix_inks(void)
     bool coloured =
         !is_set("NO_COLOR") && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (int i = 0; i < INK_COUNT; i++) {
-        short colour = (short)(COLORS >= 256 ? recipes[i].of_256 : recipes[i].of_8);
-        terminal.inks[i] = recipes[i].attributes;
+        short colour = (short)(COLORS >= 256 ? command_specs[i].of_256 : command_specs[i].of_8);
+        terminal.inks[i] = command_specs[i].attributes;
         if (coloured && colour && init_pair((short)i, colour, -1) == OK)
             terminal.inks[i] |= (attr_t)COLOR_PAIR(i);
     }

@@ -1,8 +1,8 @@
 #include "sim/balance/commands/lab_table.h"
 
-#include "sim/balance/commands/findings.h"
+#include "sim/balance/commands/print_findings.h"
 #include "sim/balance/lab_ratios.h"
-#include "sim/balance/model/parameter.h"
+#include "sim/balance/model/scenario_parameters.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "common/save.h"
-#include "sim/balance/commands/brief.h"
-#include "sim/balance/commands/findings.h"
-#include "sim/balance/lee.h"
+#include "common/save_file.h"
+#include "sim/balance/commands/print_findings.h"
+#include "sim/balance/commands/study_options.h"
+#include "sim/balance/lee_experiments.h"
 #include "sim/commands.h"
 
 /* Takes the picture. */
@@ -67,7 +67,7 @@ static void print_rows(const lee_series *series, size_t count, table_format form
     findings_print_rows(&g_array_index(all, study, 0), all->len, format);
 }
 
-static bool experiment(const brief *asked, const char *folder, GError **error)
+static bool experiment(const study_options *asked, const char *folder, GError **error)
 {
     if (asked->scenarios->len > 1)
         return fail(error, "lee takes one scenario");
@@ -76,7 +76,7 @@ static bool experiment(const brief *asked, const char *folder, GError **error)
     size_t count = asked->policies->len;
     g_autofree study *studies = g_new(study, count);
     for (size_t i = 0; i < count; i++)
-        studies[i] = brief_study(asked, 0, i);
+        studies[i] = study_options_study(asked, 0, i);
     g_autofree lee_series *series = lee_measure(studies, count);
     if (asked->format == TABLE_TEXT)
         print_tables(series, count);
@@ -97,8 +97,8 @@ static int repeat_lee(const command *self, char **argv, GError **error)
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Where to put the pictures (.)", "DIR"},
         {0},
     };
-    g_autoptr(brief) asked =
-        brief_parse(self, argv, options, (brief_defaults){"lee", "random,paper,adaptive"}, error);
+    g_autoptr(study_options) asked = study_options_parse(
+        self, argv, options, (study_options_defaults){"lee", "random,paper,adaptive"}, error);
     return asked && experiment(asked, folder ? folder : ".", error) ? 0 : EXIT_SHOAL_ERROR;
 }
 

@@ -1,7 +1,7 @@
-#include "sim/balance/commands/brief.h"
-#include "sim/balance/commands/findings.h"
-#include "sim/balance/hosted/hosted.h"
-#include "sim/balance/search/audit.h"
+#include "sim/balance/commands/print_findings.h"
+#include "sim/balance/commands/study_options.h"
+#include "sim/balance/hosted/core_policies.h"
+#include "sim/balance/search/search_comparison.h"
 #include "sim/commands.h"
 
 #include <math.h>
@@ -13,29 +13,31 @@
 #define TIMED_AGENTS 65
 
 /* The scenario's first tasks, with one seed, in a pool of another size. */
-static void audit_in_pool(audit *watching, study base, uint32_t agents, uint32_t most_tasks)
+static void compare_in_pool(search_comparison *watching, study base, uint32_t agents,
+                            uint32_t most_tasks)
 {
     scenario resized = *base.scenario;
     resized.agents = agents;
     resized.tasks = MIN(resized.tasks, most_tasks);
     base.scenario = &resized;
     base.seeds = 1;
-    study run = audit_study(watching, base);
+    study run = search_comparison_run(watching, base);
     study_run(&run, 1);
 }
 
-static double mean_or_none(const tally *samples)
+static double mean_or_none(const running_stats *samples)
 {
     return samples->count ? samples->mean : NAN;
 }
 
-static void put_audits(table *rows, const brief *asked, search_method method)
+static void put_search_comparisons(table *rows, const study_options *asked, search_method method)
 {
-    audit judged = {method, .exhaustive = true}, timed = {method, .timed = true};
+    search_comparison judged = {method, .exhaustive = true}, timed = {method, .timed = true};
     for (size_t i = 0; i < asked->scenarios->len; i++) {
-        audit_in_pool(&judged, brief_study(asked, i, 0), AUDIT_MOST_AGENTS, AUDITED_TASKS);
+        compare_in_pool(&judged, study_options_study(asked, i, 0), SEARCH_COMPARISON_MOST_AGENTS,
+                        AUDITED_TASKS);
         if (!search_is_random(method)) /* which runs the genetic algorithm, to know how many */
-            audit_in_pool(&timed, brief_study(asked, i, 0), TIMED_AGENTS, 3000);
+            compare_in_pool(&timed, study_options_study(asked, i, 0), TIMED_AGENTS, 3000);
     }
     table_integer(rows, (gint64)judged.near.count);
     table_number(rows, mean_or_none(&judged.near), 3);
@@ -43,13 +45,13 @@ static void put_audits(table *rows, const brief *asked, search_method method)
     table_number(rows, mean_or_none(&timed.cost_us), 0);
 }
 
-static void put_outcome(table *rows, const brief *asked, search_method method)
+static void put_outcome(table *rows, const study_options *asked, search_method method)
 {
     size_t count = asked->scenarios->len;
-    audit unwatched = {.method = method};
+    search_comparison unwatched = {.method = method};
     g_autofree study *studies = g_new(study, count);
     for (size_t i = 0; i < count; i++)
-        studies[i] = audit_study(&unwatched, brief_study(asked, i, 0));
+        studies[i] = search_comparison_run(&unwatched, study_options_study(asked, i, 0));
     study_run(studies, count);
     study_result overall = study_geometric_mean(studies, count, 1);
     findings_cell(rows, METRIC_MEAN_RESPONSE, overall.values[METRIC_MEAN_RESPONSE].mean);
@@ -58,8 +60,9 @@ static void put_outcome(table *rows, const brief *asked, search_method method)
 
 static int compare_searches(const command *self, char **argv, GError **error)
 {
-    g_autoptr(brief) asked = brief_parse(self, argv, (const GOptionEntry[]){{0}},
-                                         (brief_defaults){"standard", "adaptive"}, error);
+    g_autoptr(study_options) asked =
+        study_options_parse(self, argv, (const GOptionEntry[]){{0}},
+                            (study_options_defaults){"standard", "adaptive"}, error);
     if (!asked)
         return EXIT_SHOAL_ERROR;
     if (asked->policies->len > 1 || asked->policies->pdata[0] != &hosted_adaptive)
@@ -70,7 +73,7 @@ static int compare_searches(const command *self, char **argv, GError **error)
                                    "decision_us", "mean_response_s", "messages_per_task", NULL});
     for (search_method method = 0; method < SEARCH_COUNT; method++) {
         table_text(rows, search_name(method));
-        put_audits(rows, asked, method);
+        put_search_comparisons(rows, asked, method);
         put_outcome(rows, asked, method);
     }
     table_end(rows);

@@ -1,16 +1,18 @@
-#include "sim/balance/commands/brief.h"
+#include "sim/balance/commands/study_options.h"
 #include "sim/base/microseconds.h"
 #include "sim/commands.h"
 
 static int list_tasks(const command *self, char **argv, GError **error)
 {
-    g_autoptr(brief) asked = brief_parse(self, argv, (const GOptionEntry[]){{0}},
-                                         (brief_defaults){BRIEF_USUAL_SCENARIO, "none"}, error);
+    g_autoptr(study_options) asked =
+        study_options_parse(self, argv, (const GOptionEntry[]){{0}},
+                            (study_options_defaults){STUDY_OPTIONS_USUAL_SCENARIO, "none"}, error);
     if (!asked)
         return EXIT_SHOAL_ERROR;
     if (asked->scenarios->len > 1)
         return fail(error, "workload takes one scenario");
-    g_autoptr(workload) work = workload_new(brief_study(asked, 0, 0).scenario, asked->first_seed);
+    g_autoptr(workload) work =
+        workload_new(study_options_study(asked, 0, 0).scenario, asked->first_seed);
     table *rows =
         table_new(stdout, asked->format, (const char *[]){"job", "at_s", "home", "size", NULL});
     for (uint32_t task = 0; task < work->task_count; task++) {

@@ -1,7 +1,7 @@
 #include "sim/balance/model/random_lab.h"
 
 #include "core/base/rng.h"
-#include "sim/balance/model/parameter.h"
+#include "sim/balance/model/scenario_parameters.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "sim/balance/model/scenario.h"
 
-#include "common/argument.h"
-#include "sim/balance/model/parameter.h"
+#include "common/option_values.h"
+#include "sim/balance/model/scenario_parameters.h"
 
 #include <math.h>
 

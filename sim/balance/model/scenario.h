@@ -1,7 +1,7 @@
 /* What to simulate: a pool and the work that comes to it, before any random draw. A plain value. */
 #pragma once
 
-#include "sim/balance/model/swf.h"
+#include "sim/balance/model/swf_trace.h"
 
 /* One way, between machines that share a switch. */
 #define SCENARIO_NEAR_LINK_S 0.0002
@@ -31,7 +31,7 @@ typedef enum {
     SIZES_EQUAL,
 } size_law;
 
-/* parameter.c describes each field, and has its limits and its default. */
+/* scenario_parameters.c describes each field, and has its limits and its default. */
 typedef struct {
     const char *name;
 

@@ -1,7 +1,7 @@
 /* What a way of balancing must provide to be simulated. */
 #pragma once
 
-#include "sim/balance/model/trial.h"
+#include "sim/balance/model/policy_trial.h"
 
 typedef struct {
     const char *name;

@@ -2,7 +2,7 @@
  * give the same workload, so all policies face the same tasks. */
 #pragma once
 
-#include "sim/balance/model/pool.h"
+#include "sim/balance/model/machine_pool.h"
 
 /* Tasks first to first + count - 1, submitted together as one job. */
 typedef struct {

@@ -4,8 +4,8 @@
  * about (q + n) / R. An agent that needs s seconds would do better by it once q > s R - n. But that
  * ignores the tasks still to come, which gain from an earlier start, so the setting scales the
  * threshold down. */
+#include "sim/balance/rivals/rival_harness.h"
 #include "sim/balance/rivals/rivals.h"
-#include "sim/balance/rivals/stage.h"
 
 typedef struct {
     uint32_t agent;
@@ -29,7 +29,7 @@ static int fastest_first(const void *left, const void *right)
 }
 
 /* Equally fast agents add as much to s R as to n, so they need no special care. */
-static void rank_agents(stage *self)
+static void rank_agents(rival_harness *self)
 {
     oracle *state = self->state;
     for (uint32_t agent = 0; agent < self->pool->agents; agent++)
@@ -40,13 +40,13 @@ static void rank_agents(stage *self)
         ranked *each = &state->ranking[rank];
         each->threshold = self->run->setting * (each->slowness * speed - slots);
         state->rank_of[each->agent] = rank;
-        state->has_room[rank] = stage_has_room(self, each->agent);
+        state->has_room[rank] = rival_harness_has_room(self, each->agent);
         slots += self->pool->slots[each->agent];
         speed += self->pool->slots[each->agent] / each->slowness;
     }
 }
 
-static void dispatch(stage *self)
+static void dispatch(rival_harness *self)
 {
     oracle *state = self->state;
     while (state->started < state->arrived) {
@@ -54,31 +54,31 @@ static void dispatch(stage *self)
         const ranked *fastest = room ? &state->ranking[room - state->has_room] : NULL;
         if (!fastest || state->arrived - state->started <= fastest->threshold)
             return;
-        stage_start(self, fastest->agent, state->started++, 0);
-        *room = stage_has_room(self, fastest->agent);
+        rival_harness_start(self, fastest->agent, state->started++, 0);
+        *room = rival_harness_has_room(self, fastest->agent);
     }
 }
 
-static void arrive(stage *self, uint32_t home G_GNUC_UNUSED, uint32_t task)
+static void arrive(rival_harness *self, uint32_t home G_GNUC_UNUSED, uint32_t task)
 {
     ((oracle *)self->state)->arrived = task + 1;
     dispatch(self);
 }
 
-static void freed(stage *self, uint32_t agent)
+static void freed(rival_harness *self, uint32_t agent)
 {
     oracle *state = self->state;
     state->has_room[state->rank_of[agent]] = true;
     dispatch(self);
 }
 
-static void begin(stage *self)
+static void begin(rival_harness *self)
 {
     rank_agents(self);
-    stage_remind(self, 0, 0, self->pool->slowdown_at_us, 0);
+    rival_harness_remind(self, 0, 0, self->pool->slowdown_at_us, 0);
 }
 
-static void on_slowdown(stage *self, agenda_event reminder G_GNUC_UNUSED)
+static void on_slowdown(rival_harness *self, timed_event reminder G_GNUC_UNUSED)
 {
     rank_agents(self);
     dispatch(self);
@@ -90,8 +90,8 @@ static void play(trial *run)
     g_autofree ranked *ranking = g_new(ranked, agents);
     g_autofree uint32_t *rank_of = g_new(uint32_t, agents);
     g_autofree bool *has_room = g_new(bool, agents);
-    stage_play(run, &(stage_script){begin, arrive, freed, on_slowdown},
-               &(oracle){0, 0, ranking, rank_of, has_room});
+    rival_harness_play(run, &(rival_harness_script){begin, arrive, freed, on_slowdown},
+                       &(oracle){0, 0, ranking, rank_of, has_room});
 }
 
 const sim_policy rival_oracle = {

@@ -1,8 +1,8 @@
 /* Sparrow: a job leaves reservations at random agents. When one comes to the front, its agent
  * holds a slot and claims the job's next task. Once a job has none left, its other reservations
  * are cancelled. The setting is the number of reservations a task. */
+#include "sim/balance/rivals/rival_harness.h"
 #include "sim/balance/rivals/rivals.h"
-#include "sim/balance/rivals/stage.h"
 
 enum {
     RESERVE,
@@ -24,7 +24,7 @@ typedef struct {
 } sparrow;
 
 /* A job's reservations go to different agents for as long as there are any. */
-static uint32_t deal(stage *self)
+static uint32_t deal(rival_harness *self)
 {
     sparrow *state = self->state;
     uint32_t top = state->dealt++ % self->pool->agents;
@@ -34,22 +34,22 @@ static uint32_t deal(stage *self)
     return state->deck[top] = agent;
 }
 
-static void arrive(stage *self, uint32_t home, uint32_t task)
+static void arrive(rival_harness *self, uint32_t home, uint32_t task)
 {
     sparrow *state = self->state;
     if (task == workload_burst_of(self->run->work, task)->first)
         state->dealt = 0;
     for (uint32_t i = 0; i < (uint32_t)self->run->setting; i++) {
         self->run->requests++;
-        stage_send(self, RESERVE, home, deal(self), self->run->work->burst_of[task]);
+        rival_harness_send(self, RESERVE, home, deal(self), self->run->work->burst_of[task]);
     }
 }
 
 /* A cancellation is not played as an event: it is counted here, if it would have come by now. */
-static void claim(stage *self, uint32_t agent)
+static void claim(rival_harness *self, uint32_t agent)
 {
     sparrow *state = self->state;
-    while (stage_has_room(self, agent) && state->reservations[agent].length > 0) {
+    while (rival_harness_has_room(self, agent) && state->reservations[agent].length > 0) {
         uint32_t index = GPOINTER_TO_UINT(g_queue_pop_head(&state->reservations[agent]));
         const burst *job = &self->run->work->bursts[index];
         int64_t heard_us = self->now_us - pool_link_us(self->pool, job->home, agent);
@@ -57,26 +57,26 @@ static void claim(stage *self, uint32_t agent)
             self->run->messages += agent != job->home;
         } else {
             self->agents[agent].busy++;
-            stage_send(self, CLAIM, agent, job->home, index);
+            rival_harness_send(self, CLAIM, agent, job->home, index);
         }
     }
 }
 
-static void answer(stage *self, agenda_event claimed)
+static void answer(rival_harness *self, timed_event claimed)
 {
     const burst *job = &self->run->work->bursts[claimed.item];
     sparrow_job *progress = &((sparrow *)self->state)->jobs[claimed.item];
     if (progress->granted == job->count) {
-        stage_send(self, NOTHING_LEFT, job->home, claimed.from, 0);
+        rival_harness_send(self, NOTHING_LEFT, job->home, claimed.from, 0);
         return;
     }
     self->run->accepted++;
-    stage_send(self, GRANT, job->home, claimed.from, job->first + progress->granted);
+    rival_harness_send(self, GRANT, job->home, claimed.from, job->first + progress->granted);
     if (++progress->granted == job->count)
         progress->emptied_us = self->now_us;
 }
 
-static void receive(stage *self, agenda_event message)
+static void receive(rival_harness *self, timed_event message)
 {
     sparrow *state = self->state;
     if (message.kind == CLAIM) {
@@ -88,7 +88,7 @@ static void receive(stage *self, agenda_event message)
     else
         self->agents[message.agent].busy--;
     if (message.kind == GRANT)
-        stage_start(self, message.agent, message.item, 0);
+        rival_harness_start(self, message.agent, message.item, 0);
     claim(self, message.agent);
 }
 
@@ -100,8 +100,9 @@ static void play(trial *run)
     g_autofree uint32_t *deck = g_new(uint32_t, agents);
     for (uint32_t agent = 0; agent < agents; agent++)
         deck[agent] = agent;
-    stage_play(run, &(stage_script){.arrive = arrive, .freed = claim, .receive = receive},
-               &(sparrow){jobs, reservations, deck, 0});
+    rival_harness_play(
+        run, &(rival_harness_script){.arrive = arrive, .freed = claim, .receive = receive},
+        &(sparrow){jobs, reservations, deck, 0});
     for (uint32_t agent = 0; agent < agents; agent++)
         g_queue_clear(&reservations[agent]);
 }

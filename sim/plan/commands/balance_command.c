@@ -1,10 +1,10 @@
 /* Nguyen's experiment: the same modules evened out over 20 to 100 equal nodes. */
-#include "common/save.h"
-#include "draw/plot.h"
-#include "draw/table.h"
+#include "common/save_file.h"
+#include "draw/line_plot.h"
+#include "draw/table_writer.h"
 #include "sim/commands.h"
-#include "sim/plan/methods/breeder.h"
-#include "sim/plan/numbers.h"
+#include "sim/plan/methods/genetic_population.h"
+#include "sim/plan/number_arrays.h"
 #include "sim/plan/options.h"
 
 #include <math.h>
@@ -48,18 +48,19 @@ static double maxmin_deviation(const problem *batch)
 
 static void evolve(const problem *batch, int generations, rng *random, table *rows, plot *chart)
 {
-    g_autoptr(breeder) stock = breeder_new(batch, breeder_balance_rules, random, NULL, INFINITY);
+    g_autoptr(genetic_population) population =
+        genetic_population_new(batch, breeder_balance_rules, random, NULL, INFINITY);
     g_autofree char *name = g_strdup_printf("%u nodes", batch->machines);
     plot_series(chart, name);
     table_integer(rows, batch->machines);
-    table_number(rows, breeder_fittest(stock, NULL), 1);
+    table_number(rows, genetic_population_fittest(population, NULL), 1);
     for (int generation = 0; generation < generations; generation++) {
         if (generation % (generations / PLOT_POINTS + 1) == 0)
-            plot_point(chart, generation, breeder_fittest(stock, NULL), 0);
-        breeder_replace_worse_half(stock);
+            plot_point(chart, generation, genetic_population_fittest(population, NULL), 0);
+        genetic_population_replace_worse_half(population);
     }
-    plot_point(chart, generations, breeder_fittest(stock, NULL), 0);
-    table_number(rows, breeder_fittest(stock, NULL), 1);
+    plot_point(chart, generations, genetic_population_fittest(population, NULL), 0);
+    table_number(rows, genetic_population_fittest(population, NULL), 1);
     table_number(rows, maxmin_deviation(batch), 1);
 }
 

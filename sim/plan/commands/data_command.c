@@ -1,11 +1,11 @@
 /* What knowing about data is worth: MCT with and without it, as the data sets grow. */
-#include "common/save.h"
-#include "draw/plot.h"
-#include "draw/table.h"
+#include "common/save_file.h"
+#include "draw/line_plot.h"
+#include "draw/table_writer.h"
 #include "sim/commands.h"
+#include "sim/plan/evaluate_schedule.h"
 #include "sim/plan/grid/grid_json.h"
 #include "sim/plan/options.h"
-#include "sim/plan/schedule.h"
 
 #define MACHINES 16
 #define CLUSTER_SIZE 4

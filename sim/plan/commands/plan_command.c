@@ -1,9 +1,9 @@
-#include "common/save.h"
+#include "common/save_file.h"
 #include "sim/commands.h"
 #include "sim/plan/input/problem_file.h"
+#include "sim/plan/linear_relaxation.h"
 #include "sim/plan/options.h"
 #include "sim/plan/plan_report.h"
-#include "sim/plan/relaxation.h"
 
 #define SHORTEST_INTERVAL 1e-100
 
@@ -13,17 +13,17 @@ typedef struct {
     gint64 evaluations, seed;
     int machines;
     gboolean json;
-} request;
+} plan_options;
 
-static void request_clear(request *self)
+static void plan_options_clear(plan_options *self)
 {
     g_free(self->method);
     g_free(self->output);
     g_free(self->svg);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(plan_options, plan_options_clear)
 
-static char **parse(const command *self, char **argv, request *asked, GError **error)
+static char **parse(const command *self, char **argv, plan_options *asked, GError **error)
 {
     const GOptionEntry options[] = {
         {"method", 0, 0, G_OPTION_ARG_STRING, &asked->method, "A method, or all (best)", "NAME"},
@@ -45,7 +45,7 @@ static char **parse(const command *self, char **argv, request *asked, GError **e
     return command_parse(self, argv, options, 1, 1, error);
 }
 
-static bool check(const request *asked, GError **error)
+static bool check(const plan_options *asked, GError **error)
 {
     return option_check("seconds", asked->seconds, 0, 1e6, error) &&
            option_check("evaluations", (double)asked->evaluations, 0, 1e15, error) &&
@@ -55,7 +55,7 @@ static bool check(const request *asked, GError **error)
            option_check("machines", asked->machines, 0, PROBLEM_MAX_MACHINES, error);
 }
 
-static method_means means_of(const request *asked)
+static method_means means_of(const plan_options *asked)
 {
     budget allowed = asked->evaluations ? budget_of_evaluations((double)asked->evaluations)
                                         : budget_of_seconds(asked->seconds);
@@ -68,7 +68,7 @@ static void clear_outcome(void *outcome)
 }
 
 /* Runs every method if `only` is NULL. A single one has the time that reading has left it. */
-static GArray *run_methods(const problem *whole, const method *only, const request *asked,
+static GArray *run_methods(const problem *whole, const method *only, const plan_options *asked,
                            method_means since_start)
 {
     GArray *outcomes = g_array_new(FALSE, FALSE, sizeof(plan_outcome));
@@ -83,8 +83,8 @@ static GArray *run_methods(const problem *whole, const method *only, const reque
     return outcomes;
 }
 
-static bool report(const problem *whole, double bound, const GArray *found, const request *asked,
-                   GError **error)
+static bool report(const problem *whole, double bound, const GArray *found,
+                   const plan_options *asked, GError **error)
 {
     const plan_outcome *outcomes = &g_array_index(found, plan_outcome, 0);
     plan_report_print(whole, bound, outcomes, found->len, asked->json);
@@ -103,7 +103,7 @@ static void *relax(void *whole)
 
 static int run(const command *self, char **argv, GError **error)
 {
-    g_auto(request) asked = {.seconds = 1, .kpb_percent = 20, .seed = 1};
+    g_auto(plan_options) asked = {.seconds = 1, .kpb_percent = 20, .seed = 1};
     g_auto(GStrv) operands = parse(self, argv, &asked, error);
     if (!operands || !check(&asked, error))
         return EXIT_SHOAL_ERROR;

@@ -2,7 +2,7 @@
 
 #include "common/base/error.h"
 #include "core/base/smoothing.h"
-#include "draw/text.h"
+#include "draw/text_format.h"
 #include "sim/plan/data_grid.h"
 
 #include <math.h>
@@ -19,9 +19,9 @@ typedef struct {
     double *slowness;
     double *data_mb;
     GHashTable *machines, *clusters, *data; /* name to index */
-} reader;
+} grid_reader;
 
-typedef bool entry_reader(reader *self, json_t *entry, uint32_t index, GError **error);
+typedef bool entry_reader(grid_reader *self, json_t *entry, uint32_t index, GError **error);
 
 static bool fail_quoting(GError **error, const char *what, const char *text)
 {
@@ -71,7 +71,7 @@ static void add_site(data_grid *grid)
     g_ptr_array_add(grid->sites, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
 }
 
-static void join_cluster(reader *self, const char *name, uint32_t machine)
+static void join_cluster(grid_reader *self, const char *name, uint32_t machine)
 {
     data_grid *grid = self->batch->grid;
     uint32_t site = grid->sites->len;
@@ -82,7 +82,7 @@ static void join_cluster(reader *self, const char *name, uint32_t machine)
     g_array_append_val(grid->sites->pdata[site], machine);
 }
 
-static bool read_machine(reader *self, json_t *entry, uint32_t machine, GError **error)
+static bool read_machine(grid_reader *self, json_t *entry, uint32_t machine, GError **error)
 {
     const char *name = NULL;
     const char *cluster = NULL;
@@ -99,7 +99,7 @@ static bool read_machine(reader *self, json_t *entry, uint32_t machine, GError *
     return true;
 }
 
-static bool read_data(reader *self, json_t *entry, uint32_t data, GError **error)
+static bool read_data(grid_reader *self, json_t *entry, uint32_t data, GError **error)
 {
     data_grid *grid = self->batch->grid;
     const char *name = NULL;
@@ -147,7 +147,7 @@ static bool estimate_from_sample(json_t *sample, grid_task *needs, double *secon
     return true;
 }
 
-static bool read_task(reader *self, json_t *entry, uint32_t task, GError **error)
+static bool read_task(grid_reader *self, json_t *entry, uint32_t task, GError **error)
 {
     problem *batch = self->batch;
     grid_task *needs = &batch->grid->tasks[task];
@@ -172,7 +172,7 @@ static bool read_task(reader *self, json_t *entry, uint32_t task, GError **error
            in_range("arrival", batch->arrivals[task], 0, error);
 }
 
-static bool read_each(reader *self, const char *key, const json_t *list, entry_reader *read,
+static bool read_each(grid_reader *self, const char *key, const json_t *list, entry_reader *read,
                       GError **error)
 {
     for (uint32_t i = 0; i < json_array_size(list); i++) {
@@ -239,7 +239,7 @@ static bool read_lists(problem *batch, const json_t *machines, const json_t *dat
     g_autoptr(GHashTable) machine_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) cluster_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) data_names = g_hash_table_new(g_str_hash, g_str_equal);
-    reader self = {batch, slowness, data_mb, machine_names, cluster_names, data_names};
+    grid_reader self = {batch, slowness, data_mb, machine_names, cluster_names, data_names};
     return read_each(&self, "machines", machines, read_machine, error) &&
            make_room_for_data(batch->grid, json_array_size(data), error) &&
            read_each(&self, "data", data, read_data, error) &&

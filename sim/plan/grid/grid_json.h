@@ -1,7 +1,7 @@
 /* A problem with a data grid, described in JSON. docs/research/planners.md gives the form. */
 #pragma once
 
-#include "sim/plan/problem.h"
+#include "sim/plan/scheduling_problem.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
  * machines, which may have a column headed "arrival" and a row labelled "price". */
 #pragma once
 
-#include "sim/plan/problem.h"
+#include "sim/plan/scheduling_problem.h"
 
 /* `machines` says how to fold a bare list of times into rows. If it is 0, the list must have the
  * length of Braun's benchmarks, or be a .csv file, which then describes one machine. */

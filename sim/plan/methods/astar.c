@@ -6,8 +6,8 @@
  * A pass that drops only nodes which cannot beat the best plan is a proof. */
 #include "sim/plan/methods/astar.h"
 
-#include "sim/plan/method.h"
-#include "sim/plan/numbers.h"
+#include "sim/plan/method_table.h"
+#include "sim/plan/number_arrays.h"
 
 /* Bounds the width times the tasks and machines, and so the memory: about 200 MB. */
 #define MOST_CELLS (1 << 22)

@@ -1,8 +1,8 @@
 /* A* over partial assignments, with a bounded frontier. */
 #pragma once
 
-#include "sim/plan/budget.h"
-#include "sim/plan/relaxation.h"
+#include "sim/plan/linear_relaxation.h"
+#include "sim/plan/search_budget.h"
 
 /* Shortens the assignment if it can, with ever wider frontiers up to `widest`. True if it has
  * proved that none is shorter. */

@@ -1,7 +1,7 @@
 /* MCT on Doan and Vu's cost: each task goes to the site that would deliver its result first. */
 #include "sim/plan/data_grid.h"
-#include "sim/plan/method.h"
-#include "sim/plan/numbers.h"
+#include "sim/plan/method_table.h"
+#include "sim/plan/number_arrays.h"
 
 void plan_data_mct(const problem *batch, method_means *means, uint32_t *assignment)
 {
@@ -10,15 +10,15 @@ void plan_data_mct(const problem *batch, method_means *means, uint32_t *assignme
         return;
     }
     uint32_t sites = batch->grid->sites->len;
-    g_autoptr(grid_diary) diary = grid_diary_new(batch);
+    g_autoptr(grid_bookings) bookings = grid_bookings_new(batch);
     g_autofree uint32_t *order = numbers_order(batch->arrivals, batch->tasks);
     g_autofree double *deliveries = g_new(double, sites);
     for (uint32_t i = 0; i < batch->tasks; i++) {
         uint32_t task = order[i];
         double arrival = batch->arrivals[task];
         for (uint32_t site = 0; site < sites; site++)
-            deliveries[site] = grid_diary_book(diary, task, site, arrival, false).delivery;
+            deliveries[site] = grid_bookings_book(bookings, task, site, arrival, false).delivery;
         assignment[task] = numbers_lowest(deliveries, sites);
-        grid_diary_book(diary, task, assignment[task], arrival, true);
+        grid_bookings_book(bookings, task, assignment[task], arrival, true);
     }
 }

@@ -2,8 +2,8 @@
  *
  * On any one machine that is the shortest task left, whatever the load. So each machine sorts the
  * tasks once, and a step looks at the head of each queue instead of at the whole matrix. */
-#include "sim/plan/method.h"
-#include "sim/plan/numbers.h"
+#include "sim/plan/method_table.h"
+#include "sim/plan/number_arrays.h"
 
 #include <math.h>
 
@@ -13,23 +13,23 @@ typedef struct {
     uint32_t *tasks; /* shortest first */
     uint32_t next;
     double load;
-} lineup;
+} sorted_tasks;
 
-static lineup line_up(const problem *batch, uint32_t machine)
+static sorted_tasks line_up(const problem *batch, uint32_t machine)
 {
     g_autofree double *times = g_new(double, batch->tasks);
     for (uint32_t task = 0; task < batch->tasks; task++)
         times[task] = problem_times(batch, task)[machine];
-    return (lineup){numbers_order(times, batch->tasks), 0, batch->ready[machine]};
+    return (sorted_tasks){numbers_order(times, batch->tasks), 0, batch->ready[machine]};
 }
 
-static void place_soonest(const problem *batch, lineup *queues, uint32_t *assignment)
+static void place_soonest(const problem *batch, sorted_tasks *queues, uint32_t *assignment)
 {
     double soonest = INFINITY;
     uint32_t chosen = 0;
     uint32_t where = 0;
     for (uint32_t machine = 0; machine < batch->machines; machine++) {
-        lineup *queue = &queues[machine];
+        sorted_tasks *queue = &queues[machine];
         while (assignment[queue->tasks[queue->next]] != UNPLACED)
             queue->next++;
         uint32_t task = queue->tasks[queue->next];
@@ -46,7 +46,7 @@ static void place_soonest(const problem *batch, lineup *queues, uint32_t *assign
 
 void plan_minmin(const problem *batch, method_means *means G_GNUC_UNUSED, uint32_t *assignment)
 {
-    g_autofree lineup *queues = g_new(lineup, batch->machines);
+    g_autofree sorted_tasks *queues = g_new(sorted_tasks, batch->machines);
     for (uint32_t machine = 0; machine < batch->machines; machine++)
         queues[machine] = line_up(batch, machine);
     for (uint32_t task = 0; task < batch->tasks; task++)

@@ -3,8 +3,8 @@
  *     names the file.
  *   - The rows do not depend on where the reader's buffer happens to end.
  *   - Cells that were quoted come back as they were, whatever they hold. */
-#include "common/files/folder.h"
-#include "common/sheet.h"
+#include "common/csv_reader.h"
+#include "common/files/folder_tree.h"
 #include "tests/fuzz/readers/targets.h"
 
 #include <sys/mman.h>
@@ -29,14 +29,14 @@ static char *read_rows(const GString *content, const char *separator, size_t fir
     g_assert(written == (ssize_t)content->len);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     g_autoptr(GError) error = NULL;
-    g_autoptr(sheet) reader = sheet_open(path, &error);
+    g_autoptr(csv_reader) reader = csv_reader_open(path, &error);
     g_assert(!reader == !!error);
-    if (reader && separator && !sheet_set_separator(reader, separator, &error))
+    if (reader && separator && !csv_reader_set_separator(reader, separator, &error))
         g_error("%s", error->message);
 
     GString *rows = g_string_new(NULL);
     size_t previous_line = 0;
-    for (sheet_row row; reader && sheet_next(reader, &row, &error); previous_line = row.line) {
+    for (csv_row row; reader && csv_reader_next(reader, &row, &error); previous_line = row.line) {
         g_assert(!error && row.count > 0 && g_strv_length(row.cells) == row.count);
         g_assert(row.line > previous_line && row.line <= content->len);
         if (row.line >= first_line)

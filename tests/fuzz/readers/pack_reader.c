@@ -7,7 +7,7 @@
  *
  * Only packs that this file builds are written out. Their paths are too short to climb out of the
  * scratch directory, even if the reader's guards fail. */
-#include "common/files/unpack.h"
+#include "common/files/unpack_files.h"
 #include "tests/fuzz/readers/targets.h"
 
 #include <fcntl.h>
@@ -42,13 +42,14 @@ static char *choose_path(choices *from, const char *scratch)
 
 static void add_file(GByteArray *pack, choices *from, const char *scratch)
 {
-    static const Sort sorts[] = {SORT__PLAIN, SORT__FOLDER, SORT__LINK};
+    static const FileKind sorts[] = {FILE_KIND__PLAIN, FILE_KIND__FOLDER, FILE_KIND__LINK};
     static const uint32_t modes[] = {0644, 0400, 06755, UINT32_MAX};
     File file = FILE__INIT;
-    file.sort = CHOOSE_FROM(from, sorts);
+    file.file_kind = CHOOSE_FROM(from, sorts);
     g_autofree char *path = choose_path(from, scratch);
-    g_autofree char *target = file.sort == SORT__LINK ? choose_path(from, scratch) : g_strdup("");
-    Parcel content = PARCEL__INIT;
+    g_autofree char *target =
+        file.file_kind == FILE_KIND__LINK ? choose_path(from, scratch) : g_strdup("");
+    ContentId content = CONTENT_ID__INIT;
     content.size_bytes = choose(from, 40);
     file.path = wire_view_text(path);
     file.target = wire_view_text(target);
@@ -87,7 +88,7 @@ static void unpack_all(const GByteArray *bytes, const char *root, bool cautious)
         size_t end = start + file->content->size_bytes;
         bool accepted = unpack_file(&to, file, pack, &error);
         g_assert(accepted == !error && (size_t)ftell(pack) == MIN(end, bytes->len));
-        if (accepted && file->sort == SORT__PLAIN) {
+        if (accepted && file->file_kind == FILE_KIND__PLAIN) {
             g_assert(end <= bytes->len);
             check_content(root, file, bytes->data + start);
         }

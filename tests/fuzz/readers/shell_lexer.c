@@ -3,8 +3,8 @@
  *   - In any text, a reference to a value can be made anywhere outside a literal here-document,
  *     and the reference leaves the quoting as it found it.
  * No script is ever run. */
-#include "client/template/lexer.h"
-#include "client/template/reference.h"
+#include "client/template/shell_lexer.h"
+#include "client/template/shell_quoting.h"
 #include "tests/fuzz/readers/targets.h"
 
 #define MAX_NESTING 6

@@ -1,5 +1,5 @@
-#include "core/data/atlas.h"
-#include "core/keeping/home/state.h"
+#include "core/data/input_locations.h"
+#include "core/keeping/home/home_internal.h"
 
 typedef struct {
     raft_barrier barrier;
@@ -7,14 +7,14 @@ typedef struct {
     void *question;
 } owed_answer;
 
-static void update_docket(home *self, home_job *held)
+static void update_task_picker(home *self, home_job *held)
 {
     const job *job = held->job;
-    const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
+    const manifest *inputs = manifests_find(job_table_manifests(self->job_table), job->key);
     if (!job_exists(job) || job_is_over(job) || (!inputs && !job->blocked.tasks))
-        g_clear_pointer(&held->docket, docket_destroy);
-    else if (!held->docket)
-        held->docket = docket_new(self->context, self->log, job, inputs);
+        g_clear_pointer(&held->task_picker, task_picker_destroy);
+    else if (!held->task_picker)
+        held->task_picker = task_picker_new(self->context, self->log, job, inputs);
 }
 
 static void review(home *self, home_job *held)
@@ -22,11 +22,11 @@ static void review(home *self, home_job *held)
     g_assert(held->leases->len == held->job->grants->len);
     if (!held->leases->len)
         g_hash_table_remove(self->leased, held);
-    update_docket(self, held);
+    update_task_picker(self, held);
     timing_update(self, held);
-    lineup_update(self, held);
-    vigil_update(self, held->job);
-    errands_update(self, held->job);
+    job_queue_update(self, held);
+    stalled_jobs_update(self, held->job);
+    delivery_reminders_update(self, held->job);
 }
 
 home_job *home_find_job(const home *self, job_key key)
@@ -60,24 +60,25 @@ static void take_up(home *self, job *job)
         leases_begin(self, held, job->grants->pdata[i]);
         transfer_send(self, held, job->grants->pdata[i]);
     }
-    leases_summon(self, job);
+    leases_request_reports(self, job);
     review(self, held);
 }
 
-home *home_new(context *context, pace *pace, log_id log, raft *raft, ledger *ledger)
+home *home_new(context *context, runtime_model *runtime_model, log_id log, raft *raft,
+               job_table *job_table)
 {
     home *self = g_new(home, 1);
     *self = (home){.context = context,
-                   .pace = pace,
+                   .runtime_model = runtime_model,
                    .log = log,
                    .raft = raft,
-                   .ledger = ledger,
+                   .job_table = job_table,
                    .jobs = id_table_new((GDestroyNotify)home_job_destroy),
-                   .lineup = g_sequence_new(NULL),
+                   .job_queue = g_sequence_new(NULL),
                    .leased = id_table_new(NULL),
                    .watched = id_table_new(g_free),
-                   .errands = id_table_new(g_free)};
-    const GPtrArray *jobs = ledger_jobs(ledger);
+                   .delivery_reminders = id_table_new(g_free)};
+    const GPtrArray *jobs = job_table_jobs(job_table);
     for (guint i = 0; i < jobs->len; i++)
         take_up(self, jobs->pdata[i]);
     return self;
@@ -103,8 +104,8 @@ void home_destroy(home *self)
         return;
     while (self->answers.length)
         answer_first(self, false);
-    g_sequence_free(self->lineup);
-    g_hash_table_unref(self->errands);
+    g_sequence_free(self->job_queue);
+    g_hash_table_unref(self->delivery_reminders);
     g_hash_table_unref(self->leased);
     g_hash_table_unref(self->watched);
     g_hash_table_unref(self->jobs);
@@ -130,11 +131,11 @@ void home_record(home *self, uint64_t call, const Record *record)
     home_answer_when_sure(self, reply, g_memdup2(&call, sizeof call));
 }
 
-void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket *ticket)
+void home_give(home *self, job *job, uint32_t count, spans chosen, const AcceptToken *token)
 {
     Grant record = GRANT__INIT;
     record.job = job->key;
-    record.ticket = (Ticket *)ticket;
+    record.token = (AcceptToken *)token;
     record.count = count;
     SPANS_LEND(record, tasks, chosen);
     home_propose(self, &record);
@@ -142,21 +143,21 @@ void home_give(home *self, job *job, uint32_t count, spans chosen, const Ticket 
     home_job *held = home_find_job(self, job->key);
     held->promised += count;
     send_to_back(self, held);
-    lineup_update(self, held);
+    job_queue_update(self, held);
 }
 
-static void honour(home *self, home_job *held, const grant *opened, const Ticket *ticket)
+static void honour(home *self, home_job *held, const grant *opened, const AcceptToken *token)
 {
-    const member *runner = members_find(self->context->members, ticket->runner);
+    const member *runner = members_find(self->context->members, token->runner);
     if (opened) {
         leases_begin(self, held, opened);
         transfer_send(self, held, opened);
     } else if (runner) { /* the tasks went, or may not go there, after all */
-        Ticket unused = *ticket;
-        if (unused.standing == STANDING__MORE)
-            unused.standing = STANDING__LATER;
+        AcceptToken unused = *token;
+        if (unused.request_state == REQUEST_STATE__MORE)
+            unused.request_state = REQUEST_STATE__LATER;
         Decline decline = DECLINE__INIT;
-        decline.ticket = &unused;
+        decline.token = &unused;
         context_send(self->context, runner, &decline);
     }
 }
@@ -168,28 +169,28 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
         home_job_drop_lease_if_closed(held, record->progress->grant);
     else if (record->body_case == RECORD__BODY_EXPIRY)
         home_job_drop_lease_if_closed(held, record->expiry->grant);
-    bool steers =
-        record->body_case == RECORD__BODY_ORDER && record->order->action != ACTION__DELIVER;
+    bool steers = record->body_case == RECORD__BODY_JOB_COMMAND &&
+                  record->job_command->action != ACTION__DELIVER;
     if (record->body_case == RECORD__BODY_GRANT) {
         timing_on_applied(self);
         held->promised -= MIN(held->promised, record->grant->count);
-        honour(self, held, job_grant(job, index), record->grant->ticket);
+        honour(self, held, job_grant(job, index), record->grant->token);
     } else if (record->body_case == RECORD__BODY_PROGRESS && job_grant(job, index)) {
-        honour(self, held, job_grant(job, index), record->progress->ticket);
+        honour(self, held, job_grant(job, index), record->progress->token);
     } else if (record->body_case == RECORD__BODY_SUBMIT || steers) {
         send_to_back(self, held);
     }
     if (steers || job->state.halt != held->announced)
-        leases_summon(self, job);
+        leases_request_reports(self, job);
     held->announced = job->state.halt;
     review(self, held);
     if (record->body_case == RECORD__BODY_PROGRESS && record->progress->n_results)
-        timing_compare(self, job->state.plan->kind);
-    if (held->docket)
-        docket_on_applied(held->docket, record);
+        timing_compare(self, job->state.spec->kind);
+    if (held->task_picker)
+        task_picker_on_applied(held->task_picker, record);
     if (record->body_case == RECORD__BODY_SUBMIT && job->state.unsealed) {
         raft_raise_barrier(self->raft); /* so that the keepers hear now, and send for its inputs */
-        atlas_survey(self->context->atlas);
+        input_locations_query(self->context->input_locations);
     }
     if (job->current_state == JOB_REMOVED)
         g_hash_table_remove(self->jobs, held);
@@ -201,6 +202,6 @@ void home_tick(home *self)
            raft_has_passed(self->raft, ((owed_answer *)self->answers.head->data)->barrier))
         answer_first(self, true);
     leases_tick(self);
-    vigil_tick(self);
-    errands_tick(self);
+    stalled_jobs_tick(self);
+    delivery_reminders_tick(self);
 }

@@ -12,7 +12,7 @@ void home_job_destroy(home_job *self)
 {
     if (!self)
         return;
-    docket_destroy(self->docket);
+    task_picker_destroy(self->task_picker);
     g_array_unref(self->leases);
     g_free(self);
 }

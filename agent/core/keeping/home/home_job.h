@@ -2,8 +2,8 @@
  * new home starts it afresh. */
 #pragma once
 
-#include "core/base/sizes.h"
-#include "core/keeping/home/docket.h"
+#include "core/base/task_sizes.h"
+#include "core/keeping/home/task_picker.h"
 
 /* The home's side of one grant. */
 typedef struct {
@@ -20,14 +20,14 @@ typedef struct {
     job *job;
     GArray *leases;    /* of home_lease: one for each grant of the job, in the same order */
     uint32_t promised; /* waiting tasks for which a grant is proposed */
-    uint32_t offered;  /* tasks that the lineup counts as available */
+    uint32_t offered;  /* tasks that the job queue counts as available */
     Halt announced;    /* to the runners */
     uint64_t turn;
     int64_t since_us; /* when the job was submitted or last given out */
     int64_t due_us;   /* the same, put back by the length of its tasks */
     job_sizes sizes;
-    GSequenceIter *place; /* in the lineup; NULL if the job has nothing to offer */
-    docket *docket;       /* NULL if the job's tasks go in order */
+    GSequenceIter *place;     /* in the job queue; NULL if the job has nothing to offer */
+    task_picker *task_picker; /* NULL if the job's tasks go in order */
 } home_job;
 
 home_job *home_job_new(job *job);

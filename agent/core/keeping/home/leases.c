@@ -6,13 +6,14 @@
  * Whoever is home therefore outwaits the runner, and only then gives the tasks out again.
  *
  * For a pushed grant the runner never asked. It counts from a time that the home gives it, which is
- * known to have passed on the runner's clock before the grant was made (balancing/pushing.c). */
-#include "core/keeping/home/state.h"
+ * known to have passed on the runner's clock before the grant was made (balancing/task_pushing.c).
+ */
+#include "core/keeping/home/home_internal.h"
 
-#include "core/base/result.h"
-#include "core/data/costs.h"
-#include "core/keeping/ledger/fit.h"
-#include "core/keeping/ledger/suitability.h"
+#include "core/base/task_result.h"
+#include "core/data/cost_history.h"
+#include "core/keeping/job_table/agent_eligibility.h"
+#include "core/keeping/job_table/cost_fit.h"
 
 /* Time for a warden to kill its tree. */
 #define KILL_US (300 * MS)
@@ -28,7 +29,7 @@ typedef struct {
     int64_t asked_us;
     size_t count;
     claim claims[];
-} owed_receipt;
+} owed_report_ack;
 
 static int64_t expiry_of(const home_lease *lease)
 {
@@ -48,15 +49,15 @@ void leases_begin(home *self, home_job *held, const grant *opened)
     self->sweep_us = MIN(self->sweep_us, expiry_of(&lease));
 }
 
-void leases_summon(home *self, const job *job)
+void leases_request_reports(home *self, const job *job)
 {
-    Summons summons = SUMMONS__INIT;
-    summons.log = self->log;
+    RequestReport request_report = REQUEST_REPORT__INIT;
+    request_report.log = self->log;
     for (guint i = 0; i < job->grants->len; i++) {
         const grant *each = job->grants->pdata[i];
         const member *runner = members_find(self->context->members, each->runner);
         if (runner)
-            context_send(self->context, runner, &summons);
+            context_send(self->context, runner, &request_report);
     }
 }
 
@@ -79,22 +80,22 @@ static bool is_safely_kept(const home *self, const Report *report, const Result 
 
 static bool starts_are_news(const grant *reported, const Progress *progress)
 {
-    spans_auto news = SPANS_OF(*progress, started);
+    spans_auto updates = SPANS_OF(*progress, started);
     for (uint32_t i = 0; i < reported->started.length; i++)
-        spans_move(&news, reported->started.at[i], NULL);
-    return news.tasks;
+        spans_move(&updates, reported->started.at[i], NULL);
+    return updates.tasks;
 }
 
 static void learn(home *self, const home_lease *lease, const member *from, const Result *result)
 {
     const job *job = lease->grant->job;
     home_job *held = home_find_job(self, job->key);
-    const manifest *inputs = manifests_find(ledger_manifests(self->ledger), job->key);
-    uint64_t signature = inputs ? manifest_reading(inputs, result->task).signature : 0;
-    pace_record(self->pace, job, &held->sizes, lease->granted_us, from, result,
-                !held->docket || !docket_is_uneven(held->docket));
+    const manifest *inputs = manifests_find(job_table_manifests(self->job_table), job->key);
+    uint64_t signature = inputs ? manifest_task_inputs(inputs, result->task).signature : 0;
+    runtime_model_record(self->runtime_model, job, &held->sizes, lease->granted_us, from, result,
+                         !held->task_picker || !task_picker_is_uneven(held->task_picker));
     if (signature && result_is_success(result))
-        costs_record(self->context->costs, signature, result_cost(result));
+        cost_history_record(self->context->costs, signature, result_cost(result));
 }
 
 static void take_progress(home *self, home_lease *lease, const member *from,
@@ -121,7 +122,7 @@ static void take_progress(home *self, home_lease *lease, const member *from,
         home_propose(self, &record);
 }
 
-static Lease *describe(const home *self, const owed_receipt *owed, claim claimed)
+static Lease *describe(const home *self, const owed_report_ack *owed, claim claimed)
 {
     const home_lease *found = find(self, claimed, owed->runner->id, owed->boot);
     Lease lease = LEASE__INIT;
@@ -136,38 +137,38 @@ static Lease *describe(const home *self, const owed_receipt *owed, claim claimed
     return wire_copy(&lease);
 }
 
-static void send_receipt(home *self, void *question, bool sure)
+static void send_report_ack(home *self, void *question, bool sure)
 {
     if (!sure)
         return;
-    const owed_receipt *owed = question;
+    const owed_report_ack *owed = question;
     g_autoptr(GPtrArray) leases = g_ptr_array_new_with_free_func(wire_free);
     for (size_t i = 0; i < owed->count; i++)
         g_ptr_array_add(leases, describe(self, owed, owed->claims[i]));
-    Receipt receipt = RECEIPT__INIT;
-    receipt.log = self->log;
-    receipt.asked_us = owed->asked_us;
-    receipt.boot = owed->boot;
-    receipt.leases = (Lease **)leases->pdata;
-    receipt.n_leases = leases->len;
-    receipt.epoch = raft_epoch(self->raft);
-    receipt.voters = raft_keepers(self->raft)->voters;
-    receipt.n_voters = raft_keepers(self->raft)->n_voters;
-    context_send(self->context, owed->runner, &receipt);
+    ReportAck report_ack = REPORT_ACK__INIT;
+    report_ack.log = self->log;
+    report_ack.asked_us = owed->asked_us;
+    report_ack.boot = owed->boot;
+    report_ack.leases = (Lease **)leases->pdata;
+    report_ack.n_leases = leases->len;
+    report_ack.epoch = raft_epoch(self->raft);
+    report_ack.voters = raft_keepers(self->raft)->voters;
+    report_ack.n_voters = raft_keepers(self->raft)->n_voters;
+    context_send(self->context, owed->runner, &report_ack);
 }
 
 void home_on_report(home *self, const member *from, uint32_t boot, const Report *report)
 {
-    owed_receipt *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
+    owed_report_ack *owed = g_malloc(sizeof *owed + report->n_grants * sizeof(claim));
     for (size_t i = 0; i < report->n_grants; i++) {
         owed->claims[i] = (claim){.job = report->grants[i]->job, .grant = report->grants[i]->grant};
         home_lease *reported = find(self, owed->claims[i], from->id, boot);
         if (reported && !reported->expiring)
             take_progress(self, reported, from, report->grants[i], report);
     }
-    *owed = (owed_receipt){
+    *owed = (owed_report_ack){
         .runner = from, .boot = boot, .asked_us = report->asked_us, .count = report->n_grants};
-    home_answer_when_sure(self, send_receipt, owed);
+    home_answer_when_sure(self, send_report_ack, owed);
 }
 
 static void check(home *self, home_lease *lease)

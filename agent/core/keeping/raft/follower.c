@@ -1,4 +1,4 @@
-#include "core/keeping/raft/state.h"
+#include "core/keeping/raft/raft_internal.h"
 
 static void obey(raft *self, const member *leader, bool quiet)
 {
@@ -11,7 +11,7 @@ static void obey(raft *self, const member *leader, bool quiet)
 
 static void answer(raft *self, const member *leader, uint64_t round, bool matched, uint64_t index)
 {
-    Appended reply = APPENDED__INIT;
+    AppendEntriesResult reply = APPEND_ENTRIES_RESULT__INIT;
     reply.round = round;
     reply.matched = matched;
     reply.index = index;
@@ -30,7 +30,7 @@ static void take_entry(raft *self, uint64_t index, const Entry *entry)
         entries_append(self, entry);
 }
 
-void follower_on_append(raft *self, const member *from, const Append *append)
+void follower_on_append_entries(raft *self, const member *from, const AppendEntries *append)
 {
     obey(self, from, append->quiet);
     uint64_t index = append->previous_index;
@@ -46,29 +46,29 @@ void follower_on_append(raft *self, const member *from, const Append *append)
     }
 }
 
-static void take_items(raft *self, const Cargo *cargo, uint64_t copied)
+static void take_items(raft *self, const Payload *payload, uint64_t copied)
 {
     if (!self->has_items) {
         self->has_items = true;
         entries_save_state(self, true);
     }
-    for (size_t i = 0; i < cargo->n_items; i++)
-        if (cargo->items[i]->version > copied)
-            self->machine.receive(self->machine.owner, cargo->items[i]);
-    self->copied = MAX(copied, cargo->through);
+    for (size_t i = 0; i < payload->n_items; i++)
+        if (payload->items[i]->version > copied)
+            self->machine.receive(self->machine.owner, payload->items[i]);
+    self->copied = MAX(copied, payload->through);
 }
 
 /* Items towards a later checkpoint leave out what changed after an earlier one, so the goal may
  * move on but never back. */
-void follower_on_snapshot(raft *self, const member *from, const Snapshot *snapshot,
-                          const Cargo *cargo)
+void follower_on_install_snapshot(raft *self, const member *from, const InstallSnapshot *snapshot,
+                                  const Payload *payload)
 {
     obey(self, from, false);
     uint64_t goal = snapshot->checkpoint->index;
     uint64_t copied = MAX(self->copied, self->commit);
     if (goal > self->commit && goal >= self->goal && snapshot->after <= copied) {
         self->goal = goal;
-        take_items(self, cargo, copied);
+        take_items(self, payload, copied);
         if (self->copied == goal)
             entries_install(self, snapshot->checkpoint);
     }

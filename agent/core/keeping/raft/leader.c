@@ -1,4 +1,4 @@
-#include "core/keeping/raft/state.h"
+#include "core/keeping/raft/raft_internal.h"
 
 /* A leader that a majority ignores for this long steps down, or its heartbeats alone could keep
  * the others from electing one that they can reach. */
@@ -17,7 +17,7 @@ static follower *find(const raft *self, agent_id id)
     return NULL;
 }
 
-static void enlist(raft *self, GArray *followers, const agent_id *ids, size_t count)
+static void add_follower(raft *self, GArray *followers, const agent_id *ids, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         follower fresh = {.id = ids[i], .next = last_index(self)};
@@ -41,8 +41,8 @@ void raft_change_keepers(raft *self, const Keepers *keepers)
     append(self, (ProtobufCBinaryData){0}, keepers);
     self->change_index = last_index(self);
     GArray *followers = g_array_new(FALSE, FALSE, sizeof(follower));
-    enlist(self, followers, self->keepers->voters, self->keepers->n_voters);
-    enlist(self, followers, self->keepers->learners, self->keepers->n_learners);
+    add_follower(self, followers, self->keepers->voters, self->keepers->n_voters);
+    add_follower(self, followers, self->keepers->learners, self->keepers->n_learners);
     g_array_unref(self->followers);
     self->followers = followers;
 }
@@ -101,7 +101,8 @@ static void advance_commit(raft *self)
         raft_raise_barrier(self);
 }
 
-void leader_on_appended(raft *self, const member *from, const Appended *reply)
+void leader_on_append_entries_result(raft *self, const member *from,
+                                     const AppendEntriesResult *reply)
 {
     follower *keeper = find(self, from->id);
     if (!keeper || reply->round <= keeper->answered_round || reply->round > keeper->sent_round)
@@ -122,19 +123,19 @@ void leader_on_appended(raft *self, const member *from, const Appended *reply)
 
 static void send_snapshot(raft *self, follower *keeper, const member *to)
 {
-    Snapshot snapshot = SNAPSHOT__INIT;
+    InstallSnapshot snapshot = INSTALL_SNAPSHOT__INIT;
     snapshot.round = keeper->loaded_round = keeper->sent_round;
     snapshot.after = keeper->copied;
     snapshot.checkpoint = self->checkpoint;
-    raft_send(self, to, &snapshot)->cargo = (cargo_order){.kind = CARGO_ITEMS,
-                                                          .log = self->log,
-                                                          .after = keeper->copied,
-                                                          .through = self->checkpoint->index};
+    raft_send(self, to, &snapshot)->payload = (payload_request){.kind = PAYLOAD_ITEMS,
+                                                                .log = self->log,
+                                                                .after = keeper->copied,
+                                                                .through = self->checkpoint->index};
 }
 
 static void send_entries(raft *self, follower *keeper, const member *to, bool loaded, bool quiet)
 {
-    Append message = APPEND__INIT;
+    AppendEntries message = APPEND_ENTRIES__INIT;
     message.round = keeper->sent_round;
     message.previous_index = MAX(keeper->next - 1, self->base);
     message.previous_term = term_at(self, message.previous_index);
@@ -188,7 +189,7 @@ static void serve_disk(raft *self, follower *disk)
     if (disk->next > last_index(self))
         return;
     disk->next = last_index(self) + 1;
-    Appended reply = APPENDED__INIT;
+    AppendEntriesResult reply = APPEND_ENTRIES_RESULT__INIT;
     reply.round = disk->sent_round = ++self->round;
     reply.matched = true;
     reply.index = last_index(self);
@@ -211,7 +212,7 @@ void leader_tick(raft *self, bool busy)
     }
 }
 
-void leader_rouse(raft *self, agent_id keeper)
+void leader_wake_follower(raft *self, agent_id keeper)
 {
     follower *restless = find(self, keeper);
     if (restless)
@@ -258,11 +259,11 @@ bool raft_has_just_heard(raft *self, agent_id keeper, int64_t within_us)
     return false;
 }
 
-void raft_abdicate(raft *self, const member *heir)
+void raft_transfer_leadership(raft *self, const member *successor)
 {
-    const follower *known = find(self, heir->id);
+    const follower *known = find(self, successor->id);
     if (known && known->match == last_index(self))
-        raft_send(self, heir, &(Abdicate)ABDICATE__INIT);
+        raft_send(self, successor, &(TimeoutNow)TIMEOUT_NOW__INIT);
 }
 
 void raft_dismiss(raft *self, const member *former)

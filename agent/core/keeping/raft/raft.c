@@ -1,8 +1,8 @@
-#include "core/keeping/raft/state.h"
+#include "core/keeping/raft/raft_internal.h"
 
 /* The upper bits of a term count the times that the log was usurped. Histories from different
- * reigns may disagree even on what was committed, so the older is thrown away. */
-#define REIGN (UINT64_C(1) << 32)
+ * recovery epoches may disagree even on what was committed, so the older is thrown away. */
+#define RECOVERY_EPOCH (UINT64_C(1) << 32)
 
 raft *raft_new(context *context, log_id log, raft_machine machine)
 {
@@ -58,7 +58,7 @@ void raft_enter_term(raft *self, uint64_t term)
     raft_forget_snapshot(self);
 }
 
-void raft_found(raft *self, const Keepers *keepers)
+void raft_bootstrap(raft *self, const Keepers *keepers)
 {
     raft_enter_term(self, 1);
     self->voted_for = self->context->id;
@@ -66,14 +66,15 @@ void raft_found(raft *self, const Keepers *keepers)
     leader_begin(self, keepers);
 }
 
-void raft_usurp(raft *self)
+void raft_force_leader(raft *self)
 {
-    /* The random part keeps two usurpers of one log in different reigns. */
-    uint64_t reign = self->term / REIGN + 1 + rng_below(&self->context->random, 4096);
+    /* The random part keeps two usurpers of one log in different recovery epoches. */
+    uint64_t recovery_epoch =
+        self->term / RECOVERY_EPOCH + 1 + rng_below(&self->context->random, 4096);
     Keepers alone = KEEPERS__INIT;
     alone.voters = &self->context->id;
     alone.n_voters = 1;
-    raft_enter_term(self, reign * REIGN);
+    raft_enter_term(self, recovery_epoch * RECOVERY_EPOCH);
     self->voted_for = self->context->id;
     entries_save_state(self, false);
     leader_begin(self, &alone);
@@ -81,39 +82,39 @@ void raft_usurp(raft *self)
 
 static void catch_up_with(raft *self, uint64_t term)
 {
-    bool usurped = term / REIGN > self->term / REIGN;
+    bool usurped = term / RECOVERY_EPOCH > self->term / RECOVERY_EPOCH;
     raft_enter_term(self, term);
     if (usurped)
-        entries_wipe(self, term / REIGN * REIGN, 0);
+        entries_wipe(self, term / RECOVERY_EPOCH * RECOVERY_EPOCH, 0);
     else
         entries_save_state(self, false);
 }
 
-void raft_receive(raft *self, member *from, const Raft *message, const Cargo *cargo)
+void raft_receive(raft *self, member *from, const Raft *message, const Payload *payload)
 {
-    bool is_answer =
-        message->body_case == RAFT__BODY_BALLOT || message->body_case == RAFT__BODY_APPENDED;
+    bool is_answer = message->body_case == RAFT__BODY_REQUEST_VOTE_RESULT ||
+                     message->body_case == RAFT__BODY_APPEND_ENTRIES_RESULT;
     if (message->term < self->term) {
         if (!is_answer) /* any answer tells it the term */
-            raft_send(self, from, &(Ballot)BALLOT__INIT);
+            raft_send(self, from, &(RequestVoteResult)REQUEST_VOTE_RESULT__INIT);
         return;
     }
     if (message->term > self->term)
         catch_up_with(self, message->term);
 
-    if (message->body_case == RAFT__BODY_CANVASS)
-        election_on_canvass(self, from, message->canvass);
-    else if (message->body_case == RAFT__BODY_BALLOT)
-        election_on_ballot(self, from, message->ballot);
-    else if (self->role == LEADER && message->body_case == RAFT__BODY_APPENDED)
-        leader_on_appended(self, from, message->appended);
+    if (message->body_case == RAFT__BODY_REQUEST_VOTE)
+        election_on_request_vote(self, from, message->request_vote);
+    else if (message->body_case == RAFT__BODY_REQUEST_VOTE_RESULT)
+        election_on_vote_result(self, from, message->request_vote_result);
+    else if (self->role == LEADER && message->body_case == RAFT__BODY_APPEND_ENTRIES_RESULT)
+        leader_on_append_entries_result(self, from, message->append_entries_result);
     else if (self->role == LEADER)
         return;
-    else if (message->body_case == RAFT__BODY_APPEND)
-        follower_on_append(self, from, message->append);
-    else if (message->body_case == RAFT__BODY_SNAPSHOT)
-        follower_on_snapshot(self, from, message->snapshot, cargo);
-    else if (message->body_case == RAFT__BODY_ABDICATE)
+    else if (message->body_case == RAFT__BODY_APPEND_ENTRIES)
+        follower_on_append_entries(self, from, message->append_entries);
+    else if (message->body_case == RAFT__BODY_INSTALL_SNAPSHOT)
+        follower_on_install_snapshot(self, from, message->install_snapshot, payload);
+    else if (message->body_case == RAFT__BODY_TIMEOUT_NOW)
         election_campaign(self, false);
     else if (message->body_case == RAFT__BODY_DISMISS)
         follower_on_dismiss(self, message->dismiss);
@@ -154,7 +155,7 @@ bool raft_is_leading(const raft *self)
 
 bool raft_is_campaigning(const raft *self)
 {
-    return self->role == HOPEFUL || self->role == CANDIDATE;
+    return self->role == PRE_CANDIDATE || self->role == CANDIDATE;
 }
 
 bool raft_is_ready(const raft *self)

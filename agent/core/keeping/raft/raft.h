@@ -30,12 +30,12 @@ void raft_restore_entry(raft *self, uint64_t index, const Entry *entry);
 void raft_resume(raft *self);
 
 /* Starts a log whose id no one has seen, as its leader. */
-void raft_found(raft *self, const Keepers *keepers);
+void raft_bootstrap(raft *self, const Keepers *keepers);
 
 /* Becomes the only voter, by force. Other copies give way when they hear of it. */
-void raft_usurp(raft *self);
+void raft_force_leader(raft *self);
 
-void raft_receive(raft *self, member *from, const Raft *message, const Cargo *cargo);
+void raft_receive(raft *self, member *from, const Raft *message, const Payload *payload);
 
 /* `busy` keeps the heartbeats going. */
 void raft_tick(raft *self, bool busy);
@@ -83,7 +83,7 @@ bool raft_is_caught_up(const raft *self, agent_id keeper);
 bool raft_has_just_heard(raft *self, agent_id keeper, int64_t within_us);
 
 /* Asks a voter to take over. Takes effect only if it has every entry. */
-void raft_abdicate(raft *self, const member *heir);
+void raft_transfer_leadership(raft *self, const member *successor);
 
 /* Tells an agent that is not among the committed keepers to give up its copy. */
 void raft_dismiss(raft *self, const member *former);

@@ -1,0 +1,178 @@
+#include "cli/follow/failure_summary.h"
+
+#include "cli/follow/job_warnings.h"
+#include "cli/follow/sample_forecast.h"
+#include "client/follow/outcome_text.h"
+#include "client/pool/jobs.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#define MOST_GROUPS 6
+#define MOST_AGENTS 4
+#define NOT_FOUND_STATUS 127
+
+typedef struct {
+    char *cause;
+    uint32_t count;
+    uint32_t example; /* a task */
+    char *last_words; /* its own */
+    GPtrArray *agents;
+    GArray *counts; /* for each agent */
+} group;
+
+typedef struct {
+    GPtrArray *groups;
+    int status;
+} failure_counts;
+
+static void group_destroy(void *data)
+{
+    group *self = data;
+    g_free(self->cause);
+    g_free(self->last_words);
+    g_ptr_array_unref(self->agents);
+    g_array_unref(self->counts);
+    g_free(self);
+}
+
+static group *group_for(GPtrArray *groups, const Result *result)
+{
+    g_autofree char *cause = outcome_cause(result);
+    for (guint i = 0; i < groups->len; i++)
+        if (g_str_equal(((group *)groups->pdata[i])->cause, cause))
+            return groups->pdata[i];
+    group *added = g_new(group, 1);
+    *added = (group){g_steal_pointer(&cause),
+                     0,
+                     result->task,
+                     outcome_last_words(result),
+                     g_ptr_array_new_with_free_func(g_free),
+                     g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+    g_ptr_array_add(groups, added);
+    return added;
+}
+
+static void count(void *data, const Result *result, ProtobufCBinaryData row G_GNUC_UNUSED)
+{
+    failure_counts *self = data;
+    self->status = outcome_exit_status(result);
+    if (result->outcome == OUTCOME__CANCELLED)
+        return;
+    group *into = group_for(self->groups, result);
+    guint agent = into->agents->len;
+    if (!g_ptr_array_find_with_equal_func(into->agents, result->agent, g_str_equal, &agent)) {
+        g_ptr_array_add(into->agents, g_strdup(result->agent));
+        g_array_set_size(into->counts, into->agents->len);
+    }
+    g_array_index(into->counts, uint32_t, agent)++;
+    into->count++;
+}
+
+static char *describe(const group *self, const JobStatus *job, bool alone)
+{
+    GString *line = g_string_new(NULL);
+    if (!alone)
+        g_string_append_printf(line, "%u ", self->count);
+    g_string_append(line, self->agents->len == 1 && self->count > 1 && alone ? "all on " : "on ");
+    for (guint i = 0; i < self->agents->len && self->agents->len <= MOST_AGENTS; i++) {
+        g_string_append_printf(line, "%s%s", i ? ", " : "", (char *)self->agents->pdata[i]);
+        if (self->agents->len > 1)
+            g_string_append_printf(line, " (%u)", g_array_index(self->counts, uint32_t, i));
+    }
+    if (self->agents->len > MOST_AGENTS)
+        g_string_append_printf(line, "%u agents", self->agents->len);
+    g_string_append_printf(line, ": %s", self->cause);
+    if (self->last_words[0])
+        g_string_append_printf(line, ", \"%s\"", self->last_words);
+    if (job->spec->total > 1)
+        g_string_append_printf(line, " (%s%s.%u)", self->count > 1 ? "such as " : "", job->ref->id,
+                               self->example);
+    return g_string_free(line, FALSE);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    return (int)(*(group *const *)right)->count - (int)(*(group *const *)left)->count;
+}
+
+bool failures_describe(client *agent, const JobStatus *job, GPtrArray *lines, int *status,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(group_destroy);
+    failure_counts found = {groups, *status};
+    WatchJob watch = WATCH_JOB__INIT;
+    watch.only_failed = watch.brief = true;
+    if ((job->failed || job->spec->total == 1) &&
+        !jobs_visit(agent, job->ref, watch, count, &found, error))
+        return false;
+    *status = found.status;
+    g_ptr_array_sort(groups, largest_first);
+    for (guint i = 0; i < MIN(groups->len, MOST_GROUPS); i++) {
+        const group *each = groups->pdata[i];
+        g_ptr_array_add(lines, describe(each, job, each->count == job->failed));
+    }
+    if (groups->len > MOST_GROUPS)
+        g_ptr_array_add(lines, g_strdup_printf("and %u more causes: see 'shoal status %s --failed'",
+                                               groups->len - MOST_GROUPS, job->ref->id));
+    return true;
+}
+
+static void print_summary(const JobStatus *job, const GPtrArray *lines)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    uint32_t total = job->spec->total;
+    if (job->phase == PHASE__STOPPED)
+        g_string_printf(text, "job %s was cancelled, with %u of %u tasks done", job->ref->id,
+                        job->succeeded, total);
+    else if (total == 1)
+        g_string_printf(text, "job %s failed", job->ref->id);
+    else
+        g_string_printf(text, "%u of %u tasks failed", job->failed, total);
+    bool inline_line = job->phase == PHASE__FAILED && lines->len == 1 &&
+                       !g_ascii_isdigit(*(char *)lines->pdata[0]);
+    for (guint i = 0; i < lines->len; i++)
+        g_string_append_printf(text, "%s%s",
+                               !inline_line ? "\n       "
+                               : total == 1 ? " "
+                                            : ", ",
+                               (char *)lines->pdata[i]);
+    if (job->phase == PHASE__FAILED && job->why[0])
+        g_string_append_printf(text, "%s%s", lines->len ? "\n       " : ": ", job->why);
+    if (job->phase == PHASE__FAILED && job->cancelled)
+        g_string_append_printf(text, ", so %u did not finish", job->cancelled);
+    say("%s\n       run %s again with: shoal retry %s", text->str,
+        total - job->succeeded == 1 ? "it" : "them", job->ref->id);
+}
+
+int failures_conclude(client *agent, const JobStatus *job, GError **error)
+{
+    if (!job_warnings_tell(agent, job, error))
+        return EXIT_SHOAL_ERROR;
+    if (job->phase == PHASE__SUCCEEDED)
+        return 0;
+    if (job->delivery_error[0])
+        say("a file was not delivered: %s\n       the pool still has it; to write it here: shoal "
+            "fetch %s",
+            job->delivery_error, job->ref->id);
+    if (job->succeeded == job->spec->total)
+        return EXIT_SHOAL_ERROR;
+    bool unfit = false;
+    for (size_t i = 0; i < job->n_shares; i++)
+        unfit |= job->shares[i]->unused[0] && !job->shares[i]->as_asked;
+    int status = job->phase == PHASE__STOPPED ? 128 + SIGTERM
+                 : unfit                      ? NOT_FOUND_STATUS
+                                              : EXIT_SHOAL_ERROR;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    if (!failures_describe(agent, job, lines, &status, error))
+        return EXIT_SHOAL_ERROR;
+    for (guint i = 0; job->sampled && i < lines->len; i++)
+        say("failed %s", (char *)lines->pdata[i]);
+    if (job->sampled)
+        forecast_announce(job);
+    else
+        print_summary(job, lines);
+    return job->spec->total == 1
+               ? status
+               : (int)MIN(job->spec->total - job->succeeded, MOST_FAILURES_STATUS);
+}

@@ -1,9 +1,0 @@
-/* Puts what the library has to tell on stderr. */
-#pragma once
-
-#include "client/pool/hooks.h"
-
-extern const client_hooks terminal_hooks;
-
-/* Set this from a signal handler or another thread, and a call that is waiting fails. */
-extern atomic_int terminal_interrupted;

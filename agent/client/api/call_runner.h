@@ -1,0 +1,35 @@
+/* What all calls of shoal.h share: connecting, finding the job, blocking or not, and the error. */
+#pragma once
+
+#include "client/api/worker_thread.h"
+#include "client/pool/client.h"
+
+typedef struct {
+    shoal_client *owner;
+    client *agent;
+    const JobStatus *job; /* NULL in a call that names none */
+} call_context;
+
+typedef void (*call_body)(const call_context *context, const void *arguments, GError **error);
+
+typedef struct {
+    call_body body;
+    const void *arguments; /* copied, but not what they point to */
+    size_t argument_bytes;
+    const char *job_name; /* copied */
+    bool names_no_job;    /* then `body` connects by itself, with call_connect */
+} call_description;
+
+/* Runs the call, or in a nonblocking client starts it. */
+shoal_code call_begin(shoal_client *self, call_description call);
+
+/* The rest are for a call's body. */
+client *call_connect(shoal_client *self, GError **error);
+const client_hooks *call_hooks(const shoal_client *self);
+const char *call_state_option(const shoal_client *self);
+
+/* Runs a callback of the program's in the program's thread, and fails if that returns false. */
+bool call_back(shoal_client *self, worker_function callback, void *data, GError **error);
+
+/* Keeps the memory until it is next given some, for results that outlast the call. */
+void call_keep(shoal_client *self, GPtrArray *memory);

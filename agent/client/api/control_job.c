@@ -1,0 +1,55 @@
+/* The calls of shoal.h that pause, resume, cancel, retry or remove a job. */
+#include "client/api/call_runner.h"
+#include "client/pool/jobs.h"
+
+typedef struct {
+    Action action;
+    uint32_t *retried; /* may be NULL */
+} steer_arguments;
+
+static void steer(const call_context *context, const void *data, GError **error)
+{
+    const steer_arguments *arguments = data;
+    if (arguments->retried)
+        *arguments->retried = 0;
+    if (arguments->action == ACTION__PAUSE)
+        jobs_pause(context->agent, context->job, error);
+    else if (arguments->action == ACTION__CANCEL)
+        jobs_cancel_unless_over(context->agent, context->job, error);
+    else
+        jobs_send_command(context->agent, context->job->ref, arguments->action, arguments->retried,
+                          error);
+}
+
+static shoal_code begin(shoal_client *self, const char *job, steer_arguments arguments)
+{
+    return call_begin(self, (call_description){.body = steer,
+                                               .arguments = &arguments,
+                                               .argument_bytes = sizeof arguments,
+                                               .job_name = job});
+}
+
+shoal_code shoal_pause(shoal_client *self, const char *job)
+{
+    return begin(self, job, (steer_arguments){.action = ACTION__PAUSE});
+}
+
+shoal_code shoal_resume(shoal_client *self, const char *job)
+{
+    return begin(self, job, (steer_arguments){.action = ACTION__RESUME});
+}
+
+shoal_code shoal_cancel(shoal_client *self, const char *job)
+{
+    return begin(self, job, (steer_arguments){.action = ACTION__CANCEL});
+}
+
+shoal_code shoal_remove(shoal_client *self, const char *job)
+{
+    return begin(self, job, (steer_arguments){.action = ACTION__REMOVE});
+}
+
+shoal_code shoal_retry(shoal_client *self, const char *job, uint32_t *task_count)
+{
+    return begin(self, job, (steer_arguments){.action = ACTION__RETRY, .retried = task_count});
+}

@@ -1,0 +1,199 @@
+#include "client/files/input_path.h"
+
+#include "client/files/input_version.h"
+#include "client/files/input_walk.h"
+#include "common/files/content_digest.h"
+#include "common/files/pack_writer.h"
+#include "core/base/limits.h"
+#include "core/base/rng.h"
+
+#include <errno.h>
+
+/* Their names go with every grant. */
+#define MOST_APART 256
+
+/* A runner fetches a whole crate for one of its files, so a crate stays too small to be notable. */
+#define SMALL_BYTES (32 * KIB)
+#define COMBINED_INPUT_BYTES (NOTABLE_BYTES - SMALL_BYTES)
+
+static bool measure_folder(input *self, const char *state, GError **error)
+{
+    g_auto(input_walk) all = input_walk_new(self->path, state);
+    self->size_bytes = 0;
+    for (const FTSENT *entry = NULL; (entry = input_walk_next(&all));) {
+        if (!folder_check(entry, error))
+            return false;
+        self->size_bytes += entry->fts_info == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
+    }
+    return true;
+}
+
+static bool measure(input *self, const char *state, GError **error)
+{
+    struct stat found;
+    if (!path_stays_inside(self->path))
+        return fail(error,
+                    "the input %s is not below the working directory, so it has no place in a "
+                    "task's own; submit from a folder above it, and name it by a relative path",
+                    self->path);
+    if (stat(self->path, &found) != 0 || access(self->path, R_OK) != 0)
+        return errno == ENOENT ? fail(error, "the input %s does not exist", self->path)
+                               : fail_errno(error, "cannot read the input %s", self->path);
+    self->size_bytes = (uint64_t)found.st_size;
+    self->is_folder = S_ISDIR(found.st_mode);
+    if (self->is_folder)
+        return measure_folder(self, state, error);
+    return S_ISREG(found.st_mode) ||
+           fail(error, "the input %s is neither a file nor a folder", self->path);
+}
+
+input *input_new(const char *path, const char *state, GError **error)
+{
+    input *self = g_new0(input, 1);
+    self->path = g_strdup(path);
+    if (!measure(self, state, error))
+        g_clear_pointer(&self, input_destroy);
+    return self;
+}
+
+void input_destroy(input *self)
+{
+    if (!self)
+        return;
+    g_clear_pointer(&self->packed, g_byte_array_unref);
+    g_clear_pointer(&self->members, g_array_unref);
+    g_free(self->path);
+    g_free(self);
+}
+
+/* Packed messages, end to end, are one message with all their files. */
+static void add_file(input *self, File file, const content_id *name)
+{
+    ContentId content = content_id_lend(name);
+    file.content = &content;
+    Inputs one = INPUTS__INIT;
+    one.files = &(File *){&file};
+    one.n_files = 1;
+    g_autoptr(GBytes) packed = wire_pack(&one);
+    self->packed = g_byte_array_append(self->packed ? self->packed : g_byte_array_new(),
+                                       wire_view(packed).data, (guint)wire_view(packed).len);
+}
+
+static bool add_content(input *self, input_upload *to, const File *file, GError **error)
+{
+    content_id name;
+    if (!input_upload_end(to, &name, error))
+        return false;
+    add_file(self, *file, &name);
+    self->fingerprint = rng_mix(self->fingerprint ^ name.id);
+    g_autofree char *path = wire_text(file->path);
+    if (file->file_kind != FILE_KIND__PACK)
+        input_note_content(self, path, name.id);
+    return true;
+}
+
+/* For wire_free; NULL on error. */
+static File *copy_file(const char *path, FILE *to, GError **error)
+{
+    struct stat seen;
+    if (stat(path, &seen) != 0)
+        error_set_errno(error, "cannot read the input %s", path);
+    else if (file_copy(path, &seen, to, error))
+        return file_describe(path, &seen);
+    return NULL;
+}
+
+static bool read_file(input *self, input_upload *to, const char *path, GError **error)
+{
+    FILE *content = input_upload_begin(to, error);
+    wire_auto File *file = content ? copy_file(path, content, error) : NULL;
+    return file && add_content(self, to, file, error);
+}
+
+static bool read_folder(input *self, input_upload *to, const char *state, GError **error)
+{
+    g_autoptr(GPtrArray) apart = g_ptr_array_new_with_free_func(g_free);
+    g_auto(input_walk) all = input_walk_new(self->path, state);
+    FILE *pack = input_upload_begin(to, error);
+    for (const FTSENT *entry = NULL; pack && (entry = input_walk_next(&all));) {
+        if (entry->fts_info == FTS_F && (uint64_t)entry->fts_statp->st_size > BULKY_BYTES &&
+            apart->len < MOST_APART)
+            g_ptr_array_add(apart, g_strdup(folder_path(entry)));
+        else if (!pack_add(pack, entry, error) || !input_note_member(self, entry, error))
+            return false;
+    }
+    File whole = FILE__INIT;
+    whole.file_kind = FILE_KIND__PACK;
+    if (!pack || !add_content(self, to, &whole, error))
+        return false;
+    for (guint i = 0; i < apart->len; i++)
+        if (!read_file(self, to, apart->pdata[i], error))
+            return false;
+    return true;
+}
+
+static bool is_small(const input *self)
+{
+    return !self->is_folder && self->size_bytes <= SMALL_BYTES;
+}
+
+static File *add_to_combined_input(input *self, FILE *combined_input, uint64_t *offset,
+                                   GError **error)
+{
+    g_autofree char *bytes = NULL;
+    size_t length = 0;
+    FILE *content = open_memstream(&bytes, &length);
+    File *file = copy_file(self->path, content, error);
+    fclose(content);
+    if (!file)
+        return NULL;
+    fwrite(bytes, 1, length, combined_input);
+    self->fingerprint = fingerprint((ProtobufCBinaryData){length, (uint8_t *)bytes});
+    digest whole;
+    digest_begin(&whole);
+    digest_add(&whole, bytes, length);
+    input_note_content(self, self->path, digest_end(&whole).id);
+    file->file_kind = FILE_KIND__SLICE;
+    file->slice->offset = *offset;
+    file->slice->size_bytes = length;
+    *offset += length;
+    return file;
+}
+
+/* Takes small inputs off the front of the queue. */
+static bool read_combined_input(GQueue *small, input_upload *to, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(wire_free);
+    FILE *combined_input = input_upload_begin(to, error);
+    uint64_t offset = 0;
+    for (const GList *next = small->head; combined_input && next && offset < COMBINED_INPUT_BYTES;
+         next = next->next) {
+        File *file = add_to_combined_input(next->data, combined_input, &offset, error);
+        if (!file)
+            return false;
+        g_ptr_array_add(files, file);
+    }
+    content_id name;
+    if (!combined_input || !input_upload_end(to, &name, error))
+        return false;
+    for (guint i = 0; i < files->len; i++)
+        add_file(g_queue_pop_head(small), *(File *)files->pdata[i], &name);
+    return true;
+}
+
+bool inputs_read(const GPtrArray *inputs, input_upload *to, const char *state, GError **error)
+{
+    g_auto(GQueue) small = G_QUEUE_INIT;
+    for (guint i = 0; i < inputs->len; i++) {
+        input *each = inputs->pdata[i];
+        if (is_small(each))
+            g_queue_push_tail(&small, each);
+        else if (each->is_folder ? !read_folder(each, to, state, error)
+                                 : !read_file(each, to, each->path, error))
+            return false;
+    }
+    while (small.length)
+        if (!read_combined_input(&small, to, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,28 @@
+/* One path that --in names, from the disk to stored inputs. A file is one stored input. A folder is
+ * a pack, and a stored input for each of its large files, so that an edit to a script does not send
+ * the data beside it again. */
+#pragma once
+
+#include "client/files/input_upload.h"
+
+typedef struct {
+    char *path;
+    uint64_t size_bytes;
+    bool is_folder;
+    bool is_shared; /* by all the tasks */
+
+    /* From inputs_read. */
+    GByteArray *packed;   /* Inputs, with only their files */
+    uint64_t fingerprint; /* of the content */
+
+    /* From that or from input_examine, for input_version. */
+    uint64_t version; /* of a file */
+    GArray *members;  /* of a folder: each file's version */
+} input;
+
+/* Checks and measures it. `state` is the agent's directory, which is left out of a folder. */
+input *input_new(const char *path, const char *state, GError **error);
+void input_destroy(input *self);
+
+/* Of input. Small files share stored inputs, in their order. */
+bool inputs_read(const GPtrArray *inputs, input_upload *to, const char *state, GError **error);

@@ -1,0 +1,143 @@
+#include "client/files/input_upload.h"
+
+#include "common/clock.h"
+#include "common/dir_identity.h"
+#include "common/files/atomic_file.h"
+#include "common/files/content_digest.h"
+#include "common/files/folder_tree.h"
+#include "common/state_paths.h"
+#include "core/base/limits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define BATCH_CONTENTS 512
+#define BUFFER_BYTES (256 * KIB)
+#define RENEW_US (30 * SECOND)
+
+struct input_upload {
+    client *agent;
+    job_key job;
+    int folder;
+    GArray *names; /* not yet told */
+    int64_t told_us;
+    copy_progress progress;
+
+    /* The stored input that is being written. */
+    FILE *stream;
+    atomic_file file;
+    digest *seen;
+    int failure;
+    char *buffer; /* of the stream */
+};
+
+static agent_id tell(input_upload *self, bool last, GError **error)
+{
+    g_autofree ContentId *content_ids = g_new(ContentId, self->names->len);
+    g_autofree ContentId **listed = g_new(ContentId *, self->names->len);
+    OfferInputs call = OFFER_INPUTS__INIT;
+    call.job = self->job;
+    call.last = last;
+    call.coming_bytes = last ? 0
+                             : self->progress.total_bytes -
+                                   MIN(self->progress.done_bytes, self->progress.total_bytes);
+    for (call.content_ids = listed; call.n_content_ids < self->names->len; call.n_content_ids++) {
+        content_ids[call.n_content_ids] =
+            content_id_lend(&g_array_index(self->names, content_id, call.n_content_ids));
+        listed[call.n_content_ids] = &content_ids[call.n_content_ids];
+    }
+    wire_auto Answer *answer = client_ask(self->agent, (target){0}, &call, last ? 0 : NEVER, error);
+    g_array_set_size(self->names, 0);
+    self->told_us = clock_now_us();
+    return answer ? answer->agent : 0;
+}
+
+input_upload *input_upload_new(client *agent, job_key job, uint64_t total_bytes, GError **error)
+{
+    g_autofree char *path = g_build_filename(client_directory(agent), OFFERS_FOLDER, NULL);
+    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        error_set_errno(error, "cannot open %s; if the agent is older, restart it", path);
+        return NULL;
+    }
+    input_upload *self = g_new(input_upload, 1);
+    *self = (input_upload){.agent = agent,
+                           .job = job,
+                           .folder = folder,
+                           .names = g_array_new(FALSE, FALSE, sizeof(content_id)),
+                           .told_us = clock_now_us(),
+                           .progress = {.doing = "reading the inputs", .total_bytes = total_bytes},
+                           .buffer = g_malloc(BUFFER_BYTES),
+                           .file = ATOMIC_FILE_INIT,
+                           .seen = aligned_alloc(_Alignof(digest), sizeof(digest))};
+    if (!disk_has_room(path, total_bytes))
+        tell(self, false, NULL);
+    return self;
+}
+
+void input_upload_destroy(input_upload *self)
+{
+    if (!self)
+        return;
+    if (self->stream)
+        fclose(self->stream);
+    atomic_file_clear(&self->file);
+    hooks_report_copy(client_get_hooks(self->agent), NULL);
+    tell(self, true, NULL);
+    g_array_unref(self->names);
+    close(self->folder);
+    free(self->seen);
+    g_free(self->buffer);
+    g_free(self);
+}
+
+static ssize_t take_bytes(void *data, const char *bytes, size_t length)
+{
+    input_upload *self = data;
+    if (clock_now_us() >= self->told_us + RENEW_US && !tell(self, false, NULL))
+        self->failure = ECONNRESET;
+    else if (client_interrupted(self->agent))
+        self->failure = EINTR;
+    else if (!disk_await_room(client_directory(self->agent), length))
+        self->failure = ENOSPC;
+    else if (!write_all(self->file.file, bytes, length))
+        self->failure = errno;
+    digest_add(self->seen, bytes, length);
+    self->progress.done_bytes += length;
+    hooks_report_copy(client_get_hooks(self->agent), &self->progress);
+    errno = self->failure;
+    return self->failure ? 0 : (ssize_t)length;
+}
+
+/* With a buffer as large as a read, each is passed on in one piece. */
+FILE *input_upload_begin(input_upload *self, GError **error)
+{
+    if (!atomic_file_begin(&self->file, self->folder)) {
+        error_set_errno(error, "cannot write in %s", client_directory(self->agent));
+        return NULL;
+    }
+    digest_begin(self->seen);
+    self->stream = fopencookie(self, "w", (cookie_io_functions_t){.write = take_bytes});
+    setvbuf(self->stream, self->buffer, _IOFBF, BUFFER_BYTES);
+    return self->stream;
+}
+
+bool input_upload_end(input_upload *self, content_id *name, GError **error)
+{
+    fclose(g_steal_pointer(&self->stream));
+    *name = digest_end(self->seen);
+    errno = self->failure;
+    if (self->failure || !atomic_file_finish(&self->file, content_label_of(name).text))
+        return fail_errno(error, "cannot write the inputs in %s", client_directory(self->agent));
+    atomic_file_clear(&self->file);
+    g_array_append_val(self->names, *name);
+    return (self->names->len < BATCH_CONTENTS && name->size_bytes <= BULKY_BYTES) ||
+           tell(self, false, error);
+}
+
+agent_id input_upload_flush(input_upload *self, GError **error)
+{
+    agent_id id = tell(self, false, error);
+    hooks_report_copy(client_get_hooks(self->agent), NULL);
+    return id;
+}

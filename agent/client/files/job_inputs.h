@@ -1,0 +1,33 @@
+/* What each task of a job reads: the paths that --in names, or, for a sample's sake, just the sizes
+ * of the files that its values name. */
+#pragma once
+
+#include "client/files/input_upload.h"
+#include "client/rows/task_rows.h"
+
+typedef struct job_inputs job_inputs;
+
+/* Goes through the rows, and checks and measures every input. */
+job_inputs *job_inputs_new(const CommandSpec *command_spec, rows *rows, const char *state,
+                           GError **error);
+void job_inputs_destroy(job_inputs *self);
+
+/* Of uint64_t: the bytes of each task's own inputs. Empty if no task has any. */
+const GArray *job_inputs_sizes(const job_inputs *self);
+
+/* Of all the inputs, each counted once. */
+uint64_t job_inputs_bytes(const job_inputs *self);
+
+/* The path is an input of some task, or below one. */
+bool job_inputs_holds(const job_inputs *self, const char *path);
+
+/* A symbolic link that some input is behind, for g_free; or NULL. */
+char *job_inputs_find_link(const job_inputs *self);
+
+/* Goes through the rows again, offers the inputs, and fills in what the plan says of them. For
+ * `ignored`, see input_version.h. */
+bool job_inputs_read(job_inputs *self, rows *rows, input_upload *to, GHashTable *ignored,
+                     JobSpec *spec, GError **error);
+
+/* Packed Inputs: of one task, or with 0, of all. Borrowed. Empty if no task has its own. */
+ProtobufCBinaryData job_inputs_inputs(const job_inputs *self, uint32_t task);

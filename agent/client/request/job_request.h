@@ -1,0 +1,48 @@
+/* From a job's description to a job in the pool. */
+#pragma once
+
+#include "client/files/job_inputs.h"
+#include "client/pool/client.h"
+#include "client/rows/task_rows.h"
+#include "client/template/command_template.h"
+
+/* The caller sets the first group of fields, which are borrowed, and leaves the rest zero. */
+typedef struct {
+    shoal_job job;
+    const char *state_option; /* see state_path */
+    const client_hooks *hooks;
+    bool dry_run;       /* the job will not be submitted, so no other is waited for */
+    const char *joblog; /* a file that the caller will write, and that is no input; or NULL */
+    client *agent;      /* may be NULL: see request_connect */
+
+    client *own_agent; /* `agent`, if the request has connected */
+    template *command;
+    JobSpec *draft; /* what is known of the plan before the rows are final */
+    rows *rows;
+    job_inputs *inputs; /* NULL unless files travel, or a sample needs their sizes */
+    JobSpec *spec;
+    CommandSpec *command_spec;
+    bool read_stdin;
+    GHashTable *ignored;     /* files that are no part of the work; see input_version.h */
+    GPtrArray *skipped_from; /* these two are of JobRef, and go in the command spec and the plan */
+    GPtrArray *relies_on;
+} request;
+
+void request_clear(request *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
+
+/* Reads the rows and checks the description, without the pool. */
+bool request_read(request *self, GError **error);
+
+/* Then finds the jobs that this one comes after or skips rows of, measures the inputs, and writes
+ * the plan. There may be no rows. */
+bool request_prepare(request *self, GError **error);
+
+/* For a prepared request with no rows: an earlier job that has them. Borrowed; NULL on error. */
+const JobRef *request_earlier_job(const request *self, GError **error);
+
+/* Connects unless the request has an agent, and starts one if none is up. */
+bool request_connect(request *self, GError **error);
+
+/* Returns once the job and its inputs are durable. For wire_free; NULL on error. */
+JobStatus *request_submit(request *self, GError **error);

@@ -1,0 +1,90 @@
+#include "common/files/content_digest.h"
+
+#include "common/files/folder_tree.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+void digest_prepare(void)
+{
+    G_GNUC_UNUSED int was_ready = sodium_init(); /* safe to repeat, from any thread */
+}
+
+void digest_begin(digest *self)
+{
+    digest_prepare();
+    crypto_generichash_init(&self->hash, NULL, 0, DIGEST_BYTES);
+    self->size_bytes = 0;
+}
+
+void digest_add(digest *self, const void *bytes, size_t length)
+{
+    crypto_generichash_update(&self->hash, bytes, length);
+    self->size_bytes += length;
+}
+
+content_id digest_end(digest *self)
+{
+    content_id name = {.size_bytes = self->size_bytes};
+    crypto_generichash_final(&self->hash, name.digest, DIGEST_BYTES);
+    return name;
+}
+
+uint64_t fingerprint(ProtobufCBinaryData bytes)
+{
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA1);
+    uint64_t words[3];
+    gsize length = sizeof words;
+    g_checksum_update(hash, bytes.data, (gssize)bytes.len);
+    g_checksum_get_digest(hash, (guint8 *)words, &length);
+    return words[0];
+}
+
+content_label content_label_of(const content_id *name)
+{
+    content_label label;
+    sodium_bin2hex(label.text, sizeof label.text, name->digest, DIGEST_BYTES);
+    return label;
+}
+
+bool content_from_label(const char *label, uint64_t size_bytes, content_id *name)
+{
+    size_t length = 0;
+    name->size_bytes = size_bytes;
+    return sodium_hex2bin(name->digest, DIGEST_BYTES, label, strlen(label), NULL, &length, NULL) ==
+               0 &&
+           length == DIGEST_BYTES;
+}
+
+bool content_seal(const char *path)
+{
+    return chmod(path, S_IRUSR | S_ISVTX) == 0 &&
+           utimensat(AT_FDCWD, path, (struct timespec[]){{0, UTIME_OMIT}, {0, 0}}, 0) == 0;
+}
+
+bool content_is_sealed(const char *path, const content_id *name)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && !file.st_mtime && (uint64_t)file.st_size == name->size_bytes;
+}
+
+static bool has_content(const char *path, const content_id *name)
+{
+    closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
+    digest seen;
+    digest_begin(&seen);
+    char buffer[65536];
+    for (ssize_t count = 0; file >= 0 && (count = read(file, buffer, sizeof buffer)) > 0;)
+        digest_add(&seen, buffer, (size_t)count);
+    content_id found = digest_end(&seen);
+    return content_id_equal(&found, name);
+}
+
+/* Twice if need be, so that one read that fails does not cost a sound copy. */
+bool content_is_sound(const char *path, const content_id *name)
+{
+    for (int tries = 0; tries < 2; tries++)
+        if (has_content(path, name))
+            return content_is_sealed(path, name) || content_seal(path);
+    return false;
+}

@@ -1,0 +1,38 @@
+/* Names content, and finds its file. */
+#pragma once
+
+#include "core/base/content_id.h"
+
+#include <sodium.h>
+#include <stdbool.h>
+
+typedef struct {
+    crypto_generichash_state hash;
+    uint64_t size_bytes;
+} digest;
+
+/* Lets libsodium pick the processor's fastest code. Safe to repeat, on any thread. */
+void digest_prepare(void);
+
+void digest_begin(digest *self);
+void digest_add(digest *self, const void *bytes, size_t length);
+content_id digest_end(digest *self);
+
+/* Of a few bytes, for tables. Stored jobs hold some, so it cannot change. */
+uint64_t fingerprint(ProtobufCBinaryData bytes);
+
+/* The name of a stored input's file, in any folder. */
+typedef struct {
+    char text[2 * DIGEST_BYTES + 1];
+} content_label;
+
+content_label content_label_of(const content_id *name);
+bool content_from_label(const char *label, uint64_t size_bytes, content_id *name);
+
+/* Makes the file read-only and dates it 1970, so that a later write would show. It also gets
+ * the mark of tmpfiles_exempt. */
+bool content_seal(const char *path);
+bool content_is_sealed(const char *path, const content_id *name);
+
+/* Reads all of it, since a disk that changes a file leaves its seal whole. */
+bool content_is_sound(const char *path, const content_id *name);

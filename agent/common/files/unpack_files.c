@@ -1,0 +1,210 @@
+#include "common/files/unpack_files.h"
+
+#include "common/files/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define MOST_HEADER_BYTES (3 * PATH_MAX)
+
+File *unpack_next(FILE *from, GError **error)
+{
+    uint32_t length = 0;
+    uint8_t header[MOST_HEADER_BYTES];
+    size_t count = fread(&length, 1, sizeof length, from);
+    if (!count && !ferror(from))
+        return NULL;
+    length = GUINT32_FROM_LE(length);
+    bool whole = count == sizeof length && length <= sizeof header &&
+                 fread(header, 1, length, from) == length;
+    File *file = whole ? wire_unpack(&file__descriptor, header, length) : NULL;
+    if (!file)
+        error_set(error, "a pack of files is damaged or cut short");
+    return file;
+}
+
+static bool is_link(int folder, const char *name)
+{
+    struct stat found;
+    return fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(found.st_mode);
+}
+
+/* A new folder keeps the set-group-ID bit that it inherits only if `mode` has that bit. */
+static bool set_folder_mode(int above, const char *name, mode_t mode)
+{
+    struct stat made;
+    return fstatat(above, name, &made, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fchmodat(above, name, mode & (made.st_mode | ACCESSPERMS), 0) == 0;
+}
+
+/* Takes the folder. One that it makes has `mode`, unless that is 0. `path` is for an error. */
+static int enter(int folder, const char *name, mode_t mode, const char *path, GError **error)
+{
+    closed_auto int above = folder;
+    bool there = mkdirat(above, name, ACCESSPERMS) == 0
+                     ? !mode || set_folder_mode(above, name, mode)
+                     : errno == EEXIST;
+    int inner = there ? openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (inner < 0 && errno == ENOTDIR && is_link(above, name))
+        error_set(error, "cannot write %s: %s is a symbolic link, and those are not followed", path,
+                  name);
+    else if (inner < 0)
+        error_set_errno(error, "cannot write %s", path);
+    return inner;
+}
+
+/* Opens the folder that holds the path, making it if need be, and sets *name to the rest. */
+static int open_parent(const destination *to, const char *path, const char **name, GError **error)
+{
+    if (!path_stays_inside(path)) {
+        error_set(error, "%s is outside the directory", path);
+        return -1;
+    }
+    int folder = fcntl(to->root, F_DUPFD_CLOEXEC, 0);
+    if (folder < 0)
+        error_set_errno(error, "cannot write %s", path);
+    *name = path;
+    for (const char *slash = NULL; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
+        g_autofree char *step = g_strndup(*name, (size_t)(slash - *name));
+        folder = enter(folder, step, to->folder_mode, path, error);
+    }
+    return folder;
+}
+
+/* From a file of its own, the kernel copies, or shares blocks where the file system can. */
+static bool pour(FILE *from, uint64_t *left, int to)
+{
+    bool alone = to >= 0 && fileno(from) >= 0 && ftello(from) == 0;
+    for (ssize_t count = 0;
+         alone && *left && (count = copy_file_range(fileno(from), NULL, to, NULL, *left, 0)) > 0;)
+        *left -= (uint64_t)count;
+    g_autofree char *buffer = g_malloc(MIN(*left, COPY_BYTES));
+    while (*left) {
+        size_t count = fread(buffer, 1, MIN(*left, COPY_BYTES), from);
+        *left -= count;
+        errno = EIO;
+        if (!count || (to >= 0 && !write_all(to, buffer, count)))
+            return false;
+    }
+    return true;
+}
+
+static bool has_same_content(int file, int other)
+{
+    char mine[16384], theirs[sizeof mine];
+    for (off_t at = 0;; at += (off_t)sizeof mine) {
+        ssize_t count = pread(file, mine, sizeof mine, at);
+        if (count < 0 || pread(other, theirs, sizeof theirs, at) != count ||
+            memcmp(mine, theirs, (size_t)count) != 0)
+            return false;
+        if (!count)
+            return true;
+    }
+}
+
+static bool must_stay(const destination *to, int folder, const char *name, const File *file)
+{
+    struct stat there;
+    return to->cautious ||
+           (to->since_at_us && fstatat(folder, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+            file_time_us(there.st_ctim) > to->since_at_us &&
+            file_time_us(there.st_mtim) > file->modified_at_us);
+}
+
+static bool write_plain(const destination *to, int folder, const char *name, const File *file,
+                        FILE *from, uint64_t *left)
+{
+    g_auto(atomic_file) made = ATOMIC_FILE_INIT;
+    struct timespec modified = {file->modified_at_us / G_USEC_PER_SEC,
+                                file->modified_at_us % G_USEC_PER_SEC * 1000};
+    if (!atomic_file_begin(&made, folder) || !pour(from, left, made.file) ||
+        fchmod(made.file, file->mode & ACCESSPERMS) != 0 ||
+        futimens(made.file, (struct timespec[]){{0, UTIME_OMIT}, modified}) != 0)
+        return false;
+    closed_auto int there =
+        must_stay(to, folder, name, file)
+            ? openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+            : -1;
+    errno = EEXIST;
+    if (there >= 0)
+        return has_same_content(made.file, there);
+    if (!atomic_file_finish(&made, name))
+        return false;
+    if (to->written) {
+        sync_file_range(made.file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        g_array_append_val(to->written, made.file);
+        made.file = -1;
+    }
+    return true;
+}
+
+static bool is_link_to(int folder, const char *name, const char *target)
+{
+    char known[PATH_MAX] = "";
+    return readlinkat(folder, name, known, sizeof known - 1) > 0 && g_str_equal(known, target);
+}
+
+static bool write_link(const destination *to, int folder, const char *name, const char *target)
+{
+    if (is_link_to(folder, name, target))
+        return true;
+    if (!to->cautious)
+        unlinkat(folder, name, 0);
+    return symlinkat(target, folder, name) == 0;
+}
+
+static bool place(const destination *to, const File *file, FILE *from, uint64_t *left,
+                  GError **error)
+{
+    g_autofree char *path = wire_text(file->path);
+    g_autofree char *target = wire_text(file->target);
+    const char *name = NULL;
+    if (!link_stays_inside(path, target))
+        return fail(error, "%s is a link to %s, outside the directory", path, target);
+    closed_auto int folder = open_parent(to, path, &name, error);
+    if (folder < 0)
+        return false;
+    if (file->file_kind == FILE_KIND__FOLDER) {
+        closed_auto int made = enter(fcntl(folder, F_DUPFD_CLOEXEC, 0), name,
+                                     (file->mode & ACCESSPERMS) | S_IRWXU, path, error);
+        return made >= 0;
+    }
+    if (file->file_kind == FILE_KIND__LINK ? write_link(to, folder, name, target)
+                                           : write_plain(to, folder, name, file, from, left))
+        return true;
+    if (errno != EEXIST || file->file_kind == FILE_KIND__LINK)
+        return fail_errno(error, "cannot write %s", path);
+    return fail(error,
+                to->cautious
+                    ? "another task has made a different %s; --out names what should return"
+                    : "a newer %s has been written since the job was submitted",
+                path);
+}
+
+bool unpack_file(const destination *to, const File *file, FILE *from, GError **error)
+{
+    uint64_t left = file->content->size_bytes;
+    bool placed = place(to, file, from, &left, error);
+    pour(from, &left, -1);
+    return placed;
+}
+
+bool unpack_is_there(int root, const File *file, FILE *from)
+{
+    g_autofree char *path = wire_text(file->path);
+    g_autofree char *target = wire_text(file->target);
+    if (file->file_kind == FILE_KIND__LINK)
+        return is_link_to(root, path, target);
+    closed_auto int there = openat(root, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char theirs[16384], mine[sizeof theirs];
+    uint64_t left = file->content->size_bytes;
+    bool same = there >= 0;
+    while (same && left) {
+        size_t count = fread(theirs, 1, MIN(left, sizeof theirs), from);
+        left -= count;
+        same =
+            count && read(there, mine, count) == (ssize_t)count && memcmp(mine, theirs, count) == 0;
+    }
+    pour(from, &left, -1);
+    return same && read(there, mine, 1) == 0;
+}

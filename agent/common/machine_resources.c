@@ -1,0 +1,107 @@
+#include "common/machine_resources.h"
+
+#include "common/files/content_digest.h"
+#include "core/base/limits.h"
+#include "core/base/rng.h"
+
+#include <math.h>
+#include <sched.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The reference task is this many dependent steps of a hash: about a second on a 2020s core. */
+#define REFERENCE_STEPS 4e8
+#define SAMPLE_STEPS 100000
+#define SAMPLES 4
+
+/* A cgroup v2 limit: "max", a number, or a quota and its period. */
+static double read_limit(const char *group, const char *file)
+{
+    g_autofree char *path = g_build_filename("/sys/fs/cgroup", group, file, NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_ascii_isdigit(text[0]))
+        return INFINITY;
+    char *rest = NULL;
+    double limit = g_ascii_strtod(text, &rest);
+    return *rest == ' ' ? limit / g_ascii_strtod(rest, NULL) : limit;
+}
+
+/* The tightest, from this process's group up to the root. */
+static double cgroup_limit(const char *file)
+{
+    g_autofree char *groups = NULL;
+    g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL);
+    char *group = groups ? strstr(groups, "0::/") : NULL;
+    if (!group)
+        return INFINITY;
+    group = g_strdelimit(group + strlen("0::"), "\n", '\0');
+    double limit = read_limit(group, file);
+    for (char *slash = NULL; (slash = strrchr(group, '/'));) {
+        *slash = '\0';
+        limit = fmin(limit, read_limit(group, file));
+    }
+    return limit;
+}
+
+char *machine_name(void)
+{
+    return g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
+}
+
+uint32_t machine_cores(void)
+{
+    cpu_set_t allowed;
+    double cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_SLOTS;
+    return (uint32_t)fmax(1, fmin(cores, ceil(cgroup_limit("cpu.max"))));
+}
+
+uint64_t machine_memory_bytes(void)
+{
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return (uint64_t)fmin(installed, cgroup_limit("memory.max"));
+}
+
+char **machine_gpus(void)
+{
+    const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+    if (visible)
+        return g_strsplit(visible[0] == '-' ? "" : visible, ",", MAX_GPUS);
+    GPtrArray *names = g_ptr_array_new();
+    for (int minor = 0; minor < MAX_GPUS; minor++) {
+        g_autofree char *device = g_strdup_printf("/dev/nvidia%d", minor);
+        if (access(device, R_OK | W_OK) == 0) /* CUDA numbers those that it can open */
+            g_ptr_array_add(names, g_strdup_printf("%u", names->len));
+    }
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, FALSE);
+}
+
+static double cpu_time_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+float machine_slowness(void)
+{
+    volatile uint64_t state = 1;
+    double least_s = INFINITY;
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        double began_s = cpu_time_s();
+        uint64_t word = state;
+        for (int i = 0; i < SAMPLE_STEPS; i++)
+            word = rng_mix(word);
+        state = word;
+        least_s = fmin(least_s, cpu_time_s() - began_s);
+    }
+    return (float)fmax(least_s * REFERENCE_STEPS / SAMPLE_STEPS, 0.01);
+}
+
+uint64_t machine_affinity(void)
+{
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return fingerprint((ProtobufCBinaryData){sizeof allowed, (uint8_t *)&allowed});
+}

@@ -1,0 +1,177 @@
+#include "core/balancing/backlog.h"
+
+#include "core/base/job_order.h"
+#include "core/base/resources.h"
+#include "core/keeping/job_table/agent_eligibility.h"
+
+/* Lots that any agent can take. Choosy ones come on top, lest they hide the rest. */
+#define PLAIN_JOB_BACKLOGS 32
+
+/* A lot is passed over for want of its inputs only until it has waited this many of their moves. */
+#define PATIENCE_MOVES 20
+
+static bool is_choosy(const job *job)
+{
+    const JobSpec *spec = job->state.spec;
+    return spec->n_on || resources_are_wide(spec->needs) || spec->per_agent || job_has_unfit(job);
+}
+
+/* Taking ahead hides when a task starts, and some jobs must know. */
+static bool may_go_ahead(const JobSpec *spec, const spans *tasks)
+{
+    return !spec->once && !spec->max_running && !spec->halt_failures &&
+           !resources_are_wide(spec->needs) && !span_met_fault(tasks->at[0]);
+}
+
+static double next_size(const backlog *self, const home_job *held)
+{
+    double size = held->task_picker ? task_picker_next_size(held->task_picker) : 0;
+    return size > 0 ? size : runtime_model_job_size(self->runtime_model, held->job, &held->sizes);
+}
+
+static void list_jobs(backlog *self, home *home)
+{
+    self->at_home += home_waiting(home);
+    GSequenceIter *place = g_sequence_get_begin_iter(home_job_queue(home));
+    for (int plain = 0; plain < PLAIN_JOB_BACKLOGS && !g_sequence_iter_is_end(place);
+         place = g_sequence_iter_next(place)) {
+        const home_job *held = g_sequence_get(place);
+        job *job = held->job;
+        job_backlog tasks = {job->key,
+                             job->state.spec,
+                             held->offered,
+                             job->out + held->promised,
+                             held->since_us,
+                             held->due_us,
+                             may_go_ahead(job->state.spec, &job->waiting),
+                             .home = home,
+                             .job = job};
+        tasks.size = next_size(self, held);
+        g_array_append_val(self->job_backlogs, tasks);
+        self->wide |= resources_are_wide(tasks.spec->needs);
+        plain += !is_choosy(job);
+    }
+}
+
+static void list_batch(backlog *self, held_grant *held_grant)
+{
+    if (!held_grant->held.tasks || held_grant->passed.tasks ||
+        !context_due(self->context, held_grant->received_us + held_grant->patience_us))
+        return;
+    /* They have proved slower than expected, so they go on only to a free slot. */
+    job_backlog tasks = {held_grant->job,          held_grant->spec,
+                         held_grant->held.tasks,   held_grant->running.tasks,
+                         held_grant->received_us,  held_grant->received_us,
+                         .size = held_grant->size, .held_grant = held_grant};
+    g_array_append_val(self->job_backlogs, tasks);
+    self->waiting += tasks.waiting;
+}
+
+static job_rank rank_of(const job_backlog *tasks)
+{
+    return (job_rank){
+        .priority = tasks->spec->priority, .tasks_out = tasks->out, .due_us = tasks->due_us};
+}
+
+static int fair_order(const void *left, const void *right)
+{
+    return job_rank_compare(rank_of(left), rank_of(right));
+}
+
+void backlog_take(backlog *self)
+{
+    g_array_set_size(self->job_backlogs, 0);
+    self->at_home = self->waiting = 0;
+    self->wide = false;
+    const GPtrArray *replicas = logs_all(self->logs);
+    for (guint i = 0; i < replicas->len; i++)
+        if (((replica *)replicas->pdata[i])->home)
+            list_jobs(self, ((replica *)replicas->pdata[i])->home);
+    const GPtrArray *batches = runner_held_grants(self->runner);
+    for (guint i = 0; i < batches->len; i++)
+        list_batch(self, batches->pdata[i]);
+    self->waiting += self->at_home;
+    self->since_us = self->context->now_us;
+    for (guint i = 0; i < self->job_backlogs->len; i++)
+        self->since_us = MIN(self->since_us, backlog_of_job(self, i)->since_us);
+    if (self->job_backlogs->len > 1)
+        g_array_sort(self->job_backlogs, fair_order);
+}
+
+bool backlog_suits(const backlog *self, const job_backlog *tasks, const member *agent)
+{
+    if (!member_takes_tasks(agent))
+        return false;
+    if (tasks->job)
+        return !job_refusal(tasks->job, agent, self->context->members);
+    return agent->id != self->context->id && !job_spec_refusal(tasks->spec, agent) &&
+           (!tasks->spec->per_agent || tasks->spec->per_agent >= member_slots(agent));
+}
+
+uint32_t backlog_allowance(const job_backlog *tasks, const member *agent)
+{
+    uint32_t limit = tasks->spec->per_agent;
+    uint32_t portion = (uint32_t)MAX(1, BATCH_BYTES / MAX(tasks->spec->row_bytes, 64));
+    if (!limit || limit >= member_slots(agent))
+        return portion;
+    if (!tasks->job) /* only the home knows how many of the job's tasks the agent has */
+        return 0;
+    return MIN(portion, limit - MIN(limit, job_out_at(tasks->job, agent->id)));
+}
+
+static task_picker *task_picker_of(const job_backlog *tasks)
+{
+    return tasks->job ? home_find_job(tasks->home, tasks->job->key)->task_picker : NULL;
+}
+
+double backlog_run_s(const backlog *self, const job_backlog *tasks, const member *agent,
+                     double otherwise_s)
+{
+    return tasks->size > 0 ? tasks->size * context_slowness(self->context, agent) : otherwise_s;
+}
+
+double backlog_move_s(const backlog *self, const job_backlog *tasks, const member *agent)
+{
+    return task_picker_of(tasks) && !self->blind ? task_picker_move_s(task_picker_of(tasks), agent)
+                                                 : 0;
+}
+
+static job_backlog *nearest_after(const backlog *self, guint position, const member *agent)
+{
+    job_backlog *first = backlog_of_job(self, position);
+    double move_s = backlog_move_s(self, first, agent);
+    if (move_s <= 0 ||
+        seconds_of(self->context->now_us - first->since_us) > PATIENCE_MOVES * move_s)
+        return first;
+    for (guint i = position + 1; i < MIN(self->job_backlogs->len, position + PLAIN_JOB_BACKLOGS);
+         i++) {
+        job_backlog *later = backlog_of_job(self, i);
+        if (later->waiting && task_picker_of(later) &&
+            later->spec->priority == first->spec->priority && backlog_suits(self, later, agent) &&
+            backlog_move_s(self, later, agent) < move_s / 2)
+            return later;
+    }
+    return first;
+}
+
+job_backlog *backlog_first_for(const backlog *self, const member *agent)
+{
+    for (guint i = 0; i < self->job_backlogs->len; i++)
+        if (backlog_suits(self, backlog_of_job(self, i), agent))
+            return nearest_after(self, i, agent);
+    return NULL;
+}
+
+void backlog_give(backlog *self, job_backlog *tasks, uint32_t count, const AcceptToken *token)
+{
+    spans_auto chosen =
+        task_picker_of(tasks)
+            ? task_picker_choose(task_picker_of(tasks),
+                                 members_find(self->context->members, token->runner), count,
+                                 self->blind)
+            : (spans){0};
+    if (tasks->job)
+        home_give(tasks->home, tasks->job, count, chosen, token);
+    else
+        held_grant_pass(tasks->held_grant, count, token, self->context->now_us);
+}

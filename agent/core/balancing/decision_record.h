@@ -1,0 +1,47 @@
+/* The record of one search for peers to ask, and of their answers. It holds only what the search
+ * was given and what it chose. The rest is worked out if someone asks, which is rare. */
+#pragma once
+
+#include "core/balancing/peer_set_fitness.h"
+
+typedef enum {
+    REPLY_NONE,
+    REPLY_BUSY,     /* and the request stands */
+    REPLY_REFUSED,  /* and it does not */
+    REPLY_ACCEPTED, /* at once, or after one of the others */
+} reply_kind;
+
+/* One request of a decision. */
+typedef struct {
+    reply_kind reply;
+    int64_t replied_us;    /* when it first answered so */
+    uint64_t moved_before; /* tasks */
+} sent_request;
+
+typedef struct {
+    int64_t at_us;     /* 0 if none has been made */
+    job_id job;        /* first in line */
+    uint32_t standing; /* requests at peers, before these */
+    uint32_t in_view;
+    bit_vector chosen;
+    contact *peers[WINDOW_PEERS];             /* a bit each */
+    sent_request sent_requests[WINDOW_PEERS]; /* likewise, for those chosen */
+    fitness_input fitness_input;
+} decision;
+
+/* The latest wave that needed peers, and found none worth a search. */
+typedef struct {
+    int64_t at_us;     /* 0 if there has been none */
+    uint32_t standing; /* requests at peers */
+    uint32_t eligible; /* other peers, that could have been asked */
+} abstention;
+
+/* Before the requests go out. The caller fills in the first three fields. */
+void decision_record(decision *self, const peer_window *peers, const fitness_input *ahead,
+                     bit_vector chosen);
+
+/* Ignores a peer that was not chosen, or that has accepted already. */
+void decision_hear(decision *self, const contact *from, reply_kind reply, int64_t now_us);
+
+/* Tasks that have gone to a chosen peer since. */
+uint64_t decision_moved(const decision *self, uint32_t bit);

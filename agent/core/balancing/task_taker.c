@@ -1,0 +1,327 @@
+#include "core/balancing/task_taker.h"
+
+#include "core/balancing/request_queue.h"
+
+#include <math.h>
+
+/* Room stays reserved for an accept no longer than this. A parked request is tried again as often,
+ * since what it waits for may also come about at its sender. */
+#define ANSWER_US SECOND
+
+#define COMMAND_SPECS_LISTED 4
+
+/* Contention is measured over the time of this many tasks: some fifty requests, under load. */
+#define MEMORY_TASKS 10
+
+/* An accept that awaits its answer. */
+typedef struct {
+    const member *to;
+    int64_t made_us;
+    uint64_t ended; /* attempts, by then */
+    uint32_t slots;
+    uint32_t ahead; /* tasks beyond those */
+    bool has_all;   /* the memory and GPUs too, so no other offer is made meanwhile */
+    bool is_repeat; /* its request has had tasks placed here before */
+} offered_room;
+
+struct taker {
+    context *context;
+    const runner *runner;
+    request_queue queue;
+    GArray *offers;
+    bool light;
+
+    /* Lent to the latest accept. */
+    Resources room;
+    job_key command_specs[COMMAND_SPECS_LISTED];
+
+    /* The jobs that have come, and the share of the slots that each found busy, summed. Both have
+     * been fading since `counted_us`. */
+    double arrivals;
+    double found_busy;
+    int64_t counted_us;
+    double memory_s;
+};
+
+taker *taker_new(context *context, const runner *runner)
+{
+    taker *self = g_new(taker, 1);
+    *self = (taker){context, runner, request_queue_new(context),
+                    g_array_new(FALSE, FALSE, sizeof(offered_room)), .memory_s = 1};
+    return self;
+}
+
+void taker_destroy(taker *self)
+{
+    if (!self)
+        return;
+    request_queue_clear(&self->queue);
+    g_array_unref(self->offers);
+    g_free(self);
+}
+
+void taker_on_request(taker *self, const member *from, const Request *request)
+{
+    request_queue_put(&self->queue, from, request);
+    self->memory_s = MAX(MEMORY_TASKS * (double)request->task_s, 1e-3);
+}
+
+void taker_on_withdraw(taker *self, const member *from)
+{
+    request_queue_remove(&self->queue, from);
+}
+
+uint32_t taker_standing(const taker *self)
+{
+    return self->queue.requests->len;
+}
+
+bool taker_owes_room(const taker *self, const member *besides, int32_t priority)
+{
+    for (guint i = 0; i < taker_standing(self); i++)
+        if (request_queue_at(&self->queue, i)->from != besides &&
+            request_queue_at(&self->queue, i)->priority > priority)
+            return true;
+    return self->queue.reservations->len;
+}
+
+static double remembered(const taker *self)
+{
+    return exp(-seconds_of(self->context->now_us - self->counted_us) / self->memory_s);
+}
+
+static void count_arrival(taker *self, uint32_t free_slots)
+{
+    double kept = remembered(self);
+    double slots = member_offered(members_self(self->context->members));
+    self->arrivals = self->arrivals * kept + 1;
+    self->found_busy = self->found_busy * kept + MAX(1 - free_slots / slots, 0);
+    self->counted_us = self->context->now_us;
+}
+
+static void mark_answered(taker *self, standing_request *request, uint32_t free_slots)
+{
+    if (!request->answered && !request->renewal)
+        count_arrival(self, free_slots);
+    request->answered = true;
+}
+
+/* One more job, which found every slot free, takes it to 0 as the others are forgotten. */
+double taker_contention(const taker *self)
+{
+    double kept = remembered(self);
+    return self->found_busy * kept / (self->arrivals * kept + 1);
+}
+
+static offered_room offer_at(const taker *self, guint position)
+{
+    return g_array_index(self->offers, offered_room, position);
+}
+
+uint32_t taker_offered_slots(const taker *self)
+{
+    uint32_t slots = 0;
+    for (guint i = 0; i < self->offers->len; i++)
+        slots += offer_at(self, i).slots;
+    return slots;
+}
+
+/* If the request has been withdrawn, the accept token may be the later word, and its giver counts
+ * on it.
+ */
+static void renew(taker *self, const member *from, const AcceptToken *token, uint64_t ended,
+                  bool parks)
+{
+    if (token->request_state == REQUEST_STATE__OVER) {
+        request_queue_remove(&self->queue, from);
+        return;
+    }
+    standing_request *known = request_queue_find(&self->queue, from);
+    known = known ? known : request_queue_put(&self->queue, from, &(Request)REQUEST__INIT);
+    int64_t now_us = self->context->now_us;
+    known->answered = true;
+    known->has_placed |= token->request_state == REQUEST_STATE__MORE;
+    known->slots = token->slots;
+    known->ahead_us = token->ahead_us;
+    known->priority = token->priority;
+    known->later_priority = token->later_priority;
+    known->starved = token->starved;
+    known->since_us = now_us - token->waited_us + token->handicap_us;
+    known->run_s = token->run_s;
+    known->ended = ended;
+    known->parked_until_us = parks ? now_us + ANSWER_US : 0;
+}
+
+static void settle(taker *self, guint position, const AcceptToken *token)
+{
+    offered_room made = offer_at(self, position);
+    g_array_remove_index_fast(self->offers, position);
+    if (made.is_repeat && token->request_state == REQUEST_STATE__MORE && !token->has_command_spec)
+        count_arrival(self, 0); /* a new job, which has queued behind its home's others */
+    standing_request *known = request_queue_find(&self->queue, made.to);
+    if (known && (!known->answered || known->came_us > made.made_us))
+        return; /* it has been renewed meanwhile */
+    /* One that could not use the room is parked. One that was offered too little is not: it keeps
+     * its place, and no request behind it takes tasks ahead, so that a slot comes free. */
+    bool declined = token->request_state != REQUEST_STATE__MORE;
+    bool was_too_little = !made.slots || (!token->slots && !made.has_all);
+    renew(self, made.to, token, made.ended, declined && !was_too_little);
+    known = request_queue_find(&self->queue, made.to);
+    if (known) {
+        known->needs_free_slot = declined;
+        known->ahead_us = declined ? 0 : known->ahead_us;
+    }
+}
+
+void taker_on_answer(taker *self, const AcceptToken *token)
+{
+    if (token->request_state == REQUEST_STATE__OPEN)
+        return;
+    const member *giver = members_find(self->context->members, token->giver);
+    if (token->pushed && giver) {
+        runner_state state = runner_survey(self->runner);
+        uint32_t slots = member_offered(members_self(self->context->members));
+        const standing_request *known = request_queue_find(&self->queue, giver);
+        count_arrival(self, slots - MIN(slots, state.running));
+        if (!known || known->came_us < token->asked_us) /* else that request is the later word */
+            renew(self, giver, token, state.ended, false);
+    }
+    for (guint i = self->offers->len; !token->pushed && i-- > 0;)
+        if (offer_at(self, i).to == giver && offer_at(self, i).made_us == token->asked_us)
+            settle(self, i, token);
+}
+
+/* The accept or its answer was lost, or the asker is gone. If it seems to live it keeps a place,
+ * but behind everyone else, so that it wastes no room that another could use. */
+static void give_up(taker *self, guint position)
+{
+    AcceptToken instead = ACCEPT_TOKEN__INIT;
+    const member *asker = offer_at(self, position).to;
+    instead.request_state = member_is_alive(asker) && request_queue_find(&self->queue, asker)
+                                ? REQUEST_STATE__LATER
+                                : REQUEST_STATE__OVER;
+    instead.handicap_us = FIRST_LEASE_MS * MS;
+    instead.slots = 1;
+    settle(self, position, &instead);
+}
+
+/* Counts what has been offered as taken. False if an offer has everything. */
+static bool discount_offers(taker *self, runner_state *state)
+{
+    bool has_all = false;
+    for (guint i = self->offers->len; i-- > 0;) {
+        offered_room made = offer_at(self, i);
+        if (context_due(self->context, made.made_us + ANSWER_US)) {
+            give_up(self, i);
+        } else {
+            has_all |= made.has_all;
+            state->room.cpus -= MIN(state->room.cpus, made.slots);
+            state->held += made.ahead;
+        }
+    }
+    return !has_all;
+}
+
+/* How many more tasks the request could use, beyond those that it has been offered room for. */
+static uint32_t unmet_slots(const taker *self, const standing_request *request)
+{
+    uint32_t unmet = request->slots ? request->slots : UINT32_MAX;
+    for (guint i = 0; i < self->offers->len; i++) {
+        offered_room made = offer_at(self, i);
+        if (made.to == request->from) /* an offer is known by its time, so two never share one */
+            unmet -= made.made_us == self->context->now_us || request->at_once
+                         ? unmet
+                         : MIN(unmet, MAX(made.slots + made.ahead, 1));
+    }
+    return unmet;
+}
+
+static bool may_accept(const void *owner, const standing_request *request)
+{
+    const taker *self = owner;
+    const member *from = request->from;
+    return (from->id == self->context->id || (self->light && !member_is_dead(from))) &&
+           unmet_slots(self, request);
+}
+
+/* It asks for more once half of what it should hold has started. A job with no task out is not kept
+ * waiting behind a batch: its task gets the next free slot. */
+static uint32_t wanted_ahead(const request_queue_turn *turn, const runner_state *state)
+{
+    if (turn->lacks_slots)
+        return 0;
+    double depth = state->turnover * seconds_of(turn->request->ahead_us);
+    uint32_t tasks = (uint32_t)MIN(depth + 0.5, MAX_TASKS);
+    if (2 * state->held < tasks)
+        return tasks - state->held;
+    return turn->request->starved && !turn->request->needs_free_slot &&
+           state->has_grant_to_overtake;
+}
+
+/* A request for a few slots gets only those, so that others need not wait for its answer. */
+static void make_offer(taker *self, const request_queue_turn *turn, const runner_state *state,
+                       Accept *accept)
+{
+    int64_t now_us = self->context->now_us;
+    standing_request *first = turn->request;
+    offered_room made = {.to = first->from,
+                         .made_us = now_us,
+                         .ended = state->ended,
+                         .slots = turn->room.cpus,
+                         .ahead = wanted_ahead(turn, state),
+                         .has_all = turn->reserved || !first->slots};
+    if (!made.has_all && !turn->alone)
+        made.slots = MIN(made.slots, unmet_slots(self, first));
+    made.is_repeat = first->has_placed;
+    g_array_append_val(self->offers, made);
+    self->room = made.has_all ? turn->room : (Resources)RESOURCES__INIT;
+    self->room.cpus = made.slots;
+    accept->asked_us = now_us;
+    accept->room = &self->room;
+    accept->has_all = made.has_all;
+    accept->may_go_ahead = !turn->lacks_slots && made.slots == turn->room.cpus;
+    accept->may_overtake = state->has_grant_to_overtake;
+    accept->turnover = (float)state->turnover;
+    accept->held = state->held;
+    accept->least_priority = turn->least_priority;
+    accept->command_specs = self->command_specs;
+    accept->n_command_specs =
+        runner_command_specs(self->runner, self->command_specs, COMMAND_SPECS_LISTED);
+    if (made.has_all)
+        request_queue_remove_reservation(&self->queue,
+                                         first->from); /* the answer renews it, if need be */
+    context_due(self->context, now_us + ANSWER_US);
+}
+
+const member *taker_choose(taker *self, runner_state state, bool light, Accept *accept)
+{
+    self->light = light;
+    if (!discount_offers(self, &state) || !taker_standing(self) ||
+        !member_takes_tasks(members_self(self->context->members)))
+        return NULL;
+    state.has_grant_to_overtake &= !self->offers->len;
+    request_queue_turn turn =
+        request_queue_next(&self->queue, state.room, state.ended, may_accept, self);
+    if (!turn.request || (!turn.room.cpus && !wanted_ahead(&turn, &state)))
+        return NULL;
+    mark_answered(self, turn.request, state.room.cpus);
+    make_offer(self, &turn, &state, accept);
+    return turn.request->from;
+}
+
+void taker_tick(taker *self)
+{
+    request_queue_remove_dead(&self->queue);
+    for (guint i = self->queue.requests->len; i-- > 0;) {
+        standing_request *each = request_queue_at(&self->queue, i);
+        if (each->answered)
+            continue;
+        mark_answered(self, each, 0);
+        Busy busy = BUSY__INIT;
+        busy.refused = each->at_once;
+        if (each->wants_answer && each->from->id != self->context->id)
+            context_send(self->context, each->from, &busy);
+        if (busy.refused)
+            request_queue_remove(&self->queue, each->from);
+    }
+}

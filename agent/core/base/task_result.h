@@ -1,0 +1,44 @@
+/* Questions about a result. */
+#pragma once
+
+#include "core/base/ids.h"
+
+#include <log.pb-c.h>
+
+static inline bool result_is_success(const Result *result)
+{
+    return result->outcome == OUTCOME__EXITED && result->status == 0;
+}
+
+static inline bool result_has_blob(const Result *result)
+{
+    return result->out->file_bytes || result->err->file_bytes || result->files->file_bytes;
+}
+
+static inline bool result_has_files(const Result *result)
+{
+    return result->files->file_bytes || result->files->data.len;
+}
+
+#define STREAMS 3
+
+static inline uint64_t blob_bytes(const OutputBlob *blob)
+{
+    return blob->out_bytes + blob->err_bytes + blob->files_bytes;
+}
+
+static inline uint64_t blob_stream_bytes(const OutputBlob *blob, Stream stream)
+{
+    return stream == STREAM__OUT   ? blob->out_bytes
+           : stream == STREAM__ERR ? blob->err_bytes
+                                   : blob->files_bytes;
+}
+
+static inline uint64_t blob_stream_checksum(const OutputBlob *blob, Stream stream)
+{
+    return stream == STREAM__OUT   ? blob->out_checksum
+           : stream == STREAM__ERR ? blob->err_checksum
+                                   : blob->files_checksum;
+}
+
+OutputBlob result_blob(const Result *result, log_id log, job_key job);

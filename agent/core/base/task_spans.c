@@ -1,0 +1,175 @@
+#include "core/base/task_spans.h"
+
+#include "core/base/limits.h"
+
+#include <glib.h>
+
+static uint32_t end_of(span run)
+{
+    return run.first + run.count;
+}
+
+void spans_clear(spans *self)
+{
+    g_free(self->at);
+    *self = (spans){0};
+}
+
+/* The position of the first span that ends after the task. */
+static uint32_t search(const spans *self, uint32_t task)
+{
+    uint32_t low = 0;
+    for (uint32_t high = self->length; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (end_of(self->at[middle]) > task)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static void insert(spans *self, uint32_t position, span added)
+{
+    if (self->length == self->capacity) {
+        self->capacity = MAX(1, 2 * self->capacity);
+        self->at =
+            g_realloc_n(self->at, self->capacity, sizeof(span) + SPAN_WORDS * sizeof(uint32_t));
+    }
+    memmove(&self->at[position + 1], &self->at[position],
+            (self->length++ - position) * sizeof(span));
+    self->at[position] = added;
+}
+
+static void erase(spans *self, uint32_t position, uint32_t count)
+{
+    self->length -= count;
+    if (count)
+        memmove(&self->at[position], &self->at[position + count],
+                (self->length - position) * sizeof(span));
+}
+
+static bool have_same_history(span left, span right)
+{
+    return left.failures == right.failures && left.lost_attempts == right.lost_attempts &&
+           left.strikes == right.strikes && left.was_in_lost_grant == right.was_in_lost_grant;
+}
+
+static void join_with_next(spans *self, uint32_t position)
+{
+    if (position + 1 >= self->length)
+        return;
+    span *left = &self->at[position];
+    span right = left[1];
+    if (end_of(*left) == right.first && have_same_history(*left, right)) {
+        left->count += right.count;
+        erase(self, position + 1, 1);
+    }
+}
+
+void spans_add(spans *self, span added)
+{
+    if (!added.first || !added.count || (uint64_t)added.first + added.count > MAX_TASKS + 1)
+        return;
+    uint32_t position = search(self, added.first);
+    if (position < self->length && self->at[position].first < end_of(added))
+        return;
+    insert(self, position, added);
+    self->tasks += added.count;
+    join_with_next(self, position);
+    if (position > 0)
+        join_with_next(self, position - 1);
+}
+
+spans spans_copy(const spans *self)
+{
+    spans copy = {0};
+    for (uint32_t i = 0; i < self->length; i++)
+        spans_add(&copy, self->at[i]);
+    return copy;
+}
+
+void spans_add_task(spans *self, uint32_t task)
+{
+    spans_add(self, (span){.first = task, .count = 1});
+}
+
+const span *spans_find(const spans *self, uint32_t task)
+{
+    uint32_t position = search(self, task);
+    return position < self->length && self->at[position].first <= task ? &self->at[position] : NULL;
+}
+
+/* Makes the task the first of a span, if it is inside one. Returns the position from it on. */
+static uint32_t split_at(spans *self, uint32_t task)
+{
+    uint32_t position = search(self, task);
+    if (position == self->length || self->at[position].first >= task)
+        return position;
+    span rest = self->at[position];
+    self->at[position].count = task - rest.first;
+    rest.count = end_of(rest) - task;
+    rest.first = task;
+    insert(self, position + 1, rest);
+    return position + 1;
+}
+
+uint32_t spans_move(spans *self, span range, spans *to)
+{
+    if (!range.count || range.first > MAX_TASKS)
+        return 0;
+    uint32_t from = split_at(self, range.first);
+    uint32_t until = split_at(self, range.first + MIN(range.count, MAX_TASKS));
+    uint32_t moved = 0;
+    for (uint32_t i = from; i < until; i++) {
+        moved += self->at[i].count;
+        if (to)
+            spans_add(to, self->at[i]);
+    }
+    erase(self, from, until - from);
+    self->tasks -= moved;
+    return moved;
+}
+
+/* The words of a span are its first task, its count, its failures and its faults. Stored data fixes
+ * the last: bit 0 is was_in_lost_grant, bits 1 and 2 are strikes, and the rest are lost_attempts.
+ */
+#define STRIKES_SHIFT 1
+#define STRIKES_MASK 3U
+#define LOST_ATTEMPTS_SHIFT 3
+
+static void pack(span tasks, uint32_t words[SPAN_WORDS])
+{
+    words[0] = tasks.first;
+    words[1] = tasks.count;
+    words[2] = tasks.failures;
+    words[3] = (uint32_t)tasks.was_in_lost_grant | (tasks.strikes & STRIKES_MASK) << STRIKES_SHIFT |
+               tasks.lost_attempts << LOST_ATTEMPTS_SHIFT;
+}
+
+static span unpack(const uint32_t words[SPAN_WORDS])
+{
+    return (span){.first = words[0],
+                  .count = words[1],
+                  .failures = words[2],
+                  .lost_attempts = words[3] >> LOST_ATTEMPTS_SHIFT,
+                  .strikes = (uint8_t)(words[3] >> STRIKES_SHIFT & STRIKES_MASK),
+                  .was_in_lost_grant = words[3] & 1};
+}
+
+uint32_t *spans_to_words(const spans *self)
+{
+    uint32_t *words = self->at ? (uint32_t *)(self->at + self->capacity) : NULL;
+    for (size_t i = 0; words && i < self->length; i++)
+        pack(self->at[i], &words[SPAN_WORDS * i]);
+    return words;
+}
+
+spans spans_from_words(const uint32_t *words, size_t count)
+{
+    spans set = {0};
+    for (size_t i = 0; i + SPAN_WORDS <= count; i += SPAN_WORDS)
+        if (!set.length || words[i] > set.at[set.length - 1].first)
+            spans_add(&set, unpack(&words[i]));
+    return set;
+}

@@ -1,0 +1,74 @@
+/* A set of task numbers, as sorted runs. A million waiting tasks are one span. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint32_t first;
+    uint32_t count;
+    uint32_t failures; /* attempts that the task itself has failed */
+
+    /* What faults of machines have done to the task. */
+    uint32_t lost_attempts;
+    uint8_t strikes;        /* times that its runner died under it: three at most */
+    bool was_in_lost_grant; /* started or not */
+} span;
+
+#define SPAN_ALL ((span){.first = 1, .count = UINT32_MAX})
+
+/* Zero is the empty set. */
+typedef struct {
+    span *at; /* followed by room for the words that spans_to_words lends */
+    uint32_t length;
+    uint32_t capacity;
+    uint32_t tasks;
+} spans;
+
+void spans_clear(spans *self);
+spans spans_copy(const spans *self);
+
+/* Ignores a span that is empty, out of range, or overlaps the set. */
+void spans_add(spans *self, span added);
+void spans_add_task(spans *self, uint32_t task);
+
+/* NULL if the task is not in the set. */
+const span *spans_find(const spans *self, uint32_t task);
+
+/* Moves the tasks that `range` covers to `to`, or drops them if that is NULL. Returns how many. */
+uint32_t spans_move(spans *self, span range, spans *to);
+
+/* The number of the attempt that a task of this span makes next. */
+static inline uint32_t span_attempt(span tasks)
+{
+    return 1 + tasks.failures + tasks.lost_attempts;
+}
+
+static inline bool span_met_fault(span tasks)
+{
+    return tasks.lost_attempts || tasks.strikes || tasks.was_in_lost_grant;
+}
+
+/* One task of the span, with the span's history. */
+static inline span span_task(span tasks, uint32_t task)
+{
+    tasks.first = task;
+    tasks.count = 1;
+    return tasks;
+}
+
+/* In a message or a store, each span is this many words. Only task_spans.c knows what they hold. */
+#define SPAN_WORDS 4
+
+/* This lends a set to a repeated field, until the set changes. */
+#define SPANS_LEND(message, field, set)                       \
+    ((message).n_##field = SPAN_WORDS * (size_t)(set).length, \
+     (message).field = spans_to_words(&(set)))
+uint32_t *spans_to_words(const spans *self);
+
+/* And this reads one back, into a set for spans_clear. */
+#define SPANS_OF(message, field) spans_from_words((message).field, (message).n_##field)
+spans spans_from_words(const uint32_t *words, size_t count);
+
+#define spans_auto __attribute__((cleanup(spans_clear))) spans

@@ -1,0 +1,73 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "core/keeping/home/home.h"
+
+struct home {
+    context *context;
+    runtime_model *runtime_model;
+    log_id log;
+    raft *raft;
+    job_table *job_table;
+
+    GHashTable *jobs; /* a home_job for each job of the job table, by key */
+    GQueue answers;   /* that wait behind a barrier */
+
+    /* task_timing.c */
+    uint32_t grants_proposed; /* and not yet applied */
+    int64_t proposed_us;      /* of the first of those; 0 if it is not being timed */
+
+    /* job_queue.c */
+    GSequence *job_queue;
+    uint64_t waiting;
+    uint64_t turns;
+
+    /* leases.c */
+    GHashTable *leased; /* the set of each home_job that has grants */
+    int64_t sweep_us;
+    uint64_t swept_revision;
+
+    /* stalled_jobs.c */
+    GHashTable *watched; /* jobs that may never start, by key */
+    int64_t stalled_jobs_us;
+
+    /* delivery_reminders.c */
+    GHashTable *delivery_reminders; /* jobs that owe files to their submitters, by key */
+    int64_t delivery_reminders_us;
+    uint64_t delivery_reminders_revision;
+};
+
+/* home.c */
+void home_propose(home *self, const void *body);
+
+/* Answers once all that has been proposed is applied, and a majority has shown that this is still
+ * the home; or with `sure` false, when it no longer is. Takes `question`, for g_free. */
+typedef void home_answer(home *self, void *question, bool sure);
+void home_answer_when_sure(home *self, home_answer *answer, void *question);
+
+/* job_queue.c: after any change to a job. */
+void job_queue_update(home *self, home_job *held);
+
+/* leases.c */
+void leases_begin(home *self, home_job *held, const grant *opened);
+void leases_request_reports(home *self, const job *job);
+void leases_tick(home *self);
+
+/* task_timing.c: the first after any change to a job, the second after results of that kind. */
+void timing_update(const home *self, home_job *held);
+void timing_compare(home *self, uint64_t kind);
+
+/* task_timing.c: for each grant. */
+void timing_on_proposed(home *self);
+void timing_on_applied(home *self);
+
+/* stalled_jobs.c */
+void stalled_jobs_update(home *self, job *job);
+void stalled_jobs_tick(home *self);
+
+/* delivery_reminders.c */
+void delivery_reminders_update(home *self, const job *job);
+void delivery_reminders_tick(home *self);
+
+/* send_tasks.c: sends a grant's tasks to its runner. */
+void transfer_send(home *self, const home_job *held, const grant *opened);

@@ -1,0 +1,89 @@
+#include "core/data/input_locations.h"
+#include "core/keeping/home/home_internal.h"
+
+static GArray *list_own_inputs(const manifest *inputs, const spans *tasks)
+{
+    GArray *own = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
+    for (uint32_t i = 0; manifest_tasks(inputs) && i < tasks->length; i++) {
+        for (span left = tasks->at[i]; left.count; left.first++, left.count--) {
+            task_inputs read = manifest_task_inputs(inputs, left.first);
+            g_array_append_val(own, read.packed);
+        }
+    }
+    return own;
+}
+
+static bool holds_any(const input_locations *known, const member *agent, task_inputs read)
+{
+    for (uint32_t i = 0; i < read.count; i++)
+        if (input_locations_holds(known, agent, read.content_ids[i]))
+            return true;
+    return false;
+}
+
+/* A random few of those that have, or have been sent for, what the first task reads. Each runner
+ * is thus pointed at earlier ones, and a common input spreads as a tree. */
+static size_t list_holders(home *self, const manifest *inputs, const grant *opened,
+                           agent_id holders[MOST_HOLDERS])
+{
+    context *core = self->context;
+    uint32_t seen = 0;
+    for (uint32_t i = 0; opened->open.length && i < members_count(core->members); i++) {
+        const member *each = members_at(core->members, i);
+        if (each->id == opened->runner || !member_is_alive(each) ||
+            (!holds_any(core->input_locations, each, manifest_task_inputs(inputs, 0)) &&
+             !holds_any(core->input_locations, each,
+                        manifest_task_inputs(inputs, opened->open.at[0].first))))
+            continue;
+        uint32_t place = seen < MOST_HOLDERS ? seen : rng_below(&core->random, seen + 1);
+        if (place < MOST_HOLDERS)
+            holders[place] = each->id;
+        seen++;
+    }
+    return MIN(seen, MOST_HOLDERS);
+}
+
+static double size_of_first(const home *self, const home_job *held, const grant *opened)
+{
+    const task_picker *ranked = held->task_picker;
+    double size =
+        ranked && opened->open.length ? task_picker_size(ranked, opened->open.at[0].first) : 0;
+    return size > 0 ? size : runtime_model_job_size(self->runtime_model, held->job, &held->sizes);
+}
+
+void transfer_send(home *self, const home_job *held, const grant *opened)
+{
+    const AcceptToken *token = &opened->token;
+    const member *runner = members_find(self->context->members, token->runner);
+    if (!runner)
+        return;
+    const job *job = opened->job;
+    Transfer message = TRANSFER__INIT;
+    message.log = self->log;
+    message.job = job->key;
+    message.born = job->state.born;
+    message.grant = opened->id;
+    message.spec = job->state.spec;
+    message.token = (AcceptToken *)token;
+    message.task_size = (float)size_of_first(self, held, opened);
+    SPANS_LEND(message, tasks, opened->open);
+    const manifest *inputs = manifests_find(job_table_manifests(self->job_table), job->key);
+    g_autoptr(GArray) own = inputs ? list_own_inputs(inputs, &opened->open) : NULL;
+    InputList input_list = INPUT_LIST__INIT;
+    agent_id holders[MOST_HOLDERS];
+    if (inputs) {
+        input_list.shared = manifest_task_inputs(inputs, 0).packed;
+        input_list.own = (ProtobufCBinaryData *)(void *)own->data;
+        input_list.n_own = own->len;
+        message.inputs = &input_list;
+        message.holders = holders;
+        message.n_holders = list_holders(self, inputs, opened, holders);
+    }
+    context_send(self->context, runner, &message)->payload =
+        (payload_request){.kind = PAYLOAD_TASKS,
+                          .log = self->log,
+                          .job = job->key,
+                          .tasks = SPANS_OF(message, tasks),
+                          .width = job->state.spec->width,
+                          .command_spec = !token->has_command_spec};
+}

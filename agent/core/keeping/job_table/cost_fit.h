@@ -1,0 +1,14 @@
+/* A task's cost, memory and output as straight lines in the size of its input, by least squares
+ * over the tasks of its job that have succeeded (Doan and Vu, 2008). */
+#pragma once
+
+#include <log.pb-c.h>
+
+/* Reference tasks, for the whole time that the attempt held its slot. */
+double result_cost(const Result *result);
+
+void fit_add(CostFit *self, const Result *result);
+
+/* The sum of a measure over so many tasks, with so many bytes of input among them. 0 until a task
+ * has succeeded. */
+double fit_predict(const JobState *state, const Trend *measure, double tasks, double bytes);

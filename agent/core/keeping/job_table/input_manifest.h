@@ -1,0 +1,37 @@
+/* The inputs of one job's tasks. Every keeper has the list in memory, and gets and pins all that it
+ * names, until the job has succeeded or is removed. */
+#pragma once
+
+#include "core/data/input_fetcher.h"
+
+typedef struct manifest manifest;
+
+/* What one task reads by itself, or with 0 for the task, what all of them do. */
+typedef struct {
+    holding *const *content_ids;
+    uint32_t count;
+    uint64_t size_bytes;
+    uint64_t signature;
+    ProtobufCBinaryData packed; /* Inputs */
+} task_inputs;
+
+manifest *manifest_new(context *context, log_id log, job_key job);
+void manifest_destroy(manifest *self);
+
+/* Ignores any part but the next. */
+void manifest_add(manifest *self, uint32_t first, const InputList *part);
+
+/* How many tasks have inputs of their own: all, or none. */
+uint32_t manifest_tasks(const manifest *self);
+
+/* Valid until the next part. Empty for a task that has nothing of its own. */
+task_inputs manifest_task_inputs(const manifest *self, uint32_t task);
+
+/* Wishes for some of the stored inputs that are not here. Returns the worst of their states. */
+input_availability manifest_gather(manifest *self);
+
+/* As of the last gathering. */
+input_availability manifest_state(const manifest *self);
+
+/* Counts a stored input once for each time that it is named. */
+uint64_t manifest_held_bytes(const manifest *self);

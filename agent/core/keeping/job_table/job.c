@@ -1,0 +1,267 @@
+#include "core/keeping/job_table/job.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire_format.h"
+#include "core/keeping/job_table/state_transitions.h"
+
+static void grant_destroy(void *data)
+{
+    grant *self = data;
+    spans_clear(&self->open);
+    spans_clear(&self->started);
+    g_free(self);
+}
+
+static void tally_destroy(void *data)
+{
+    RunnerTally *self = data;
+    g_free(self->unfit);
+    g_free(self);
+}
+
+static void restore_grant(job *self, const GrantState *state)
+{
+    grant restored = {.id = state->id,
+                      .job = self,
+                      .runner = state->runner,
+                      .boot = state->boot,
+                      .lease_ms = MIN(state->lease_ms, MAX_LEASE_MS),
+                      .open = SPANS_OF(*state, open),
+                      .started = SPANS_OF(*state, started)};
+    self->out += restored.open.tasks;
+    g_ptr_array_add(self->grants, g_memdup2(&restored, sizeof restored));
+}
+
+/* Shoal 0.2 stored the cause only in words. */
+static StopCause stored_stop_cause(const JobState *state)
+{
+    if (state->stop_cause || !state->reason[0])
+        return state->stop_cause;
+    if (g_str_equal(state->reason, "cancelled"))
+        return STOP_CAUSE__USER_CANCEL;
+    return state->halt ? STOP_CAUSE__FAILURE_LIMIT : STOP_CAUSE__CANNOT_RUN;
+}
+
+static void add_tally(job *self, const RunnerTally *tally)
+{
+    RunnerTally *copy = g_new(RunnerTally, 1);
+    runner_tally__init(copy);
+    copy->runner = tally->runner;
+    copy->succeeded = tally->succeeded;
+    copy->failed = tally->failed;
+    copy->unfit = g_strdup(tally->unfit);
+    g_ptr_array_add(self->tallies, copy);
+}
+
+job *job_new(log_id log, const JobState *state)
+{
+    job *self = g_new(job, 1);
+    *self = (job){.key = state->job,
+                  .id = job_id_of(log, state->born),
+                  .state = *state,
+                  .waiting = SPANS_OF(*state, waiting),
+                  .grants = g_ptr_array_new_with_free_func(grant_destroy),
+                  .tallies = g_ptr_array_new_with_free_func(tally_destroy)};
+    self->state.base = ((JobState)JOB_STATE__INIT).base;
+    self->state.spec = wire_copy(state->spec);
+    self->state.reason = g_strdup(state->reason);
+    self->state.stop_cause = stored_stop_cause(state);
+    self->state.delivery_error = g_strdup(state->delivery_error);
+    self->state.fit = wire_copy(state->fit ? state->fit : &(CostFit)COST_FIT__INIT);
+    for (size_t i = 0; i < state->n_grants; i++)
+        restore_grant(self, state->grants[i]);
+    for (size_t i = 0; i < state->n_tallies; i++)
+        add_tally(self, state->tallies[i]);
+    if (!job_restore_states(self))
+        g_clear_pointer(&self, job_destroy);
+    return self;
+}
+
+void job_destroy(job *self)
+{
+    if (!self)
+        return;
+    wire_free(self->state.spec);
+    wire_free(self->state.fit);
+    g_free(self->state.reason);
+    g_free(self->state.delivery_error);
+    spans_clear(&self->blocked);
+    spans_clear(&self->waiting);
+    g_ptr_array_unref(self->grants);
+    g_ptr_array_unref(self->tallies);
+    g_free(self);
+}
+
+GBytes *job_pack(const job *self)
+{
+    g_autoptr(GPtrArray) grants = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < self->grants->len; i++) {
+        const grant *each = self->grants->pdata[i];
+        GrantState saved = GRANT_STATE__INIT;
+        saved.id = each->id;
+        saved.runner = each->runner;
+        saved.boot = each->boot;
+        saved.lease_ms = each->lease_ms;
+        SPANS_LEND(saved, open, each->open);
+        SPANS_LEND(saved, started, each->started);
+        g_ptr_array_add(grants, g_memdup2(&saved, sizeof saved));
+    }
+    JobState state = self->state;
+    spans_auto queued = spans_copy(&self->waiting);
+    for (uint32_t i = 0; job_exists(self) && i < self->blocked.length; i++)
+        spans_add(&queued, self->blocked.at[i]);
+    SPANS_LEND(state, waiting, queued);
+    state.grants = (GrantState **)grants->pdata;
+    state.n_grants = grants->len;
+    state.tallies = (RunnerTally **)self->tallies->pdata;
+    state.n_tallies = self->tallies->len;
+    return wire_pack(&state);
+}
+
+uint32_t job_task_count(const job *self)
+{
+    return self->state.rows;
+}
+
+uint32_t job_queued_count(const job *self)
+{
+    return self->blocked.tasks + self->waiting.tasks;
+}
+
+job_blocker job_blocker_of(const job *self)
+{
+    const JobState *state = &self->state;
+    if (state->unsealed || state->rows < state->spec->total)
+        return BLOCKER_SUBMISSION;
+    if (state->spec->n_after && !state->released)
+        return BLOCKER_EARLIER_JOBS;
+    return state->sampling ? BLOCKER_SAMPLE : BLOCKER_NONE;
+}
+
+bool job_exists(const job *self)
+{
+    return self->current_state != JOB_SUBMITTING && self->current_state != JOB_REMOVED;
+}
+
+bool job_is_over(const job *self)
+{
+    job_state state = self->current_state;
+    return state == JOB_SUCCEEDED || state == JOB_FAILED || state == JOB_CANCELLED ||
+           state == JOB_REMOVED;
+}
+
+bool job_has_succeeded(const job *self)
+{
+    return self->current_state == JOB_SUCCEEDED;
+}
+
+bool job_ended_well(const job *self)
+{
+    const JobState *state = &self->state;
+    return state->succeeded && !state->failed && !state->cancelled && !state->delivery_error[0];
+}
+
+bool job_may_start(const job *self)
+{
+    return !self->state.paused && !self->state.halt;
+}
+
+int64_t job_ended_at_us(const job *self)
+{
+    return MAX(self->state.ended_at_us, self->state.spec->submitted_at_us);
+}
+
+bool job_awaits_delivery(const job *self)
+{
+    return job_exists(self) && self->state.last_file_index > self->state.fetched;
+}
+
+bool job_owes(const job *self, uint32_t task)
+{
+    for (guint i = 0; i < self->grants->len; i++)
+        if (spans_find(&((grant *)self->grants->pdata[i])->open, task))
+            return true;
+    return spans_find(&self->waiting, task) || spans_find(&self->blocked, task);
+}
+
+static void drop_tasks(spans *from, const spans *dropped)
+{
+    for (uint32_t i = 0; i < dropped->length; i++)
+        spans_move(from, dropped->at[i], NULL);
+}
+
+void job_drop_owed(const job *self, spans *tasks)
+{
+    drop_tasks(tasks, &self->blocked);
+    drop_tasks(tasks, &self->waiting);
+    for (guint i = 0; i < self->grants->len; i++)
+        drop_tasks(tasks, &((grant *)self->grants->pdata[i])->open);
+}
+
+static uint32_t lowest_task(const spans *tasks, uint32_t so_far)
+{
+    return tasks->length ? MIN(tasks->at[0].first, so_far) : so_far;
+}
+
+uint32_t job_first_owed(const job *self)
+{
+    uint32_t first = lowest_task(&self->blocked, job_task_count(self) + 1);
+    first = lowest_task(&self->waiting, first);
+    for (guint i = 0; i < self->grants->len; i++)
+        first = lowest_task(&((grant *)self->grants->pdata[i])->open, first);
+    return first;
+}
+
+uint32_t job_out_at(const job *self, agent_id runner)
+{
+    uint32_t count = 0;
+    for (guint i = 0; i < self->grants->len; i++) {
+        const grant *each = self->grants->pdata[i];
+        count += each->runner == runner ? each->open.tasks : 0;
+    }
+    return count;
+}
+
+grant *job_grant(const job *self, uint64_t id)
+{
+    for (guint i = 0; i < self->grants->len; i++)
+        if (((grant *)self->grants->pdata[i])->id == id)
+            return self->grants->pdata[i];
+    return NULL;
+}
+
+void job_close_grant(job *self, grant *closed)
+{
+    g_assert(!closed->open.tasks);
+    g_ptr_array_remove(self->grants, closed);
+}
+
+RunnerTally *job_tally(const job *self, agent_id runner)
+{
+    for (guint i = 0; i < self->tallies->len; i++)
+        if (((RunnerTally *)self->tallies->pdata[i])->runner == runner)
+            return self->tallies->pdata[i];
+    return NULL;
+}
+
+RunnerTally *job_ensure_tally(job *self, agent_id runner)
+{
+    RunnerTally fresh = RUNNER_TALLY__INIT;
+    fresh.runner = runner;
+    if (!job_tally(self, runner))
+        add_tally(self, &fresh);
+    return job_tally(self, runner);
+}
+
+void job_set_stop_cause(job *self, StopCause cause, const char *reason)
+{
+    self->state.stop_cause = cause;
+    g_free(self->state.reason);
+    self->state.reason = g_strdup(reason);
+}
+
+void job_set_delivery_error(job *self, const char *delivery_error)
+{
+    g_free(self->state.delivery_error);
+    self->state.delivery_error = g_strdup(delivery_error);
+}

@@ -1,0 +1,100 @@
+/* A job, as its log's committed records leave it. Every keeper computes the same.
+ *
+ * Each task is in exactly one place: `blocked`, `waiting`, the `open` set of one grant, or one of
+ * the three counts of those that are over. Only state_transitions.h moves a task or changes the
+ * job's state. */
+#pragma once
+
+#include "core/base/ids.h"
+#include "core/base/members.h"
+#include "core/base/task_spans.h"
+#include "core/keeping/job_table/job_states.h"
+
+#include <log.pb-c.h>
+
+typedef struct job job;
+
+typedef struct {
+    uint64_t id;
+    job *job;
+    agent_id runner;
+    uint32_t boot;
+    uint32_t lease_ms;
+    spans open;
+    spans started;     /* as far as is known */
+    AcceptToken token; /* not stored; its runner is 0 once the tasks are known to have arrived */
+} grant;
+
+struct job {
+    job_key key;
+    job_id id;
+    job_state current_state;
+    JobState state; /* but for its `waiting`, `grants` and `tallies`, which are these: */
+    spans blocked;
+    spans waiting;
+    GPtrArray *grants;
+    GPtrArray *tallies;
+    uint32_t blocked_count;
+    uint32_t waiting_count;
+    uint32_t out; /* tasks in grants */
+};
+
+/* What keeps a job's blocked tasks from starting. */
+typedef enum {
+    BLOCKER_NONE,
+    BLOCKER_SUBMISSION,   /* all tasks, until the last row and any seal are in */
+    BLOCKER_EARLIER_JOBS, /* all tasks, until the jobs named by --after have succeeded */
+    BLOCKER_SAMPLE,       /* the tasks outside the --sample, until the job is resumed */
+} job_blocker;
+
+/* NULL if the state contradicts itself. */
+job *job_new(log_id log, const JobState *state);
+void job_destroy(job *self);
+GBytes *job_pack(const job *self);
+
+/* The job's tasks are numbered from 1 to this, which grows as rows are committed. */
+uint32_t job_task_count(const job *self);
+
+/* The tasks that are blocked or waiting. */
+uint32_t job_queued_count(const job *self);
+
+job_blocker job_blocker_of(const job *self);
+
+/* All its rows are in, it needs no seal, and it has not been removed. Only then do users see it. */
+bool job_exists(const job *self);
+bool job_is_over(const job *self);
+bool job_has_succeeded(const job *self);
+
+/* By its counts, which outlast its removal: it has succeeded, and lost no file on the way. */
+bool job_ended_well(const job *self);
+
+/* Neither paused nor halted, so its waiting tasks may be granted. */
+bool job_may_start(const job *self);
+
+/* On the wall clock: when its last task ended, or else when it was submitted. */
+int64_t job_ended_at_us(const job *self);
+
+/* Some of its files have been written out nowhere. */
+bool job_awaits_delivery(const job *self);
+
+/* The task is blocked, waiting, or out with a runner. */
+bool job_owes(const job *self, uint32_t task);
+void job_drop_owed(const job *self, spans *tasks);
+
+/* The lowest such task; one past the last if there is none. */
+uint32_t job_first_owed(const job *self);
+
+uint32_t job_out_at(const job *self, agent_id runner);
+
+/* NULL if the job has no grant with that id. */
+grant *job_grant(const job *self, uint64_t id);
+
+/* The grant must have no open task left. */
+void job_close_grant(job *self, grant *closed);
+
+/* NULL if the runner has reported nothing on this job. */
+RunnerTally *job_tally(const job *self, agent_id runner);
+RunnerTally *job_ensure_tally(job *self, agent_id runner);
+
+void job_set_stop_cause(job *self, StopCause cause, const char *reason);
+void job_set_delivery_error(job *self, const char *delivery_error);

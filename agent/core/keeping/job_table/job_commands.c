@@ -1,0 +1,108 @@
+/* What an order does to its job; see record_rules.h. */
+#include "core/keeping/job_table/record_rules.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire_format.h"
+#include "core/keeping/job_table/state_transitions.h"
+
+/* Ended tasks are only counted, so it is not known which were cancelled and which failed. The count
+ * of cancelled tasks is used up first. */
+static void requeue_ended(job *self, const spans *tasks)
+{
+    for (uint32_t i = 0; i < tasks->length; i++) {
+        span cancelled = tasks->at[i];
+        span failed = tasks->at[i];
+        cancelled.count = MIN(cancelled.count, self->state.cancelled);
+        failed.first += cancelled.count;
+        failed.count -= cancelled.count;
+        job_requeue(self, cancelled, TASK_IS_CANCELLED);
+        job_requeue(self, failed, TASK_IS_FAILED);
+    }
+}
+
+static void retry(job *self, uint64_t index, const JobCommand *record)
+{
+    JobState *state = &self->state;
+    spans_auto tasks = SPANS_OF(*record, tasks);
+    spans_move(&tasks, (span){.first = job_task_count(self) + 1, .count = MAX_TASKS}, NULL);
+    job_drop_owed(self, &tasks);
+    /* After another retry, some of them may have succeeded. */
+    bool overtaken = record->as_of && record->as_of < state->retried;
+    if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
+        (state->halt && self->out))
+        return;
+    state->halt = HALT__NONE;
+    state->retried = index;
+    job_set_stop_cause(self, STOP_CAUSE__NOT_STOPPED, "");
+    g_ptr_array_set_size(self->tallies, 0); /* the user may have mended what was wrong */
+    requeue_ended(self, &tasks);
+}
+
+static void abandon(job *self, const char *reason)
+{
+    if (job_queued_count(self))
+        job_set_stop_cause(self, STOP_CAUSE__CANNOT_RUN, reason);
+    job_end_queued_tasks(self, TASK_IS_FAILED);
+}
+
+static void resume(job *self)
+{
+    self->state.paused = self->state.sampling = false;
+    job_unblock_tasks(self);
+}
+
+static void release(job *self)
+{
+    self->state.released = true;
+    job_unblock_tasks(self);
+}
+
+/* Only a stub stays, so that keepers that were away learn of the removal. */
+static void forget(job *self)
+{
+    job_end_queued_tasks(self, TASK_IS_CANCELLED);
+    wire_free(self->state.spec);
+    self->state.spec = wire_copy(&(JobSpec)JOB_SPEC__INIT);
+    self->state.removed = true;
+    wire_free(self->state.fit);
+    self->state.fit = wire_copy(&(CostFit)COST_FIT__INIT);
+    job_set_stop_cause(self, STOP_CAUSE__NOT_STOPPED, "");
+    job_set_delivery_error(self, self->state.delivery_error[0] ? "removed" : "");
+    g_ptr_array_set_size(self->tallies, 0);
+}
+
+static void note_delivery(job *self, uint64_t index, const Delivery *made)
+{
+    JobState *state = &self->state;
+    uint64_t through = MIN(made->through, index);
+    if (!made->elsewhere || !made->delivery_error[0])
+        state->fetched = MAX(state->fetched, through);
+    if (made->elsewhere)
+        return;
+    if (made->afresh ? through >= state->delivered : !state->delivery_error[0])
+        job_set_delivery_error(self, made->delivery_error);
+    state->delivered = MAX(state->delivered, through);
+}
+
+void rules_job_command(job *self, uint64_t index, const JobCommand *record)
+{
+    bool live = job_exists(self) && !job_is_over(self);
+    if (record->action == ACTION__REMOVE && !live)
+        forget(self);
+    else if (record->action == ACTION__RETRY && job_exists(self))
+        retry(self, index, record);
+    else if (record->action == ACTION__DELIVER && job_exists(self))
+        note_delivery(self, index, record->delivery);
+    else if (!live)
+        return;
+    else if (record->action == ACTION__CANCEL)
+        job_halt(self, HALT__NOW, STOP_CAUSE__USER_CANCEL, "cancelled");
+    else if (record->action == ACTION__PAUSE)
+        self->state.paused = true;
+    else if (record->action == ACTION__RESUME)
+        resume(self);
+    else if (record->action == ACTION__RELEASE)
+        release(self);
+    else if (record->action == ACTION__ABANDON)
+        abandon(self, record->reason);
+}

@@ -1,0 +1,344 @@
+#include "core/keeping/job_table/job_table.h"
+
+#include "core/base/item_kinds.h"
+#include "core/keeping/job_table/record_rules.h"
+#include "core/keeping/job_table/state_transitions.h"
+
+/* All that stays in memory of a removed job. */
+typedef struct {
+    job_key key;
+    tombstone words;
+} tombstone_entry;
+
+struct job_table {
+    context *context;
+    output_replication *replication;
+    log_id log;
+    uint64_t index;     /* of the record being applied */
+    GHashTable *by_key; /* owns the jobs */
+    GHashTable *by_id;
+    GHashTable *tombstone_entries;
+    GHashTable *active;
+    GHashTable *unsaved;
+    manifests *manifests;
+    GPtrArray *in_order; /* NULL when out of date */
+    GPtrArray *staged;   /* packed jobs of a snapshot under way */
+};
+
+job_table *job_table_new(context *context, output_replication *replication, log_id log)
+{
+    job_table *self = g_new(job_table, 1);
+    *self = (job_table){.context = context,
+                        .replication = replication,
+                        .log = log,
+                        .by_key = id_table_new((GDestroyNotify)job_destroy),
+                        .by_id = g_hash_table_new(g_str_hash, g_str_equal),
+                        .tombstone_entries = id_table_new(g_free),
+                        .active = id_table_new(NULL),
+                        .unsaved = id_table_new(NULL),
+                        .manifests = manifests_new(context, log),
+                        .staged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    return self;
+}
+
+void job_table_destroy(job_table *self)
+{
+    if (!self)
+        return;
+    g_clear_pointer(&self->in_order, g_ptr_array_unref);
+    g_ptr_array_unref(self->staged);
+    manifests_destroy(self->manifests);
+    g_hash_table_unref(self->unsaved);
+    g_hash_table_unref(self->active);
+    g_hash_table_unref(self->tombstone_entries);
+    g_hash_table_unref(self->by_id);
+    g_hash_table_unref(self->by_key);
+    g_free(self);
+}
+
+static void note_activity(job_table *self, job *changed)
+{
+    if (job_is_over(changed))
+        g_hash_table_remove(self->active, changed);
+    else
+        g_hash_table_add(self->active, changed);
+}
+
+/* NULL, with nothing changed, if the state contradicts itself. */
+static job *put(job_table *self, const JobState *state)
+{
+    job *fresh = job_new(self->log, state);
+    if (!fresh)
+        return NULL;
+    job *old = job_table_find(self, state->job);
+    if (old) {
+        g_hash_table_remove(self->active, old);
+        g_hash_table_remove(self->unsaved, old);
+        g_hash_table_remove(self->by_id, old->id.text);
+    }
+    g_hash_table_replace(self->by_key, &fresh->key, fresh);
+    g_hash_table_replace(self->by_id, fresh->id.text, fresh);
+    if (self->in_order && !old && state->born == self->index)
+        g_ptr_array_add(self->in_order, fresh);
+    else
+        g_clear_pointer(&self->in_order, g_ptr_array_unref);
+    note_activity(self, fresh);
+    return fresh;
+}
+
+static void mark_removed(job_table *self, job *removed)
+{
+    tombstone_entry removed_entry = {.key = removed->key,
+                                     .words = job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
+    g_hash_table_add(self->tombstone_entries, g_memdup2(&removed_entry, sizeof removed_entry));
+    if (self->in_order)
+        g_ptr_array_remove(self->in_order, removed);
+    g_hash_table_remove(self->by_id, removed->id.text);
+    g_hash_table_remove(self->by_key, &removed->key);
+}
+
+tombstone job_table_tombstone(const job_table *self, job_key key)
+{
+    const tombstone_entry *removed_entry = id_table_find(self->tombstone_entries, key);
+    return removed_entry ? removed_entry->words : NOT_REMOVED;
+}
+
+/* All else can be had again from the log. But a keeper that came back without a job's list of
+ * inputs would take them for spares. */
+static void store_item(job_table *self, ItemKind item_kind, job_key key, uint64_t item,
+                       uint64_t version, GBytes *body)
+{
+    context_store(self->context, (store_effect){.kind = STORE_PUT,
+                                                .item_kind = item_kind,
+                                                .log = self->log,
+                                                .job = key,
+                                                .key = item,
+                                                .version = version,
+                                                .body = body,
+                                                .lazy = item_kind != ITEM_KIND__INPUTS});
+}
+
+static void erase(job_table *self, job_key key)
+{
+    output_replication_forget(self->replication, self->log, key);
+    context_store(self->context,
+                  (store_effect){.kind = STORE_ERASE_JOB, .log = self->log, .job = key});
+}
+
+/* Nothing can run again once every task has succeeded. */
+static void erase_environment(job_table *self, const job *known)
+{
+    if (job_has_succeeded(known))
+        context_store(self->context, (store_effect){.kind = STORE_ERASE_ENVIRONMENT,
+                                                    .log = self->log,
+                                                    .job = known->key,
+                                                    .lazy = true});
+}
+
+static bool needs_no_inputs(const job *known)
+{
+    return known && (known->current_state == JOB_REMOVED || job_has_succeeded(known));
+}
+
+void job_table_add_inputs(job_table *self, job_key key, uint32_t first, const InputList *part)
+{
+    if (!needs_no_inputs(job_table_find(self, key)) && !job_table_tombstone(self, key))
+        manifests_add(self->manifests, key, first, part);
+}
+
+manifests *job_table_manifests(const job_table *self)
+{
+    return self->manifests;
+}
+
+static void need_blob(job_table *self, job_key key, const Result *result)
+{
+    OutputBlob blob = result_blob(result, self->log, key);
+    if (result_has_blob(result))
+        output_replication_need(self->replication, &blob);
+}
+
+static void keep_result(void *owner, job *job, const Result *result)
+{
+    job_table *self = owner;
+    if (result_has_files(result))
+        job->state.last_file_index = self->index;
+    store_item(self, ITEM_KIND__RESULT, job->key, result->task, self->index, wire_pack(result));
+    need_blob(self, job->key, result);
+}
+
+static void note_past_attempt(void *owner, const job *job, const Result *result)
+{
+    job_table *self = owner;
+    Result brief = *result;
+    brief.out = brief.err = NULL;
+    brief.n_kept_by = 0;
+    store_item(self, ITEM_KIND__PAST_ATTEMPT, job->key,
+               (uint64_t)result->task << 32 | result->attempt, self->index, wire_pack(&brief));
+}
+
+static job *submit(job_table *self, job *known, const Submit *part)
+{
+    if (!known && !job_table_tombstone(self, part->job) && part->first == 1 && part->spec->total &&
+        part->spec->total <= MAX_TASKS) {
+        JobState state = JOB_STATE__INIT;
+        state.job = part->job;
+        state.born = self->index;
+        state.spec = part->spec;
+        state.unsealed = part->spec->has_input_list;
+        state.sampling = part->spec->n_sample > 0;
+        known = put(self, &state);
+        g_assert(known);
+        store_item(self, ITEM_KIND__COMMAND_SPEC, part->job, 0, self->index,
+                   g_bytes_new(part->command_spec.data, part->command_spec.len));
+    }
+    if (!known || known->current_state == JOB_REMOVED || !rules_add_rows(known, part))
+        return known;
+    store_item(self, ITEM_KIND__ROWS, part->job, part->first, self->index,
+               g_bytes_new(part->rows.data, part->rows.len));
+    if (known->state.spec->has_input_list && (part->first == 1 || part->inputs->n_own)) {
+        store_item(self, ITEM_KIND__INPUTS, part->job, part->first, self->index,
+                   wire_pack(part->inputs));
+        job_table_add_inputs(self, part->job, part->first, part->inputs);
+    }
+    return known;
+}
+
+static job_key subject_of(const Record *record)
+{
+    switch (record->body_case) {
+    case RECORD__BODY_SUBMIT:
+        return record->submit->job;
+    case RECORD__BODY_GRANT:
+        return record->grant->job;
+    case RECORD__BODY_PROGRESS:
+        return record->progress->job;
+    case RECORD__BODY_EXPIRY:
+        return record->expiry->job;
+    case RECORD__BODY_JOB_COMMAND:
+        return record->job_command->job;
+    default:
+        return 0;
+    }
+}
+
+job *job_table_apply(job_table *self, uint64_t index, const Record *record)
+{
+    self->index = index;
+    result_sink sink = {.keep = keep_result, .note_past_attempt = note_past_attempt, .owner = self};
+    job *subject = job_table_find(self, subject_of(record));
+    if (record->body_case == RECORD__BODY_SUBMIT)
+        subject = submit(self, subject, record->submit);
+    if (!subject || subject->current_state == JOB_REMOVED)
+        return NULL;
+
+    if (record->body_case == RECORD__BODY_GRANT)
+        rules_grant(subject, index, record->grant);
+    else if (record->body_case == RECORD__BODY_PROGRESS)
+        rules_progress(subject, index, record->progress, sink);
+    else if (record->body_case == RECORD__BODY_EXPIRY)
+        rules_expire(subject, record->expiry, sink);
+    else if (record->body_case == RECORD__BODY_JOB_COMMAND)
+        rules_job_command(subject, index, record->job_command);
+    job_update_state(subject);
+
+    if (needs_no_inputs(subject))
+        manifests_release(self->manifests, subject->key);
+    if (subject->current_state == JOB_REMOVED)
+        erase(self, subject->key);
+    subject->state.changed = index;
+    g_hash_table_add(self->unsaved, subject);
+    note_activity(self, subject);
+    return subject;
+}
+
+void job_table_save(job_table *self)
+{
+    FOR_EACH_VALUE (job, changed, self->unsaved) {
+        store_item(self, ITEM_KIND__JOB, changed->key, 0, changed->state.changed,
+                   job_pack(changed));
+        g_hash_table_iter_remove(&changed_cursor);
+        erase_environment(self, changed);
+        if (changed->current_state == JOB_REMOVED)
+            mark_removed(self, changed);
+    }
+}
+
+void job_table_restore(job_table *self, const JobState *state)
+{
+    job *restored = put(self, state);
+    if (!restored)
+        return;
+    erase_environment(self, restored);
+    if (state->removed)
+        mark_removed(self, restored);
+}
+
+void job_table_receive(job_table *self, const Item *item)
+{
+    if (item->item_kind == ITEM_KIND__JOB)
+        g_ptr_array_add(self->staged, g_bytes_new(item->body.data, item->body.len));
+    if (!item_kind_is_job_content(item->item_kind))
+        return;
+    store_item(self, item->item_kind, item->job, item->key, item->version,
+               g_bytes_new(item->body.data, item->body.len));
+    const ProtobufCMessageDescriptor *type =
+        item->item_kind == ITEM_KIND__RESULT   ? &result__descriptor
+        : item->item_kind == ITEM_KIND__INPUTS ? &input_list__descriptor
+                                               : NULL;
+    wire_auto void *body = type ? wire_unpack(type, item->body.data, item->body.len) : NULL;
+    if (body && item->item_kind == ITEM_KIND__RESULT)
+        need_blob(self, item->job, body);
+    else if (body)
+        job_table_add_inputs(self, item->job, (uint32_t)item->key, body);
+}
+
+void job_table_install(job_table *self, bool complete)
+{
+    for (guint i = 0; complete && i < self->staged->len; i++) {
+        wire_auto JobState *state =
+            wire_unpack_bytes(&job_state__descriptor, self->staged->pdata[i]);
+        job *installed = state ? put(self, state) : NULL;
+        if (!installed)
+            continue;
+        g_hash_table_add(self->unsaved, installed);
+        if (needs_no_inputs(installed))
+            manifests_release(self->manifests, installed->key);
+        if (state->removed)
+            erase(self, state->job);
+    }
+    g_ptr_array_set_size(self->staged, 0);
+}
+
+job *job_table_find(const job_table *self, job_key key)
+{
+    return id_table_find(self->by_key, key);
+}
+
+job *job_table_find_id(const job_table *self, const char *id)
+{
+    return g_hash_table_lookup(self->by_id, id);
+}
+
+static int by_birth(const void *left, const void *right)
+{
+    uint64_t first = (*(job *const *)left)->state.born;
+    uint64_t second = (*(job *const *)right)->state.born;
+    return (first > second) - (first < second);
+}
+
+const GPtrArray *job_table_jobs(job_table *self)
+{
+    if (self->in_order)
+        return self->in_order;
+    self->in_order = g_ptr_array_new();
+    FOR_EACH_VALUE (job, known, self->by_key)
+        g_ptr_array_add(self->in_order, known);
+    g_ptr_array_sort(self->in_order, by_birth);
+    return self->in_order;
+}
+
+GHashTable *job_table_active(const job_table *self)
+{
+    return self->active;
+}

@@ -1,0 +1,48 @@
+/* The jobs of one log: the state machine that its records drive. Command specs, rows and results go
+ * straight to the store; only each job's state, and the list of its inputs, stay in memory. */
+#pragma once
+
+#include "core/data/output_replication.h"
+#include "core/keeping/job_table/input_manifest_set.h"
+#include "core/keeping/job_table/job.h"
+
+typedef struct job_table job_table;
+
+job_table *job_table_new(context *context, output_replication *replication, log_id log);
+void job_table_destroy(job_table *self);
+
+/* Returns the job that the record concerns, or NULL if there is none. */
+job *job_table_apply(job_table *self, uint64_t index, const Record *record);
+
+/* Stores the jobs that have changed, buries those that were removed, and has the environment of
+ * those that have succeeded erased. */
+void job_table_save(job_table *self);
+void job_table_restore(job_table *self, const JobState *state);
+
+/* Adds a part of a job's inputs to its manifest. */
+void job_table_add_inputs(job_table *self, job_key key, uint32_t first, const InputList *part);
+
+manifests *job_table_manifests(const job_table *self);
+
+/* The items of a snapshot. Jobs are held back until it is complete, or dropped if it is not. */
+void job_table_receive(job_table *self, const Item *item);
+void job_table_install(job_table *self, bool complete);
+
+/* These include jobs that do not exist for users; see job_exists. */
+job *job_table_find(const job_table *self, job_key key);
+job *job_table_find_id(const job_table *self, const char *id);
+
+/* Of a job that was removed, and can no longer be found. */
+typedef enum {
+    NOT_REMOVED,
+    ENDED_WELL,
+    ENDED_ILL
+} tombstone;
+
+tombstone job_table_tombstone(const job_table *self, job_key key);
+
+/* All jobs, oldest first. Borrowed until the next change. */
+const GPtrArray *job_table_jobs(job_table *self);
+
+/* The set of jobs that are not over. */
+GHashTable *job_table_active(const job_table *self);

@@ -1,0 +1,243 @@
+#include "core/keeping/job_table/record_rules.h"
+
+#include "core/base/limits.h"
+#include "core/base/wire_format.h"
+#include "core/keeping/job_table/cost_fit.h"
+#include "core/keeping/job_table/state_transitions.h"
+
+bool rules_add_rows(job *self, const Submit *submit)
+{
+    uint32_t to_come = self->state.spec->total - job_task_count(self);
+    if (self->current_state != JOB_SUBMITTING || submit->first != job_task_count(self) + 1 ||
+        submit->count > to_come)
+        return false;
+    job_add_tasks(self, submit->count);
+    if (submit->seals && submit->count == to_come)
+        self->state.unsealed = false;
+    job_unblock_tasks(self);
+    return submit->count;
+}
+
+static bool is_suspected(span tasks)
+{
+    return tasks.strikes >= MAX_STRIKES - 1;
+}
+
+static bool holds_suspect(const job *self, agent_id runner)
+{
+    for (guint i = 0; i < self->grants->len; i++) {
+        const grant *each = self->grants->pdata[i];
+        for (uint32_t j = 0; each->runner == runner && j < each->open.length; j++)
+            if (is_suspected(each->open.at[j]))
+                return true;
+    }
+    return false;
+}
+
+bool rules_withhold(const job *self, agent_id runner)
+{
+    return self->waiting.length && is_suspected(self->waiting.at[0]) && holds_suspect(self, runner);
+}
+
+/* A task that a fault has touched is never taken ahead, so that its next start is known. One that
+ * is on its last strike has a grant to itself. */
+static spans take_waiting(const job *self, spans *from, const Grant *record)
+{
+    spans taken = {0};
+    while (from->length && taken.tasks < record->count) {
+        span next = from->at[0];
+        uint32_t limit =
+            span_met_fault(next) ? MIN(record->count, record->token->prompt) : record->count;
+        if (taken.tasks >= limit ||
+            (is_suspected(next) && holds_suspect(self, record->token->runner)))
+            break;
+        next.count = is_suspected(next) ? 1 : MIN(next.count, limit - taken.tasks);
+        spans_move(from, next, &taken);
+        if (is_suspected(next))
+            break;
+    }
+    return taken;
+}
+
+static void open_grant(job *self, uint64_t id, const AcceptToken *token, spans *tasks,
+                       task_state from)
+{
+    if (!tasks->tasks)
+        return;
+    grant *opened = job_open_grant(self, id, token, tasks, from);
+    for (uint32_t i = 0; i < opened->open.length; i++) {
+        span prompt = opened->open.at[i];
+        prompt.count = MIN(prompt.count, token->prompt - opened->started.tasks);
+        spans_add(&opened->started, prompt);
+    }
+}
+
+void rules_grant(job *self, uint64_t index, const Grant *record)
+{
+    if (!job_may_start(self))
+        return;
+    spans_auto named = SPANS_OF(*record, tasks);
+    spans_auto chosen = {0};
+    for (uint32_t i = 0; i < named.length; i++)
+        spans_move(&self->waiting, named.at[i], &chosen);
+    /* While some tasks are blocked, the home names those that it grants. */
+    bool is_free = !named.tasks && !self->blocked.tasks;
+    spans_auto taken = take_waiting(self, is_free ? &self->waiting : &chosen, record);
+    spans_move(&chosen, SPAN_ALL, &self->waiting);
+    open_grant(self, index, record->token, &taken, TASK_IS_WAITING);
+}
+
+static spans take_open(grant *from, const spans *wanted)
+{
+    spans taken = {0};
+    for (uint32_t i = 0; i < wanted->length; i++)
+        spans_move(&from->open, wanted->at[i], &taken);
+    return taken;
+}
+
+/* Fills in the result's restart, and notes in the job what a user must be told at its end. */
+static void note_history(JobState *state, span task, Result *result)
+{
+    result->restart = task.lost_attempts     ? RESTART__RESTARTED
+                      : span_met_fault(task) ? RESTART__MAYBE_RESTARTED
+                                             : RESTART__NOT_RESTARTED;
+    state->has_restarts |= span_met_fault(task);
+    if (!result->script_version)
+        return;
+    state->scripts_differ |=
+        state->script_version && state->script_version != result->script_version;
+    state->script_version = result->script_version;
+}
+
+static task_state state_after(const Result *result)
+{
+    if (result_is_success(result))
+        return TASK_IS_SUCCEEDED;
+    return result->outcome == OUTCOME__CANCELLED ? TASK_IS_CANCELLED : TASK_IS_FAILED;
+}
+
+static void conclude(job *self, span task, const Result *reported, result_sink sink)
+{
+    JobState *state = &self->state;
+    Result *result = &(Result){0};
+    *result = *reported;
+    note_history(state, task, result);
+    job_end_granted_task(self, state_after(result));
+    if (result_is_success(result))
+        fit_add(state->fit, result);
+    state->changed_inputs += result->changed_input != 0;
+    state->run_us = MIN(state->run_us + result->run_us, INT64_MAX / 16);
+    state->ended_at_us =
+        MAX(state->ended_at_us, MIN(result->started_at_us + result->run_us, INT64_MAX / 16));
+    sink.keep(sink.owner, self, result);
+    if (!state->halt && state->spec->halt_failures && state->failed >= state->spec->halt_failures)
+        job_halt(self, state->spec->halt_now ? HALT__NOW : HALT__SOON, STOP_CAUSE__FAILURE_LIMIT,
+                 "halted by --halt");
+}
+
+/* `task` has run, or may have, and left no result. */
+static void lose(job *self, span task, const Result *witness, bool strike, result_sink sink)
+{
+    bool last_strike = strike && task.strikes == MAX_STRIKES - 1;
+    Result result = *witness;
+    result.task = task.first;
+    result.attempt = span_attempt(task);
+    result.outcome = OUTCOME__LOST;
+    if (self->state.halt || (!self->state.spec->once && !last_strike)) {
+        sink.note_past_attempt(sink.owner, self, &result);
+        task.was_in_lost_grant = true;
+        task.lost_attempts++;
+        if (strike && !last_strike)
+            task.strikes++;
+        job_requeue(self, task, TASK_IS_GRANTED);
+        return;
+    }
+    result.reason = last_strike ? "its agent died under it " G_STRINGIFY(MAX_STRIKES) " times"
+                                : "it may have run, and --once forbids another start";
+    conclude(self, task, &result, sink);
+}
+
+static void settle(job *self, RunnerTally *tally, span task, const Result *result, result_sink sink)
+{
+    if (result->outcome == OUTCOME__LOST) {
+        lose(self, task, result, result->status != 0, sink);
+    } else if (result->outcome == OUTCOME__UNFIT) {
+        g_free(tally->unfit);
+        tally->unfit = g_strdup(result->reason[0] ? result->reason : "unfit");
+        job_requeue(self, task, TASK_IS_GRANTED);
+    } else if (result_is_success(result) || result->outcome == OUTCOME__CANCELLED) {
+        tally->succeeded += result_is_success(result);
+        conclude(self, task, result, sink);
+    } else {
+        tally->failed++;
+        /* A remainder, since `retry` grants the attempts anew and the count carries on. */
+        if (++task.failures % MAX(self->state.spec->attempts, 1) && !self->state.halt) {
+            sink.note_past_attempt(sink.owner, self, result);
+            job_requeue(self, task, TASK_IS_GRANTED);
+        } else {
+            conclude(self, task, result, sink);
+        }
+    }
+}
+
+static void take_result(grant *from, const Result *result, result_sink sink)
+{
+    const span *open = spans_find(&from->open, result->task);
+    if (!open)
+        return;
+    span task = span_task(*open, result->task);
+    spans_move(&from->open, task, NULL);
+    settle(from->job, job_ensure_tally(from->job, from->runner), task, result, sink);
+}
+
+void rules_progress(job *self, uint64_t index, const Progress *record, result_sink sink)
+{
+    grant *reported = job_grant(self, record->grant);
+    if (!reported)
+        return;
+    reported->token.runner = 0;
+    reported->lease_ms = CLAMP(record->lease_ms, reported->lease_ms, MAX_LEASE_MS);
+    spans_clear(&reported->started);
+    reported->started = SPANS_OF(*record, started);
+    for (size_t i = 0; i < record->n_results; i++)
+        take_result(reported, record->results[i], sink);
+
+    spans_auto to_return = SPANS_OF(*record, returned);
+    spans_auto returned = take_open(reported, &to_return);
+    job_requeue_all(self, &returned, TASK_IS_GRANTED);
+
+    spans_auto to_pass = SPANS_OF(*record, passed);
+    spans_auto passed = take_open(reported, &to_pass);
+    if (job_may_start(self))
+        open_grant(self, index, record->token, &passed, TASK_IS_GRANTED);
+    job_requeue_all(self, &passed, TASK_IS_GRANTED);
+
+    if (!reported->open.tasks)
+        job_close_grant(self, reported);
+}
+
+void rules_expire(job *self, const Expiry *record, result_sink sink)
+{
+    grant *expired = job_grant(self, record->grant);
+    if (!expired)
+        return;
+    Result blank = RESULT__INIT;
+    blank.agent = record->agent;
+    blank.started_at_us = record->heard_at_us;
+    wire_auto Result *witness = wire_copy(&blank);
+    /* Tasks of a --once job are never taken ahead, so any of them may have run. */
+    spans_auto started = take_open(expired, &expired->started);
+    for (uint32_t i = 0; i < expired->open.length; i++) {
+        span unknown = expired->open.at[i];
+        unknown.was_in_lost_grant = true;
+        if (self->state.spec->once)
+            spans_add(&started, unknown);
+        else
+            job_requeue(self, unknown, TASK_IS_GRANTED);
+    }
+    spans_clear(&expired->open);
+    job_close_grant(self, expired);
+    for (uint32_t i = 0; i < started.length; i++)
+        for (span task = started.at[i]; task.count; task.first++, task.count--)
+            lose(self, span_task(task, task.first), witness, !record->blameless, sink);
+}

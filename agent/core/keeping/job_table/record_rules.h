@@ -1,0 +1,28 @@
+/* What each record does to its job. Any record is safe in any state: one that has been overtaken,
+ * or is repeated, changes nothing. */
+#pragma once
+
+#include "core/base/task_result.h"
+#include "core/keeping/job_table/job.h"
+
+/* A task is given up as lost once its runner has died under it this often. */
+#define MAX_STRIKES 3
+
+/* Told of each result that is to be kept, and of each attempt whose task must run again. */
+typedef struct {
+    void (*keep)(void *owner, job *job, const Result *result);
+    void (*note_past_attempt)(void *owner, const job *job, const Result *result);
+    void *owner;
+} result_sink;
+
+/* False if these are not the job's next rows. It may be a seal instead. */
+bool rules_add_rows(job *self, const Submit *submit);
+
+void rules_grant(job *self, uint64_t index, const Grant *record);
+void rules_progress(job *self, uint64_t index, const Progress *record, result_sink sink);
+void rules_expire(job *self, const Expiry *record, result_sink sink);
+void rules_job_command(job *self, uint64_t index, const JobCommand *record);
+
+/* The next task is on its last strike, and so is one that the runner holds. It has to go elsewhere,
+ * or wait, so that a killer takes no other task down. */
+bool rules_withhold(const job *self, agent_id runner);

@@ -1,0 +1,128 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "core/keeping/raft/raft.h"
+
+#define HEARTBEAT_US (250 * MS)
+#define ELECTION_US SECOND /* and up to a third as much again, at random */
+
+/* A leader's view of one keeper. It has one of itself too, for what its own disk holds. */
+typedef struct {
+    agent_id id;
+    uint64_t next;
+    uint64_t match;
+    uint64_t copied;
+    uint64_t whole; /* how far it had applied when it last lacked no output */
+    uint64_t sent_round;
+    uint64_t loaded_round; /* the last that carried entries or items: one such at a time */
+    uint64_t quiet_round;
+    uint32_t quiet_boot; /* a restart may lose it the news of what is committed */
+    uint64_t answered_round;
+    int64_t sent_us;
+    int64_t answered_us;
+    int64_t unanswered_us; /* since when it owes an answer; 0 if it does not */
+    bool lacks_output;
+} follower;
+
+struct raft {
+    context *context;
+    log_id log;
+    raft_machine machine;
+
+    enum {
+        FOLLOWER,
+        PRE_CANDIDATE,
+        CANDIDATE,
+        LEADER
+    } role; /* a pre-candidate is taking a pre-vote */
+    uint64_t term;
+    agent_id voted_for;
+    uint64_t floor_term;
+    uint64_t floor_index;
+    bool has_items;
+
+    Checkpoint *checkpoint;
+    GPtrArray *entries; /* those after `base`, which is at or before the checkpoint */
+    uint64_t base;
+    uint64_t base_term;
+    uint64_t commit;          /* and applied */
+    uint64_t trimmed;         /* the commit when memory last let entries go */
+    uint64_t untrimmed_bytes; /* of the records since */
+    const Keepers *keepers;
+    uint64_t keepers_index;
+
+    /* Following and campaigning. */
+    agent_id leader;
+    int64_t heard_us;
+    int64_t election_us;
+    uint32_t fruitless; /* terms since the last that it knew a leader of */
+    bool quiet;
+    uint64_t goal;   /* the latest checkpoint that this term's leader has sent items towards */
+    uint64_t copied; /* how far they have come */
+    GArray *votes;
+
+    /* Leading. */
+    GArray *followers;
+    uint64_t first_index;  /* of this term */
+    uint64_t change_index; /* of its last change of keepers, or its first entry */
+    uint64_t round;
+    uint64_t wanted_round;
+};
+
+static inline uint64_t last_index(const raft *self)
+{
+    return self->base + self->entries->len;
+}
+
+static inline Entry *entry_at(const raft *self, uint64_t index)
+{
+    return self->entries->pdata[index - self->base - 1];
+}
+
+static inline uint64_t term_at(const raft *self, uint64_t index)
+{
+    return index == self->base ? self->base_term : entry_at(self, index)->term;
+}
+
+static inline bool is_voter(const raft *self, agent_id id)
+{
+    return wire_has_id(self->keepers->voters, self->keepers->n_voters, id);
+}
+
+static inline size_t majority(const raft *self)
+{
+    return self->keepers->n_voters / 2 + 1;
+}
+
+/* raft.c */
+send_effect *raft_send(raft *self, const member *to, const void *body);
+void raft_enter_term(raft *self, uint64_t term);
+void raft_forget_snapshot(raft *self);
+
+/* log_entries.c */
+void entries_save_state(raft *self, bool lazy);
+void entries_append(raft *self, const Entry *entry);
+void entries_truncate(raft *self, uint64_t first_dropped);
+void entries_commit(raft *self, uint64_t index);
+void entries_install(raft *self, const Checkpoint *checkpoint);
+void entries_wipe(raft *self, uint64_t floor_term, uint64_t floor_index);
+
+/* election.c */
+void election_postpone(raft *self);
+void election_campaign(raft *self, bool pre_vote);
+void election_on_request_vote(raft *self, const member *from, const RequestVote *request_vote);
+void election_on_vote_result(raft *self, const member *from, const RequestVoteResult *vote);
+void election_tick(raft *self);
+
+/* leader.c */
+void leader_begin(raft *self, const Keepers *keepers);
+void leader_on_append_entries_result(raft *self, const member *from,
+                                     const AppendEntriesResult *reply);
+void leader_wake_follower(raft *self, agent_id keeper);
+void leader_tick(raft *self, bool busy);
+
+/* follower.c */
+void follower_on_append_entries(raft *self, const member *from, const AppendEntries *append);
+void follower_on_install_snapshot(raft *self, const member *from, const InstallSnapshot *snapshot,
+                                  const Payload *payload);
+void follower_on_dismiss(raft *self, const Dismiss *dismiss);

@@ -1,0 +1,277 @@
+#include "core/keeping/voter_selection.h"
+
+#define MAX_KEEPERS 8
+
+/* Longer than the gap between two steps. */
+#define FRESH_US (100 * MS)
+
+typedef struct {
+    agent_id at[MAX_KEEPERS];
+    size_t count;
+} roster;
+
+typedef struct {
+    context *core;
+    log_id log;
+    uint32_t wanted;
+    roster voters;
+    roster learners;
+} voter_draft;
+
+static void add(roster *self, agent_id id)
+{
+    if (self->count < MAX_KEEPERS)
+        self->at[self->count++] = id;
+}
+
+static void drop(roster *self, agent_id id)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (self->at[i] == id)
+            self->at[i] = self->at[--self->count];
+}
+
+static const member *find(const voter_draft *self, agent_id id)
+{
+    return members_find(self->core->members, id);
+}
+
+/* A suspect is replaced without a verdict, so that the log is whole again before a task that killed
+ * one keeper is given to the next. */
+static bool is_sound(const voter_draft *self, agent_id id)
+{
+    const member *keeper = find(self, id);
+    return keeper && member_is_working(keeper);
+}
+
+static bool is_leaving(const voter_draft *self, agent_id id)
+{
+    const member *keeper = find(self, id);
+    return keeper && member_is_alive(keeper) && keeper->info->leaving;
+}
+
+/* The sound keepers, voters first. */
+static roster sound_keepers(const voter_draft *self)
+{
+    roster sound = {0};
+    for (size_t i = 0; i < self->voters.count + self->learners.count; i++) {
+        agent_id id =
+            i < self->voters.count ? self->voters.at[i] : self->learners.at[i - self->voters.count];
+        if (is_sound(self, id))
+            add(&sound, id);
+    }
+    return sound;
+}
+
+static size_t on_host(const voter_draft *self, const roster *keepers, uint64_t host)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < keepers->count; i++)
+        count += find(self, keepers->at[i])->info->host == host;
+    return count;
+}
+
+/* A keeper, other than this agent, that shares its host with another; 0 if there is none. */
+static agent_id crowded(const voter_draft *self, const roster *keepers)
+{
+    for (size_t i = 0; i < keepers->count; i++)
+        if (keepers->at[i] != self->core->id &&
+            on_host(self, keepers, find(self, keepers->at[i])->info->host) > 1)
+            return keepers->at[i];
+    return 0;
+}
+
+/* Prefers a new host. Beyond that each log has its own order, which spreads the work. */
+static const member *best_recruit(const voter_draft *self, const roster *sound)
+{
+    const member *best = NULL;
+    uint64_t best_rank = UINT64_MAX;
+    for (uint32_t i = 0; i < members_count(self->core->members); i++) {
+        const member *peer = members_at(self->core->members, i);
+        if (!member_is_working(peer) || wire_has_id(sound->at, sound->count, peer->id))
+            continue;
+        uint64_t rank = (uint64_t)on_host(self, sound, peer->info->host) << 60 |
+                        rng_mix(peer->id ^ self->log) >> 4;
+        if (rank < best_rank) {
+            best = peer;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static bool recruit(voter_draft *self)
+{
+    roster sound = sound_keepers(self);
+    if (sound.count > self->wanted || (sound.count == self->wanted && !crowded(self, &sound)))
+        return false;
+    const member *best = best_recruit(self, &sound);
+    if (!best || (sound.count == self->wanted && on_host(self, &sound, best->info->host)))
+        return false;
+    add(&self->learners, best->id);
+    return true;
+}
+
+static bool drop_learner(voter_draft *self)
+{
+    for (size_t i = 0; i < self->learners.count; i++) {
+        if (!is_sound(self, self->learners.at[i])) {
+            drop(&self->learners, self->learners.at[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t count_caught_up(const roster *keepers, const raft *raft)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < keepers->count; i++)
+        count += raft_is_caught_up(raft, keepers->at[i]);
+    return count;
+}
+
+static bool promote(voter_draft *self, const raft *raft)
+{
+    roster sound = sound_keepers(self);
+    bool needs_successor = sound.count == self->learners.count;
+    if (!self->learners.count || self->voters.count > self->wanted ||
+        count_caught_up(&sound, raft) < sound.count ||
+        (self->voters.count + self->learners.count < self->wanted && !needs_successor))
+        return false;
+    add(&self->voters, self->learners.at[0]);
+    drop(&self->learners, self->learners.at[0]);
+    return true;
+}
+
+/* The voter to go first is one that is gone, since the rest must still make a majority; then one
+ * that has asked to; then one on a shared host. */
+static agent_id weakest_voter(const voter_draft *self)
+{
+    roster sound = {0};
+    agent_id weakest = 0;
+    for (size_t i = 0; i < self->voters.count; i++) {
+        agent_id id = self->voters.at[i];
+        if (is_sound(self, id))
+            add(&sound, id);
+        else if (id != self->core->id && (!weakest || !is_leaving(self, id)))
+            weakest = id;
+    }
+    weakest = weakest ? weakest : crowded(self, &sound);
+    for (size_t i = 0; i < sound.count && !weakest; i++)
+        weakest = sound.at[i] == self->core->id ? 0 : sound.at[i];
+    return weakest;
+}
+
+static bool has_leaver(const voter_draft *self)
+{
+    for (size_t i = 0; i < self->voters.count; i++)
+        if (is_leaving(self, self->voters.at[i]))
+            return true;
+    return false;
+}
+
+static bool remove_voter(voter_draft *self, const raft *raft)
+{
+    agent_id weakest = weakest_voter(self);
+    roster sound = sound_keepers(self);
+    bool awaits_successor = !is_sound(self, self->core->id) && self->voters.count <= self->wanted;
+    if (!weakest || awaits_successor || count_caught_up(&sound, raft) < sound.count)
+        return false;
+    bool pair = self->voters.count == 2 && !self->learners.count;
+    if (self->voters.count <= self->wanted && !has_leaver(self) && !pair)
+        return false;
+    drop(&self->voters, weakest);
+    if (pair && is_sound(self, weakest))
+        add(&self->learners, weakest);
+    return true;
+}
+
+static Keepers keepers_of(voter_draft *self)
+{
+    Keepers keepers = KEEPERS__INIT;
+    keepers.voters = self->voters.at;
+    keepers.n_voters = self->voters.count;
+    keepers.learners = self->learners.at;
+    keepers.n_learners = self->learners.count;
+    return keepers;
+}
+
+Keepers *voters_choose(context *core, log_id log, uint32_t wanted)
+{
+    voter_draft first = {.core = core, .log = log, .wanted = wanted, .voters = {{core->id}, 1}};
+    while (1 + first.learners.count < wanted && recruit(&first))
+        ;
+    if (1 + first.learners.count == wanted)
+        while (first.learners.count)
+            add(&first.voters, first.learners.at[--first.learners.count]);
+    Keepers keepers = keepers_of(&first);
+    return wire_copy(&keepers);
+}
+
+static bool hand_over(const voter_draft *self, raft *raft)
+{
+    for (size_t i = 0; i < self->voters.count; i++) {
+        if (is_sound(self, self->voters.at[i]) && raft_is_caught_up(raft, self->voters.at[i])) {
+            raft_transfer_leadership(raft, find(self, self->voters.at[i]));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool dismiss_former_keepers(const voter_draft *self, raft *raft)
+{
+    bool any = false;
+    for (uint32_t i = 0; i < members_count(self->core->members); i++) {
+        const member *peer = members_at(self->core->members, i);
+        if (member_is_alive(peer) && member_role(peer, self->log) &&
+            !wire_has_id(self->voters.at, self->voters.count, peer->id) &&
+            !wire_has_id(self->learners.at, self->learners.count, peer->id)) {
+            raft_dismiss(raft, peer);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* Two voters need each other even to become one again, so neither may have died unnoticed. */
+static bool is_risky(const voter_draft *next, raft *raft)
+{
+    return next->voters.count == 2 && !(raft_has_just_heard(raft, next->voters.at[0], FRESH_US) &&
+                                        raft_has_just_heard(raft, next->voters.at[1], FRESH_US));
+}
+
+bool voters_improve(context *core, log_id log, raft *raft, uint32_t wanted)
+{
+    if (!raft_may_change_keepers(raft))
+        return true;
+    voter_draft next = {.core = core, .log = log, .wanted = wanted};
+    const Keepers *current = raft_keepers(raft);
+    for (size_t i = 0; i < current->n_voters; i++)
+        add(&next.voters, current->voters[i]);
+    for (size_t i = 0; i < current->n_learners; i++)
+        add(&next.learners, current->learners[i]);
+
+    if (!is_sound(&next, core->id) && hand_over(&next, raft))
+        return true;
+    if (drop_learner(&next) || recruit(&next) || promote(&next, raft) ||
+        remove_voter(&next, raft)) {
+        Keepers keepers = keepers_of(&next);
+        if (!is_risky(&next, raft))
+            raft_change_keepers(raft, &keepers);
+        return true;
+    }
+    roster sound = sound_keepers(&next);
+    return dismiss_former_keepers(&next, raft) || count_caught_up(&sound, raft) < sound.count;
+}
+
+bool voters_have_quorum(const Keepers *keepers, const members *all)
+{
+    size_t alive = 0;
+    for (size_t i = 0; i < keepers->n_voters; i++) {
+        const member *voter = members_find(all, keepers->voters[i]);
+        alive += voter && member_is_alive(voter);
+    }
+    return alive > keepers->n_voters / 2;
+}

@@ -1,0 +1,22 @@
+/* The machine's owner comes first: what this agent withholds from the pool, and for how long. */
+#pragma once
+
+#include "core/membership/gossip.h"
+
+typedef struct {
+    context *context;
+    gossip *gossip;
+    double crowded; /* cores, smoothed */
+    int64_t sampled_us;
+    int64_t away_until_us;
+} slot_throttle;
+
+slot_throttle slot_throttle_new(context *context, gossip *gossip);
+
+/* `cores` is the mean since the last call. One slot is always left on offer. */
+void slot_throttle_on_external_load(slot_throttle *self, double cores);
+
+/* A time that has passed brings it back. */
+void slot_throttle_go_away(slot_throttle *self, int64_t until_us);
+
+void slot_throttle_tick(slot_throttle *self);

@@ -1,0 +1,92 @@
+/* One grant, as its runner holds it. Each task is held, or running, or owed to the home in one of
+ * three ways: as a result, as returned, or as passed on. */
+#pragma once
+
+#include "core/data/input_fetcher.h"
+
+typedef struct {
+    Result *result;
+    int64_t sent_us; /* 0 if not yet reported */
+    int64_t keep_us; /* when the keepers were last asked to copy its output */
+    GArray *kept_by;
+    uint32_t refusals; /* a bit for each voter that has no room for it */
+} owed_result;
+
+typedef struct {
+    Inputs *inputs;              /* NULL if there are none */
+    holding *const *content_ids; /* one for each file */
+} pinned_inputs;
+
+typedef struct {
+    log_id log;
+    job_key job;
+    job_id id;
+    uint64_t grant;
+    agent_id giver;
+    JobSpec *spec;
+    GBytes *command_spec;
+    GArray *inputs; /* of pinned_inputs: the shared, then each task's own; NULL if it has none */
+    input_sources where;
+    double size; /* of its first task, as its home expected it; or 0 */
+    int64_t received_us;
+    int64_t patience_us; /* after which its held tasks are offered to others */
+    int64_t served_us;   /* when a task of it last started */
+
+    int64_t lease_until_us;
+    uint32_t lease_ms;
+    bool closed; /* the home wants no more word of it */
+
+    spans held;
+    spans running;
+    GArray *results; /* of owed_result */
+    spans returned;
+    spans passed;
+    AcceptToken token; /* for `passed` */
+    int64_t report_us; /* when what is owed should be reported */
+
+    /* Private. */
+    spans tasks;
+    GBytes *rows;
+    uint32_t *offsets;
+    input_cache *input_cache;
+    GPtrArray *pinned;
+} held_grant;
+
+/* NULL if the rows do not match the tasks. */
+held_grant *held_grant_new(const context *core, const Transfer *transfer, GBytes *command_spec,
+                           ProtobufCBinaryData rows);
+void held_grant_destroy(held_grant *self);
+
+GBytes *held_grant_row(const held_grant *self, uint32_t task);
+
+/* With 0 for the task, the shared ones. */
+pinned_inputs held_grant_inputs(const held_grant *self, uint32_t task);
+
+/* Its lease is not about to run out. */
+bool held_grant_may_start(const held_grant *self, int64_t now_us);
+
+void held_grant_owe_result(held_grant *self, const Result *result, int64_t report_us);
+
+/* Makes a failure of a result whose long output cannot be kept; or, if that output is `lost`, a
+ * lost attempt. */
+void held_grant_give_up(held_grant *self, owed_result *owed, bool lost, context *core);
+
+/* Of long output: the keepers must be asked again. */
+void held_grant_forget_copies(held_grant *self);
+
+/* How many of the results that it owes could halt their job. */
+uint32_t held_grant_count_halting(const held_grant *self);
+
+/* Gives back every held task. */
+void held_grant_return(held_grant *self, int64_t now_us);
+
+/* The same with only the last `count`. */
+void held_grant_return_last(held_grant *self, uint32_t count, int64_t now_us);
+
+/* Gives the last `count` held tasks to the accept token's holder. One such gift at a time. */
+void held_grant_pass(held_grant *self, uint32_t count, const AcceptToken *token, int64_t now_us);
+
+/* Forgets whatever the home no longer expects. */
+void held_grant_keep_only(held_grant *self, const spans *open, context *core);
+
+bool held_grant_owes(const held_grant *self);

@@ -1,0 +1,49 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "core/running/runner.h"
+
+typedef struct {
+    held_grant *held_grant; /* NULL if the slot is free */
+    span task;
+    int64_t started_us;
+    uint64_t gpus;
+    bool stopping;
+    int64_t shared_us;   /* when the inputs that all its job's tasks read were here; or NEVER */
+    int64_t launched_us; /* NEVER while it waits for inputs */
+} attempt;
+
+struct runner {
+    context *context;
+    runtime_model *runtime_model;
+    GPtrArray *held_grants;
+    GPtrArray *home_contacts; /* one for each log with batches; see reports_to_home.c */
+    GQueue command_specs;     /* the latest first */
+    GQueue seen;              /* transfers that could still be repeated, the oldest first */
+    attempt *attempts;
+    uint32_t slots;
+    Resources free;
+    uint64_t busy_gpus;
+    uint64_t ended;
+    uint32_t staging; /* attempts that wait for inputs */
+};
+
+/* What is free, less what is withheld. */
+Resources runner_room(const runner *self);
+
+/* attempts.c */
+void attempts_start(runner *self);
+void attempts_launch(runner *self, uint32_t slot);
+void attempts_recall(runner *self, uint32_t slot); /* one that is not launched goes back */
+void attempts_renew(runner *self, const held_grant *renewed);
+void attempts_stop(runner *self, const held_grant *stopped);
+int64_t attempts_age_us(const runner *self, const held_grant *of);
+
+/* input_staging.c */
+void staging_advance(runner *self, uint32_t slot);
+void staging_tick(runner *self);
+void staging_look_ahead(runner *self);
+
+/* reports_to_home.c */
+GPtrArray *reports_new_home_contacts(void);
+void reports_note_home(runner *self, log_id log, const member *home);

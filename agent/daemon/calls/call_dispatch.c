@@ -1,0 +1,223 @@
+#include "daemon/calls/describe_job.h"
+#include "daemon/calls/pending_call.h"
+
+/* An agent whose `shoal down` has gone quiet stops by itself once it is drained. */
+#define LEAVE_PATIENCE_US (5 * SECOND)
+
+#define RETENTION_US (5 * SECOND)
+
+calls *calls_new(const call_parts *parts)
+{
+    calls *self = g_new0(calls, 1);
+    self->parts = *parts;
+    self->stepped = id_table_new((GDestroyNotify)pending_destroy);
+    return self;
+}
+
+void calls_destroy(calls *self)
+{
+    if (!self)
+        return;
+    if (!self->examining) /* else it may hang on a dead mount, and ends with the process */
+        worker_threads_destroy(self->diagnosis_threads);
+    g_hash_table_unref(self->stepped);
+    g_queue_clear_full(&self->parked, (GDestroyNotify)pending_destroy);
+    g_queue_clear_full(&self->status_queries, (GDestroyNotify)pending_destroy);
+    g_free(self);
+}
+
+static bool changes_log(const Call *call)
+{
+    return call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CONTROL_JOB;
+}
+
+static void defer_for_keepers(pending *self)
+{
+    g_autofree char *missing =
+        describe_missing_keepers(node_members(self->host->node), self->call->log);
+    if (missing[0])
+        pending_defer(self,
+                      "too few of the job's keepers are up (missing: %s); start them, or see "
+                      "'shoal adopt --help'",
+                      missing);
+    else
+        pending_defer(self, "the job has no home at the moment");
+}
+
+static void serve_log(pending *self)
+{
+    const call_parts *host = self->host;
+    const replica *copy = logs_find(node_logs(host->node), self->call->log);
+    if (!copy || (changes_log(self->call) && !copy->home))
+        defer_for_keepers(self);
+    else if (self->call->body_case == CALL__BODY_SUBMIT)
+        serve_submit(self, copy);
+    else if (store_failure(host->store) && (self->call->body_case != CALL__BODY_LIST_JOBS ||
+                                            raft_keepers(copy->raft)->n_voters > 1))
+        pending_defer(self, "%s %s", host->identity->name, store_failure(host->store));
+    else if (self->call->body_case == CALL__BODY_CONTROL_JOB)
+        serve_control(self, copy);
+    else if (self->call->body_case == CALL__BODY_LIST_JOBS)
+        serve_list_jobs(self, copy);
+    else if (self->call->body_case == CALL__BODY_GET_HISTORY)
+        serve_get_history(self, copy);
+    else
+        serve_watch(self, copy);
+}
+
+static void serve_stop(pending *self)
+{
+    loop_stop(self->host->loop);
+    serve_get_load(self);
+}
+
+static void serve(pending *self)
+{
+    static void (*const handlers[])(pending *) = {
+        [CALL__BODY_CHOOSE_LOG] = serve_choose_log,
+        [CALL__BODY_SUBMIT] = serve_log,
+        [CALL__BODY_CONTROL_JOB] = serve_log,
+        [CALL__BODY_LIST_JOBS] = serve_log,
+        [CALL__BODY_WATCH_JOB] = serve_log,
+        [CALL__BODY_READ_BYTES] = serve_read,
+        [CALL__BODY_PEEK_OUTPUT] = serve_peek,
+        [CALL__BODY_LIST_AGENTS] = serve_list_agents,
+        [CALL__BODY_GET_LOAD] = serve_get_load,
+        [CALL__BODY_LEAVE] = serve_leave,
+        [CALL__BODY_STOP] = serve_stop,
+        [CALL__BODY_ADOPT] = serve_adopt,
+        [CALL__BODY_FAULT] = serve_fault,
+        [CALL__BODY_AWAY] = serve_away,
+        [CALL__BODY_MEET] = serve_meet,
+        [CALL__BODY_DIAGNOSE] = serve_diagnose,
+        [CALL__BODY_INSPECT] = serve_inspect,
+        [CALL__BODY_GET_HISTORY] = serve_log,
+        [CALL__BODY_OFFER_INPUTS] = serve_offer_inputs,
+        [CALL__BODY_GET_INPUT_STATUS] = serve_get_input_status,
+        [CALL__BODY_FORGET] = serve_forget,
+    };
+    handlers[self->call->body_case](self);
+}
+
+/* The home. Failing that, any copy, which answers as far as it can be sure. */
+static const member *answerer_for(const call_parts *host, const Call *call)
+{
+    const members *all = node_members(host->node);
+    const logs *kept = node_logs(host->node);
+    bool stalled = store_failure(host->store);
+    if ((logs_home(kept, call->log) && !stalled) || call->body_case == CALL__BODY_READ_BYTES)
+        return members_self(all);
+    const member *home = members_home_of(all, call->log);
+    if (home || logs_find(kept, call->log))
+        return home ? home : members_self(all);
+    for (uint32_t i = 1; i < members_count(all); i++)
+        if (member_is_alive(members_at(all, i)) && member_role(members_at(all, i), call->log))
+            return members_at(all, i);
+    return members_self(all);
+}
+
+static void route(pending *self)
+{
+    const Call *call = self->call;
+    const members *all = node_members(self->host->node);
+    const member *to = call->agent           ? members_find(all, call->agent)
+                       : self->reply_address ? members_self(all)
+                       : call->log           ? answerer_for(self->host, call)
+                                             : members_self(all);
+    if (to == members_self(all))
+        serve(self);
+    else if (to && !self->reply_address)
+        pending_forward(self, to);
+    else
+        pending_defer(self, "the agent that was asked has gone");
+}
+
+static void take(calls *all, pending origin, ProtobufCBinaryData packed)
+{
+    pending *self = g_memdup2(&origin, sizeof origin);
+    self->serial = ++all->last_serial;
+    self->calls = all;
+    self->host = &all->parts;
+    self->call = wire_unpack(&call__descriptor, packed.data, packed.len);
+    answer__init(&self->answer);
+    if (self->call && self->call->protocol == CALLS_VERSION && self->call->body_case)
+        route(self);
+    else
+        pending_refuse(
+            self, "%s runs another version of Shoal (" SHOAL_VERSION "); restart it with this one",
+            self->host->identity->name);
+}
+
+void calls_on_local(calls *self, uint64_t client, ProtobufCBinaryData packed)
+{
+    take(self, (pending){.client = client}, packed);
+}
+
+void calls_on_relayed(calls *self, lane lane, const Relay *relayed)
+{
+    take(self,
+         (pending){.client = relayed->id,
+                   .reply_address = g_strdup(relayed->reply_address),
+                   .lane = lane},
+         relayed->packed);
+}
+
+void calls_on_reply(calls *self, const reply_effect *reply)
+{
+    pending *waiting = id_table_find(self->stepped, reply->call);
+    if (!waiting)
+        return;
+    g_hash_table_steal(self->stepped, waiting);
+    finish_change(waiting, reply);
+}
+
+/* A watch that is still parked goes to the back, so each is looked at once. */
+static int64_t wake_watches(calls *self, int64_t now_us)
+{
+    GQueue *parked = &self->parked;
+    int64_t until_us = NEVER;
+    for (guint left = parked->length; left > 0; left--) {
+        GList *place = g_queue_pop_head_link(parked);
+        pending *watch = place->data;
+        const replica *copy = logs_find(node_logs(self->parts.node), watch->call->log);
+        until_us = MIN(until_us, MAX(watch->until_us, now_us + MS));
+        if (copy && now_us < watch->until_us && !watch_has_news(watch, copy)) {
+            g_queue_push_tail_link(parked, place);
+        } else {
+            g_list_free(place);
+            serve_log(watch);
+        }
+    }
+    return until_us;
+}
+
+/* The core has these calls' records, but cannot be stepped to answer them. */
+static void refuse_stepped(calls *self)
+{
+    const call_parts *host = &self->parts;
+    FOR_EACH_VALUE (pending, each, self->stepped) {
+        g_hash_table_iter_steal(&each_cursor);
+        pending_refuse(each, "%s %s; what you asked may yet take effect, so see 'shoal status'",
+                       host->identity->name, store_failure(host->store));
+    }
+}
+
+int64_t calls_tick(calls *self)
+{
+    const call_parts *host = &self->parts;
+    int64_t now_us = clock_now_us();
+    if (self->leave_us && now_us >= self->leave_us + LEAVE_PATIENCE_US &&
+        node_is_drained(host->node))
+        loop_stop(host->loop);
+    if (host->options->retention_us && now_us >= self->retention_us &&
+        !store_failure(host->store)) {
+        self->retention_us = now_us + RETENTION_US;
+        enforce_retention(host);
+    }
+    if (store_failure(host->store) && g_hash_table_size(self->stepped))
+        store_probe(host->store); /* the fault may have passed */
+    if (store_failure(host->store))
+        refuse_stepped(self);
+    wake_status_queries(self);
+    return wake_watches(self, now_us);
+}

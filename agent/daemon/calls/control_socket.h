@@ -1,0 +1,17 @@
+/* The socket in the state directory that commands talk to. It admits only the agent's own user. */
+#pragma once
+
+#include "common/base/error.h"
+#include "daemon/base/socket_channel.h"
+
+typedef struct control control;
+
+typedef void (*control_handler)(void *owner, uint64_t client, ProtobufCBinaryData packed);
+
+/* The caller holds the directory's lock. */
+control *control_new(loop *loop, const char *directory, control_handler handler, void *owner,
+                     GError **error);
+void control_destroy(control *self);
+
+/* Does nothing if the client has gone. */
+void control_send(control *self, uint64_t id, ProtobufCBinaryData packed);

@@ -1,0 +1,237 @@
+#include "daemon/calls/describe_job.h"
+
+#include "core/keeping/job_table/agent_eligibility.h"
+#include "core/keeping/job_table/job_phase.h"
+#include "core/keeping/voter_selection.h"
+#include "daemon/calls/job_estimate.h"
+
+static const char *name_of(const members *all, agent_id id)
+{
+    const member *known = members_find(all, id);
+    return known ? known->info->name : "?";
+}
+
+/* A home is not told of every start. A runner starts its tasks in order, as far as its slots go.
+ * Nothing is known to run at one that is down. */
+static GArray *running_at(const job *job, const member *runner)
+{
+    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    uint32_t most =
+        member_is_dead(runner) ? 0 : member_slots(runner) / MAX(job->state.spec->needs->cpus, 1);
+    for (guint i = 0; i < job->grants->len; i++) {
+        const grant *each = job->grants->pdata[i];
+        for (uint32_t j = 0; each->runner == runner->id && j < each->open.length; j++)
+            for (span left = each->open.at[j]; left.count && tasks->len < most;
+                 left.first++, left.count--)
+                g_array_append_val(tasks, left.first);
+    }
+    return tasks;
+}
+
+/* NULL if there is nothing to say of that agent. */
+static Share *share_of(const job *job, const member *runner, const members *all, bool sure)
+{
+    g_autoptr(GArray) running = running_at(job, runner);
+    if (!sure)
+        g_array_set_size(running, 0);
+    const RunnerTally *tally = job_tally(job, runner->id);
+    const char *unused = tally || member_is_working(runner) ? job_refusal(job, runner, all) : NULL;
+    if (!tally && !unused && !running->len)
+        return NULL;
+    Share share = SHARE__INIT;
+    share.agent = runner->info->name;
+    share.id = runner->id;
+    share.succeeded = tally ? tally->succeeded : 0;
+    share.failed = tally ? tally->failed : 0;
+    share.running = (uint32_t *)(void *)running->data;
+    share.n_running = running->len;
+    share.unused = (char *)unused;
+    share.as_asked = job_spec_refusal(job->state.spec, runner) != NULL;
+    return wire_copy(&share);
+}
+
+static char *missing_voters(const Keepers *keepers, const members *all)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < keepers->n_voters; i++) {
+        const member *voter = members_find(all, keepers->voters[i]);
+        if (!voter || !member_is_alive(voter))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   name_of(all, keepers->voters[i]));
+    }
+    return g_string_free(names, FALSE);
+}
+
+char *describe_missing_keepers(const members *all, log_id log)
+{
+    GString *names = g_string_new(NULL);
+    for (uint32_t i = 0; i < members_count(all); i++)
+        if (member_role(members_at(all, i), log) && !member_is_alive(members_at(all, i)))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   members_at(all, i)->info->name);
+    return g_string_free(names, FALSE);
+}
+
+static char *why_queued(const job *job)
+{
+    const JobSpec *spec = job->state.spec;
+    if (spec->max_running && job->out >= spec->max_running)
+        return g_strdup_printf("--max-running allows %u at once", spec->max_running);
+    const char *lacked = spec->needs->gpus        ? "a free GPU"
+                         : spec->needs->mem_bytes ? "free memory, or a free slot"
+                         : spec->needs->cpus > 1  ? "enough free slots on one agent"
+                         : spec->per_agent        ? "a free slot, within -j"
+                                                  : "a free slot";
+    return g_strconcat("waiting for ", lacked, NULL);
+}
+
+static char *explain_ending(const job *job, const members *all, JobStatus *status)
+{
+    const member *submitter = members_find(all, job->state.spec->submitter);
+    if (!job_awaits_delivery(job))
+        return g_strdup(job->state.reason);
+    status->delivering = submitter && member_is_alive(submitter);
+    status->stuck = !status->delivering;
+    return g_strdup_printf("waiting for %s to take its files; to get them here: shoal fetch %s",
+                           name_of(all, job->state.spec->submitter), job->id.text);
+}
+
+char *describe_wait_for_keepers(const job *job, const Keepers *keepers, const members *all)
+{
+    g_autofree char *missing = missing_voters(keepers, all);
+    return voters_have_quorum(keepers, all)
+               ? g_strdup("waiting for its keepers to choose a home")
+               : g_strdup_printf(
+                     "waiting for its keepers %s; if they are gone for good: shoal adopt %s",
+                     missing, job->id.text);
+}
+
+/* NULL unless an agent that is down holds some of its tasks. */
+static const member *find_lost_runner(const job *job, const members *all)
+{
+    for (guint i = 0; i < job->grants->len; i++) {
+        const member *runner = members_find(all, ((const grant *)job->grants->pdata[i])->runner);
+        if (runner && member_is_dead(runner))
+            return runner;
+    }
+    return NULL;
+}
+
+static char *explain(const job *job, const Keepers *keepers, const members *all, JobStatus *status)
+{
+    if (status->phase == PHASE__UNKNOWN) {
+        status->stuck = !voters_have_quorum(keepers, all);
+        return describe_wait_for_keepers(job, keepers, all);
+    }
+    if (job_is_over(job))
+        return explain_ending(job, all, status);
+    const member *lost = find_lost_runner(job, all);
+    if (lost)
+        return g_strdup_printf(
+            "waiting for %s, which is down, to come back or for its lease to end",
+            lost->info->name);
+    if (job->state.halt || !status->waiting)
+        return g_strdup(job->state.reason);
+    if (job->current_state == JOB_PAUSED)
+        return g_strdup_printf("paused; to go on: shoal resume %s", job->id.text);
+    if (job_blocker_of(job) == BLOCKER_SAMPLE && !job->waiting.tasks)
+        return g_strdup_printf("only its sample runs; for the rest: shoal resume %s", job->id.text);
+    if (job_blocker_of(job) == BLOCKER_EARLIER_JOBS)
+        return g_strdup_printf("waiting for job %s%s", job->state.spec->after[0]->id,
+                               job->state.spec->n_after > 1 ? " and others" : "");
+    status->stuck = !job_has_taker(job, all, NULL) && !job_has_unfit(job);
+    return job_has_taker(job, all, NULL)
+               ? why_queued(job)
+               : g_strdup("waiting for an agent that can run it to come up");
+}
+
+static char *risk_to(const Keepers *keepers, const members *all)
+{
+    size_t majority = keepers->n_voters / 2 + 1;
+    const member *alive[8];
+    size_t count = 0;
+    for (size_t i = 0; i < keepers->n_voters && count < G_N_ELEMENTS(alive); i++)
+        if ((alive[count] = members_find(all, keepers->voters[i])) && member_is_alive(alive[count]))
+            count++;
+    if (count == 1 && majority == 1)
+        return g_strdup_printf("the loss of %s", alive[0]->info->name);
+    if (count <= majority)
+        return g_strdup("the loss of another keeper");
+    for (size_t i = 0; i < count; i++) {
+        size_t elsewhere = 0;
+        for (size_t j = 0; j < count; j++)
+            elsewhere += alive[j]->info->host != alive[i]->info->host;
+        if (elsewhere < majority)
+            return g_strdup_printf("the loss of the machine that %s is on", alive[i]->info->name);
+    }
+    return NULL;
+}
+
+static void count(const job *job, JobStatus *status)
+{
+    const JobState *state = &job->state;
+    status->succeeded = state->succeeded;
+    status->failed = state->failed;
+    status->cancelled = state->cancelled;
+    bool sure = status->phase != PHASE__UNKNOWN;
+    status->waiting = sure ? job_queued_count(job) + job->out - status->running : 0;
+    status->run_us = state->run_us;
+    status->ended_at_us = sure && job_is_over(job) ? job_ended_at_us(job) : 0;
+    status->sampled = sure && job_sample_has_ended(job);
+    status->last_file_index = state->last_file_index;
+    status->delivered = state->delivered;
+    status->fetched = state->fetched;
+    status->changed_inputs = state->changed_inputs;
+    status->has_restarts = state->has_restarts;
+    status->scripts_differ = state->scripts_differ;
+    status->delivery_error = state->delivery_error;
+}
+
+JobStatus *describe_job(const node *node, const replica *copy, const job *job)
+{
+    const members *all = node_members(node);
+    const Keepers *keepers = raft_keepers(copy->raft);
+    JobRef ref = JOB_REF__INIT;
+    ref.log = copy->log;
+    ref.job = job->key;
+    ref.id = (char *)job->id.text;
+    JobStatus status = JOB_STATUS__INIT;
+    status.ref = &ref;
+    status.spec = job->state.spec;
+    bool sure = replica_is_sure_of(copy, job);
+    status.phase = sure ? job_phase(job) : PHASE__UNKNOWN;
+    status.home = replica_is_current(copy) ? members_self(all)->info->name : "";
+
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    /* A learner may have nothing yet. Only in a pool of two does it stay one, and count. */
+    bool is_pair = keepers->n_voters == 1 && keepers->n_learners == 1;
+    for (size_t i = 0; i < keepers->n_voters + is_pair; i++)
+        g_ptr_array_add(names,
+                        (char *)name_of(all, i < keepers->n_voters
+                                                 ? keepers->voters[i]
+                                                 : keepers->learners[i - keepers->n_voters]));
+    status.keepers = (char **)names->pdata;
+    status.n_keepers = names->len;
+
+    g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func(wire_free);
+    for (uint32_t i = 0; i < members_count(all); i++) {
+        Share *share = share_of(job, members_at(all, i), all, sure);
+        if (share)
+            g_ptr_array_add(shares, share);
+        status.running += share ? (uint32_t)share->n_running : 0;
+        status.idle_gpus |= members_at(all, i)->info->capacity->gpus && !status.spec->needs->gpus;
+    }
+    status.shares = (Share **)shares->pdata;
+    status.n_shares = shares->len;
+    count(job, &status);
+    SampleForecast rest =
+        sure ? estimate_job(node, job, &status) : (SampleForecast)SAMPLE_FORECAST__INIT;
+    status.forecast = &rest;
+    status.eta_us = status.running ? rest.wall_us : 0;
+
+    g_autofree char *why = explain(job, keepers, all, &status);
+    g_autofree char *risk = risk_to(keepers, all);
+    status.why = why;
+    status.risk = risk;
+    return wire_copy(&status);
+}

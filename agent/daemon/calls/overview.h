@@ -1,0 +1,19 @@
+/* The trends and jobs that an Inspect asks for: this agent's, and then those of any others. */
+#pragma once
+
+#include "common/load_history.h"
+#include "core/node_state_machine.h"
+
+#include <control.pb-c.h>
+
+typedef struct overview overview;
+
+overview *overview_new(const node *node, const load_history *history, const Inspect *asked);
+void overview_destroy(overview *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(overview, overview_destroy)
+
+/* Takes a peer's answer to the same question. */
+void overview_add(overview *self, Answer *answer);
+
+/* Sets the answer's `jobs` and `insight`, which borrow from the overview. */
+void overview_show(overview *self, Answer *answer);

@@ -1,0 +1,92 @@
+#include "daemon/calls/pending_call.h"
+
+#include "daemon/calls/answer_shape.h"
+
+/* Beyond the time for which the call itself may be parked. */
+#define RELAY_PATIENCE_US (1500 * MS)
+
+void pending_destroy(pending *self)
+{
+    wire_free(self->call);
+    g_free(self->reply_address);
+    g_free(self);
+}
+
+static void send_packed(pending *self, ProtobufCBinaryData packed)
+{
+    if (self->reply_address)
+        relay_answer(self->host->relay, self->reply_address, self->lane, self->client, packed);
+    else
+        control_send(self->host->control, self->client, packed);
+    pending_destroy(self);
+}
+
+void pending_answer(pending *self)
+{
+    g_assert(answer_has_shape(&self->answer, self->call));
+    g_autoptr(GBytes) packed = wire_pack(&self->answer);
+    send_packed(self, wire_view(packed));
+}
+
+G_GNUC_PRINTF(3, 0)
+static void answer_error(pending *self, bool again, const char *format, va_list arguments)
+{
+    g_autofree char *error = g_strdup_vprintf(format, arguments);
+    answer__init(&self->answer);
+    self->answer.error = error;
+    self->answer.again = again;
+    pending_answer(self);
+}
+
+void pending_refuse(pending *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    answer_error(self, false, format, arguments);
+    va_end(arguments);
+}
+
+void pending_defer(pending *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    answer_error(self, true, format, arguments);
+    va_end(arguments);
+}
+
+void pending_defer_unread(pending *self, const GError *error)
+{
+    pending_defer(self, "%s %s", self->host->identity->name, error->message);
+}
+
+static void on_relayed_answer(void *data, const ProtobufCBinaryData *packed)
+{
+    pending *self = data;
+    if (packed)
+        send_packed(self, *packed);
+    else
+        pending_defer(self, "%s does not answer",
+                      members_find(node_members(self->host->node), self->call->agent)->info->name);
+}
+
+void pending_forward(pending *self, const member *to)
+{
+    Call *call = self->call;
+    call->agent = to->id;
+    int64_t wait_us = call->body_case == CALL__BODY_WATCH_JOB ? call->watch_job->wait_ms * MS : 0;
+    bool bulky = call->body_case == CALL__BODY_SUBMIT;
+    relay_ask(self->host->relay, to->info->address, call,
+              wait_us + RELAY_PATIENCE_US * (bulky ? 2 : 1), on_relayed_answer, self);
+}
+
+void pending_step(pending *self, event asked)
+{
+    const call_parts *host = self->host;
+    if (store_failure(host->store)) {
+        pending_refuse(self, "%s %s", host->identity->name, store_failure(host->store));
+        return;
+    }
+    asked.call = self->serial;
+    g_hash_table_add(self->calls->stepped, self);
+    inbox_step_now(host->inbox, &asked);
+}

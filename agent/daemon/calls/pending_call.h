@@ -1,0 +1,93 @@
+/* A call that awaits its answer. Each handler in this folder ends by answering or parking it. */
+#pragma once
+
+#include "core/decisions/upload_limits.h"
+#include "daemon/base/worker_threads.h"
+#include "daemon/calls/call_dispatch.h"
+
+typedef struct {
+    uint64_t serial;
+    calls *calls;
+    const call_parts *host;
+    Call *call;
+    Answer answer; /* filled in as the call proceeds */
+
+    uint64_t client;     /* a local one, or the id of a relayed call */
+    char *reply_address; /* NULL if local */
+    lane lane;
+
+    int64_t until_us; /* for a parked watch */
+    uint64_t seen;
+    uint64_t mark; /* of the store, for an audit that has waited; else 0 */
+} pending;
+
+struct calls {
+    call_parts parts;
+    GHashTable *stepped; /* that the core is to reply to, by serial */
+    GQueue parked;
+    GQueue status_queries; /* that wait for a sync */
+    uint64_t last_serial;
+    int64_t leave_us; /* of the last call to leave; 0 if there was none */
+    int64_t retention_us;
+    worker_threads *diagnosis_threads; /* NULL until it is needed */
+    uint32_t examining;
+    uploads uploads;
+};
+
+void pending_destroy(pending *self);
+
+/* These three answer the call and destroy it. */
+void pending_answer(pending *self);
+void pending_refuse(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same as pending_defer, for what this agent could not read from its store. */
+void pending_defer_unread(pending *self, const GError *error);
+
+/* Lets another agent answer it. */
+void pending_forward(pending *self, const member *to);
+
+/* Gives the core an event that it replies to. */
+void pending_step(pending *self, event asked);
+
+/* write_calls.c */
+void serve_choose_log(pending *self);
+void serve_submit(pending *self, const replica *copy);
+void serve_control(pending *self, const replica *copy);
+void serve_adopt(pending *self);
+void finish_change(pending *self, const reply_effect *reply);
+void enforce_retention(const call_parts *host);
+
+/* read_calls.c */
+void serve_list_jobs(pending *self, const replica *copy);
+void serve_watch(pending *self, const replica *copy);
+bool watch_has_news(const pending *self, const replica *copy);
+void serve_peek(pending *self);
+
+/* input_calls.c */
+void serve_offer_inputs(pending *self);
+void serve_get_input_status(pending *self);
+void wake_status_queries(calls *self);
+void serve_read(pending *self);
+
+/* output_calls.c */
+void serve_own_output(pending *self);
+void serve_any_output(pending *self);
+
+/* membership_calls.c */
+void serve_list_agents(pending *call);
+void serve_get_load(pending *self);
+void serve_leave(pending *self);
+void serve_fault(pending *self);
+void serve_away(pending *self);
+void serve_forget(pending *self);
+void serve_meet(pending *self);
+
+/* inspect_call.c */
+void serve_inspect(pending *self);
+
+/* history_call.c */
+void serve_get_history(pending *self, const replica *copy);
+
+/* diagnose_call.c */
+void serve_diagnose(pending *self);

@@ -1,0 +1,280 @@
+/* Calls that read jobs, results and output. */
+#include "common/files/folder_tree.h"
+#include "core/base/task_result.h"
+#include "core/keeping/voter_selection.h"
+#include "daemon/calls/describe_job.h"
+#include "daemon/calls/pending_call.h"
+#include "daemon/store/item_reader.h"
+
+/* One answer holds the loop up for a few milliseconds at most. */
+#define PAGE_JOBS 200
+#define PAGE_TASKS 4000
+#define MAX_WAIT_MS 5000
+#define TAIL_BYTES 400
+
+static bool matches(const job *job, const char *text)
+{
+    return job_exists(job) &&
+           (g_str_has_prefix(job->id.text, text) || g_str_equal(job->state.spec->name, text));
+}
+
+/* A copy that is not current answers only if there is no better one to wait for. */
+static bool awaits_home(const call_parts *host, const replica *copy)
+{
+    return !replica_is_current(copy) &&
+           voters_have_quorum(raft_keepers(copy->raft), node_members(host->node));
+}
+
+/* Those that are forgotten are left out: they have left, and keep nothing. */
+static GArray *list_missing_voters(const call_parts *host, const replica *copy)
+{
+    const Keepers *keepers = raft_keepers(copy->raft);
+    GArray *missing = g_array_new(FALSE, FALSE, sizeof(agent_id));
+    for (size_t i = 0; !replica_is_current(copy) && i < keepers->n_voters; i++) {
+        const member *voter = members_find(node_members(host->node), keepers->voters[i]);
+        if (voter && !member_is_alive(voter) && (!voter->info->leaving || voter->info->n_roles))
+            g_array_append_val(missing, voter->id);
+    }
+    return missing;
+}
+
+void serve_list_jobs(pending *self, const replica *copy)
+{
+    const ListJobs *listing = self->call->list_jobs;
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(wire_free);
+    const job *exact = job_table_find_id(copy->job_table, listing->match);
+    if (awaits_home(self->host, copy) && !(exact && job_has_succeeded(exact))) {
+        pending_defer(self, "the job has no home at the moment");
+        return;
+    }
+    const GPtrArray *jobs = exact ? NULL : job_table_jobs(copy->job_table);
+    if (exact && job_exists(exact))
+        g_ptr_array_add(found, describe_job(self->host->node, copy, exact));
+    for (guint i = jobs ? jobs->len : 0; i-- > 0 && !self->answer.more;) {
+        const job *each = jobs->pdata[i];
+        if ((listing->before && each->state.born >= listing->before) ||
+            !matches(each, listing->match))
+            continue;
+        self->answer.more = found->len == MIN(listing->most, PAGE_JOBS);
+        if (!self->answer.more) {
+            g_ptr_array_add(found, describe_job(self->host->node, copy, each));
+            self->answer.cursor = each->state.born;
+        }
+    }
+    g_autoptr(GArray) missing = list_missing_voters(self->host, copy);
+    self->answer.missing = (agent_id *)(void *)missing->data;
+    self->answer.n_missing = exact && job_exists(exact) ? 0 : missing->len;
+    self->answer.jobs = (JobStatus **)found->pdata;
+    self->answer.n_jobs = found->len;
+    pending_answer(self);
+}
+
+typedef struct {
+    const call_parts *host;
+    const WatchJob *watch;
+    log_id log;
+    const job *job;
+    GPtrArray *results;
+    GByteArray *rows;
+    GArray *row_views;
+    size_t bytes;
+    uint32_t seen;
+    GError **error;
+} result_page;
+
+static bool is_full(const result_page *self)
+{
+    return *self->error || self->bytes > BATCH_BYTES || self->seen >= PAGE_TASKS;
+}
+
+static void abridge(Result *result)
+{
+    ProtobufCBinaryData *err = &result->err->data;
+    result->out->data.len = 0;
+    if (err->len > TAIL_BYTES)
+        *err = (ProtobufCBinaryData){TAIL_BYTES, err->data + err->len - TAIL_BYTES};
+}
+
+/* Takes the result. */
+static void add(result_page *self, Result *result)
+{
+    ProtobufCBinaryData row = {0};
+    if (self->watch->brief)
+        abridge(result);
+    if (!self->watch->with_files)
+        result->files->data.len = 0;
+    if (self->watch->with_rows)
+        store_reader_row(self->host->store_reader, self->log, self->job->key,
+                         self->job->state.spec->width, result->task, &row, self->error);
+    g_ptr_array_add(self->results, result);
+    g_byte_array_append(self->rows, row.data, (guint)row.len);
+    g_array_append_val(self->row_views, row);
+    self->bytes += row.len + result->out->data.len + result->err->data.len +
+                   result->files->data.len + result->n_claims * sizeof *result->claims;
+}
+
+/* False if the item is not a current result: one that is being retried has none. */
+static bool consider(result_page *self, const Item *item)
+{
+    self->seen++;
+    wire_auto Result *result =
+        job_owes(self->job, (uint32_t)item->key)
+            ? NULL
+            : wire_unpack(&result__descriptor, item->body.data, item->body.len);
+    if (!result)
+        return false;
+    if (!self->watch->only_failed || !result_is_success(result))
+        add(self, g_steal_pointer(&result));
+    return true;
+}
+
+static void add_gap(result_page *self, uint32_t task)
+{
+    Result none = RESULT__INIT;
+    none.task = task;
+    none.outcome = job_owes(self->job, task) ? OUTCOME__EXITED : OUTCOME__CANCELLED;
+    self->seen++;
+    if (!self->watch->only_failed || none.outcome == OUTCOME__CANCELLED)
+        add(self, wire_copy(&none));
+}
+
+static void gather_by_task(result_page *self, Answer *answer)
+{
+    const WatchJob *watch = self->watch;
+    uint64_t last = watch->sequence == RESULT_ORDER__BY_TASK ? job_first_owed(self->job) - 1
+                                                             : job_task_count(self->job);
+    last = watch->last_task ? MIN(last, watch->last_task) : last;
+    g_auto(item_reader) reader = item_reader_from(self->host->store, ITEM_KIND__RESULT, self->log,
+                                                  self->job->key, watch->cursor + 1);
+    Item item;
+    uint64_t stored = watch->cursor; /* the task of `item` */
+    for (answer->cursor = watch->cursor; answer->cursor < last && !is_full(self);) {
+        if (stored <= answer->cursor)
+            stored = item_reader_next(&reader, &item, self->error) ? item.key : UINT64_MAX;
+        answer->cursor = watch->with_gaps ? answer->cursor + 1 : MIN(stored, last);
+        if ((answer->cursor != stored || !consider(self, &item)) && watch->with_gaps)
+            add_gap(self, (uint32_t)answer->cursor);
+    }
+    answer->more = answer->cursor < last;
+}
+
+/* A page ends only between versions. */
+static void gather_by_time(result_page *self, uint64_t applied, Answer *answer)
+{
+    uint64_t after = MAX(self->watch->cursor, self->job->state.born);
+    answer->cursor =
+        MAX(after, self->watch->last_index ? MIN(applied, self->watch->last_index) : applied);
+    if (self->job->state.changed <= after)
+        return;
+    g_auto(item_reader) reader = item_reader_newer_results(
+        self->host->store, self->log, self->job->key, after, self->job->state.changed);
+    for (Item item;
+         item_reader_next(&reader, &item, self->error) && item.version <= answer->cursor;) {
+        consider(self, &item);
+        answer->cursor = is_full(self) ? item.version : answer->cursor;
+    }
+    answer->more = is_full(self);
+}
+
+static CommandSpec *public_command_spec(const call_parts *host, log_id log, job_key job,
+                                        GError **error)
+{
+    CommandSpec *command_spec = store_reader_command_spec(host->store_reader, log, job, error);
+    if (command_spec)
+        command_spec->environment.len = 0;
+    return command_spec;
+}
+
+static void answer_watch(pending *self, const replica *copy, const result_page *found)
+{
+    wire_auto JobStatus *status = describe_job(self->host->node, copy, found->job);
+    wire_auto CommandSpec *command_spec =
+        found->watch->with_command_spec
+            ? public_command_spec(self->host, copy->log, found->job->key, found->error)
+            : NULL;
+    if (*found->error) {
+        pending_defer_unread(self, *found->error);
+        return;
+    }
+    Answer *answer = &self->answer;
+    answer->jobs = &status;
+    answer->n_jobs = 1;
+    if (command_spec)
+        wire_set_body(answer, command_spec);
+    answer->results = (Result **)found->results->pdata;
+    answer->n_results = found->results->len;
+    answer->rows = (ProtobufCBinaryData *)(void *)found->row_views->data;
+    answer->n_rows = found->watch->with_rows ? found->row_views->len : 0;
+    for (size_t i = 0, at = 0; i < answer->n_rows && found->rows->len; at += answer->rows[i++].len)
+        answer->rows[i].data = found->rows->data + at;
+    pending_answer(self);
+}
+
+void serve_watch(pending *self, const replica *copy)
+{
+    WatchJob *watch = self->call->watch_job;
+    const job *job = job_table_find(copy->job_table, watch->job);
+    if (!job || !job_exists(job)) {
+        bool certain = replica_is_current(copy) || job_table_tombstone(copy->job_table, watch->job);
+        (certain ? pending_refuse : pending_defer)(
+            self, certain ? "the job has been removed" : "the job has no home at the moment");
+        return;
+    }
+    if (!replica_is_sure_of(copy, job) && (watch->wait_ms || awaits_home(self->host, copy))) {
+        g_autofree char *why = describe_wait_for_keepers(job, raft_keepers(copy->raft),
+                                                         node_members(self->host->node));
+        pending_defer(self, "job %s is %s", job->id.text, why);
+        return;
+    }
+    g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(wire_free);
+    g_autoptr(GByteArray) rows = g_byte_array_new();
+    g_autoptr(GArray) row_views = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
+    g_autoptr(GError) error = NULL;
+    result_page found = {.host = self->host,
+                         .watch = watch,
+                         .log = copy->log,
+                         .job = job,
+                         .results = results,
+                         .rows = rows,
+                         .row_views = row_views,
+                         .error = &error};
+    if (watch->sequence == RESULT_ORDER__BY_TIME)
+        gather_by_time(&found, raft_applied(copy->raft), &self->answer);
+    else if (watch->sequence != RESULT_ORDER__NO_RESULTS)
+        gather_by_task(&found, &self->answer);
+
+    int64_t now_us = clock_now_us();
+    self->until_us =
+        self->until_us ? self->until_us : now_us + MIN(watch->wait_ms, MAX_WAIT_MS) * MS;
+    if (error || results->len || self->answer.more || job_is_over(job) ||
+        now_us >= self->until_us) {
+        answer_watch(self, copy, &found);
+        return;
+    }
+    watch->cursor = self->answer.cursor;
+    self->seen = job->state.changed;
+    g_queue_push_tail(&self->calls->parked, self);
+}
+
+bool watch_has_news(const pending *self, const replica *copy)
+{
+    const job *job = job_table_find(copy->job_table, self->call->watch_job->job);
+    return !job || job_is_over(job) ||
+           (job->state.changed != self->seen &&
+            self->call->watch_job->sequence != RESULT_ORDER__NO_RESULTS);
+}
+
+void serve_peek(pending *self)
+{
+    const PeekOutput *peek = self->call->peek_output;
+    const call_parts *host = self->host;
+    int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
+    OutputBlob spooled = OUTPUT_BLOB__INIT;
+    self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
+    closed_auto int file =
+        output_store_open(host->output_store, &spooled, peek->err ? STREAM__ERR : STREAM__OUT);
+    g_autoptr(GBytes) chunk = file < 0 ? NULL : chunk_read(file, peek->offset);
+    if (chunk)
+        self->answer.data = wire_view(chunk);
+    pending_answer(self);
+}

@@ -1,0 +1,209 @@
+/* Calls that write to a log. */
+#include "common/dir_identity.h"
+#include "core/decisions/admission.h"
+#include "core/decisions/retention.h"
+#include "core/decisions/retry.h"
+#include "core/keeping/job_table/agent_eligibility.h"
+#include "core/keeping/voter_selection.h"
+#include "daemon/calls/describe_job.h"
+#include "daemon/calls/pending_call.h"
+#include "daemon/store/erase_environment.h"
+#include "daemon/store/item_reader.h"
+
+/* By then a starting agent has heard of its pool. */
+#define SETTLED_US SECOND
+
+#define MAKE_ROOM "remove old jobs with 'shoal rm JOB' or 'shoal rm --older-than 7d'"
+
+static disk_space measure_disk(const call_parts *host)
+{
+    disk_space disk = {.used_bytes = store_size_bytes(host->store) +
+                                     output_store_size_bytes(host->output_store),
+                       .limit_bytes = host->options->max_disk_bytes};
+    disk.reserve_bytes = disk_reserve_bytes(host->options->directory, &disk.free_bytes);
+    return disk;
+}
+
+static void refuse_for_disk(pending *self, admission_decision decision, disk_space disk)
+{
+    const call_parts *host = self->host;
+    bool at_limit = decision == REFUSED_DISK_LIMIT;
+    g_autofree char *size =
+        g_format_size_full(at_limit ? disk.used_bytes : disk.free_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    if (at_limit)
+        pending_refuse(self, "%s keeps %s, which reaches its --max-disk; " MAKE_ROOM,
+                       host->identity->name, size);
+    else
+        pending_refuse(self,
+                       "the disk of %s is full (%s free in %s); free some space, or " MAKE_ROOM,
+                       host->identity->name, size, host->options->directory);
+}
+
+static void refuse_spec(pending *self, const JobSpec *spec)
+{
+    const member *example = admission_largest_agent(node_members(self->host->node));
+    bool unsure =
+        clock_now_us() < self->host->started_us + SETTLED_US && self->host->options->seeds[0];
+    (unsure ? pending_defer : pending_refuse)(
+        self, "no agent can run such a task: %s, for one, %s; see 'shoal peers'",
+        example->info->name, job_spec_refusal(spec, example));
+}
+
+static void open_here(pending *self)
+{
+    const JobSpec *spec = self->call->choose_log->spec;
+    disk_space disk = measure_disk(self->host);
+    admission_decision decision = admit_job(spec, node_members(self->host->node), disk);
+    if (decision == ADMITTED)
+        pending_step(self, (event){.kind = EVENT_OPEN});
+    else if (decision == REFUSED_NO_SUITABLE_AGENT)
+        refuse_spec(self, spec);
+    else
+        refuse_for_disk(self, decision, disk);
+}
+
+void serve_choose_log(pending *self)
+{
+    const call_parts *host = self->host;
+    if (member_is_working(members_self(node_members(host->node)))) {
+        store_probe(host->store); /* a job that has reached the core cannot be refused for sure */
+        open_here(self);
+        return;
+    }
+    const member *delegate =
+        self->reply_address ? NULL : admission_delegate(node_members(host->node));
+    if (delegate)
+        pending_forward(self, delegate);
+    else
+        pending_defer(
+            self, "%s %s, and knows no working agent to pass the job to; see 'shoal peers'",
+            host->identity->name, self->calls->leave_us ? "is going down" : "has no slots");
+}
+
+static void record(pending *self, const void *body)
+{
+    Record wrapped = RECORD__INIT;
+    wire_set_body(&wrapped, body);
+    pending_step(self, (event){.kind = EVENT_RECORD,
+                               .proposed = {.log = self->call->log, .record = &wrapped}});
+}
+
+void serve_submit(pending *self, const replica *copy)
+{
+    const job *known = job_table_find(copy->job_table, self->call->submit->job);
+    Submit part = *self->call->submit;
+    g_autoptr(GBytes) command_spec = erasure_pad_command_spec(part.command_spec);
+    part.command_spec = wire_view(command_spec);
+    disk_space disk = measure_disk(self->host);
+    admission_decision decision = admit_part(known, &part, disk);
+    if (decision == ADMITTED)
+        record(self, &part);
+    else
+        refuse_for_disk(self, decision, disk);
+}
+
+static spans find_retries(pending *self, const job *job, GError **error)
+{
+    retry_batch batch = retry_begin(job, self->call->control_job->cursor);
+    g_auto(item_reader) reader = item_reader_from(self->host->store, ITEM_KIND__RESULT,
+                                                  self->call->log, job->key, batch.cursor + 1);
+    for (Item item; !retry_is_full(&batch) && item_reader_next(&reader, &item, error);) {
+        wire_auto Result *result = wire_unpack(&result__descriptor, item.body.data, item.body.len);
+        retry_add_result(&batch, (uint32_t)item.key, result);
+    }
+    retry_finish(&batch);
+    self->answer.cursor = batch.cursor;
+    self->answer.more = retry_is_full(&batch);
+    self->answer.retried = batch.tasks.tasks;
+    return batch.tasks;
+}
+
+static void send_job_command(pending *self, const job *job)
+{
+    const ControlJob *control = self->call->control_job;
+    g_autoptr(GError) error = NULL;
+    spans_auto tasks =
+        control->action == ACTION__RETRY ? find_retries(self, job, &error) : (spans){0};
+    JobCommand command = job_command_for(job, control->action, &tasks);
+    command.delivery = control->delivery;
+    if (error)
+        pending_defer_unread(self, error);
+    else
+        record(self, &command);
+}
+
+void serve_control(pending *self, const replica *copy)
+{
+    const ControlJob *control = self->call->control_job;
+    const job *job = job_table_find(copy->job_table, control->job);
+    admission_decision decision = admit_job_command(job, control->action);
+    if (decision == ALREADY_DONE) {
+        pending_answer(self);
+    } else if (decision == REFUSED_JOB_REMOVED) {
+        pending_refuse(self, "the job has been removed");
+    } else if (decision == REFUSED_JOB_NOT_OVER) {
+        pending_refuse(self, "job %s is not over; first: shoal cancel %s", job->id.text,
+                       job->id.text);
+    } else if (decision == DEFERRED_JOB_STOPPING) {
+        pending_defer(self, "job %s is still stopping", job->id.text);
+    } else {
+        send_job_command(self, job);
+    }
+}
+
+void finish_change(pending *self, const reply_effect *reply)
+{
+    if (!reply->done) {
+        pending_defer(self, "the job's home has changed");
+        return;
+    }
+    const Call *call = self->call;
+    const replica *copy = logs_find(node_logs(self->host->node), reply->log);
+    job_key key = call->body_case == CALL__BODY_SUBMIT        ? call->submit->job
+                  : call->body_case == CALL__BODY_CONTROL_JOB ? call->control_job->job
+                                                              : 0;
+    const job *job = copy ? job_table_find(copy->job_table, key) : NULL;
+    wire_auto JobStatus *status =
+        job && job_exists(job) ? describe_job(self->host->node, copy, job) : NULL;
+    self->answer.jobs = &status;
+    self->answer.n_jobs = status != NULL;
+    self->answer.log = reply->log;
+    self->answer.agent = self->host->identity->id;
+    pending_answer(self);
+}
+
+void serve_adopt(pending *self)
+{
+    const call_parts *host = self->host;
+    const replica *copy = logs_find(node_logs(host->node), self->call->log);
+    if (!copy || store_failure(host->store)) {
+        pending_refuse(self, "no keeper of the job is up");
+    } else if (voters_have_quorum(raft_keepers(copy->raft), node_members(host->node))) {
+        pending_refuse(self, "a majority of the job's keepers is up, so it needs no adopting");
+    } else {
+        inbox_step_now(host->inbox, &(event){EVENT_ADOPT, .log = copy->log});
+        pending_answer(self);
+    }
+}
+
+void enforce_retention(const call_parts *host)
+{
+    int64_t before_us = g_get_real_time() - host->options->retention_us;
+    const GPtrArray *replicas = logs_all(node_logs(host->node));
+    for (guint i = 0; i < replicas->len; i++) {
+        const replica *copy = replicas->pdata[i];
+        const GPtrArray *jobs = copy->home ? job_table_jobs(copy->job_table) : NULL;
+        for (guint j = 0; jobs && j < jobs->len; j++) {
+            const job *each = jobs->pdata[j];
+            JobCommand command = JOB_COMMAND__INIT;
+            command.job = each->key;
+            command.action = ACTION__REMOVE;
+            Record removal = RECORD__INIT;
+            wire_set_body(&removal, &command);
+            if (retention_removes(each, before_us))
+                inbox_step_now(host->inbox,
+                               &(event){.kind = EVENT_RECORD,
+                                        .proposed = {.log = copy->log, .record = &removal}});
+        }
+    }
+}

@@ -1,0 +1,75 @@
+#include "daemon/files/delivery_processes.h"
+
+#include "common/files/folder_tree.h"
+#include "common/state_paths.h"
+#include "daemon/base/child_process.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#define MOST_DELIVERY_PROCESSES 8
+
+typedef struct {
+    job_id job;
+    GPid pid;
+    channel *channel; /* NULL if there is none; it only tells when the process has gone */
+} delivery_process;
+
+struct delivery_processes {
+    loop *loop;
+    const char *directory;
+    delivery_process all[MOST_DELIVERY_PROCESSES];
+};
+
+delivery_processes *delivery_processes_new(loop *loop, const char *directory)
+{
+    return g_memdup2(&(delivery_processes){loop, .directory = directory},
+                     sizeof(delivery_processes));
+}
+
+void delivery_processes_destroy(delivery_processes *self)
+{
+    for (size_t i = 0; self && i < MOST_DELIVERY_PROCESSES; i++) {
+        if (self->all[i].channel && waitpid(self->all[i].pid, NULL, WNOHANG) == 0)
+            kill(self->all[i].pid, SIGKILL);
+        channel_destroy(self->all[i].channel);
+    }
+    g_free(self);
+}
+
+static void on_frame(void *data, const ProtobufCBinaryData *frame)
+{
+    delivery_process *gone = data;
+    if (frame)
+        return;
+    g_clear_pointer(&gone->channel, channel_destroy);
+    waitpid(gone->pid, NULL, 0);
+}
+
+void delivery_processes_send(delivery_processes *self, job_id job)
+{
+    delivery_process *idle = NULL;
+    for (delivery_process *each = self->all; each < self->all + MOST_DELIVERY_PROCESSES; each++) {
+        if (each->channel && g_str_equal(each->job.text, job.text))
+            return;
+        idle = each->channel ? idle : each;
+    }
+    int lock = idle ? state_lock_delivery(self->directory, job.text) : -1;
+    if (lock < 0)
+        return;
+    close(lock);
+    g_autofree char *program = helper_path("../../bin/shoal");
+    char *argv[] = {program, "fetch",  "--courier", "--dir", (char *)self->directory,
+                    "--",    job.text, NULL};
+    idle->job = job;
+    idle->channel = child_start(self->loop, &(child){argv, environ, -1, .quiet = true}, on_frame,
+                                idle, &idle->pid);
+}
+
+bool delivery_processes_include(const delivery_processes *self, GPid child)
+{
+    for (size_t i = 0; i < MOST_DELIVERY_PROCESSES; i++)
+        if (self->all[i].channel && self->all[i].pid == child)
+            return true;
+    return false;
+}

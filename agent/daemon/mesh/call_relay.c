@@ -1,0 +1,106 @@
+#include "daemon/mesh/call_relay.h"
+
+#include "core/base/ids.h"
+
+typedef struct {
+    uint64_t id;
+    int64_t until_us;
+    relay_handler handler;
+    void *data;
+} relayed_call;
+
+struct relay {
+    mesh *mesh;
+    char *address;
+    GHashTable *questions;
+    uint64_t last_id; /* starts at random, so that an answer to an earlier boot fits nothing */
+    int64_t expiry_us;
+};
+
+relay *relay_new(mesh *mesh, const char *address)
+{
+    relay *self = g_new(relay, 1);
+    *self = (relay){mesh, g_strdup(address), id_table_new(NULL), random_id(), NEVER};
+    return self;
+}
+
+static void expire(relay *self, int64_t now_us)
+{
+    g_autoptr(GPtrArray) overdue = g_ptr_array_new_with_free_func(g_free);
+    self->expiry_us = NEVER;
+    FOR_EACH_VALUE (relayed_call, each, self->questions) {
+        if (each->until_us > now_us) {
+            self->expiry_us = MIN(self->expiry_us, each->until_us);
+            continue;
+        }
+        g_ptr_array_add(overdue, each);
+        g_hash_table_iter_remove(&each_cursor);
+    }
+    for (guint i = 0; i < overdue->len; i++) {
+        const relayed_call *lost = overdue->pdata[i];
+        lost->handler(lost->data, NULL);
+    }
+}
+
+void relay_destroy(relay *self)
+{
+    if (!self)
+        return;
+    expire(self, NEVER);
+    g_hash_table_unref(self->questions);
+    g_free(self->address);
+    g_free(self);
+}
+
+void relay_set_address(relay *self, const char *address)
+{
+    g_free(self->address);
+    self->address = g_strdup(address);
+}
+
+static void post(relay *self, const char *address, lane lane, const Relay *message)
+{
+    g_autoptr(GBytes) packed = wire_pack(message);
+    mesh_send(self->mesh, address, lane, wire_view(packed), false);
+}
+
+void relay_ask(relay *self, const char *address, const Call *call, int64_t patience_us,
+               relay_handler handler, void *data)
+{
+    relayed_call asked = {++self->last_id, clock_now_us() + patience_us, handler, data};
+    g_hash_table_add(self->questions, g_memdup2(&asked, sizeof asked));
+    self->expiry_us = MIN(self->expiry_us, asked.until_us);
+
+    g_autoptr(GBytes) packed = wire_pack(call);
+    Relay message = RELAY__INIT;
+    message.id = asked.id;
+    message.reply_address = self->address;
+    message.packed = wire_view(packed);
+    post(self, address, call->body_case == CALL__BODY_FAULT ? LANE_FAULTS : LANE_CALLS, &message);
+}
+
+void relay_on_answer(relay *self, const Relay *answer)
+{
+    g_autofree relayed_call *asked = id_table_find(self->questions, answer->id);
+    if (!asked)
+        return;
+    g_hash_table_remove(self->questions, asked);
+    asked->handler(asked->data, &answer->packed);
+}
+
+void relay_answer(relay *self, const char *address, lane lane, uint64_t id,
+                  ProtobufCBinaryData packed)
+{
+    Relay message = RELAY__INIT;
+    message.id = id;
+    message.packed = packed;
+    post(self, address, lane, &message);
+}
+
+int64_t relay_tick(relay *self)
+{
+    int64_t now_us = clock_now_us();
+    if (now_us >= self->expiry_us)
+        expire(self, now_us);
+    return g_hash_table_size(self->questions) ? self->expiry_us : NEVER;
+}

@@ -1,0 +1,45 @@
+/* Long output, in files: the spool of attempts that ran here, and output/LOG/JOB for those that
+ * this agent keeps. A kept file appears whole and durable, or not at all. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/files/checksum.h"
+#include "core/base/effects.h"
+#include "daemon/base/event_loop.h"
+
+/* What one ReadBytes carries. Shorter at the end of the file, and NULL on an error. */
+GBytes *chunk_read(int file, uint64_t offset);
+
+typedef struct output_store output_store;
+
+/* Empties the spool. */
+output_store *output_store_new(loop *loop, const char *directory, GError **error);
+void output_store_destroy(output_store *self);
+
+/* These two look at sizes, and read nothing. */
+bool output_store_has(const output_store *self, const OutputBlob *blob);
+bool output_store_has_spooled(const output_store *self, const OutputBlob *blob);
+
+/* The kept copy no longer counts, until another takes its place. It stays meanwhile, since it may
+ * be the last. False if that was so already. */
+bool output_store_distrust(output_store *self, const OutputBlob *blob);
+
+/* A stream's file, kept or spooled, for reading. -1, with errno set, on failure. */
+int output_store_open(const output_store *self, const OutputBlob *blob, Stream stream);
+
+/* Where a stream that is being copied here is written. For g_free. */
+char *output_store_arrival_path(const output_store *self, const OutputBlob *blob, Stream stream);
+
+/* There is room for the blob, and the reserve. */
+bool output_store_fits(const output_store *self, const OutputBlob *blob);
+
+/* Keeps a blob that has `arrived`, or else one from the spool. Calls back on the loop. */
+void output_store_keep(output_store *self, const OutputBlob *blob, bool arrived,
+                       void (*done)(void *owner, uint64_t id, bool kept), void *owner);
+
+void output_store_discard(output_store *self, const OutputBlob *spooled);
+
+/* Of a job, or of a whole log if `job` is 0. */
+void output_store_erase(output_store *self, log_id log, job_key job);
+
+uint64_t output_store_size_bytes(const output_store *self);

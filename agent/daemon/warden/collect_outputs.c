@@ -1,0 +1,97 @@
+/* Which of the files in a private directory return. */
+#include "common/dir_identity.h"
+#include "common/files/content_digest.h"
+#include "daemon/warden/private_dir_internal.h"
+
+/* Their claims go in the task's result. */
+#define MOST_FILES 100000
+
+static bool check_room(const private_dir *self, const FTSENT *entry, GError **error)
+{
+    return entry->fts_info != FTS_F ||
+           disk_has_room(self->spool, (uint64_t)entry->fts_statp->st_size) ||
+           fail(error, "its output %s would fill the agent's disk", folder_path(entry));
+}
+
+static bool reap(const private_dir *self, const FTSENT *entry, collected_outputs *into,
+                 GError **error)
+{
+    const char *path = folder_path(entry);
+    if (into->claims->len == MOST_FILES)
+        return fail(error, "it made more than the limit of %d files", MOST_FILES);
+    if (!check_room(self, entry, error))
+        return false;
+    if (entry->fts_info != FTS_D)
+        g_array_append_val(into->claims, (uint64_t){fingerprint(wire_view_text(path))});
+    return pack_add(into->pack, entry, error);
+}
+
+static bool keep_if_changed(const private_dir *self, const placed_input *input, const FTSENT *entry,
+                            collected_outputs *into, GError **error)
+{
+    if (entry->fts_info == FTS_D || placed_input_is_intact(input, entry))
+        return true;
+    return check_room(self, entry, error) && pack_add_changed_input(into->pack, entry, error);
+}
+
+/* Python writes its caches beside any module that it imports, and each slot's differ. */
+static bool gather_new(const private_dir *self, collected_outputs *into, GError **error)
+{
+    g_autoptr(FTS) tree = folder_open(".", false);
+    for (FTSENT *entry = NULL; (entry = fts_read(tree));) {
+        const placed_input *known = g_hash_table_lookup(self->placed_inputs, folder_path(entry));
+        if (entry->fts_info == FTS_DP)
+            continue;
+        if (g_str_equal(entry->fts_name, "__pycache__"))
+            fts_set(tree, entry, FTS_SKIP);
+        else if (!(known ? keep_if_changed(self, known, entry, into, error)
+                         : reap(self, entry, into, error)))
+            return false;
+    }
+    return true;
+}
+
+/* One that came in a folder is most likely the last run's. */
+static bool check_made(const private_dir *self, const FTSENT *output, GError **error)
+{
+    const placed_input *known = g_hash_table_lookup(self->placed_inputs, output->fts_path);
+    bool stale = known && known->in_folder && output->fts_info == FTS_F &&
+                 placed_input_is_intact(known, output);
+    g_autofree char *target = g_file_read_link(output->fts_path, NULL);
+    if (target && !link_stays_inside(output->fts_path, target))
+        return fail(error, "%s is a link to %s, outside the task's directory", output->fts_path,
+                    target);
+    return (!stale && (output->fts_info == FTS_F || output->fts_info == FTS_D)) ||
+           fail(error, "it did not make its output %s%s", output->fts_path,
+                stale ? ", but only has the one that came with its inputs" : "");
+}
+
+/* All of it that is new or changed. If it is a link, it stands for what that points to. */
+static bool gather_named(const private_dir *self, const char *path, collected_outputs *into,
+                         GError **error)
+{
+    g_autoptr(FTS) tree = folder_open(path, true);
+    for (const FTSENT *entry = NULL; (entry = fts_read(tree));) {
+        const placed_input *known = g_hash_table_lookup(self->placed_inputs, entry->fts_path);
+        if (entry->fts_info == FTS_DP)
+            continue;
+        if (entry->fts_level == FTS_ROOTLEVEL && !check_made(self, entry, error))
+            return false;
+        if (!(known && placed_input_is_intact(known, entry)) && !reap(self, entry, into, error))
+            return false;
+    }
+    return true;
+}
+
+bool private_dir_collect_outputs(const private_dir *self, const Start *start,
+                                 collected_outputs *into, GError **error)
+{
+    for (size_t i = 0; i < self->command_spec->n_outputs; i++) {
+        g_autofree char *output = private_dir_output(self, i, start);
+        if (g_str_has_suffix(output, "/"))
+            output[strlen(output) - 1] = '\0';
+        if (!gather_named(self, output, into, error))
+            return false;
+    }
+    return self->command_spec->n_outputs || gather_new(self, into, error);
+}

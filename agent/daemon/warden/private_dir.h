@@ -1,0 +1,34 @@
+/* The private directory in which a job that ships its files runs. The inputs are copies, so a task
+ * can do what it likes with them. Those that all tasks read stay for the next, if untouched. */
+#pragma once
+
+#include "common/base/error.h"
+
+#include <model.pb-c.h>
+#include <stdio.h>
+#include <warden.pb-c.h>
+
+typedef struct private_dir private_dir;
+
+/* The command spec must outlive it. */
+private_dir *private_dir_new(const char *spool, const CommandSpec *command_spec);
+void private_dir_destroy(private_dir *self);
+
+const char *private_dir_path(const private_dir *self);
+
+/* Makes it the working directory, with the task's inputs and the folders for its outputs. On
+ * failure it sets the result's outcome, or what is spoilt. */
+bool private_dir_place_inputs(private_dir *self, const Start *start, Result *result,
+                              GError **error);
+
+/* What a task has left. */
+typedef struct {
+    FILE *pack;
+    GArray *claims; /* see Result */
+} collected_outputs;
+
+bool private_dir_collect_outputs(const private_dir *self, const Start *start,
+                                 collected_outputs *into, GError **error);
+
+/* Removes all that the next task should not find. */
+void private_dir_tidy(private_dir *self);

@@ -1,0 +1,25 @@
+/* What private_dir.c and collect_outputs.c share. */
+#pragma once
+
+#include "common/files/pack_writer.h"
+#include "daemon/warden/private_dir.h"
+
+/* A path that was there before the task started. */
+typedef struct {
+    struct stat seen;
+    bool shared;
+    bool in_folder; /* it came with one, and was not itself named as an input */
+} placed_input;
+
+struct private_dir {
+    const char *spool;
+    const CommandSpec *command_spec;
+    char *path;
+    bool has_inputs; /* with the shared inputs */
+    GHashTable *placed_inputs;
+};
+
+bool placed_input_is_intact(const placed_input *known, const FTSENT *entry);
+
+/* The path that one --out names for the task. For g_free. */
+char *private_dir_output(const private_dir *self, size_t position, const Start *start);

@@ -1,0 +1,276 @@
+#include "daemon/warden/run_attempt.h"
+
+#include "common/clock.h"
+#include "common/files/folder_tree.h"
+#include "core/base/task_result.h"
+#include "daemon/warden/output_capture.h"
+#include "daemon/warden/process_priority.h"
+#include "daemon/warden/process_tree.h"
+#include "draw/text_format.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GRACE_US (500 * MS)   /* from SIGTERM to SIGKILL */
+#define SWEEP_US (5 * MS)     /* between rounds of SIGKILL */
+#define PUBLISH_US (200 * MS) /* output of an attempt this old can be followed */
+#define MOST_WAIT_MS 200      /* poll's clock stops in suspend, and a lease's does not */
+
+typedef struct {
+    warden_state *warden;
+    const CommandSpec *command_spec;
+    GPid first;
+    capture streams[STREAMS];
+    GArray *claims;
+    Result result;
+    GError *fault;
+    bool doomed; /* the outcome is decided, and the tree is being ended */
+    int64_t started_us;
+    int64_t lease_until_us;
+    int64_t kill_us;
+} running_attempt;
+
+void warden_take_signals(warden_state *self)
+{
+    struct signalfd_siginfo signals[4];
+    ssize_t length = read(self->signals, signals, sizeof signals);
+    for (ssize_t i = 0; i < length / (ssize_t)sizeof *signals; i++)
+        self->dismissed |= signals[i].ssi_signo != SIGCHLD && signals[i].ssi_signo != SIGPIPE;
+}
+
+static void schedule_kill(running_attempt *self, Outcome outcome, int64_t grace_us)
+{
+    self->kill_us = MIN(self->kill_us, clock_now_us() + grace_us);
+    if (self->doomed)
+        return;
+    self->doomed = true;
+    self->result.outcome = outcome;
+    self->result.status = outcome == OUTCOME__LOST ? 0 : grace_us ? SIGTERM : SIGKILL;
+    if (grace_us)
+        tree_signal_children(SIGTERM, NULL, NULL);
+}
+
+/* False once no process is left. */
+static bool reap(running_attempt *self)
+{
+    int status = 0;
+    struct rusage usage;
+    GPid child = 0;
+    while ((child = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        self->result.peak_bytes = MAX(self->result.peak_bytes, (uint64_t)usage.ru_maxrss * KIB);
+        self->result.cpu_us += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+                               usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+        if (child != self->first || self->doomed)
+            continue;
+        self->result.outcome = WIFEXITED(status) ? OUTCOME__EXITED : OUTCOME__KILLED;
+        self->result.status =
+            (uint32_t)(WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+        self->first = 0;
+    }
+    return child == 0;
+}
+
+/* False if there was nothing to read. */
+static bool collect(running_attempt *self, capture *stream)
+{
+    gssize count = self->fault ? 0 : capture_read(stream, &self->fault);
+    uint64_t limit = self->command_spec->output_limit_bytes;
+    if (count > 0 && self->streams[0].size_bytes + self->streams[1].size_bytes > limit) {
+        g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+        error_set(&self->fault, "it printed more than the limit of %s, which --max-output sets",
+                  size);
+        count = -1;
+    }
+    if (count < 0) {
+        capture_abandon(stream);
+        schedule_kill(self, OUTCOME__FAULT, 0);
+    }
+    return count > 0;
+}
+
+static void obey(running_attempt *self)
+{
+    for (ProtobufCBinaryData frame; frames_take(&self->warden->inbox, &frame);) {
+        wire_auto Instruction *told = wire_unpack(&instruction__descriptor, frame.data, frame.len);
+        if (told && told->body_case == INSTRUCTION__BODY_RENEW)
+            self->lease_until_us = told->renew->lease_until_us;
+        else
+            schedule_kill(self, OUTCOME__CANCELLED, GRACE_US);
+    }
+}
+
+/* Returns when to look again. */
+static int64_t enforce(running_attempt *self)
+{
+    int64_t now_us = clock_now_us();
+    int64_t timeout_us =
+        self->command_spec->timeout_us ? self->started_us + self->command_spec->timeout_us : NEVER;
+    if (now_us >= timeout_us)
+        schedule_kill(self, OUTCOME__TIMED_OUT, GRACE_US);
+    if (now_us >= self->lease_until_us || self->warden->dismissed)
+        schedule_kill(self, OUTCOME__LOST, 0);
+    for (int i = 0; i < 2 && now_us >= self->started_us + PUBLISH_US && !self->fault; i++)
+        capture_publish(&self->streams[i]);
+    if (now_us < self->kill_us)
+        return MIN(self->lease_until_us, self->doomed ? self->kill_us : timeout_us);
+    tree_signal_children(SIGKILL, NULL, NULL);
+    return clock_now_us() + SWEEP_US;
+}
+
+/* The warden holds the pipes' write ends too, so that the tree's end wakes it once, not thrice. */
+static void watch(running_attempt *self)
+{
+    warden_state *warden = self->warden;
+    for (bool alive = true; alive;) {
+        obey(self);
+        warden->lowered = warden->lowered || priority_lower_session();
+        int timeout_ms =
+            clock_timeout_ms(enforce(self), warden->lowered ? MOST_WAIT_MS : PRIORITY_RETRY_MS);
+        struct pollfd waits[] = {{self->fault ? -1 : self->streams[0].ends[0], POLLIN, 0},
+                                 {self->fault ? -1 : self->streams[1].ends[0], POLLIN, 0},
+                                 {warden->dismissed ? -1 : warden->agent, POLLIN, 0},
+                                 {warden->signals, POLLIN, 0}};
+        poll(waits, G_N_ELEMENTS(waits), timeout_ms);
+        for (int i = 0; i < 2; i++)
+            if (waits[i].revents)
+                collect(self, &self->streams[i]);
+        if (waits[2].revents && !frames_read(&warden->inbox, warden->agent))
+            warden->dismissed = true;
+        if (waits[3].revents) {
+            warden_take_signals(warden);
+            alive = reap(self);
+        }
+    }
+    for (int i = 0; i < 2; i++)
+        while (collect(self, &self->streams[i]))
+            ;
+}
+
+/* Copying, or a slow directory, may have outlasted the lease that the attempt came with, or the
+ * wish for it. */
+static bool is_still_wanted(running_attempt *self)
+{
+    warden_state *warden = self->warden;
+    for (obey(self);
+         !warden->dismissed && poll(&(struct pollfd){warden->agent, POLLIN, 0}, 1, 0) > 0;
+         obey(self))
+        warden->dismissed = !frames_read(&warden->inbox, warden->agent);
+    self->started_us = clock_now_us();
+    self->result.started_at_us = g_get_real_time();
+    if (!self->doomed)
+        self->result.outcome = OUTCOME__LOST;
+    return !self->doomed && !warden->dismissed && self->started_us < self->lease_until_us;
+}
+
+static void spawn_and_watch(running_attempt *self, launcher *launcher, const Start *start)
+{
+    closed_auto int directory = launcher_prepare(launcher, &self->result, &self->fault);
+    if (directory < 0) {
+        self->result.outcome = OUTCOME__UNFIT;
+        return;
+    }
+    if (!is_still_wanted(self))
+        return;
+    bool unfit = false;
+    self->first = launcher_spawn(launcher, start, directory, self->streams[0].ends[1],
+                                 self->streams[1].ends[1], &unfit, &self->fault);
+    if (self->first > 0)
+        watch(self);
+    else
+        self->result.outcome = unfit ? OUTCOME__UNFIT : OUTCOME__FAULT;
+    if (self->result.outcome == OUTCOME__KILLED && launcher_lacking_limit(launcher) && !self->fault)
+        error_set(&self->fault, "the agent's hard limit on %s is below the submitter's limit",
+                  launcher_lacking_limit(launcher));
+}
+
+static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
+{
+    running_attempt *self = data;
+    errno = ENOSPC;
+    return capture_add(&self->streams[STREAM__FILES], bytes, length, NULL) ? (ssize_t)length : 0;
+}
+
+static void collect_files(running_attempt *self, const private_dir *place, const Start *start)
+{
+    self->claims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    collected_outputs made = {
+        .pack = fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
+        .claims = self->claims};
+    bool packed = private_dir_collect_outputs(place, start, &made, &self->fault);
+    bool written = !ferror(made.pack);
+    if ((fclose(made.pack) != 0 || !written) && packed)
+        error_set(&self->fault, "its files would fill the agent's disk");
+    if (self->fault) {
+        self->result.outcome = OUTCOME__FAULT;
+        capture_abandon(&self->streams[STREAM__FILES]);
+    }
+}
+
+static void run_privately(running_attempt *self, launcher *launcher, const Start *start)
+{
+    private_dir *place = launcher_private_dir(launcher);
+    clock_t began = clock();
+    self->result.outcome = OUTCOME__FAULT;
+    if (private_dir_place_inputs(place, start, &self->result, &self->fault))
+        spawn_and_watch(self, launcher, start);
+    int64_t ended_us = clock_now_us();
+    self->result.run_us = ended_us - self->started_us;
+    if (result_is_success(&self->result))
+        collect_files(self, place, start);
+    self->result.handling_us += clock_now_us() - ended_us;
+    self->result.cpu_us +=
+        MIN((clock() - began) * SECOND / CLOCKS_PER_SEC, self->result.handling_us);
+}
+
+static void report(running_attempt *self)
+{
+    Output out = capture_output(&self->streams[0]);
+    Output err = capture_output(&self->streams[1]);
+    const char *fault = self->fault ? self->fault->message : "";
+    g_autofree char *reason = text_printable(fault, strlen(fault));
+    Result result = self->result;
+    result.reason = reason;
+    result.out = &out;
+    result.err = &err;
+    result.run_us = result.run_us ? result.run_us : clock_now_us() - self->started_us;
+    Output files = capture_output(&self->streams[STREAM__FILES]);
+    files.data.len = files.file_bytes ? 0 : files.data.len;
+    if (self->claims && !self->fault) {
+        result.files = &files;
+        result.claims = (uint64_t *)(void *)self->claims->data;
+        result.n_claims = self->claims->len;
+    }
+    if (!frames_send(self->warden->agent, &result))
+        self->warden->dismissed = true;
+}
+
+void attempt_run(warden_state *warden, launcher *launcher, const Start *start)
+{
+    running_attempt self = {warden,
+                            launcher_command_spec(launcher),
+                            .result = RESULT__INIT,
+                            .started_us = clock_now_us(),
+                            .lease_until_us = start->lease_until_us,
+                            .kill_us = NEVER};
+    self.result.trace = start->trace;
+    self.result.input_version = start->own->version;
+    self.result.started_at_us = g_get_real_time();
+    for (Stream stream = 0; stream < STREAMS; stream++)
+        capture_open(&self.streams[stream], warden->spool, start->trace, stream,
+                     self.fault ? NULL : &self.fault);
+    self.result.outcome = self.fault ? OUTCOME__FAULT : OUTCOME__LOST;
+    private_dir *place = launcher_private_dir(launcher);
+    if (!self.fault && self.started_us < self.lease_until_us)
+        (place ? run_privately : spawn_and_watch)(&self, launcher, start);
+    report(&self);
+    for (Stream stream = 0; stream < STREAMS; stream++)
+        capture_close(&self.streams[stream]);
+    g_clear_pointer(&self.claims, g_array_unref);
+    g_clear_error(&self.fault);
+    if (place)
+        private_dir_tidy(place);
+}

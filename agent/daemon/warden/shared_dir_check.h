@@ -1,0 +1,25 @@
+/* Asks an agent on the submitter's machine what it sees of the job's directory. These calls block.
+ */
+#pragma once
+
+#include <model.pb-c.h>
+
+typedef struct {
+    const char *state; /* of the warden's own agent, which relays the calls */
+    const char *path;  /* of the job's directory */
+    const DirIdentity *dir_identity;
+    uint64_t agent; /* that sees that very directory; 0 until one is found */
+} shared_dir_check;
+
+typedef enum {
+    SHARED_DIR_CHECK_CONFIRMS,
+    SHARED_DIR_CHECK_DENIES,
+    SHARED_DIR_CHECK_ABSENT
+} directory_view;
+
+/* Is `directory` the job's? It makes a file there for a moment, and has the witness look for it. */
+directory_view shared_dir_check_test(shared_dir_check *self, int directory);
+
+/* Does the path still lead to the job's directory on the submitter's machine? A witness that does
+ * not answer is not asked again. */
+directory_view shared_dir_check_recheck(shared_dir_check *self);

@@ -1,0 +1,43 @@
+#include "daemon/warden/spawn_process.h"
+
+#include "daemon/warden/process_priority.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Runs on the warden's memory, which waits: so only system calls. */
+static G_GNUC_NORETURN void exec_task(spawning *task)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpgid(0, 0);
+    setpriority(PRIO_PROCESS, 0, TASK_NICENESS);
+    umask(task->umask);
+    dup2(task->out, STDOUT_FILENO);
+    dup2(task->err, STDERR_FILENO);
+    process_limits_apply(task->limits);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    task->entered = fchdir(task->directory) == 0;
+    if (task->entered)
+        execve(task->program, task->argv, task->envp);
+    task->failure = errno;
+    _exit(errno == ENOENT ? 127 : 126);
+}
+
+/* Not posix_spawn, which cannot tie the child's life to the warden's or tell a missing directory
+ * from a missing program, and spends 64 system calls on signal handlers that a warden lacks. */
+GPid spawn_task(spawning *task)
+{
+    task->entered = false;
+    task->failure = 0;
+    GPid child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (child == 0)
+        exec_task(task); /* NOLINT(clang-analyzer-unix.Vfork) */
+    if (child < 0)
+        task->failure = errno;
+    return child;
+}

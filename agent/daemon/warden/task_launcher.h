@@ -1,0 +1,40 @@
+/* Turns a command spec and a row into a process. */
+#pragma once
+
+#include "daemon/warden/private_dir.h"
+
+#include <model.pb-c.h>
+#include <warden.pb-c.h>
+
+/* One job's command spec, and what is the same for all its tasks on this machine. */
+typedef struct launcher launcher;
+
+typedef struct {
+    const char *spool;
+    const char *agent_name;
+    const char *mark;
+    GHashTable *versions; /* from version_cache_new */
+} launcher_settings;
+
+/* `first` has the command spec. The settings must outlive it. NULL if the command spec is
+ * malformed. */
+launcher *launcher_new(const Start *first, const launcher_settings *settings);
+void launcher_destroy(launcher *self);
+
+const CommandSpec *launcher_command_spec(const launcher *self);
+
+/* NULL unless the job ships its files. */
+private_dir *launcher_private_dir(const launcher *self);
+
+/* The name of a limit that this machine keeps below the submitter's, or NULL. */
+const char *launcher_lacking_limit(const launcher *self);
+
+/* Checks that this machine has all that the job needs, which may take long, and sets the result's
+ * script_version. Returns a descriptor of the task's directory, or -1 if the machine is unfit. */
+int launcher_prepare(launcher *self, Result *result, GError **error);
+
+/* Returns the process, whose stdout and stderr are the two descriptors. On failure returns -1, and
+ * sets *unfit if every task of the job would fail here the same way. A program that a value names
+ * is no such failure: its process says so and exits with 126 or 127, as under a shell. */
+GPid launcher_spawn(launcher *self, const Start *start, int directory, int out, int err,
+                    bool *unfit, GError **error);

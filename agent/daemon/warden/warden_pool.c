@@ -1,0 +1,263 @@
+#include "daemon/warden/warden_pool.h"
+
+#include "common/base/pool_key.h"
+#include "common/state_paths.h"
+#include "core/base/rng.h"
+#include "core/base/task_result.h"
+#include "daemon/base/child_process.h"
+#include "daemon/warden/process_tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <warden.pb-c.h>
+
+#define IDLE_US (20 * SECOND)
+#define SWEEP_US (10 * MS)
+#define HUNG_ROUNDS 100 /* of sweeps, after which an earlier boot's warden is taken to hang */
+#define EXIT_PATIENCE_US (3 * SECOND)
+
+typedef struct {
+    wardens *all;
+    GPid pid;         /* 0 once it has been reaped */
+    channel *channel; /* NULL once it has gone */
+    job_key job;      /* whose command spec it has */
+    bool busy;
+    uint64_t trace;
+    int64_t idle_us;
+} warden;
+
+struct wardens {
+    loop *loop;
+    wardens_settings settings;
+    char *argv[6];
+    GStrv environment;
+    int lock;
+    rng random;
+    uint32_t count;
+    warden *slots;
+    bool sweeping; /* a warden has gone, and it or its orphans may still be there */
+    int64_t retire_us;
+};
+
+/* Wardens inherit the lock, so it is free only when the last of an earlier boot has gone. They end
+ * a tree more surely than its mark can, so they are killed by theirs only if they hang. */
+static bool has_predecessors(const wardens *self, bool hung)
+{
+    bool locked = flock(self->lock, LOCK_EX | LOCK_NB) != 0;
+    if (self->settings.self->boot == 1 || (locked && !hung))
+        return locked;
+    return tree_kill_marked(self->argv[3]) || locked;
+}
+
+static bool outlast_predecessors(wardens *self, GError **error)
+{
+    g_autofree char *path = g_build_filename(self->settings.directory, "wardens", NULL);
+    self->lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (self->lock < 0)
+        return fail_errno(error, "cannot open %s", path);
+    for (int round = 0; has_predecessors(self, round > HUNG_ROUNDS); round++) {
+        if (round == HUNG_ROUNDS)
+            say("waiting for the tasks of this agent's last run to end");
+        g_usleep(SWEEP_US);
+    }
+    return true;
+}
+
+wardens *wardens_new(loop *loop, const wardens_settings *settings, GError **error)
+{
+    wardens *self = g_new(wardens, 1);
+    uint32_t count = settings->self->capacity->cpus;
+    *self = (wardens){
+        loop,
+        *settings,
+        {helper_path("shoal-warden"), g_build_filename(settings->directory, SPOOL_FOLDER, NULL),
+         g_strdup(settings->self->name), g_strdup_printf("%016" PRIx64, settings->self->id),
+         g_strdup_printf("%" PRIu64, settings->max_files)},
+        .lock = -1,
+        .random = {random_id()},
+        .count = count,
+        .slots = g_new0(warden, count),
+        .retire_us = NEVER};
+    self->environment = g_environ_setenv(g_get_environ(), RUNNER_VARIABLE, self->argv[3], TRUE);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (access(self->argv[0], X_OK) != 0)
+        error_set_errno(error, "cannot run %s", self->argv[0]);
+    else if (outlast_predecessors(self, error))
+        return self;
+    wardens_destroy(self);
+    return NULL;
+}
+
+static void retire(warden *self)
+{
+    self->all->sweeping = true;
+    g_clear_pointer(&self->channel, channel_destroy);
+    self->job = 0;
+}
+
+static void end(warden *self, const Result *result)
+{
+    wardens *all = self->all;
+    self->busy = false;
+    self->idle_us = clock_now_us();
+    all->retire_us = MIN(all->retire_us, self->idle_us + IDLE_US);
+    all->settings.ended(all->settings.owner, (uint32_t)(self - all->slots), result);
+}
+
+static void on_frame(void *data, const ProtobufCBinaryData *frame)
+{
+    warden *self = data;
+    wire_auto Result *result =
+        frame ? wire_unpack(&result__descriptor, frame->data, frame->len) : NULL;
+    if (!frame)
+        retire(self);
+    else if (result && self->busy)
+        end(self, result);
+}
+
+static void instruct(warden *self, const void *body)
+{
+    Instruction instruction = INSTRUCTION__INIT;
+    wire_set_body(&instruction, body);
+    g_autoptr(GBytes) packed = wire_pack(&instruction);
+    if (self->channel)
+        channel_send(self->channel, wire_view(packed));
+}
+
+static char *name_gpus(const wardens *self, uint64_t gpus)
+{
+    GString *names = g_string_new(NULL);
+    for (uint32_t i = 0; i < self->settings.self->capacity->gpus; i++)
+        if (gpus >> i & 1)
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", self->settings.gpus[i]);
+    return g_string_free(names, FALSE);
+}
+
+static void end_without_warden(warden *self, Outcome outcome, const char *reason)
+{
+    Result result = RESULT__INIT;
+    result.outcome = outcome;
+    result.status = SIGKILL;
+    result.reason = (char *)reason;
+    result.trace = self->trace;
+    result.started_at_us = g_get_real_time();
+    for (Stream stream = 0; stream < STREAMS; stream++) {
+        g_autofree char *spooled = output_path(self->all->argv[1], self->trace, stream);
+        unlink(spooled);
+    }
+    end(self, &result);
+}
+
+static void start(warden *self, const attempt_effect *attempt)
+{
+    self->busy = true;
+    self->trace = rng_next(&self->all->random);
+    const wardens *all = self->all;
+    child program = {(char **)all->argv, all->environment, .lent = all->lock};
+    if (!self->channel &&
+        !(self->channel = child_start(all->loop, &program, on_frame, self, &self->pid))) {
+        g_autofree char *reason = g_strconcat("cannot start a warden: ", g_strerror(errno), NULL);
+        end_without_warden(self, OUTCOME__FAULT, reason);
+        return;
+    }
+    g_autofree char *gpus = name_gpus(self->all, attempt->gpus);
+    Start message = START__INIT;
+    message.command_spec =
+        self->job == attempt->job ? message.command_spec : wire_view(attempt->command_spec);
+    message.row = wire_view(attempt->row);
+    message.job = (char *)attempt->id.text;
+    message.task = attempt->task;
+    message.attempt = attempt->attempt;
+    message.cpus = attempt->cpus;
+    message.gpus = gpus;
+    message.trace = self->trace;
+    message.lease_until_us = attempt->lease_until_us;
+    message.shared = (Inputs *)attempt->shared;
+    message.own = (Inputs *)attempt->own;
+    self->job = attempt->job;
+    instruct(self, &message);
+}
+
+void wardens_perform(wardens *self, const effect *asked)
+{
+    warden *slot = &self->slots[asked->attempt.slot];
+    slot->all = self;
+    Renew renew = RENEW__INIT;
+    renew.lease_until_us = asked->attempt.lease_until_us;
+    if (asked->kind == EFFECT_START)
+        start(slot, &asked->attempt);
+    else if (asked->kind == EFFECT_RENEW)
+        instruct(slot, &renew);
+    else
+        instruct(slot, &(Kill)KILL__INIT);
+}
+
+uint64_t wardens_trace(const wardens *self, uint32_t slot)
+{
+    return self->slots[slot].trace;
+}
+
+static bool is_on_duty(void *data, GPid child)
+{
+    const wardens *self = data;
+    for (uint32_t i = 0; i < self->count; i++)
+        if (self->slots[i].channel && self->slots[i].pid == child)
+            return true;
+    return delivery_processes_include(self->settings.delivery_processes, child);
+}
+
+/* A dead warden's tree falls to this process. Its attempt is over only when all of that is dead. */
+static void sweep(wardens *self)
+{
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        ;
+    self->sweeping = tree_signal_children(SIGKILL, is_on_duty, self) > 0;
+    for (uint32_t i = 0; i < self->count && !self->sweeping; i++)
+        if (self->slots[i].busy && !self->slots[i].channel)
+            end_without_warden(&self->slots[i], OUTCOME__LOST, "");
+}
+
+static void retire_idle(wardens *self, int64_t now_us)
+{
+    self->retire_us = NEVER;
+    for (uint32_t i = 0; i < self->count; i++) {
+        warden *each = &self->slots[i];
+        if (each->channel && !each->busy && now_us >= each->idle_us + IDLE_US)
+            retire(each);
+        else if (each->channel && !each->busy)
+            self->retire_us = MIN(self->retire_us, each->idle_us + IDLE_US);
+    }
+}
+
+int64_t wardens_tick(wardens *self)
+{
+    int64_t now_us = clock_now_us();
+    if (self->sweeping)
+        sweep(self);
+    if (now_us >= self->retire_us)
+        retire_idle(self, now_us);
+    return self->sweeping ? now_us + SWEEP_US : self->retire_us;
+}
+
+void wardens_destroy(wardens *self)
+{
+    if (!self)
+        return;
+    for (uint32_t i = 0; i < self->count; i++)
+        channel_destroy(self->slots[i].channel);
+    for (int64_t until_us = clock_now_us() + EXIT_PATIENCE_US;
+         waitpid(-1, NULL, WNOHANG) >= 0 && clock_now_us() < until_us;)
+        g_usleep(MS / 2);
+    for (char **word = self->argv; *word; word++)
+        g_free(*word);
+    if (self->lock >= 0)
+        close(self->lock);
+    g_strfreev(self->environment);
+    g_free(self->slots);
+    g_free(self);
+}

@@ -1,0 +1,71 @@
+#include "draw/lane_chart.h"
+
+#include <math.h>
+
+#define EASY_HEIGHT 480 /* lanes get thinner to stay within this, */
+#define LEAST_PITCH 12  /* but no thinner than their names */
+#define TICK_SPACING 64
+#define HEADER 16
+#define GAP 8
+
+static svg_font name_font(double pitch)
+{
+    return (svg_font){pitch < 16 ? 10 : 12, SVG_INK, SVG_END, SVG_PLAIN};
+}
+
+static double names_width(const lanes_layout *plan, svg_font font)
+{
+    double widest = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        widest = fmax(widest, svg_text_width(font, plan->names[i]));
+    return fmin(widest + 1, plan->canvas.width / 5);
+}
+
+static void draw_tracks(const lanes *self, const lanes_layout *plan, double name_width)
+{
+    g_autoptr(GString) tracks = g_string_new(NULL);
+    svg_font font = name_font(self->pitch);
+    for (size_t i = 0; i < plan->count; i++) {
+        g_autofree char *name = svg_text_within(font, plan->names[i], name_width);
+        svg_text(self->picture, (svg_point){self->x.low_px - GAP, lanes_middle(self, i)}, font,
+                 name);
+        g_string_append_printf(tracks, "M%g %gH%g", self->x.low_px, lanes_middle(self, i),
+                               self->x.high_px);
+    }
+    svg_stroke(self->picture, tracks->str, SVG_FAINT, 0.6, self->height);
+}
+
+/* A tall chart does not fit a screen, so its scale is at both ends. */
+static void draw_header(const lanes *self)
+{
+    for (int tick = 0; tick <= self->x.steps; tick++) {
+        g_autofree char *label = axis_label(&self->x, tick);
+        svg_text(self->picture, (svg_point){axis_tick_pixel(&self->x, tick), self->top - 12},
+                 (svg_font){12, SVG_MUTED, SVG_MIDDLE, SVG_PLAIN}, label);
+    }
+}
+
+lanes lanes_begin(lanes_layout plan)
+{
+    double count = (double)plan.count, margin = canvas_margin(plan.canvas);
+    lanes self = {.pitch = floor(fmax(LEAST_PITCH, fmin(plan.tallest, EASY_HEIGHT / count)))};
+    self.height = self.pitch - 2 * ceil(self.pitch / 16);
+    double name_width = names_width(&plan, name_font(self.pitch));
+    self.x = (axis){.high = plan.end,
+                    .low_px = round(margin + name_width + GAP),
+                    .high_px = plan.canvas.width - margin - 2 * GAP};
+    double steps = fmax(plan.whole ? 4 : 6, (self.x.high_px - self.x.low_px) / TICK_SPACING);
+    axis_divide(&self.x, (int)(plan.whole ? fmax(1, fmin(steps, plan.end)) : steps));
+
+    double header = plan.caption && self.pitch * count > EASY_HEIGHT ? HEADER : 0;
+    double footer = plan.caption ? AXIS_HEIGHT : plan.footer;
+    self.picture =
+        canvas_begin(plan.canvas, plan.key, header + self.pitch * count + footer, &self.top);
+    self.top += header;
+    draw_tracks(&self, &plan, name_width);
+    if (header > 0)
+        draw_header(&self);
+    if (plan.caption)
+        axis_draw_below(&self.x, self.picture, lanes_top(&self, plan.count), plan.caption);
+    return self;
+}

@@ -1,0 +1,258 @@
+#include "sim/balance/hosted/core_policies.h"
+
+#include "sim/report/load_recorder.h"
+
+#define CALIBRATION_ERROR 0.2
+
+/* Every agent holds a table of all, so memory grows with the square: this many take 3 GB. */
+#define MOST_AGENTS 2048
+
+/* An accept must be answered within a second. */
+#define LONGEST_LINK_S 0.4
+
+#define INPUT_BYTES (100 * MIB)
+
+/* An alarm is the number of a burst that arrives, or this and the key of a job to seal. */
+#define SEAL (UINT64_C(1) << 63)
+
+typedef struct {
+    trial *run;
+    world *world;
+    log_id *logs;       /* of each agent */
+    uint64_t *messages; /* likewise: sent and received */
+    int64_t zero_us;    /* the workload's time 0; NEVER until then */
+    uint32_t ended;
+    load_recorder *load_recorder; /* NULL unless the trial is for a report, and has begun */
+} hosted_agent;
+
+static bool is_balancing(Message__BodyCase body)
+{
+    return body == MESSAGE__BODY_REQUEST || body == MESSAGE__BODY_BUSY ||
+           body == MESSAGE__BODY_ACCEPT || body == MESSAGE__BODY_DECLINE ||
+           body == MESSAGE__BODY_WITHDRAW || body == MESSAGE__BODY_TRANSFER;
+}
+
+static void route(void *owner, machine *from, machine *to, const send_effect *sent, GBytes *bytes)
+{
+    hosted_agent *self = owner;
+    if (is_balancing(sent->body))
+        self->run->messages++;
+    else if (self->zero_us != NEVER)
+        self->run->other_messages++;
+    if (self->zero_us != NEVER) {
+        uint64_t most = MAX(self->messages[from->index], self->messages[to->index]) + 1;
+        self->run->busiest_messages = MAX(self->run->busiest_messages, most);
+        self->messages[from->index]++;
+        self->messages[to->index]++;
+    }
+    world_deliver(self->world, to, bytes,
+                  pool_link_us(self->run->work->pool, from->index, to->index));
+}
+
+/* A job's key is the number of its burst, from 1. */
+static uint32_t task_of(const hosted_agent *self, const sim_attempt *attempt)
+{
+    return self->run->work->bursts[attempt->job - 1].first + attempt->task - 1;
+}
+
+static void started(void *owner, machine *at, sim_attempt *attempt)
+{
+    const hosted_agent *self = owner;
+    const workload *work = self->run->work;
+    attempt->ends_us =
+        self->zero_us + pool_end_us(work->pool, at->index, work->sizes[task_of(self, attempt)],
+                                    attempt->started_us - self->zero_us);
+    if (self->run->givers)
+        self->run->givers[task_of(self, attempt)] = load_recorder_giver(self->world, at, attempt);
+}
+
+static double now_s(const hosted_agent *self)
+{
+    return seconds_of(world_now_us(self->world) - self->zero_us);
+}
+
+static void stepped(void *owner, machine *at, const event *event G_GNUC_UNUSED,
+                    effects caused G_GNUC_UNUSED)
+{
+    const hosted_agent *self = owner;
+    if (self->load_recorder)
+        load_recorder_see(self->load_recorder, at, now_s(self));
+}
+
+/* Nothing fails here, so trial_record also checks that each task runs once. */
+static void ended(void *owner, machine *at, const sim_attempt *attempt)
+{
+    hosted_agent *self = owner;
+    g_assert(attempt->outcome == OUTCOME__EXITED);
+    trial_record(self->run, task_of(self, attempt),
+                 (trial_outcome){at->index, attempt->started_us - self->zero_us,
+                                 attempt->ends_us - self->zero_us});
+    self->ended++;
+}
+
+static void replied(void *owner, machine *at, const reply_effect *reply)
+{
+    g_assert(reply->done);
+    hosted_agent *self = owner;
+    self->logs[at->index] = reply->log;
+    if (reply->call)
+        world_set_alarm(self->world, world_now_us(self->world), SEAL | reply->call);
+}
+
+static int64_t copy_us(void *owner, machine *from, machine *to)
+{
+    return 2 * pool_link_us(((hosted_agent *)owner)->run->work->pool, from->index, to->index);
+}
+
+/* The inputs are put at the job's home, as by a user there. */
+static void add_inputs(hosted_agent *self, const burst *job, job_key key, const JobSpec *spec)
+{
+    g_autofree content_id *own = g_new(content_id, job->count);
+    for (uint32_t i = 0; i < job->count; i++)
+        own[i] = world_content(self->run->work->inputs[job->first + i], INPUT_BYTES);
+    world_add_inputs(self->world, world_machine(self->world, job->home), key, self->logs[job->home],
+                     world_part(key, spec), (content_id){0}, own);
+}
+
+static void seal(hosted_agent *self, job_key key)
+{
+    const burst *job = &self->run->work->bursts[key - 1];
+    world_seal(self->world, world_machine(self->world, job->home), 0, self->logs[job->home], key,
+               job->count);
+}
+
+static void arrive(hosted_agent *self, uint64_t index)
+{
+    const workload *work = self->run->work;
+    const burst *job = &work->bursts[index];
+    JobSpec spec = JOB_SPEC__INIT;
+    spec.total = job->count;
+    spec.needs = (Resources *)&job->needs;
+    spec.priority = job->urgent;
+    if (work->inputs)
+        add_inputs(self, job, index + 1, &spec);
+    else
+        world_submit(self->world, world_machine(self->world, job->home), 0, self->logs[job->home],
+                     index + 1, &spec);
+    if (index + 1 < work->burst_count)
+        world_set_alarm(self->world, self->zero_us + job[1].at_us, index + 1);
+}
+
+static void ring(void *owner, uint64_t word)
+{
+    if (word & SEAL)
+        seal(owner, word & ~SEAL);
+    else
+        arrive(owner, word);
+}
+
+static void add_agents(hosted_agent *self)
+{
+    const pool *machines = self->run->work->pool;
+    rng random = {rng_mix(self->run->seed)};
+    for (uint32_t i = 0; i < machines->agents; i++) {
+        Resources capacity = pool_share(machines->slots[i]);
+        Member description = MEMBER__INIT;
+        description.capacity = &capacity;
+        description.host = i;
+        description.slowness =
+            (float)(machines->slowness[i] * (1 + rng_between(&random, -1, 1) * CALIBRATION_ERROR));
+        machine *added = world_add(self->world, description);
+        added->bandwidth = INPUT_BYTES / self->run->work->mean_size;
+        world_boot(self->world, added, world_machine(self->world, 0));
+        world_step(self->world, added, &(event){.kind = EVENT_OPEN});
+    }
+}
+
+static bool has_formed(const hosted_agent *self)
+{
+    uint64_t digest = members_digest(node_members(world_machine(self->world, 0)->node));
+    for (uint32_t i = 0; i < world_size(self->world); i++) {
+        const members *known = node_members(world_machine(self->world, i)->node);
+        if (!self->logs[i] || members_count(known) < world_size(self->world) ||
+            members_digest(known) != digest)
+            return false;
+    }
+    return true;
+}
+
+static void form_pool(hosted_agent *self)
+{
+    add_agents(self);
+    while (!has_formed(self))
+        for (int64_t until_us = world_now_us(self->world) + SECOND;
+             world_advance(self->world, until_us);)
+            ;
+    self->zero_us = world_now_us(self->world);
+}
+
+static void count_requests(const hosted_agent *self)
+{
+    for (uint32_t i = 0; i < world_size(self->world); i++) {
+        giver_counts counts =
+            giver_tally(balancer_giver(node_balancer(world_machine(self->world, i)->node)));
+        self->run->requests += counts.requests;
+        self->run->accepted += counts.accepted;
+    }
+}
+
+static void play(trial *run)
+{
+    g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
+    g_autofree uint64_t *messages = g_new0(uint64_t, run->work->pool->agents);
+    hosted_agent self = {.run = run, .logs = logs, .messages = messages, .zero_us = NEVER};
+    world_hooks hooks = {
+        route, started, ended, replied, ring, .stepped = run->told ? stepped : NULL, copy_us};
+    g_autoptr(world) pool = self.world =
+        world_new(&(world_settings){.seed = run->seed,
+                                    .keepers = 1,
+                                    .policy = run->tuning,
+                                    .hooks = hooks,
+                                    .owner = &self,
+                                    .cache_bytes = run->work->cache * INPUT_BYTES});
+    form_pool(&self);
+    self.load_recorder = run->told ? load_recorder_new(run->told, world_size(pool)) : NULL;
+    for (uint32_t i = 0; self.load_recorder && i < world_size(pool); i++)
+        load_recorder_see(self.load_recorder, world_machine(pool, i), 0);
+    world_set_alarm(pool, self.zero_us + run->work->bursts[0].at_us, 0);
+    while (self.ended < run->work->task_count) {
+        world_advance(pool, NEVER);
+        if (run->after_event)
+            run->after_event(run->tuning.chooser.owner);
+    }
+    if (self.load_recorder)
+        load_recorder_end(self.load_recorder, now_s(&self));
+    count_requests(&self);
+}
+
+static void play_adaptive(trial *run)
+{
+    run->tuning.kind = POLICY_ADAPTIVE;
+    play(run);
+}
+
+static void play_blind(trial *run)
+{
+    run->tuning.blind = true;
+    play_adaptive(run);
+}
+
+static void play_paper(trial *run)
+{
+    run->tuning.kind = POLICY_PAPER;
+    play(run);
+}
+
+static bool can_play(const scenario *wanted, GError **error)
+{
+    if (wanted->agents > MOST_AGENTS)
+        return fail(error, "adaptive and paper take at most %d --agents", MOST_AGENTS);
+    for (uint32_t i = 0; i < wanted->links_s.count; i++)
+        if (wanted->links_s.values[i] > LONGEST_LINK_S)
+            return fail(error, "adaptive and paper need --links of at most %g s", LONGEST_LINK_S);
+    return true;
+}
+
+const sim_policy hosted_adaptive = {"adaptive", play_adaptive, can_play, .evolves = true};
+const sim_policy hosted_paper = {"paper", play_paper, can_play, .evolves = true};
+const sim_policy hosted_blind = {"blind", play_blind, can_play, .evolves = true};

@@ -1,0 +1,11 @@
+#include "sim/balance/model/policy_trial.h"
+
+void trial_record(trial *self, uint32_t task, trial_outcome outcome)
+{
+    g_assert(task < self->work->task_count && outcome.agent < self->work->pool->agents);
+    g_assert(self->outcomes[task].end_us == 0);
+    g_assert(outcome.start_us >= workload_burst_of(self->work, task)->at_us);
+    g_assert(outcome.end_us > outcome.start_us);
+    self->outcomes[task] = outcome;
+    meter_step(self->progress);
+}

@@ -1,0 +1,38 @@
+/* One workload under one policy: what the policy is given, and what it reports. */
+#pragma once
+
+#include "core/balancing/policy.h"
+#include "draw/report/report_data.h"
+#include "sim/balance/model/workload.h"
+#include "sim/base/progress_meter.h"
+
+typedef struct {
+    uint32_t agent;
+    int64_t start_us, end_us;
+} trial_outcome;
+
+typedef struct {
+    const workload *work;
+    uint64_t seed;   /* for the policy's own draws */
+    double setting;  /* one of the policy's settings, or NAN if it has none */
+    policy tuning;   /* for a policy that evolves */
+    meter *progress; /* may be NULL */
+
+    /* A policy that evolves calls this after each event, with its chooser's owner. May be NULL. */
+    void (*after_event)(void *owner);
+
+    /* For a report, or NULL. A policy that evolves adds its agents' loads, and each task's giver.
+     */
+    report_data *told;
+    uint32_t *givers;
+
+    trial_outcome *outcomes;   /* one a task, zeroed at first and filled by trial_record */
+    uint64_t messages;         /* for balancing, from one agent to another */
+    uint64_t other_messages;   /* results, leases and gossip */
+    uint64_t busiest_messages; /* of both kinds, to and from the agent that had most; or 0 */
+    uint64_t requests;         /* the messages that ask a peer to take or give work, */
+    uint64_t accepted;         /* and how many of those it agreed to */
+} trial;
+
+/* A policy calls this exactly once for each task. */
+void trial_record(trial *self, uint32_t task, trial_outcome outcome);

@@ -1,0 +1,42 @@
+/* Runs `adaptive` with a given way of choosing peers, and watches the choices that it makes. */
+#pragma once
+
+#include "core/base/rng.h"
+#include "sim/balance/policy_study.h"
+
+/* The largest pool in which every set of peers can be tried at every decision. */
+#define SEARCH_COMPARISON_MOST_AGENTS 17
+
+typedef enum {
+    SEARCH_GENETIC,
+    SEARCH_GREEDY,
+    SEARCH_RANDOM,         /* as many peers as the genetic algorithm would ask */
+    SEARCH_RANDOM_UNAIDED, /* the same, and no agent counts as too slow for a task */
+    SEARCH_COUNT,
+} search_method;
+
+typedef struct {
+    search_method method;
+    bool exhaustive; /* compare each choice with the optimum */
+    bool timed;
+
+    running_stats near;   /* 1 for a choice within 2% of the optimum, else 0 */
+    running_stats excess; /* of its cost over the optimum, as a share */
+    running_stats
+        cost_us; /* processor time for the agent's whole step, with the sending of requests */
+
+    /* Private. */
+    rng random;
+    bool decided;
+    double stepped_us;
+} search_comparison;
+
+static inline bool search_is_random(search_method method)
+{
+    return method == SEARCH_RANDOM || method == SEARCH_RANDOM_UNAIDED;
+}
+
+const char *search_name(search_method method);
+
+/* The study, with its policy replaced. Running it adds to the audit, which must outlive that. */
+study search_comparison_run(search_comparison *self, study base);

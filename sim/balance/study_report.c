@@ -1,0 +1,76 @@
+#include "sim/balance/study_report.h"
+
+#include "sim/base/microseconds.h"
+
+static report_data *begin(const study *done, const pool *machines)
+{
+    const scenario *played = done->scenario;
+    g_autofree char *title = g_strdup_printf("%s under %s", played->name, done->policy.name);
+    g_autofree char *subject = g_strdup_printf("shoal-sim run, seed %u", done->first_seed);
+    report_data *told = report_data_new(title, subject, "the first task arrived");
+    for (uint32_t i = 0; i < machines->agents; i++) {
+        g_autofree char *number = g_strdup_printf("a%u", i);
+        report_data_add_agent(told, played->roster ? scenario_agent(played, i)->name : number,
+                              machines->slots[i], 1 / machines->slowness[i]);
+    }
+    report_data_remark(told, ON_WHOLE, "A simulated pool, in virtual time.");
+    report_data_remark(told, ON_BOUND, "The simulator knows every size and speed exactly.");
+    if (machines->slowdown > 1) {
+        g_autofree char *what = g_strdup_printf("becomes %g times slower", machines->slowdown);
+        report_data_add_fault(told, SLOWED_AGENT, to_seconds(machines->slowdown_at_us), INFINITY,
+                              what);
+    }
+    return told;
+}
+
+static report_attempt report_attempt_of(const trial *run, uint32_t task)
+{
+    const trial_outcome *outcome = &run->outcomes[task];
+    const burst *job = workload_burst_of(run->work, task);
+    return (report_attempt){.task = task + 1,
+                            .attempt = 1,
+                            .agent = outcome->agent,
+                            .giver = run->givers ? run->givers[task] : job->home,
+                            .ready_s = to_seconds(job->at_us),
+                            .start_s = to_seconds(outcome->start_us),
+                            .run_s = to_seconds(outcome->end_us - outcome->start_us),
+                            .size_s = run->work->sizes[task]};
+}
+
+static void infer_loads(const trial *run, report_data *told)
+{
+    const pool *machines = run->work->pool;
+    double end_s = 0;
+    for (uint32_t task = 0; task < run->work->task_count; task++) {
+        report_attempt each = report_attempt_of(run, task);
+        double slowness = pool_slowness(machines, each.agent, run->outcomes[task].start_us);
+        report_data_raise_load(told, each.agent, each.ready_s, each.start_s + each.run_s,
+                               slowness / machines->slots[each.agent]);
+        end_s = MAX(end_s, each.start_s + each.run_s);
+    }
+    for (uint32_t agent = 0; agent < machines->agents; agent++)
+        report_data_add_load(told, agent, 0, end_s, 0);
+    report_data_remark(told, ON_LOADS,
+                       "This policy has no such measure, so a task counts from its arrival at the "
+                       "agent that ran it.");
+}
+
+report_data *study_report_of(const study *done)
+{
+    g_autoptr(workload) work = workload_new(done->scenario, done->first_seed);
+    g_autofree trial_outcome *outcomes = g_new0(trial_outcome, work->task_count);
+    g_autofree uint32_t *givers = done->policy.evolves ? g_new0(uint32_t, work->task_count) : NULL;
+    trial run = study_trial(done, work, done->first_seed);
+    run.setting = done->result.setting;
+    run.outcomes = outcomes;
+    run.givers = givers;
+    run.told = begin(done, work->pool);
+    done->policy.run(&run);
+    for (uint32_t task = 0; task < work->task_count; task++) {
+        report_attempt each = report_attempt_of(&run, task);
+        report_data_add_attempt(run.told, &each);
+    }
+    if (!done->policy.evolves)
+        infer_loads(&run, run.told);
+    return run.told;
+}

@@ -1,0 +1,25 @@
+/* What ground_truth.c, check_attempts.c, check_delivered_files.c and check_results.c share. */
+#pragma once
+
+#include "sim/faults/checks/ground_truth.h"
+
+#include <inttypes.h>
+
+#define TASK "task %" PRIu64 ".%u "
+
+static inline bool has_succeeded(const task_facts *task)
+{
+    return task->result && task->result->outcome == OUTCOME__EXITED && !task->result->status;
+}
+
+/* check_attempts.c */
+void attempts_check_start(ground_truth *self, const machine *at, const attempt_effect *start);
+void attempts_check_expiry(ground_truth *self, log_id log, const Expiry *expiry);
+
+/* check_delivered_files.c */
+void files_check_shown(ground_truth *self, const job *shown);
+
+/* check_results.c */
+void results_check(ground_truth *self, const store_effect *put);
+void results_check_counts(ground_truth *self, const replica *copy);
+void results_check_keepers(ground_truth *self, job_key key);

@@ -1,0 +1,119 @@
+#include "sim/faults/checks/checks_internal.h"
+
+static void read_submit(ground_truth *self, log_id log, const Submit *part)
+{
+    job_facts *job = &self->jobs[part->job];
+    if (!job->spec) {
+        *job = (job_facts){.log = log,
+                           .spec = wire_copy(part->spec),
+                           .tasks = g_new0(task_facts, part->spec->total + 1),
+                           .born_us = world_now_us(self->journal->world)};
+        self->journal->counts[COUNT_JOBS]++;
+    }
+    if (part->first == job->rows + 1)
+        job->rows += part->count;
+    job->sealed |= part->seals != 0;
+}
+
+static void read_retry(job_facts *job, const JobCommand *command)
+{
+    spans_auto tasks = SPANS_OF(*command, tasks);
+    for (uint32_t task = 1; task <= job->spec->total; task++)
+        job->tasks[task].retries += spans_find(&tasks, task) != NULL;
+    job->cancelled_us = 0;
+}
+
+static void read_abandon(ground_truth *self, job_key key)
+{
+    const JobSpec *spec = self->jobs[key].spec;
+    const job_facts *earlier = spec->n_after ? &self->jobs[spec->after[0]->job] : NULL;
+    if (!earlier || (!earlier->ever_failed && !earlier->ever_cancelled))
+        run_trace_breach(self->journal, 2, "job %" PRIu64 " was abandoned without cause", key);
+    self->jobs[key].ever_failed = true;
+}
+
+static void read_order(ground_truth *self, const JobCommand *command)
+{
+    job_facts *job = &self->jobs[command->job];
+    if (command->action == ACTION__RETRY)
+        read_retry(job, command);
+    else if (command->action == ACTION__ABANDON)
+        read_abandon(self, command->job);
+    else if (command->action == ACTION__CANCEL && !job->cancelled_us)
+        job->cancelled_us = world_now_us(self->journal->world);
+    job->ever_cancelled |= command->action == ACTION__CANCEL;
+    job->resumed |= command->action == ACTION__RESUME;
+    job->removed |= command->action == ACTION__REMOVE;
+}
+
+static void read_record(void *owner, log_id log, const Record *record)
+{
+    if (record->body_case == RECORD__BODY_SUBMIT)
+        read_submit(owner, log, record->submit);
+    else if (record->body_case == RECORD__BODY_JOB_COMMAND)
+        read_order(owner, record->job_command);
+    else if (record->body_case == RECORD__BODY_EXPIRY)
+        attempts_check_expiry(owner, log, record->expiry);
+}
+
+ground_truth *ground_truth_new(run_trace *journal, bool calm)
+{
+    ground_truth *self = g_new(ground_truth, 1);
+    *self = (ground_truth){.journal = journal,
+                           .history = log_history_new(journal, read_record, self),
+                           .calm = calm,
+                           .ended = g_array_new(FALSE, TRUE, sizeof(sim_attempt))};
+    return self;
+}
+
+void ground_truth_destroy(ground_truth *self)
+{
+    if (!self)
+        return;
+    for (job_facts *job = self->jobs; job <= &self->jobs[MAX_JOBS]; job++) {
+        for (uint32_t task = 1; job->spec && task <= job->spec->total; task++) {
+            g_bytes_unref(job->tasks[task].packed);
+            wire_free(job->tasks[task].result);
+        }
+        g_free(job->tasks);
+        wire_free(job->spec);
+    }
+    log_history_destroy(self->history);
+    g_array_unref(self->ended);
+    g_free(self);
+}
+
+char *ground_truth_value(job_key job, uint32_t task)
+{
+    return g_strdup_printf("%" PRIu64 ".%u", job, task);
+}
+
+/* Jobs have some of them in common. */
+content_id ground_truth_input(job_key job, uint32_t task)
+{
+    uint64_t number = task ? (job * task) % 17 : 100 + job;
+    return world_content(number, number % 5 * 2 * MIB + 1);
+}
+
+void ground_truth_on_acknowledged(ground_truth *self, job_key job, uint32_t rows)
+{
+    if (self->jobs[job].rows < rows)
+        run_trace_breach(self->journal, 1, "job %" PRIu64 " was acknowledged and not committed",
+                         job);
+}
+
+void ground_truth_on_step(ground_truth *self, const machine *at, const event *event, effects caused)
+{
+    log_history_on_step(self->history, at, event, caused);
+    for (const effect *each = caused.at; each != caused.at + caused.count; each++) {
+        if (each->kind == EFFECT_START)
+            attempts_check_start(self, at, &each->attempt);
+        else if (effect_puts(each, ITEM_KIND__RESULT))
+            results_check(self, &each->store);
+    }
+    const GPtrArray *replicas = logs_all(node_logs(at->node));
+    for (guint i = 0; i < replicas->len; i++)
+        results_check_counts(self, replicas->pdata[i]);
+    for (job_key key = 1; key <= MAX_JOBS; key++)
+        results_check_keepers(self, key);
+}

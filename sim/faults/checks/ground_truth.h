@@ -1,0 +1,72 @@
+/* What has really become of every task, against which each start, result and count is checked. */
+#pragma once
+
+#include "sim/faults/checks/log_history.h"
+
+typedef struct {
+    uint32_t running;
+    uint32_t starts;
+    uint32_t failures; /* attempts that ran to their end, and failed */
+    uint32_t retries;  /* that users have ordered */
+    uint32_t results;
+    uint64_t version;           /* of the last result */
+    uint64_t delivered_version; /* of the last result whose files the submitter has */
+    uint64_t fetched_version;   /* and of the last whose files were written anywhere */
+    GBytes *packed;
+    Result *result;
+} task_facts;
+
+typedef struct {
+    log_id log;
+    JobSpec *spec; /* NULL until its first part is committed */
+    uint32_t rows;
+    bool sealed;
+    bool resumed;
+    size_t voters;
+    task_facts *tasks; /* by number */
+    uint32_t succeeded;
+    uint32_t running;
+    int64_t born_us;
+    int64_t cancelled_us; /* 0 unless a cancel is in force */
+    bool ever_cancelled;
+    bool ever_failed;
+    bool removed;
+} job_facts;
+
+typedef struct {
+    run_trace *journal;
+    log_history *history;
+    bool calm; /* nothing goes wrong in this run */
+    job_facts jobs[MAX_JOBS + 1];
+    GArray *ended; /* of sim_attempt, by serial */
+} ground_truth;
+
+ground_truth *ground_truth_new(run_trace *journal, bool calm);
+void ground_truth_destroy(ground_truth *self);
+
+/* The world's hooks. */
+void ground_truth_on_step(ground_truth *self, const machine *at, const event *event,
+                          effects caused);
+void ground_truth_on_ended(ground_truth *self, const machine *at, const sim_attempt *attempt);
+
+/* A user has been told that the job's rows are in, up to that one. */
+void ground_truth_on_acknowledged(ground_truth *self, job_key job, uint32_t rows);
+
+/* The files of that version of the task's result have been written out. */
+void ground_truth_on_files_written(ground_truth *self, job_key job, uint32_t task, uint64_t version,
+                                   bool elsewhere);
+
+/* The machine that the job's files go to, or NULL if it is down or gone. */
+const machine *ground_truth_submitter(const ground_truth *self, job_key job);
+
+/* Some result's files have been written nowhere; or with `at_submitter`, not there. */
+bool ground_truth_has_unwritten_files(const job_facts *job, bool at_submitter);
+
+/* The one value of a task's row, for g_free. */
+char *ground_truth_value(job_key job, uint32_t task);
+
+/* What a task of a consigned job reads, or with 0 for the task, what all do. */
+content_id ground_truth_input(job_key job, uint32_t task);
+
+/* A disk_test, for a Result. */
+bool disk_has_output(const disk *disk, const void *result);

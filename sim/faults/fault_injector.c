@@ -1,0 +1,290 @@
+#include "sim/faults/fault_injector.h"
+
+#define SYNC_US (2 * MS)
+#define POLL_US (20 * MS)
+
+typedef enum {
+    WELL,
+    DOWN,
+    FROZEN,
+    FULL,
+    SLOW,
+    LEAVING,
+    STOPPING, /* with the whole pool */
+    GONE,
+} condition;
+
+typedef struct {
+    condition condition;
+    int64_t until_us; /* when to look at it again */
+} faulted_machine;
+
+struct fault_injector {
+    run_trace *journal;
+    world *world;
+    rng *random;
+    log_history *history;
+    links *links;
+    bool calm;
+    int64_t storm_us;
+    int64_t gap_us; /* the mean, between mishaps */
+    int64_t next_us;
+    faulted_machine faulted_machines[MAX_MACHINES];
+};
+
+static int64_t now_us(const fault_injector *self)
+{
+    return world_now_us(self->world);
+}
+
+/* From a blink to twice a lease, and in a long storm longer. */
+static int64_t in_a_while_us(fault_injector *self)
+{
+    uint32_t longest_us = (uint32_t)MAX(9 * SECOND, self->storm_us / 6);
+    longest_us >>= rng_chance(self->random, 0.5) ? rng_below(self->random, 7) : 0;
+    int64_t until_us = now_us(self) + rng_below(self->random, longest_us);
+    return MIN(until_us, MAX(self->storm_us, now_us(self)));
+}
+
+static void become(fault_injector *self, const machine *at, condition condition,
+                   const char *updates)
+{
+    bool lasts = condition == WELL || condition == GONE;
+    bool drains = condition == LEAVING || condition == STOPPING;
+    self->faulted_machines[at->index] =
+        (faulted_machine){.condition = condition,
+                          .until_us = lasts    ? NEVER
+                                      : drains ? now_us(self) + 1
+                                               : in_a_while_us(self)};
+    report_recorder_set_open_fault(self->journal->report_recorder, at,
+                                   condition == WELL ? NULL : updates);
+    if (updates)
+        run_trace_note(self->journal, at, "%s", updates);
+}
+
+static void add_machine(fault_injector *self, uint32_t hosts)
+{
+    uint32_t index = world_size(self->world);
+    Resources capacity = RESOURCES__INIT;
+    capacity.cpus = index && rng_chance(self->random, 0.1) ? 0 : 1 + rng_below(self->random, 3);
+    Member description = MEMBER__INIT;
+    description.capacity = &capacity;
+    description.slowness = 1;
+    description.host = index % hosts;
+    machine *added = world_add(self->world, description);
+    become(self, added, DOWN, NULL);
+    if (!index || rng_chance(self->random, 0.85))
+        self->faulted_machines[index].until_us = 0;
+}
+
+fault_injector *fault_injector_new(log_history *history, links *links, bool calm, int64_t storm_us)
+{
+    static const uint32_t sizes[] = {1, 2, 2, 3, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 7};
+    rng *random = links->random;
+    fault_injector *self = g_new(fault_injector, 1);
+    *self = (fault_injector){.journal = links->journal,
+                             .world = links->journal->world,
+                             .random = random,
+                             .history = history,
+                             .links = links,
+                             .calm = calm,
+                             .storm_us = storm_us,
+                             .gap_us = storm_us / (2 + rng_below(random, calm ? 2 : 14))};
+    self->next_us = rng_below(random, (uint32_t)self->gap_us);
+    uint32_t size = sizes[rng_below(random, G_N_ELEMENTS(sizes))];
+    uint32_t hosts = rng_chance(random, 0.6) ? size : 1 + rng_below(random, size);
+    while (world_size(self->world) < size)
+        add_machine(self, hosts);
+    return self;
+}
+
+void fault_injector_destroy(fault_injector *self)
+{
+    g_free(self);
+}
+
+/* Everyone joins through the first machine's address, so that one is never gone for good. */
+static void boot(fault_injector *self, machine *at)
+{
+    at->sync_us = rng_below(self->random, SYNC_US);
+    at->clock_offset_us = 1 + rng_below(self->random, 10 * MINUTE);
+    at->clock_rate = 1 + 0.0099 * ((int)rng_below(self->random, 3) - 1);
+    become(self, at, WELL, NULL);
+    run_trace_note(self->journal, at, "boots on host %u, with %u slots and a clock at %.4f",
+                   (uint32_t)at->identity->host, at->identity->capacity->cpus, at->clock_rate);
+    world_boot(self->world, at, world_machine(self->world, 0));
+}
+
+static void crash(fault_injector *self, machine *at)
+{
+    if (!at->node)
+        return;
+    become(self, at, DOWN, "crashes");
+    world_crash(self->world, at, rng_chance(self->random, 0.5) ? 0 : rng_unit(self->random));
+    report_recorder_on_step(self->journal->report_recorder, at);
+    self->journal->counts[COUNT_CRASHES]++;
+}
+
+static void lose(fault_injector *self, machine *at)
+{
+    crash(self, at);
+    log_history_mark_removed(self->history, at);
+    world_wipe(self->world, at);
+    bool replaced = !at->index || rng_chance(self->random, 0.5);
+    become(self, at, replaced ? DOWN : GONE, replaced ? "is wiped" : "is gone for good");
+    self->journal->counts[COUNT_LOSSES]++;
+}
+
+/* The whole host if the promise covers that, or else the one agent if it covers that. */
+static void lose_if_covered(fault_injector *self, const machine *victim)
+{
+    uint32_t lost = 0;
+    for (uint32_t i = 0; i < world_size(self->world); i++)
+        lost |= (uint32_t)(world_machine(self->world, i)->identity->host == victim->identity->host)
+                << i;
+    if (!log_history_can_spare(self->history, lost))
+        lost = 1U << victim->index;
+    if (!log_history_can_spare(self->history, lost))
+        return;
+    for (uint32_t i = 0; i < world_size(self->world); i++)
+        if (lost >> i & 1)
+            lose(self, world_machine(self->world, i));
+}
+
+static void leave(fault_injector *self, machine *at, condition how)
+{
+    if (self->faulted_machines[at->index].condition != WELL)
+        return;
+    become(self, at, how, how == LEAVING ? "is told to leave" : "is told to stop with the pool");
+    world_step(self->world, at, &(event){.kind = EVENT_LEAVE});
+}
+
+static void stop(fault_injector *self, machine *at)
+{
+    become(self, at, DOWN, "stops");
+    world_step(self->world, at, &(event){.kind = EVENT_STOP});
+    world_crash(self->world, at, 1);
+    report_recorder_on_step(self->journal->report_recorder, at);
+}
+
+static void stop_pool_if_drained(fault_injector *self)
+{
+    FOR_EACH_RUNNING (each, self->world)
+        if (self->faulted_machines[each->index].condition == STOPPING &&
+            !node_is_drained(each->node))
+            return;
+    FOR_EACH_RUNNING (each, self->world)
+        if (self->faulted_machines[each->index].condition == STOPPING)
+            stop(self, each);
+    self->journal->counts[COUNT_POOL_STOPS]++;
+}
+
+static void tend(fault_injector *self, machine *at)
+{
+    condition condition = self->faulted_machines[at->index].condition;
+    self->faulted_machines[at->index].until_us = now_us(self) + POLL_US;
+    if (condition == DOWN) {
+        boot(self, at);
+    } else if (condition == STOPPING) {
+        stop_pool_if_drained(self);
+    } else if (condition != LEAVING) {
+        become(self, at, WELL, "recovers");
+        at->sync_us = SYNC_US;
+        world_pause(self->world, at, false);
+    } else if (node_is_drained(at->node)) {
+        stop(self, at);
+        self->journal->counts[COUNT_LEAVES]++;
+        if (rng_chance(self->random, 0.5) && log_history_can_spare(self->history, 1U << at->index))
+            lose(self, at);
+    }
+}
+
+static void hamper(fault_injector *self, machine *at, condition how)
+{
+    if (self->faulted_machines[at->index].condition != WELL)
+        return;
+    become(self, at, how,
+           how == SLOW   ? "syncs slowly"
+           : how == FULL ? "has a full disk"
+                         : "freezes");
+    if (how == SLOW) {
+        at->sync_us = rng_below(self->random, 2 * SECOND >> rng_below(self->random, 5));
+        return;
+    }
+    world_pause(self->world, at, true);
+    self->journal->counts[how == FULL ? COUNT_FULL_DISKS : COUNT_PAUSES]++;
+}
+
+static bool is_a_home(const machine *at)
+{
+    const GPtrArray *replicas = at->node ? logs_all(node_logs(at->node)) : NULL;
+    for (guint i = 0; replicas && i < replicas->len; i++)
+        if (((const replica *)replicas->pdata[i])->home)
+            return true;
+    return false;
+}
+
+/* A home gets more than its share. */
+static machine *choose_victim(fault_injector *self)
+{
+    machine *victim = NULL;
+    for (int i = 0; i < 3 && (!victim || (i < 2 && !is_a_home(victim)) || !victim->node); i++)
+        victim = world_machine(self->world, rng_below(self->random, world_size(self->world)));
+    return victim;
+}
+
+static void strike(fault_injector *self)
+{
+    machine *victim = choose_victim(self);
+    uint32_t roll = rng_below(self->random, self->calm ? 8 : 100);
+    if (roll < 6) {
+        leave(self, victim, LEAVING);
+    } else if (roll < 8) {
+        FOR_EACH_RUNNING (each, self->world)
+            leave(self, each, STOPPING);
+    } else if (roll < 11) {
+        FOR_EACH_RUNNING (each, self->world)
+            crash(self, each);
+    } else if (roll < 33) {
+        crash(self, victim);
+    } else if (roll < 43) {
+        lose_if_covered(self, victim);
+    } else if (roll < 63) {
+        hamper(self, victim, FROZEN + rng_below(self->random, 3));
+    } else if (roll < 88) {
+        links_partition(self->links, victim, in_a_while_us(self));
+    } else {
+        links_degrade(self->links);
+    }
+}
+
+int64_t fault_injector_due_us(const fault_injector *self)
+{
+    int64_t due_us = self->next_us;
+    for (uint32_t i = 0; i < world_size(self->world); i++)
+        due_us = MIN(due_us, self->faulted_machines[i].until_us);
+    return due_us;
+}
+
+void fault_injector_act(fault_injector *self)
+{
+    for (uint32_t i = 0; i < world_size(self->world); i++)
+        if (self->faulted_machines[i].until_us <= now_us(self))
+            tend(self, world_machine(self->world, i));
+    if (now_us(self) < self->next_us)
+        return;
+    if (now_us(self) >= self->storm_us) {
+        run_trace_note(self->journal, NULL, "the storm is over");
+        links_heal(self->links);
+        self->next_us = NEVER;
+        return;
+    }
+    strike(self);
+    int64_t gap_us = (int64_t)rng_exponential(self->random, (double)self->gap_us);
+    self->next_us = MIN(now_us(self) + gap_us, self->storm_us);
+}
+
+bool fault_injector_is_deaf(const fault_injector *self, const machine *at)
+{
+    return self->faulted_machines[at->index].condition == FULL;
+}

@@ -1,0 +1,136 @@
+#include "common/option_values.h"
+#include "common/save_file.h"
+#include "draw/report/report_page.h"
+#include "sim/base/progress_meter.h"
+#include "sim/commands.h"
+#include "sim/faults/fault_run.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define REPLAY "replay it with: shoal-sim faults --seed %" PRIu64 " --runs 1 --trace\n"
+
+static const char *const count_names[COUNTS] = {
+    [COUNT_CRASHES] = "crashes",
+    [COUNT_LOSSES] = "disks lost for good",
+    [COUNT_PAUSES] = "freezes",
+    [COUNT_FULL_DISKS] = "full disks",
+    [COUNT_PARTITIONS] = "partitions",
+    [COUNT_LEAVES] = "leaves",
+    [COUNT_POOL_STOPS] = "stops of a whole pool",
+    [COUNT_ADOPTIONS] = "logs adopted",
+    [COUNT_JOBS] = "jobs",
+    [COUNT_STARTS] = "attempts",
+    [COUNT_LOST_ATTEMPTS] = "attempts lost",
+    [COUNT_DELIVERIES] = "results whose files were written",
+    [COUNT_TAKEOVERS] = "takeovers",
+    [COUNT_KEEPER_CHANGES] = "changes of keepers",
+    [COUNT_SNAPSHOTS] = "snapshots installed",
+    [COUNT_MESSAGES] = "messages",
+    [COUNT_CALM_RUNS] = "runs without faults",
+};
+
+/* Composed before each run, since a signal handler may not. */
+static char last_words[128];
+
+static void on_abort(int number G_GNUC_UNUSED)
+{
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+}
+
+/* A sanitizer's own handler says more, and is left in place. */
+static void say_last_words_on(int number)
+{
+    struct sigaction old;
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        sigaction(number,
+                  &(struct sigaction){.sa_handler = on_abort, .sa_flags = (int)SA_RESETHAND}, NULL);
+}
+
+static bool holds(uint64_t seed, trace_level level, uint64_t *counts)
+{
+    snprintf(last_words, sizeof last_words, "the run crashed; " REPLAY, seed);
+    g_autofree char *breach = fault_run_run(seed, level, counts);
+    if (!breach)
+        return true;
+    if (level == TRACE_NOTHING)
+        g_free(fault_run_run(seed, TRACE_STORY, counts));
+    printf("seed %" PRIu64 " broke %s\n" REPLAY, seed, breach, seed);
+    return false;
+}
+
+static int run_many(uint64_t seed, uint64_t runs, double limit_s, trace_level level,
+                    uint64_t *broken)
+{
+    say_last_words_on(SIGABRT);
+    say_last_words_on(SIGSEGV);
+    uint64_t counts[COUNTS] = {0};
+    uint64_t done = 0;
+    g_autoptr(GTimer) timer = g_timer_new();
+    g_autoptr(meter) progress = meter_new(runs);
+    do {
+        if (!holds(seed + done, level, counts)) {
+            *broken = seed + done;
+            return 1;
+        }
+        meter_step(limit_s > 0 ? NULL : progress);
+    } while (++done < runs && (limit_s == 0 || g_timer_elapsed(timer, NULL) < limit_s));
+    g_clear_pointer(&progress, meter_free);
+    printf("every promise held in %" PRIu64 " %s from seed %" PRIu64 "\n", done,
+           done == 1 ? "run" : "runs", seed);
+    for (int i = 0; i < COUNTS; i++)
+        printf("%12" PRIu64 "  %s\n", counts[i], count_names[i]);
+    return 0;
+}
+
+static int run_faults(const command *self, char **argv, GError **error)
+{
+    g_autofree char *seed_text = NULL;
+    g_autofree char *runs_text = NULL;
+    g_autofree char *seconds_text = NULL;
+    g_autofree char *report = NULL;
+    gboolean trace = FALSE;
+    const GOptionEntry options[] = {
+        {"seed", 0, 0, G_OPTION_ARG_STRING, &seed_text, "The first run's seed (1)", "S"},
+        {"runs", 0, 0, G_OPTION_ARG_STRING, &runs_text, "How many runs (1000)", "N"},
+        {"seconds", 0, 0, G_OPTION_ARG_STRING, &seconds_text, "Run for this long at most", "T"},
+        {"trace", 0, 0, G_OPTION_ARG_NONE, &trace, "Print all that happens, messages too", NULL},
+        REPORT_OPTION(&report, "Write a page about the run that fails, or else the first"),
+        {0},
+    };
+    g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
+    double seed = 1;
+    double runs = seconds_text ? 1e9 : 1000;
+    double limit_s = 0;
+    if (!operands ||
+        (seed_text &&
+         !argument_number("seed", seed_text, (argument_limits){0, 1e15, true}, &seed, error)) ||
+        (runs_text &&
+         !argument_number("runs", runs_text, (argument_limits){1, 1e9, true}, &runs, error)) ||
+        (seconds_text && !argument_number("seconds", seconds_text,
+                                          (argument_limits){0.001, 1e7, false}, &limit_s, error)))
+        return EXIT_SHOAL_ERROR;
+    uint64_t shown = (uint64_t)seed;
+    int status =
+        run_many(shown, (uint64_t)runs, limit_s, trace ? TRACE_MESSAGES : TRACE_NOTHING, &shown);
+    g_autoptr(report_data) told = report ? fault_run_report_data(shown) : NULL;
+    if (told)
+        save_text(report, page_for_file(told, report), error);
+    return status;
+}
+
+const command sim_faults_command = {
+    .name = "faults",
+    .operands = "",
+    .summary = "Check Shoal's promises under crashes, partitions and other faults",
+    .details = "Each run takes the next seed. The first to break a promise is printed as a trace,\n"
+               "and the exit status is then 1.\n\n"
+               "Examples:\n"
+               "  shoal-sim faults --seed 1 --runs 100000\n"
+               "  shoal-sim faults --seconds 60\n"
+               "  shoal-sim faults --seed 42 --runs 1 --trace\n"
+               "  shoal-sim faults --seed 42 --runs 1 --report storm.html\n",
+    .run = run_faults,
+};

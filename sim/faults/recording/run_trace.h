@@ -1,0 +1,52 @@
+/* The account of one run: what happened, and the first promise that it broke. */
+#pragma once
+
+#include "sim/faults/recording/report_recorder.h"
+
+#define MAX_MACHINES 8
+#define MAX_JOBS 4 /* whose keys count from 1 */
+
+typedef enum {
+    COUNT_CRASHES,
+    COUNT_LOSSES,
+    COUNT_PAUSES,
+    COUNT_FULL_DISKS,
+    COUNT_PARTITIONS,
+    COUNT_LEAVES,
+    COUNT_POOL_STOPS,
+    COUNT_ADOPTIONS,
+    COUNT_JOBS,
+    COUNT_STARTS,
+    COUNT_LOST_ATTEMPTS,
+    COUNT_DELIVERIES,
+    COUNT_TAKEOVERS,
+    COUNT_KEEPER_CHANGES,
+    COUNT_SNAPSHOTS,
+    COUNT_MESSAGES,
+    COUNT_CALM_RUNS,
+    COUNTS
+} count;
+
+typedef enum {
+    TRACE_NOTHING,
+    TRACE_STORY, /* faults, orders, commits and attempts */
+    TRACE_MESSAGES,
+} trace_level;
+
+typedef struct {
+    world *world;
+    trace_level level;
+    uint64_t *counts;                 /* COUNTS of them, which the run adds to */
+    char *breach;                     /* NULL while every promise holds */
+    report_recorder *report_recorder; /* NULL unless the run is for a report */
+} run_trace;
+
+/* Prints a line of the trace, about a machine or about none. */
+void run_trace_note(const run_trace *self, const machine *at, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+void run_trace_breach(run_trace *self, int promise, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Notes any protobuf message, field by field, after `what`. */
+void run_trace_note_message(const run_trace *self, const machine *at, const char *what,
+                            const void *message);

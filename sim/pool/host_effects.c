@@ -1,0 +1,219 @@
+/* Carries out a node's effects on a simulated machine. */
+#include "sim/pool/simulated_world_internal.h"
+
+#define LONG_OUTPUT_BYTES MIB
+
+typedef struct {
+    send_effect sent;
+    machine *to;
+    uint64_t needs;
+} unsynced_message;
+
+static void held_destroy(void *data)
+{
+    g_bytes_unref(((unsynced_message *)data)->sent.bytes);
+    g_free(data);
+}
+
+static void dispatch(world *self, machine *from, machine *to, const send_effect *sent)
+{
+    if (to == from)
+        world_deliver(self, to, sent->bytes, 0);
+    else
+        self->settings.hooks.route(self->settings.owner, from, to, sent, sent->bytes);
+}
+
+static GBytes *load(const world *self, const machine *at, const send_effect *sent)
+{
+    if (!at->disk || sent->payload.kind == PAYLOAD_NONE)
+        return g_bytes_ref(sent->bytes);
+    g_autoptr(GBytes) payload =
+        disk_payload(at->disk, &sent->payload, self->settings.snapshot_page_items);
+    if (!payload)
+        return NULL;
+    GByteArray *whole = g_bytes_unref_to_array(g_bytes_ref(sent->bytes));
+    g_byte_array_append(whole, wire_view(payload).data, (guint)wire_view(payload).len);
+    return g_byte_array_free_to_bytes(whole);
+}
+
+static void send(world *self, machine *at, const send_effect *sent)
+{
+    machine *to = g_hash_table_lookup(self->by_address, sent->address);
+    unsynced_message loaded = {
+        .sent = {.to = sent->to, .bytes = load(self, at, sent), .body = sent->body},
+        .to = to,
+        .needs = at->disk && sent->after_sync ? disk_needed(at->disk) : 0};
+    if (to && loaded.sent.bytes && loaded.needs && loaded.needs > disk_synced(at->disk)) {
+        g_queue_push_tail(&at->held, g_memdup2(&loaded, sizeof loaded));
+        return;
+    }
+    if (to && loaded.sent.bytes)
+        dispatch(self, at, to, &loaded.sent);
+    g_bytes_unref(loaded.sent.bytes);
+}
+
+void host_flush(world *self, machine *at)
+{
+    if (!at->disk || disk_needed(at->disk) <= disk_synced(at->disk) || at->syncing)
+        return;
+    at->syncing = true;
+    world_schedule(self, at, DUE_SYNC, self->now_us + at->sync_us,
+                   (timed_event){.word = disk_written(at->disk)});
+}
+
+void host_on_sync(world *self, machine *at, uint64_t through)
+{
+    at->syncing = false;
+    disk_sync(at->disk, through);
+    while (at->held.length && ((unsynced_message *)at->held.head->data)->needs <= through) {
+        unsynced_message *first = g_queue_pop_head(&at->held);
+        dispatch(self, at, first->to, &first->sent);
+        held_destroy(first);
+    }
+    host_flush(self, at);
+}
+
+static void watch(world *self, machine *at, const sim_attempt *attempt)
+{
+    int64_t due_us = MIN(attempt->ends_us, machine_when_us(at, attempt->lease_until_us));
+    world_schedule(self, at, DUE_ATTEMPT, MAX(due_us, self->now_us),
+                   (timed_event){.word = attempt->serial});
+}
+
+static void start(world *self, machine *at, const attempt_effect *asked)
+{
+    sim_attempt *attempt = &at->attempts[asked->slot];
+    g_assert(!attempt->serial);
+    contents_check(at, asked->shared);
+    contents_check(at, asked->own);
+    *attempt = (sim_attempt){.serial = ++self->serial,
+                             .job = asked->job,
+                             .task = asked->task,
+                             .attempt = asked->attempt,
+                             .started_us = self->now_us,
+                             .lease_until_us = asked->lease_until_us};
+    self->settings.hooks.started(self->settings.owner, at, attempt);
+    watch(self, at, attempt);
+}
+
+static void finish(world *self, machine *at, sim_attempt *attempt, Outcome outcome)
+{
+    attempt->outcome = outcome;
+    attempt->ends_us = self->now_us;
+    if (self->settings.hooks.ended)
+        self->settings.hooks.ended(self->settings.owner, at, attempt);
+    Output out = OUTPUT__INIT;
+    out.file_bytes = attempt->long_output && outcome != OUTCOME__LOST ? LONG_OUTPUT_BYTES : 0;
+    Result result = RESULT__INIT;
+    result.task = (uint32_t)(attempt - at->attempts);
+    result.outcome = outcome;
+    result.status = attempt->status;
+    result.started_at_us = attempt->started_us;
+    result.run_us = self->now_us - attempt->started_us;
+    result.trace = attempt->serial;
+    result.out = &out;
+    Output files = OUTPUT__INIT;
+    if (attempt->makes_files && outcome == OUTCOME__EXITED)
+        files.data = wire_view_text("a pack");
+    result.files = &files;
+    if (out.file_bytes)
+        g_hash_table_add(at->spool, GSIZE_TO_POINTER(result.trace));
+    world_schedule(self, at, DUE_ENDED, self->now_us, (timed_event){.pointer = wire_copy(&result)});
+    attempt->serial = 0;
+}
+
+void host_on_attempt(world *self, machine *at, uint64_t serial)
+{
+    for (uint32_t slot = 0; slot < at->identity->capacity->cpus; slot++) {
+        sim_attempt *attempt = &at->attempts[slot];
+        if (attempt->serial != serial)
+            continue;
+        if (self->now_us >= attempt->ends_us)
+            finish(self, at, attempt, attempt->outcome);
+        else if (machine_clock_us(at, self->now_us) >= attempt->lease_until_us)
+            finish(self, at, attempt, OUTCOME__LOST);
+        else
+            watch(self, at, attempt);
+    }
+}
+
+void host_halt(world *self, machine *at)
+{
+    for (uint32_t slot = 0; slot < at->identity->capacity->cpus; slot++)
+        if (at->attempts[slot].serial)
+            finish(self, at, &at->attempts[slot], OUTCOME__LOST);
+    g_queue_clear_full(&at->held, held_destroy);
+    g_hash_table_remove_all(at->spool);
+    at->syncing = false;
+}
+
+static bool has_blob(const machine *at, uint64_t id)
+{
+    return disk_has_blob(at->disk, id) || g_hash_table_contains(at->spool, GSIZE_TO_POINTER(id));
+}
+
+static void fetch(world *self, machine *at, blob_effect copy)
+{
+    machine *source = has_blob(at, copy.blob.id) ? at : world_find(self, copy.from);
+    int64_t copy_us = source && source != at && self->settings.hooks.copy_us
+                          ? self->settings.hooks.copy_us(self->settings.owner, source, at)
+                          : 0;
+    copy.from = source && copy_us >= 0 ? source->identity->id : 0;
+    world_schedule(self, at, DUE_COPY, self->now_us + (copy_us < 0 ? SECOND : copy_us),
+                   (timed_event){.pointer = g_memdup2(&copy, sizeof copy)});
+}
+
+void host_on_copy(world *self, machine *at, const blob_effect *copy)
+{
+    const machine *source = world_find(self, copy->from);
+    bool fetched = source && source->node && has_blob(source, copy->blob.id);
+    if (fetched)
+        disk_add_blob(at->disk, &copy->blob);
+    world_step(self, at,
+               &(event){.kind = EVENT_FETCHED,
+                        .fetched = {.blob = copy->blob.id,
+                                    .pull_status = fetched ? PULL_DONE : PULL_FAILED}});
+}
+
+void host_perform(world *self, machine *at, const effect *asked)
+{
+    switch (asked->kind) {
+    case EFFECT_SEND:
+        send(self, at, &asked->send);
+        break;
+    case EFFECT_STORE:
+        if (at->disk)
+            disk_change(at->disk, &asked->store, self->steps);
+        break;
+    case EFFECT_START:
+        start(self, at, &asked->attempt);
+        break;
+    case EFFECT_RENEW:
+        at->attempts[asked->attempt.slot].lease_until_us = asked->attempt.lease_until_us;
+        break;
+    case EFFECT_STOP:
+        if (at->attempts[asked->attempt.slot].serial)
+            finish(self, at, &at->attempts[asked->attempt.slot], OUTCOME__CANCELLED);
+        break;
+    case EFFECT_FETCH:
+        fetch(self, at, asked->copy);
+        break;
+    case EFFECT_DISCARD:
+        g_hash_table_remove(at->spool, GSIZE_TO_POINTER(asked->copy.blob.id));
+        break;
+    case EFFECT_PULL:
+        contents_pull(self, at, asked->input_transfer);
+        break;
+    case EFFECT_EVICT:
+        g_hash_table_remove(at->content_ids, &asked->input_transfer.name.id);
+        break;
+    case EFFECT_DELIVER:
+        if (self->settings.hooks.reminded)
+            self->settings.hooks.reminded(self->settings.owner, at, &asked->job_to_deliver);
+        break;
+    case EFFECT_REPLY:
+        if (self->settings.hooks.replied)
+            self->settings.hooks.replied(self->settings.owner, at, &asked->reply);
+        break;
+    }
+}

@@ -1,0 +1,87 @@
+/* What users ask of a simulated machine. */
+#include "sim/pool/simulated_world.h"
+
+#include "core/decisions/input_status.h"
+#include "core/decisions/retry.h"
+#include "core/decisions/seal_job.h"
+
+void world_record(world *self, machine *at, uint64_t call, log_id log, const void *body)
+{
+    Record wrapped = RECORD__INIT;
+    wire_set_body(&wrapped, body);
+    world_step(
+        self, at,
+        &(event){.kind = EVENT_RECORD, .call = call, .proposed = {.log = log, .record = &wrapped}});
+}
+
+Submit world_part(job_key job, const JobSpec *spec)
+{
+    Submit submit = SUBMIT__INIT;
+    submit.job = job;
+    submit.spec = (JobSpec *)spec;
+    submit.command_spec = wire_view_text("simulated");
+    submit.first = 1;
+    submit.count = spec->total;
+    return submit;
+}
+
+void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
+                  const JobSpec *spec)
+{
+    Submit submit = world_part(job, spec);
+    world_record(self, at, call, log, &submit);
+}
+
+/* NULL if the machine gives no answer, or none yet. */
+static InputStatus *ask_about_inputs(const machine *at, log_id log, job_key job, uint32_t tasks)
+{
+    if (!at || !at->node || at->paused)
+        return NULL;
+    InputStatus *status =
+        input_status_of(node_logs(at->node), node_members(at->node), log, job, tasks);
+    if (status && status->complete && disk_needed(at->disk) > disk_synced(at->disk))
+        g_clear_pointer(&status, wire_free);
+    return status;
+}
+
+bool world_keepers_have_inputs(const world *self, const machine *at, log_id log, job_key job)
+{
+    const replica *copy = logs_find(node_logs(at->node), log);
+    uint32_t tasks = manifest_tasks(manifests_find(job_table_manifests(copy->job_table), job));
+    wire_auto InputStatus *first = ask_about_inputs(at, log, job, tasks);
+    if (!first)
+        return false;
+    seal_count count = {.from_home = first};
+    for (size_t i = 0; i < first->n_keepers; i++) {
+        wire_auto InputStatus *answer =
+            ask_about_inputs(world_find(self, first->keepers[i]), log, job, tasks);
+        if (answer)
+            seal_count_answer(&count, i, answer);
+    }
+    return seal_decide(&count) == SEAL_NOW;
+}
+
+void world_job_command(world *self, machine *at, uint64_t call, log_id log,
+                       const JobCommand *command)
+{
+    world_record(self, at, call, log, command);
+}
+
+static spans find_retries(const machine *at, log_id log, const job *job)
+{
+    retry_batch batch = retry_begin(job, 0);
+    for (uint32_t task = 1; task <= job_task_count(job) && !retry_is_full(&batch); task++) {
+        wire_auto Result *result = disk_result(at->disk, log, job->key, task);
+        if (result)
+            retry_add_result(&batch, task, result);
+    }
+    retry_finish(&batch);
+    return batch.tasks;
+}
+
+JobCommand *world_compose_job_command(const machine *at, log_id log, const job *job, Action action)
+{
+    spans_auto tasks = action == ACTION__RETRY ? find_retries(at, log, job) : (spans){0};
+    JobCommand command = job_command_for(job, action, &tasks);
+    return wire_copy(&command);
+}
