@@ -84,6 +84,6 @@ bool config_apply(const char *command_name, const GOptionEntry *options, GError 
     g_autofree char *host = machine_name();
     g_autofree char *own_group = g_strjoin(" ", command_name, host, NULL);
     return check_groups(file, path, error) &&
-           apply(&(section){file, path, own_group}, options, error) &&
-           apply(&(section){file, path, command_name}, options, error);
+           apply(&(section){.file = file, .path = path, .group = own_group}, options, error) &&
+           apply(&(section){.file = file, .path = path, .group = command_name}, options, error);
 }

@@ -103,5 +103,5 @@ uint64_t machine_affinity(void)
 {
     cpu_set_t allowed = {0};
     sched_getaffinity(0, sizeof allowed, &allowed);
-    return fingerprint((ProtobufCBinaryData){sizeof allowed, (uint8_t *)&allowed});
+    return fingerprint((ProtobufCBinaryData){.len = sizeof allowed, .data = (uint8_t *)&allowed});
 }

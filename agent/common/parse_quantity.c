@@ -62,7 +62,9 @@ bool parse_count(const char *option, const char *text, uint32_t least, uint32_t 
                  uint32_t *count, GError **error)
 {
     double number = *count;
-    if (text && !argument_number(option, text, (argument_limits){least, most, true}, &number, NULL))
+    if (text &&
+        !argument_number(option, text, (argument_limits){.low = least, .high = most, .whole = true},
+                         &number, NULL))
         return fail(error, "%s takes a whole number from %u to %u, not \"%s\"", option, least, most,
                     text);
     *count = (uint32_t)number;

@@ -45,8 +45,8 @@ bool frames_take(frames *self, ProtobufCBinaryData *frame)
     size_t length = first_length(self);
     if (self->end - self->start < length)
         return false;
-    *frame = (ProtobufCBinaryData){length - sizeof(uint32_t),
-                                   self->data + self->start + sizeof(uint32_t)};
+    *frame = (ProtobufCBinaryData){.len = length - sizeof(uint32_t),
+                                   .data = self->data + self->start + sizeof(uint32_t)};
     self->start += length;
     return true;
 }

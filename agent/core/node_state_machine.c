@@ -34,7 +34,7 @@ node *node_new(const settings *settings, int64_t now_us)
                       .epoch_at_us = settings->epoch_at_us,
                       .started_us = now_us,
                       .now_us = now_us,
-                      .random = {settings->random_seed},
+                      .random = {.state = settings->random_seed},
                       .members = members_new(&me),
                       .load = LOAD__INIT,
                       .effects = g_array_sized_new(FALSE, FALSE, sizeof(effect), 1)};
@@ -172,8 +172,10 @@ static void record(node *self, const event *asked)
     if (home)
         home_record(home, asked->call, asked->proposed.record);
     else
-        context_emit(&self->context, (effect){.kind = EFFECT_REPLY,
-                                              .reply = {asked->call, asked->proposed.log, false}});
+        context_emit(
+            &self->context,
+            (effect){.kind = EFFECT_REPLY,
+                     .reply = {.call = asked->call, .log = asked->proposed.log, .done = false}});
 }
 
 static void adopt(node *self, log_id log)

@@ -34,7 +34,7 @@ static void on_message(agent *self, ProtobufCBinaryData packed)
         warned = true;
     }
     if (message)
-        inbox_post_with(self->inbox, (event){EVENT_MESSAGE, .message = message}, message);
+        inbox_post_with(self->inbox, (event){.kind = EVENT_MESSAGE, .message = message}, message);
 }
 
 void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed)
@@ -104,7 +104,10 @@ static void send_or_hold(agent *self, const send_effect *sent)
     if (bytes && mark <= store_synced(self->store)) {
         dispatch(self, sent->to, sent->address, bytes);
     } else if (bytes) {
-        held_message held = {sent->to, g_strdup(sent->address), g_steal_pointer(&bytes), mark};
+        held_message held = {.to = sent->to,
+                             .address = g_strdup(sent->address),
+                             .bytes = g_steal_pointer(&bytes),
+                             .mark = mark};
         g_queue_push_tail(&self->held, g_memdup2(&held, sizeof held));
     }
 }

@@ -38,7 +38,8 @@ static uint64_t raise_file_limit(void)
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE,
-              &(struct rlimit){MAX(files.rlim_cur, MIN(files.rlim_max, 65536)), files.rlim_max});
+              &(struct rlimit){.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 65536)),
+                               .rlim_max = files.rlim_max});
     return files.rlim_cur;
 }
 
@@ -131,10 +132,10 @@ static bool start_node(agent *self, GError **error)
 
     g_autoptr(GArray) content_ids = input_store_list(self->input_store);
     for (guint i = 0; i < content_ids->len; i++)
-        agent_step(self, &(event){EVENT_INPUT_STORED,
+        agent_step(self, &(event){.kind = EVENT_INPUT_STORED,
                                   .content_id = g_array_index(content_ids, content_id, i)});
     for (guint i = 0; i < items->len; i++)
-        agent_step(self, &(event){EVENT_RESTORE, .item = items->pdata[i]});
+        agent_step(self, &(event){.kind = EVENT_RESTORE, .item = items->pdata[i]});
     agent_step(self, &(event){.kind = EVENT_RESUME});
     return true;
 }
@@ -166,13 +167,13 @@ static bool assemble(agent *self, GError **error)
     self->relay = relay_new(self->mesh, self->identity->address);
 
     self->delivery_processes = delivery_processes_new(self->loop, directory);
-    wardens_settings guard = {directory,
-                              self->identity,
-                              (const char *const *)options->gpus,
-                              max_files,
-                              agent_on_ended,
-                              self,
-                              self->delivery_processes};
+    wardens_settings guard = {.directory = directory,
+                              .self = self->identity,
+                              .gpus = (const char *const *)options->gpus,
+                              .max_files = max_files,
+                              .ended = agent_on_ended,
+                              .owner = self,
+                              .delivery_processes = self->delivery_processes};
     if (!(self->wardens = wardens_new(self->loop, &guard, error)) ||
         !(self->output_store = output_store_new(self->loop, directory, error)) ||
         !(self->input_store = input_store_new(self->loop, directory, error)) ||

@@ -49,20 +49,25 @@ static int run(const command *command, char **argv, GError **error)
 }
 
 static const command agent_command = {
-    "agent",
-    "",
-    "Run an agent in the foreground, until it is stopped",
-    "Ctrl-C or SIGTERM stops it at once, and its tasks run again elsewhere. 'shoal down' waits "
-    "for\n"
-    "them. It listens on loopback unless --listen says otherwise.\n\n"
-    "Examples:\n"
-    "  shoal agent --key pool.key --listen 0.0.0.0:7700\n"
-    "  shoal agent --key pool.key --listen 0.0.0.0:7700 --join ada:7700 --slots 8\n",
+    .name = "agent",
+    .operands = "",
+    .summary = "Run an agent in the foreground, until it is stopped",
+    .details =
+        "Ctrl-C or SIGTERM stops it at once, and its tasks run again elsewhere. 'shoal down' waits "
+        "for\n"
+        "them. It listens on loopback unless --listen says otherwise.\n\n"
+        "Examples:\n"
+        "  shoal agent --key pool.key --listen 0.0.0.0:7700\n"
+        "  shoal agent --key pool.key --listen 0.0.0.0:7700 --join ada:7700 --slots 8\n",
     .run = run,
 };
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     const command *const commands[] = {&agent_command, NULL};
-    return program_main(&(program){"shoal", "The agent of Shoal.", "", commands}, argv);
+    return program_main(&(program){.name = "shoal",
+                                   .summary = "The agent of Shoal.",
+                                   .examples = "",
+                                   .commands = commands},
+                        argv);
 }

@@ -6,7 +6,8 @@
 #define SLACK 1e-9 /* 0.3 / 0.1 must not count as more or less than three steps */
 #define MOST_POWERS 7
 
-static const svg_font font = {12, SVG_MUTED, SVG_MIDDLE, SVG_PLAIN};
+static const svg_font font = {
+    .size = 12, .colour = SVG_MUTED, .anchor = SVG_MIDDLE, .manner = SVG_PLAIN};
 
 /* The least of 1, 2 or 5 times a power of ten that reaches `rough`. */
 static double nice_step(double rough)
@@ -108,10 +109,12 @@ void axis_draw_below(const axis *self, svg *picture, double level, const char *c
     for (int tick = 0; tick <= self->steps; tick++) {
         double x = axis_tick_pixel(self, tick);
         g_autofree char *label = axis_label(self, tick);
-        svg_line(picture, (svg_point){x, level}, (svg_point){x, level + 5}, SVG_MUTED, 1);
-        svg_text(picture, (svg_point){x, level + 16}, font, label);
+        svg_line(picture, (svg_point){.x = x, .y = level}, (svg_point){.x = x, .y = level + 5},
+                 SVG_MUTED, 1);
+        svg_text(picture, (svg_point){.x = x, .y = level + 16}, font, label);
     }
-    svg_text(picture, (svg_point){(self->low_px + self->high_px) / 2, level + 36}, font, caption);
+    svg_text(picture, (svg_point){.x = (self->low_px + self->high_px) / 2, .y = level + 36}, font,
+             caption);
 }
 
 time_unit axis_time_unit(double span_s)
@@ -120,5 +123,5 @@ time_unit axis_time_unit(double span_s)
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (span_s >= (units[i].seconds > 1 ? 4 : 1) * units[i].seconds)
             return units[i];
-    return (time_unit){"ms", 0.001};
+    return (time_unit){.name = "ms", .seconds = 0.001};
 }

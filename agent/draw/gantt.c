@@ -11,12 +11,13 @@ gantt *gantt_new(const char *title, const char *const *names, double end, const 
 {
     size_t count = g_strv_length((char **)names);
     gantt *self = g_new(gantt, 1);
-    self->frame = lanes_begin((lanes_layout){{title, 880, false},
-                                             .names = names,
-                                             .count = count,
-                                             .tallest = 20,
-                                             .end = end,
-                                             .caption = unit});
+    self->frame =
+        lanes_begin((lanes_layout){.canvas = {.title = title, .width = 880, .bare = false},
+                                   .names = names,
+                                   .count = count,
+                                   .tallest = 20,
+                                   .end = end,
+                                   .caption = unit});
     self->bar_counts = g_new0(size_t, count + 1);
     return self;
 }
@@ -24,7 +25,7 @@ gantt *gantt_new(const char *title, const char *const *names, double end, const 
 void gantt_bar(gantt *self, size_t lane, double start, double finish, const char *tooltip)
 {
     const lanes *frame = &self->frame;
-    svg_point corner = {axis_pixel(&frame->x, start), lanes_top(frame, lane)};
+    svg_point corner = {.x = axis_pixel(&frame->x, start), .y = lanes_top(frame, lane)};
     svg_rect(frame->picture, corner, axis_pixel(&frame->x, finish) - corner.x, frame->height,
              self->bar_counts[lane]++ % 2 ? SVG_ORANGE : SVG_BLUE, tooltip);
 }

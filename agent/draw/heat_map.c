@@ -34,7 +34,7 @@ heat *heat_new(double low, double high, svg_colour colour)
 {
     int top = rung_above(high), rung = rung_above(fmin(low, high));
     heat *self = g_new(heat, 1);
-    *self = (heat){colour, MIN(MOST_STEPS, top - rung + 1), .step = -1};
+    *self = (heat){.colour = colour, .steps = MIN(MOST_STEPS, top - rung + 1), .step = -1};
     for (int i = 0; i < self->steps; i++) {
         int left = self->steps - 1 - i;
         self->limits[i] = rung_value(rung);

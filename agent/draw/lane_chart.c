@@ -10,7 +10,8 @@
 
 static svg_font name_font(double pitch)
 {
-    return (svg_font){pitch < 16 ? 10 : 12, SVG_INK, SVG_END, SVG_PLAIN};
+    return (svg_font){
+        .size = pitch < 16 ? 10 : 12, .colour = SVG_INK, .anchor = SVG_END, .manner = SVG_PLAIN};
 }
 
 static double names_width(const lanes_layout *plan, svg_font font)
@@ -27,8 +28,8 @@ static void draw_tracks(const lanes *self, const lanes_layout *plan, double name
     svg_font font = name_font(self->pitch);
     for (size_t i = 0; i < plan->count; i++) {
         g_autofree char *name = svg_text_within(font, plan->names[i], name_width);
-        svg_text(self->picture, (svg_point){self->x.low_px - GAP, lanes_middle(self, i)}, font,
-                 name);
+        svg_text(self->picture, (svg_point){.x = self->x.low_px - GAP, .y = lanes_middle(self, i)},
+                 font, name);
         g_string_append_printf(tracks, "M%g %gH%g", self->x.low_px, lanes_middle(self, i),
                                self->x.high_px);
     }
@@ -40,8 +41,10 @@ static void draw_header(const lanes *self)
 {
     for (int tick = 0; tick <= self->x.steps; tick++) {
         g_autofree char *label = axis_label(&self->x, tick);
-        svg_text(self->picture, (svg_point){axis_tick_pixel(&self->x, tick), self->top - 12},
-                 (svg_font){12, SVG_MUTED, SVG_MIDDLE, SVG_PLAIN}, label);
+        svg_text(
+            self->picture, (svg_point){.x = axis_tick_pixel(&self->x, tick), .y = self->top - 12},
+            (svg_font){.size = 12, .colour = SVG_MUTED, .anchor = SVG_MIDDLE, .manner = SVG_PLAIN},
+            label);
     }
 }
 

@@ -4,7 +4,8 @@
 #define SIGN_WIDTH 14
 #define GAP 6
 
-static const svg_font font = {12, SVG_INK, SVG_START, SVG_PLAIN};
+static const svg_font font = {
+    .size = 12, .colour = SVG_INK, .anchor = SVG_START, .manner = SVG_PLAIN};
 
 typedef struct {
     char *name;
@@ -39,7 +40,10 @@ void legend_destroy(legend *self)
 
 void legend_add(legend *self, const char *name, legend_sign sign, svg_colour colour, double opacity)
 {
-    legend_entry added = {svg_text_within(font, name, 280), sign, colour, opacity};
+    legend_entry added = {.name = svg_text_within(font, name, 280),
+                          .sign = sign,
+                          .colour = colour,
+                          .opacity = opacity};
     g_array_append_val(self->entries, added);
 }
 
@@ -49,9 +53,9 @@ static void draw_entry(const legend_entry *self, svg *picture, svg_point at)
     if (self->sign == LEGEND_LINE || self->sign == LEGEND_BOX)
         svg_stroke(picture, path, self->colour, self->opacity, self->sign == LEGEND_BOX ? 10 : 3);
     else
-        svg_symbols(picture, &(svg_point){at.x + SIGN_WIDTH / 2.0, at.y}, 1,
+        svg_symbols(picture, &(svg_point){.x = at.x + SIGN_WIDTH / 2.0, .y = at.y}, 1,
                     self->sign == LEGEND_CROSS ? SVG_CROSS : SVG_DIAMOND, self->colour);
-    svg_text(picture, (svg_point){at.x + SIGN_WIDTH + GAP, at.y}, font, self->name);
+    svg_text(picture, (svg_point){.x = at.x + SIGN_WIDTH + GAP, .y = at.y}, font, self->name);
 }
 
 double legend_draw(const legend *self, svg *picture, svg_point corner, double width)
@@ -65,8 +69,9 @@ double legend_draw(const legend *self, svg *picture, svg_point corner, double wi
             height += ROW_HEIGHT;
         }
         if (picture)
-            draw_entry(each, picture,
-                       (svg_point){corner.x + used, corner.y + height - ROW_HEIGHT / 2.0});
+            draw_entry(
+                each, picture,
+                (svg_point){.x = corner.x + used, .y = corner.y + height - ROW_HEIGHT / 2.0});
         used += needed + 2 * GAP;
     }
     return height;

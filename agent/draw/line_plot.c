@@ -10,8 +10,10 @@ enum {
     MOST_DOTS = 32, /* a longer series is a bare line */
 };
 
-static const svg_font y_font = {12, SVG_MUTED, SVG_END, SVG_PLAIN};
-static const svg_font y_caption_font = {12, SVG_MUTED, SVG_MIDDLE, SVG_UPWARDS};
+static const svg_font y_font = {
+    .size = 12, .colour = SVG_MUTED, .anchor = SVG_END, .manner = SVG_PLAIN};
+static const svg_font y_caption_font = {
+    .size = 12, .colour = SVG_MUTED, .anchor = SVG_MIDDLE, .manner = SVG_UPWARDS};
 
 typedef struct {
     double x, y, error; /* x is NAN for a gap */
@@ -41,7 +43,7 @@ static axis axis_of(plot_axis wanted)
 {
     if (wanted.from_zero || wanted.until > 0)
         return (axis){.high = wanted.until};
-    return (axis){INFINITY, -INFINITY, .logarithmic = wanted.logarithmic};
+    return (axis){.low = INFINITY, .high = -INFINITY, .logarithmic = wanted.logarithmic};
 }
 
 static void include(axis *range, double low, double high)
@@ -78,13 +80,13 @@ plot *plot_new_on(canvas sheet, plot_axis x, plot_axis y)
 
 plot *plot_new(const char *title, plot_axis x, plot_axis y)
 {
-    return plot_new_on((canvas){title, USUAL_WIDTH, false}, x, y);
+    return plot_new_on((canvas){.title = title, .width = USUAL_WIDTH, .bare = false}, x, y);
 }
 
 void plot_series(plot *self, const char *name)
 {
     series *added = g_new(series, 1);
-    *added = (series){g_strdup(name), g_array_new(FALSE, FALSE, sizeof(sample))};
+    *added = (series){.name = g_strdup(name), .samples = g_array_new(FALSE, FALSE, sizeof(sample))};
     legend_add(self->key, name, LEGEND_LINE, svg_series_colour(self->series->len), 1);
     g_ptr_array_add(self->series, added);
 }
@@ -92,7 +94,9 @@ void plot_series(plot *self, const char *name)
 void plot_point(plot *self, double x, double y, double error)
 {
     g_assert(self->series->len > 0);
-    sample added = {isfinite(x) && isfinite(y) ? x : NAN, y, isfinite(error) ? fmax(error, 0) : 0};
+    sample added = {.x = isfinite(x) && isfinite(y) ? x : NAN,
+                    .y = y,
+                    .error = isfinite(error) ? fmax(error, 0) : 0};
     series *latest = self->series->pdata[self->series->len - 1];
     g_array_append_val(latest->samples, added);
     if (isnan(added.x))
@@ -128,27 +132,30 @@ static void draw_y_axis(const plot *self, svg *picture)
     for (int tick = 0; tick <= y->steps; tick++) {
         double level = axis_tick_pixel(y, tick);
         g_autofree char *label = axis_label(y, tick);
-        svg_line(picture, (svg_point){x->low_px, level}, (svg_point){x->high_px, level},
-                 tick == 0 ? SVG_MUTED : SVG_FAINT, 1);
-        svg_text(picture, (svg_point){x->low_px - 8, level}, y_font, label);
+        svg_line(picture, (svg_point){.x = x->low_px, .y = level},
+                 (svg_point){.x = x->high_px, .y = level}, tick == 0 ? SVG_MUTED : SVG_FAINT, 1);
+        svg_text(picture, (svg_point){.x = x->low_px - 8, .y = level}, y_font, label);
     }
-    svg_text(picture, (svg_point){canvas_margin(self->sheet) + 6, (y->low_px + y->high_px) / 2},
+    svg_text(picture,
+             (svg_point){.x = canvas_margin(self->sheet) + 6, .y = (y->low_px + y->high_px) / 2},
              y_caption_font, self->y_caption);
 }
 
 static void draw_error_bar(svg *picture, svg_point at, double reach, svg_colour colour)
 {
-    svg_line(picture, (svg_point){at.x, at.y - reach}, (svg_point){at.x, at.y + reach}, colour, 1);
+    svg_line(picture, (svg_point){.x = at.x, .y = at.y - reach},
+             (svg_point){.x = at.x, .y = at.y + reach}, colour, 1);
     for (int side = -1; side <= 1; side += 2) {
         double level = at.y + side * reach;
-        svg_line(picture, (svg_point){at.x - 3, level}, (svg_point){at.x + 3, level}, colour, 1);
+        svg_line(picture, (svg_point){.x = at.x - 3, .y = level},
+                 (svg_point){.x = at.x + 3, .y = level}, colour, 1);
     }
 }
 
 static svg_point draw_sample(const plot *self, svg *picture, const series *line, sample each,
                              svg_colour colour)
 {
-    svg_point at = {axis_pixel(&self->x, each.x), axis_pixel(&self->y, each.y)};
+    svg_point at = {.x = axis_pixel(&self->x, each.x), .y = axis_pixel(&self->y, each.y)};
     if (each.error > 0)
         draw_error_bar(picture, at, axis_pixel(&self->y, each.y - each.error) - at.y, colour);
     if (line->samples->len <= MOST_DOTS) {

@@ -91,8 +91,12 @@ table *table_new(FILE *to, table_format format, const char *const *columns)
 {
     table *self = g_new(table, 1);
     size_t count = g_strv_length((char **)columns);
-    *self = (table){to,    format, g_new0(column, count),
-                    count, 0,      g_ptr_array_new_with_free_func(g_free)};
+    *self = (table){.to = to,
+                    .format = format,
+                    .columns = g_new0(column, count),
+                    .column_count = count,
+                    .cell_count = 0,
+                    .page = g_ptr_array_new_with_free_func(g_free)};
     for (size_t i = 0; i < count; i++) {
         if (format == TABLE_TEXT || format == TABLE_CSV)
             table_text(self, columns[i]);

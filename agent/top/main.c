@@ -72,22 +72,28 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 static const command top_command = {
-    "top",
-    "",
-    "Watch the pool's agents, jobs and migrations, live",
-    "The arrows select an agent or a job, Enter opens it, and Esc goes back. In a job, Enter shows "
-    "a\n"
-    "task's output, and f lists the failures. q quits. It changes nothing in the pool. With "
-    "NO_COLOR\n"
-    "set it uses no colour.\n\n"
-    "Examples:\n"
-    "  shoal top\n"
-    "  ssh -t ada shoal top --interval 5s\n",
+    .name = "top",
+    .operands = "",
+    .summary = "Watch the pool's agents, jobs and migrations, live",
+    .details =
+        "The arrows select an agent or a job, Enter opens it, and Esc goes back. In a job, Enter "
+        "shows "
+        "a\n"
+        "task's output, and f lists the failures. q quits. It changes nothing in the pool. With "
+        "NO_COLOR\n"
+        "set it uses no colour.\n\n"
+        "Examples:\n"
+        "  shoal top\n"
+        "  ssh -t ada shoal top --interval 5s\n",
     .run = run,
 };
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     const command *const commands[] = {&top_command, NULL};
-    return program_main(&(program){"shoal", "The live view of Shoal.", "", commands}, argv);
+    return program_main(&(program){.name = "shoal",
+                                   .summary = "The live view of Shoal.",
+                                   .examples = "",
+                                   .commands = commands},
+                        argv);
 }

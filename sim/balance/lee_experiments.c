@@ -2,7 +2,7 @@
 
 #include "draw/line_plot.h"
 
-static const plot_axis response_axis = {"Mean response", "s", .from_zero = true};
+static const plot_axis response_axis = {.label = "Mean response", .unit = "s", .from_zero = true};
 
 static study at_rate(study base, size_t step)
 {
@@ -51,7 +51,8 @@ char *lee_draw_response(const lee_series *series, size_t count)
     g_autofree char *title = g_strdup_printf("Response time over %u tasks on %u processors",
                                              tried->tasks, tried->agents);
     plot *figure =
-        plot_new(title, (plot_axis){"Tasks arrived", NULL, .from_zero = true}, response_axis);
+        plot_new(title, (plot_axis){.label = "Tasks arrived", .unit = NULL, .from_zero = true},
+                 response_axis);
     for (const lee_series *each = series; each < series + count; each++) {
         plot_series(figure, each->usual.policy.name);
         for (int phase = 0; phase < METRICS_PHASES; phase++) {
@@ -65,8 +66,9 @@ char *lee_draw_response(const lee_series *series, size_t count)
 
 char *lee_draw_crossover(const lee_series *series, size_t count)
 {
-    plot *figure = plot_new("Response time by crossover rate",
-                            (plot_axis){"Crossover rate", NULL, .from_zero = false}, response_axis);
+    plot *figure = plot_new(
+        "Response time by crossover rate",
+        (plot_axis){.label = "Crossover rate", .unit = NULL, .from_zero = false}, response_axis);
     for (const lee_series *each = series; each < series + count; each++) {
         plot_series(figure, each->usual.policy.name);
         for (const study *run = each->swept; run < each->swept + LEE_RATES; run++) {

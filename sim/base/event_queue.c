@@ -63,7 +63,7 @@ void event_queue_add(event_queue *self, timed_event event)
         self->capacity = MAX(64, 2 * self->capacity);
         self->heap = g_renew(queue_entry, self->heap, self->capacity);
     }
-    rise(self, self->count++, (queue_entry){event, self->added++});
+    rise(self, self->count++, (queue_entry){.event = event, .serial = self->added++});
 }
 
 bool event_queue_take(event_queue *self, timed_event *event)

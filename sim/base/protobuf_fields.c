@@ -22,7 +22,8 @@ static size_t size_of(ProtobufCType type)
 
 field_values field_values_of(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
 {
-    field_values values = {G_STRUCT_MEMBER_P(message, field->offset), 1, size_of(field->type)};
+    field_values values = {
+        .at = G_STRUCT_MEMBER_P(message, field->offset), .count = 1, .size = size_of(field->type)};
     if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
         values.count = G_STRUCT_MEMBER(uint32_t, message, field->quantifier_offset) == field->id;
     } else if (field->label == PROTOBUF_C_LABEL_REPEATED) {

@@ -73,7 +73,9 @@ static bool try_method(const consolidate_options *asked, const centre_design *de
                        GPtrArray *method_runs, GError **error)
 {
     for (size_t i = 0; i < (asked->sweep ? G_N_ELEMENTS(swept_ks) : 1); i++) {
-        placement_means means = {{(uint64_t)asked->seed}, asked->sweep ? swept_ks[i] : asked->k, 0};
+        placement_means means = {.random = {.state = (uint64_t)asked->seed},
+                                 .k = asked->sweep ? swept_ks[i] : asked->k,
+                                 .progress = 0};
         g_autofree char *swept = g_strdup_printf("%s k=%g", method->name, means.k);
         method_run *done =
             method_run_run(asked->sweep ? swept : method->name, design, load, method, means, error);
@@ -86,7 +88,9 @@ static bool try_method(const consolidate_options *asked, const centre_design *de
 
 static bool compare(const consolidate_options *asked, const char *trace, GError **error)
 {
-    centre_design design = {hardware_default_hosts, hardware_default_vms, (uint32_t)asked->hosts};
+    centre_design design = {.host_types = hardware_default_hosts,
+                            .vm_types = hardware_default_vms,
+                            .hosts = (uint32_t)asked->hosts};
     size_t figure = 0;
     if ((asked->figure &&
          !argument_choice("figure", asked->figure, method_run_figure_name, &figure, error)) ||
@@ -95,7 +99,8 @@ static bool compare(const consolidate_options *asked, const char *trace, GError 
         return false;
     g_autoptr(vm_workload) load =
         g_str_equal(trace, "week")
-            ? workload_generate((uint32_t)asked->vms, &(rng){rng_mix((uint64_t)asked->seed)})
+            ? workload_generate((uint32_t)asked->vms,
+                                &(rng){.state = rng_mix((uint64_t)asked->seed)})
             : workload_read(trace, error);
     if (!load)
         return false;

@@ -87,7 +87,10 @@ static uint32_t *consult(centre *self, placement_function *place, const GArray *
     for (uint32_t i = 0; i < offered->len; i++)
         hosts[i] = self->hosts[g_array_index(offered, uint32_t, i)];
     uint32_t *chosen = g_new(uint32_t, vms->len);
-    place(&(placement){needs, vms->len, hosts, offered->len}, &self->means, chosen);
+    place(
+        &(placement){
+            .vms = needs, .vm_count = vms->len, .hosts = hosts, .host_count = offered->len},
+        &self->means, chosen);
     return chosen;
 }
 
@@ -246,7 +249,7 @@ centre *centre_new(const centre_design *design, const placement_method *method,
 {
     g_autoptr(centre) self = g_new(centre, 1);
     *self = (centre){.design = design, .method = method, .means = means, .vm_count = vms};
-    self->noise = (rng){rng_next(&self->means.random)};
+    self->noise = (rng){.state = rng_next(&self->means.random)};
     self->host_of = g_new(uint32_t, vms);
     self->smoothed_use = numbers_copy(use, vms);
     self->needs = g_new(vm_needs, vms);

@@ -63,8 +63,8 @@ static bool read_power(const matrix *cells, size_t row, hardware_type *host, GEr
 
 static bool read_types(hardware *self, const char *path, bool powered, GError **error)
 {
-    g_autoptr(matrix) cells =
-        matrix_read(path, (matrix_limits){HARDWARE_MAX_TYPES, LARGEST_AMOUNT}, error);
+    g_autoptr(matrix) cells = matrix_read(
+        path, (matrix_limits){.rows = HARDWARE_MAX_TYPES, .number = LARGEST_AMOUNT}, error);
     if (!cells)
         return false;
     *self = (hardware){.count = cells->rows};

@@ -11,11 +11,13 @@ static const struct {
     int decimals;
     plot_axis axis;
 } figures[] = {
-    {"energy_kwh", 1, {"Energy", "kWh", .from_zero = true}},
-    {"sla_violation", 6, {"Share of VM time on overloaded hosts", NULL, .from_zero = true}},
-    {"spare_capacity", 3, {"Idle share of CPU", NULL, .from_zero = true}},
-    {"hosts_on", 1, {"Hosts switched on", NULL, .from_zero = true}},
-    {"migrations", 0, {"Migrations", NULL, .from_zero = true}},
+    {"energy_kwh", 1, {.label = "Energy", .unit = "kWh", .from_zero = true}},
+    {"sla_violation",
+     6,
+     {.label = "Share of VM time on overloaded hosts", .unit = NULL, .from_zero = true}},
+    {"spare_capacity", 3, {.label = "Idle share of CPU", .unit = NULL, .from_zero = true}},
+    {"hosts_on", 1, {.label = "Hosts switched on", .unit = NULL, .from_zero = true}},
+    {"migrations", 0, {.label = "Migrations", .unit = NULL, .from_zero = true}},
 };
 
 #define FIGURES G_N_ELEMENTS(figures)
@@ -59,8 +61,9 @@ method_run *method_run_run(const char *name, const centre_design *design, const 
                            const placement_method *method, placement_means means, GError **error)
 {
     g_autoptr(method_run) self = g_new(method_run, 1);
-    *self = (method_run){g_strdup(name), g_array_new(FALSE, TRUE, sizeof(centre_tally)),
-                         g_array_new(FALSE, FALSE, sizeof(double))};
+    *self = (method_run){.name = g_strdup(name),
+                         .days = g_array_new(FALSE, TRUE, sizeof(centre_tally)),
+                         .progress = g_array_new(FALSE, FALSE, sizeof(double))};
     means.progress = self->progress;
     g_autofree double *use = g_new(double, load->vms);
     g_autoptr(centre) site =
@@ -145,8 +148,9 @@ const char *method_run_figure_name(size_t figure)
 
 char *method_runs_plot_days(const GPtrArray *method_runs, size_t figure)
 {
-    plot *chart = plot_new("Consolidation", (plot_axis){"Day", NULL, .from_zero = false},
-                           figures[figure].axis);
+    plot *chart =
+        plot_new("Consolidation", (plot_axis){.label = "Day", .unit = NULL, .from_zero = false},
+                 figures[figure].axis);
     for (uint32_t i = 0; i < method_runs->len; i++) {
         const method_run *each = method_runs->pdata[i];
         plot_series(chart, each->name);
@@ -158,9 +162,10 @@ char *method_runs_plot_days(const GPtrArray *method_runs, size_t figure)
 
 char *method_runs_plot_progress(const GPtrArray *method_runs)
 {
-    plot *chart =
-        plot_new("The swarm's first placement", (plot_axis){"Iteration", NULL, .from_zero = true},
-                 (plot_axis){"Best fitness (lower is better)", NULL, .from_zero = false});
+    plot *chart = plot_new(
+        "The swarm's first placement",
+        (plot_axis){.label = "Iteration", .unit = NULL, .from_zero = true},
+        (plot_axis){.label = "Best fitness (lower is better)", .unit = NULL, .from_zero = false});
     for (uint32_t i = 0; i < method_runs->len; i++) {
         const method_run *each = method_runs->pdata[i];
         plot_series(chart, each->name);

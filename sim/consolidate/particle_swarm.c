@@ -138,7 +138,10 @@ static void scatter(swarm *self, double *room)
 {
     size_t size = self->asked->vm_count;
     for (particle *one = self->particles; one < self->particles + PARTICLES; one++) {
-        *one = (particle){room, room + size, room + 2 * size, INFINITY};
+        *one = (particle){.position = room,
+                          .velocity = room + size,
+                          .memory = room + 2 * size,
+                          .memory_fitness = INFINITY};
         room += 3 * size;
         for (size_t vm = 0; vm < size; vm++)
             one->position[vm] = rng_between(self->random, 0, self->range);
@@ -156,8 +159,12 @@ static void search(const placement *asked, placement_means *means, bool sisoa, u
 {
     g_autofree double *room = g_new0(double, (size_t)3 * PARTICLES * asked->vm_count);
     g_autofree double *best = g_new0(double, asked->vm_count);
-    swarm self = {asked,        &means->random,           useful_range(asked),
-                  .best = best, .best_fitness = INFINITY, .chosen = chosen};
+    swarm self = {.asked = asked,
+                  .random = &means->random,
+                  .range = useful_range(asked),
+                  .best = best,
+                  .best_fitness = INFINITY,
+                  .chosen = chosen};
     scatter(&self, room);
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
         double progress = (double)iteration / ITERATIONS;

@@ -29,7 +29,8 @@ void workload_destroy(vm_workload *self)
 /* A single column is one VM. */
 static bool append_file(vm_workload *self, const char *path, GError **error)
 {
-    g_autoptr(matrix) cells = matrix_read(path, (matrix_limits){WORKLOAD_MAX_VMS, 100}, error);
+    g_autoptr(matrix) cells =
+        matrix_read(path, (matrix_limits){.rows = WORKLOAD_MAX_VMS, .number = 100}, error);
     if (!cells)
         return false;
     uint32_t steps = (uint32_t)(cells->columns == 1 ? cells->rows : cells->columns);

@@ -160,7 +160,7 @@ static int64_t draw_storm_us(rng *random)
 
 static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], report_data *told)
 {
-    fault_run self = {.random = {rng_mix(seed)}};
+    fault_run self = {.random = {.state = rng_mix(seed)}};
     rng *random = &self.random;
     world_settings settings = {.seed = rng_next(random),
                                .keepers = DEFAULT_KEEPERS,

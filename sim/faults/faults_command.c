@@ -105,12 +105,16 @@ static int run_faults(const command *self, char **argv, GError **error)
     double runs = seconds_text ? 1e9 : 1000;
     double limit_s = 0;
     if (!operands ||
-        (seed_text &&
-         !argument_number("seed", seed_text, (argument_limits){0, 1e15, true}, &seed, error)) ||
+        (seed_text && !argument_number("seed", seed_text,
+                                       (argument_limits){.low = 0, .high = 1e15, .whole = true},
+                                       &seed, error)) ||
         (runs_text &&
-         !argument_number("runs", runs_text, (argument_limits){1, 1e9, true}, &runs, error)) ||
-        (seconds_text && !argument_number("seconds", seconds_text,
-                                          (argument_limits){0.001, 1e7, false}, &limit_s, error)))
+         !argument_number("runs", runs_text,
+                          (argument_limits){.low = 1, .high = 1e9, .whole = true}, &runs, error)) ||
+        (seconds_text &&
+         !argument_number("seconds", seconds_text,
+                          (argument_limits){.low = 0.001, .high = 1e7, .whole = false}, &limit_s,
+                          error)))
         return EXIT_SHOAL_ERROR;
     uint64_t shown = (uint64_t)seed;
     int status =

@@ -26,9 +26,11 @@ grid_bookings *grid_bookings_new(const problem *batch)
 {
     const data_grid *grid = batch->grid;
     grid_bookings *self = g_new(grid_bookings, 1);
-    *self = (grid_bookings){batch, numbers_copy(batch->ready, batch->machines),
-                            g_new0(double, (size_t)batch->machines * batch->machines),
-                            numbers_copy(grid->stored_at, grid->data_count * grid->sites->len)};
+    *self = (grid_bookings){
+        .batch = batch,
+        .machine_free_at = numbers_copy(batch->ready, batch->machines),
+        .link_free_at = g_new0(double, (size_t)batch->machines * batch->machines),
+        .replica_at = numbers_copy(grid->stored_at, grid->data_count * grid->sites->len)};
     return self;
 }
 

@@ -43,7 +43,9 @@ static void run_on_machines(schedule *self, const problem *whole, const uint32_t
         uint32_t machine = assignment[task];
         double start = fmax(free_at[machine], releases[task]);
         free_at[machine] = start + problem_times(whole, task)[machine];
-        add_run(self, (schedule_run){task, machine, start, free_at[machine]});
+        add_run(self,
+                (schedule_run){
+                    .task = task, .machine = machine, .start = start, .finish = free_at[machine]});
         deliver(self, whole->arrivals[task], free_at[machine]);
     }
 }
@@ -59,8 +61,10 @@ static void run_on_grid(schedule *self, const problem *whole, const uint32_t *as
             grid_bookings_book(bookings, task, assignment[task], releases[task], true);
         const GArray *members = data_grid_members(whole->grid, assignment[task]);
         for (uint32_t j = 0; j < members->len; j++)
-            add_run(self, (schedule_run){task, g_array_index(members, uint32_t, j), booking.start,
-                                         booking.finish});
+            add_run(self, (schedule_run){.task = task,
+                                         .machine = g_array_index(members, uint32_t, j),
+                                         .start = booking.start,
+                                         .finish = booking.finish});
         deliver(self, whole->arrivals[task], booking.delivery);
     }
 }

@@ -183,7 +183,13 @@ static void find_weights(relaxation *best, const problem *batch)
     g_autofree double *weights = first_weights(batch);
     g_autofree double *slope = g_new(double, batch->machines);
     g_autofree double *curvature = g_new(double, (size_t)batch->machines * batch->machines);
-    ascent self = {batch, best, FIRST_SQUARINGS, 0, weights, slope, curvature};
+    ascent self = {.batch = batch,
+                   .best = best,
+                   .squarings = FIRST_SQUARINGS,
+                   .effort = 0,
+                   .weights = weights,
+                   .slope = slope,
+                   .curvature = curvature};
     best->weights = numbers_copy(weights, batch->machines);
     for (; self.squarings <= LAST_SQUARINGS && self.effort < MOST_EFFORT; self.squarings += 2) {
         double height = survey(&self);

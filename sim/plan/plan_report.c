@@ -18,7 +18,8 @@ typedef struct {
 static figures figures_of(const schedule *plan, double bound)
 {
     double gap = plan->makespan > bound ? 100 * (plan->makespan - bound) / bound : 0;
-    return (figures){{plan->makespan, plan->flow_time, plan->balance, plan->cost, bound, gap}};
+    return (figures){
+        .values = {plan->makespan, plan->flow_time, plan->balance, plan->cost, bound, gap}};
 }
 
 /* A split task is listed under the first of its machines. */

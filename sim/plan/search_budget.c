@@ -5,7 +5,10 @@
 
 budget budget_of_seconds(double seconds)
 {
-    return (budget){true, seconds * G_USEC_PER_SEC, 0, g_get_monotonic_time()};
+    return (budget){.timed = true,
+                    .size = seconds * G_USEC_PER_SEC,
+                    .used = 0,
+                    .start_us = g_get_monotonic_time()};
 }
 
 budget budget_of_evaluations(double evaluations)

@@ -14,7 +14,7 @@ world *world_new(const world_settings *settings)
 {
     world *self = g_new(world, 1);
     *self = (world){.settings = *settings,
-                    .random = {settings->seed},
+                    .random = {.state = settings->seed},
                     .event_queue = event_queue_new(),
                     .machines = g_ptr_array_new(),
                     .by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};

@@ -15,7 +15,8 @@ struct load_recorder {
 load_recorder *load_recorder_new(report_data *told, uint32_t machines)
 {
     load_recorder *self = g_new(load_recorder, 1);
-    *self = (load_recorder){told, machines, g_new0(recorded_load, machines)};
+    *self = (load_recorder){
+        .told = told, .machines = machines, .levels = g_new0(recorded_load, machines)};
     return self;
 }
 
@@ -34,13 +35,15 @@ void load_recorder_see(load_recorder *self, const machine *at, double now_s)
     bool up = at->node && at->identity->capacity->cpus;
     replace(
         self, at->index,
-        (recorded_load){up, now_s, up ? balancer_load_reading(node_balancer(at->node)).vql_s : 0});
+        (recorded_load){.up = up,
+                        .since_s = now_s,
+                        .vql_s = up ? balancer_load_reading(node_balancer(at->node)).vql_s : 0});
 }
 
 void load_recorder_end(load_recorder *self, double now_s)
 {
     for (uint32_t i = 0; i < self->machines; i++)
-        replace(self, i, (recorded_load){false, now_s, 0});
+        replace(self, i, (recorded_load){.up = false, .since_s = now_s, .vql_s = 0});
     g_free(self->levels);
     g_free(self);
 }

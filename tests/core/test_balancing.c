@@ -165,7 +165,7 @@ END_TEST
 /* Draws each agent's next run time afresh every millisecond: exponential, about its own mean. */
 static void finish_unequal_tasks(story *pool, job_key key, const int64_t *mean_us, uint64_t seed)
 {
-    rng random = {seed};
+    rng random = {.state = seed};
     while (!job_is_over(story_job(pool, key))) {
         for (uint32_t i = 0; i < world_size(pool->world); i++)
             pool->task_us[i] = 1 + (int64_t)rng_exponential(&random, (double)mean_us[i]);
@@ -196,7 +196,7 @@ END_TEST
 
 static void draw_exponential(const machine *at G_GNUC_UNUSED, sim_attempt *attempt)
 {
-    rng random = {rng_mix(attempt->serial)};
+    rng random = {.state = rng_mix(attempt->serial)};
     double mean_us = (double)(attempt->ends_us - attempt->started_us);
     attempt->ends_us = attempt->started_us + 1 + (int64_t)rng_exponential(&random, mean_us);
 }
@@ -207,7 +207,7 @@ START_TEST(agents_of_many_slots_are_judged_by_complete_rounds)
     g_autoptr(story) pool = story_new((uint64_t)_i, 4, 16);
     pool->on_start = draw_exponential;
     pool->task_us[3] = _i % 2 ? 3 * SECOND : SECOND;
-    rng random = {(uint64_t)_i};
+    rng random = {.state = (uint64_t)_i};
     for (int job = 0; job < 300; job++) {
         story_submit(pool, rng_below(&random, 4), 10);
         story_pass(pool, (int64_t)rng_exponential(&random, 10 * SECOND / (0.6 * 64)));

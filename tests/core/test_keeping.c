@@ -156,7 +156,8 @@ typedef struct {
 
 static cost cost_since(const story *pool, cost start)
 {
-    return (cost){story_now_us(pool) - start.took_us, pool->messages - start.messages};
+    return (cost){.took_us = story_now_us(pool) - start.took_us,
+                  .messages = pool->messages - start.messages};
 }
 
 static cost cost_of_small_jobs(story *pool, int count)

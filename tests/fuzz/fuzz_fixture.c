@@ -31,7 +31,9 @@ static void route(void *owner, machine *from G_GNUC_UNUSED, machine *to,
                   const send_effect *sent G_GNUC_UNUSED, GBytes *bytes)
 {
     fuzz_fixture *self = owner;
-    fuzz_message copy = {(uint16_t)(world_now_us(self->world) / MS), (uint8_t)to->index, bytes};
+    fuzz_message copy = {.at_ms = (uint16_t)(world_now_us(self->world) / MS),
+                         .to = (uint8_t)to->index,
+                         .bytes = bytes};
     if (self->sent && g_bytes_ref(bytes))
         g_array_append_val(self->sent, copy);
     world_deliver(self->world, to, bytes, 2 * MS);
@@ -142,7 +144,8 @@ void fuzz_fixture_play(const GArray *forged, GArray *sent)
                                .disks = true,
                                .snapshot_page_items = 4,
                                .owner = &self};
-    settings.hooks = (world_hooks){route, started, .replied = replied, .stepped = stepped};
+    settings.hooks =
+        (world_hooks){.route = route, .started = started, .replied = replied, .stepped = stepped};
     g_autoptr(world) world = self.world = world_new(&settings);
     world_expect_garbage(world);
     world_set_checkpoint_entries(world, 4);

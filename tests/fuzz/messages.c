@@ -20,8 +20,9 @@ static GArray *decode(const uint8_t *data, size_t size)
     for (header next; size >= sizeof next;) {
         memcpy(&next, data, sizeof next);
         size_t length = MIN(next.length, size - sizeof next);
-        fuzz_message found = {next.at_ms, (uint8_t)next.to,
-                              g_bytes_new(data + sizeof next, length)};
+        fuzz_message found = {.at_ms = next.at_ms,
+                              .to = (uint8_t)next.to,
+                              .bytes = g_bytes_new(data + sizeof next, length)};
         g_array_append_val(fuzz_messages, found);
         data += sizeof next + length;
         size -= sizeof next + length;
@@ -37,7 +38,9 @@ static size_t encode(const GArray *fuzz_messages, uint8_t *data, size_t most)
         ProtobufCBinaryData body = wire_view(each->bytes);
         if (!body.len || size + sizeof(header) + body.len > most)
             continue;
-        memcpy(data + size, &(header){each->at_ms, (uint16_t)body.len, each->to}, sizeof(header));
+        memcpy(data + size,
+               &(header){.at_ms = each->at_ms, .length = (uint16_t)body.len, .to = each->to},
+               sizeof(header));
         memcpy(data + size + sizeof(header), body.data, body.len);
         size += sizeof(header) + body.len;
     }
@@ -87,7 +90,7 @@ static void change(fuzz_message *subject, rng *random)
 /* A scene costs as much as a thousand messages, so each input gets many changes. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
-    rng random = {seed};
+    rng random = {.state = seed};
     g_autoptr(GArray) fuzz_messages = decode(data, size);
     while (fuzz_messages->len && rng_chance(&random, 0.7))
         g_array_remove_index(fuzz_messages, rng_below(&random, fuzz_messages->len));

@@ -17,13 +17,15 @@ static void list_places(GArray *places, ProtobufCMessage *message)
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
         field_values values = field_values_of(message, field);
         if (field->label == PROTOBUF_C_LABEL_REPEATED && values.count)
-            g_array_append_vals(places, &(place){message, field, NULL}, 1);
+            g_array_append_vals(places, &(place){.message = message, .field = field, .value = NULL},
+                                1);
         for (size_t j = 0; j < values.count; j++) {
             void *value = values.at + j * values.size;
             if (field->type == PROTOBUF_C_TYPE_MESSAGE)
                 list_places(places, *(ProtobufCMessage **)value);
             else
-                g_array_append_vals(places, &(place){message, field, value}, 1);
+                g_array_append_vals(
+                    places, &(place){.message = message, .field = field, .value = value}, 1);
         }
     }
 }

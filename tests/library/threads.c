@@ -78,11 +78,11 @@ typedef struct {
     shoal_client *client;
     sem_t running;
     shoal_code code;
-} follower;
+} following_thread;
 
 static void *follow(void *data)
 {
-    follower *self = data;
+    following_thread *self = data;
     shoal_reader reader = {.on_status = post_if_running, .data = &self->running};
     self->code = shoal_follow(self->client, "sleeper", &reader, NULL);
     return NULL;
@@ -93,7 +93,7 @@ static void interrupt_one_client(void)
     shoal_client *own = shoal_open(NULL);
     shoal_job job = {.command = WORDS("sleep", "600"), .name = "sleeper"};
     REQUIRE(shoal_submit(own, &job, NULL) == SHOAL_OK);
-    follower other = {.client = shoal_open(NULL)};
+    following_thread other = {.client = shoal_open(NULL)};
     sem_init(&other.running, 0, 0);
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, follow, &other) == 0);

@@ -11,7 +11,7 @@
  */
 static problem *random_problem(int seed, uint32_t most_tasks, uint32_t most_machines)
 {
-    rng random = {(uint64_t)seed};
+    rng random = {.state = (uint64_t)seed};
     uint32_t tasks = 1 + rng_below(&random, most_tasks);
     problem *batch = problem_new(tasks, 1 + rng_below(&random, most_machines));
     for (uint32_t i = 0; i < tasks * batch->machines; i++)
@@ -23,7 +23,7 @@ static problem *random_problem(int seed, uint32_t most_tasks, uint32_t most_mach
 
 static void add_arrivals_and_prices(problem *batch, int seed)
 {
-    rng random = {(uint64_t)-seed};
+    rng random = {.state = (uint64_t)-seed};
     batch->prices = g_new(double, batch->machines);
     for (uint32_t machine = 0; machine < batch->machines; machine++)
         batch->prices[machine] = rng_unit(&random);
@@ -33,7 +33,8 @@ static void add_arrivals_and_prices(problem *batch, int seed)
 
 static schedule *plan(const problem *batch, const char *name, double evaluations, double interval)
 {
-    method_means means = {{7}, budget_of_evaluations(evaluations), 50};
+    method_means means = {
+        .random = {.state = 7}, .allowed = budget_of_evaluations(evaluations), .kpb_percent = 50};
     return schedule_new(batch, method_find(name, NULL), means, interval);
 }
 
@@ -135,7 +136,7 @@ END_TEST
 static problem *uneven_problem(uint32_t tasks, uint32_t machines)
 {
     problem *batch = problem_new(tasks, machines);
-    rng random = {1};
+    rng random = {.state = 1};
     for (uint32_t task = 0; task < tasks; task++) {
         double size = rng_between(&random, 1, 100);
         for (uint32_t machine = 0; machine < machines; machine++)

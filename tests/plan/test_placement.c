@@ -4,8 +4,9 @@
 
 START_TEST(no_placement_method_overfills_a_host)
 {
-    centre_design design = {hardware_default_hosts, hardware_default_vms, 20};
-    rng random = {(uint64_t)_i};
+    centre_design design = {
+        .host_types = hardware_default_hosts, .vm_types = hardware_default_vms, .hosts = 20};
+    rng random = {.state = (uint64_t)_i};
     double use[24] = {0};
     g_autoptr(centre) site = centre_new(&design, &placement_methods[_i], (placement_means){.k = 2},
                                         use, G_N_ELEMENTS(use), NULL);

@@ -69,7 +69,7 @@ static void expect_no_harm(void)
 
 START_TEST(noise_is_dropped)
 {
-    rng random = {1};
+    rng random = {.state = 1};
     uint8_t noise[64];
     for (size_t round = 0; round < 3000; round++) {
         for (size_t i = 0; i < sizeof noise; i++)

@@ -22,7 +22,11 @@ static inline scenario scenario_with(const char *name, const char *changes)
 static inline study study_of(const scenario *tried, const char *name, const double *setting,
                              uint32_t seeds)
 {
-    study made = {tried, *sim_policy_named(name, NULL), 1, seeds, .tuning = POLICY_DEFAULT};
+    study made = {.scenario = tried,
+                  .policy = *sim_policy_named(name, NULL),
+                  .first_seed = 1,
+                  .seeds = seeds,
+                  .tuning = POLICY_DEFAULT};
     if (setting) {
         made.policy.settings = setting;
         made.policy.setting_count = 1;

@@ -5,13 +5,13 @@
 START_TEST(events_leave_by_time_and_ties_in_order_of_coming)
 {
     g_autoptr(event_queue) events = event_queue_new();
-    rng random = {1};
+    rng random = {.state = 1};
     timed_event last = {0}, next;
     uint64_t added = 0, taken = 0;
     while (taken < 20000) {
         for (uint32_t more = rng_below(&random, 4); more > 0 && added < 20000; more--)
-            event_queue_add(events,
-                            (timed_event){last.at_us + rng_below(&random, 20), .word = ++added});
+            event_queue_add(events, (timed_event){.at_us = last.at_us + rng_below(&random, 20),
+                                                  .word = ++added});
         int64_t promised_us = event_queue_next_us(events);
         if (!event_queue_take(events, &next))
             continue;

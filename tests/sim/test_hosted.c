@@ -113,7 +113,7 @@ END_TEST
 static search_comparison audited(search_method method, const char *name)
 {
     scenario tried = scenario_with(name, "agents 17 tasks 150");
-    search_comparison judged = {method, .exhaustive = true};
+    search_comparison judged = {.method = method, .exhaustive = true};
     result_of(search_comparison_run(&judged, study_of(&tried, "adaptive", NULL, 1)));
     ck_assert_uint_gt(judged.near.count, 100);
     return judged;
@@ -131,7 +131,7 @@ END_TEST
 /* The paper's cost is a sum over the chosen, so the best set is the cheapest few. */
 START_TEST(the_searches_agree_where_the_answer_is_plain)
 {
-    fitness_input ahead = {POLICY_PAPER, .eligible = 0xF6, .least_bits = 2, .most_bits = 5};
+    fitness_input ahead = {.kind = POLICY_PAPER, .eligible = 0xF6, .least_bits = 2, .most_bits = 5};
     for (uint32_t bit = 0; bit < 8; bit++)
         ahead.peer_estimates[bit].vql_s = 1 + bit;
     fitness_prepare(&ahead);

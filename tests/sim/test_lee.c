@@ -9,7 +9,8 @@ static void echo_rate(trial *run)
     int64_t response_us = llround(run->tuning.crossover_rate * 1e6);
     for (uint32_t task = 0; task < run->work->task_count; task++) {
         int64_t at_us = workload_burst_of(run->work, task)->at_us;
-        trial_record(run, task, (trial_outcome){0, at_us, at_us + response_us});
+        trial_record(run, task,
+                     (trial_outcome){.agent = 0, .start_us = at_us, .end_us = at_us + response_us});
     }
 }
 
@@ -43,7 +44,7 @@ static void assert_well_formed(const char *picture)
 START_TEST(a_plot_survives_any_text_and_too_few_points)
 {
     const char *hostile = "</text><script>&\033\xff";
-    plot_axis axis = {hostile, hostile, .from_zero = false};
+    plot_axis axis = {.label = hostile, .unit = hostile, .from_zero = false};
     plot *figure = plot_new(hostile, axis, axis);
     plot_series(figure, hostile);
     plot_point(figure, 1, NAN, 0);

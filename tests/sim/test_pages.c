@@ -60,7 +60,7 @@ END_TEST
 /* Noise in every lane of every figure, which is what takes the most bytes. */
 static report_data *make_noise(uint32_t agents, uint32_t tasks)
 {
-    rng random = {1};
+    rng random = {.state = 1};
     report_data *told = report_data_new("", "", "");
     for (uint32_t i = 0; i < agents; i++) {
         g_autofree char *name = g_strdup_printf("%u.a-long-name.lab.example", i);

@@ -48,7 +48,9 @@ START_TEST(metrics_follow_from_the_outcomes)
     g_autoptr(workload) work = workload_new(&wanted, 1);
     work->bursts[0].needs.gpus = 1;
     work->bursts[1].urgent = true;
-    trial_outcome outcomes[] = {{0, 0, 1000000}, {0, 1000000, 10000000}, {1, 0, 4000000}};
+    trial_outcome outcomes[] = {{.agent = 0, .start_us = 0, .end_us = 1000000},
+                                {.agent = 0, .start_us = 1000000, .end_us = 10000000},
+                                {.agent = 1, .start_us = 0, .end_us = 4000000}};
     metrics measured = metrics_of(&(trial){.work = work,
                                            .outcomes = outcomes,
                                            .messages = 6,

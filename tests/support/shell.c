@@ -44,8 +44,10 @@ static shell_result run_script(char *script)
     g_ptr_array_add(strings, out);
     g_ptr_array_add(strings, err);
     ck_assert_msg(!strstr(err, "Sanitizer") && !strstr(err, "runtime error:"), "%.3000s", err);
-    return (shell_result){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out,
-                          err};
+    return (shell_result){.status =
+                              WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                          .out = out,
+                          .err = err};
 }
 
 shell_result shell(const char *format, ...)

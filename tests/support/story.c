@@ -30,7 +30,10 @@ static void started(void *owner, machine *at, sim_attempt *attempt)
 {
     story *self = owner;
     refuse_overlap(self, attempt);
-    story_start start = {attempt->job, attempt->task, at->index, attempt->started_us};
+    story_start start = {.job = attempt->job,
+                         .task = attempt->task,
+                         .agent = at->index,
+                         .at_us = attempt->started_us};
     g_array_append_val(self->starts, start);
     attempt->ends_us = attempt->started_us + self->task_us[at->index];
     if (self->on_start)
@@ -78,14 +81,15 @@ story *story_new_with_policy(uint64_t seed, uint32_t agents, uint32_t slots, pol
 {
     story *self = g_new0(story, 1);
     self->starts = g_array_new(FALSE, FALSE, sizeof(story_start));
-    self->world = world_new(&(world_settings){seed,
-                                              DEFAULT_KEEPERS,
-                                              policy,
-                                              true,
-                                              16,
-                                              {route, started, .replied = replied},
-                                              self,
-                                              STORY_CACHE_BYTES});
+    self->world = world_new(
+        &(world_settings){.seed = seed,
+                          .keepers = DEFAULT_KEEPERS,
+                          .policy = policy,
+                          .disks = true,
+                          .snapshot_page_items = 16,
+                          .hooks = {.route = route, .started = started, .replied = replied},
+                          .owner = self,
+                          .cache_bytes = STORY_CACHE_BYTES});
     for (uint32_t i = 0; i < agents; i++)
         story_add(self, slots, i);
     story_pass(self, 2 * SECOND);

@@ -5,8 +5,11 @@
 
 static void record(load_history *history, int64_t at_us, uint32_t tno)
 {
-    load_history_record(history, &(load_reading){tno, .ptu_s = 0.5, .vql_s = 0.5 * tno,
-                                                 .level = tno > 1 ? HEAVY : LIGHT, .at_us = at_us});
+    load_history_record(history, &(load_reading){.tno = tno,
+                                                 .ptu_s = 0.5,
+                                                 .vql_s = 0.5 * tno,
+                                                 .level = tno > 1 ? HEAVY : LIGHT,
+                                                 .at_us = at_us});
 }
 
 static const load_sample *sample_at(const GArray *samples, guint position)

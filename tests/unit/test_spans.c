@@ -79,7 +79,7 @@ static bool agrees(const spans *set, const int *sides, int side)
 
 START_TEST(random_moves_agree_with_an_array)
 {
-    rng random = {(uint64_t)_i};
+    rng random = {.state = (uint64_t)_i};
     spans sets[2] = {{0}};
     int sides[TASKS + 1] = {0};
     for (uint32_t i = 0; i < TASKS / 20; i++)

@@ -82,7 +82,7 @@ START_TEST(an_oversized_message_is_refused)
     Payload payload = PAYLOAD__INIT;
     Message message = MESSAGE__INIT;
     message.payload = &payload;
-    payload.rows = (ProtobufCBinaryData){MAX_MESSAGE_BYTES - 100, zeros};
+    payload.rows = (ProtobufCBinaryData){.len = MAX_MESSAGE_BYTES - 100, .data = zeros};
     ck_assert(survives(&message));
     payload.rows.len = MAX_MESSAGE_BYTES;
     ck_assert(!survives(&message));

@@ -26,10 +26,10 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command adopt_command = {
-    "adopt",
-    "JOB...",
-    "Go on with a job whose keepers are mostly gone for good",
-    JOB_NAMING
+    .name = "adopt",
+    .operands = "JOB...",
+    .summary = "Go on with a job whose keepers are mostly gone for good",
+    .details = JOB_NAMING
     "A keeper that is up becomes the only voter. This waives two promises: what only the lost\n"
     "keepers had is lost, and if they still run, a task may run twice at once.\n\n"
     "Example:\n"

@@ -7,4 +7,5 @@ static int run(const command *self G_GNUC_UNUSED, char **argv, GError **error)
 }
 
 /* The options and the help are those of daemon/main.c. */
-const command agent_command = {"agent", .summary = "Run an agent in the foreground", .run = run};
+const command agent_command = {
+    .name = "agent", .summary = "Run an agent in the foreground", .run = run};

@@ -49,31 +49,34 @@ static int run(const command *self, char **argv, GError **error)
     g_autoptr(client) agent = client_open(dir, &terminal_hooks, error);
     wire_auto Answer *agent_list = agent ? client_list_agents(agent, false, error) : NULL;
     const Member *chosen = agent_list ? find(agent_list, name, error) : NULL;
-    wire_auto Answer *answer =
-        chosen ? client_ask(agent, (target){chosen->id, 0}, &away, USUAL_PATIENCE_US, error) : NULL;
+    wire_auto Answer *answer = chosen ? client_ask(agent, (target){.agent = chosen->id, .log = 0},
+                                                   &away, USUAL_PATIENCE_US, error)
+                                      : NULL;
     if (answer)
         confirm(answer->agents[0], operands[0]);
     return 0;
 }
 
 const command away_command = {
-    "away",
-    "[TIME]",
-    "Have a machine start no tasks for a while",
-    "Running tasks finish. The agent stays up and keeps its copies of jobs, and what is submitted\n"
-    "there runs elsewhere. It holds across restarts; with no TIME, until 'shoal back'.\n\n"
-    "Examples:\n"
-    "  shoal away 2h\n"
-    "  shoal away --on ada 1d\n",
+    .name = "away",
+    .operands = "[TIME]",
+    .summary = "Have a machine start no tasks for a while",
+    .details =
+        "Running tasks finish. The agent stays up and keeps its copies of jobs, and what is "
+        "submitted\n"
+        "there runs elsewhere. It holds across restarts; with no TIME, until 'shoal back'.\n\n"
+        "Examples:\n"
+        "  shoal away 2h\n"
+        "  shoal away --on ada 1d\n",
     .run = run,
 };
 
 const command back_command = {
-    "back",
-    "",
-    "Let a machine that is away take tasks again",
-    "Examples:\n"
-    "  shoal back\n"
-    "  shoal back --on ada\n",
+    .name = "back",
+    .operands = "",
+    .summary = "Let a machine that is away take tasks again",
+    .details = "Examples:\n"
+               "  shoal back\n"
+               "  shoal back --on ada\n",
     .run = run,
 };

@@ -6,10 +6,10 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command cancel_command = {
-    "cancel",
-    "JOB...",
-    "End jobs, and every process of their tasks",
-    JOB_NAMING
+    .name = "cancel",
+    .operands = "JOB...",
+    .summary = "End jobs, and every process of their tasks",
+    .details = JOB_NAMING
     "Tasks get SIGTERM, and SIGKILL half a second later. It returns once they have gone. Results\n"
     "so far are kept.\n\n"
     "Example:\n"

@@ -95,24 +95,27 @@ static int run(const command *self, char **argv, GError **error)
     g_autoptr(GPtrArray) hosts = hosts_list(given.names, given.hosts, given.for_agents, error);
     if (!hosts)
         return 0;
-    rollout_options plan = {ssh, given.now,
-                            given.remove ? "remove"
-                            : given.stop ? "stop"
-                                         : NULL,
+    rollout_options plan = {.ssh = ssh,
+                            .now = given.now,
+                            .ending = given.remove ? "remove"
+                                      : given.stop ? "stop"
+                                                   : NULL,
                             .port = USUAL_PORT};
     return !(plan.ending ? rollout_run(&plan, hosts) : install(plan, &given, hosts, error));
 }
 
 const command deploy_command = {
-    "deploy",
-    "[HOST...] [-- AGENT_OPTION...]",
-    "Install, upgrade or remove agents on other machines, over ssh",
-    "It brings Shoal with its libraries and the pool's key, and needs no root on the hosts. Run\n"
-    "again, it repairs what is broken, and restarts agents whose program or options have changed,\n"
-    "one at a time, once their tasks finish. The exit status is 1 if any host fails.\n\n"
-    "Examples:\n"
-    "  shoal deploy ada babbage curie\n"
-    "  shoal deploy -f lab.hosts -- --keep-for 30d\n"
-    "  shoal deploy --remove curie\n",
+    .name = "deploy",
+    .operands = "[HOST...] [-- AGENT_OPTION...]",
+    .summary = "Install, upgrade or remove agents on other machines, over ssh",
+    .details = "It brings Shoal with its libraries and the pool's key, and needs no root on the "
+               "hosts. Run\n"
+               "again, it repairs what is broken, and restarts agents whose program or options "
+               "have changed,\n"
+               "one at a time, once their tasks finish. The exit status is 1 if any host fails.\n\n"
+               "Examples:\n"
+               "  shoal deploy ada babbage curie\n"
+               "  shoal deploy -f lab.hosts -- --keep-for 30d\n"
+               "  shoal deploy --remove curie\n",
     .run = run,
 };

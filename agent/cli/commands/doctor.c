@@ -84,7 +84,7 @@ static void check_directory(agent_checkup *self, const Member *agent, const Find
 static void check_mesh(agent_checkup *self, const Member *agent)
 {
     g_autoptr(GError) error = NULL;
-    wire_auto Answer *agent_list = client_ask(self->agent, (target){agent->id, 0},
+    wire_auto Answer *agent_list = client_ask(self->agent, (target){.agent = agent->id, .log = 0},
                                               &(ListAgents)LIST_AGENTS__INIT, PATIENCE_US, &error);
     if (!agent_list)
         note(self, agent, "mesh", false, "%s", error->message);
@@ -97,8 +97,8 @@ static void check_mesh(agent_checkup *self, const Member *agent)
 static void examine(agent_checkup *self, const Member *agent)
 {
     g_autoptr(GError) error = NULL;
-    wire_auto Answer *answer =
-        client_ask(self->agent, (target){agent->id, 0}, &self->question, PATIENCE_US, &error);
+    wire_auto Answer *answer = client_ask(self->agent, (target){.agent = agent->id, .log = 0},
+                                          &self->question, PATIENCE_US, &error);
     if (!answer) {
         note(self, agent, "up", false, "%s: a port is closed, or the directory hangs there",
              error->message);
@@ -174,13 +174,14 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command doctor_command = {
-    "doctor",
-    "[DIRECTORY]",
-    "Check keys, ports, versions, disks and a shared directory",
-    "Every agent dials every other, and says whether it has the very DIRECTORY that this machine\n"
-    "has: by default, the working one. The exit status is 1 if any check fails.\n\n"
-    "Examples:\n"
-    "  shoal doctor\n"
-    "  shoal doctor ~/project --json\n",
+    .name = "doctor",
+    .operands = "[DIRECTORY]",
+    .summary = "Check keys, ports, versions, disks and a shared directory",
+    .details = "Every agent dials every other, and says whether it has the very DIRECTORY that "
+               "this machine\n"
+               "has: by default, the working one. The exit status is 1 if any check fails.\n\n"
+               "Examples:\n"
+               "  shoal doctor\n"
+               "  shoal doctor ~/project --json\n",
     .run = run,
 };

@@ -40,14 +40,17 @@ static Answer *tell(const GArray *leavers, guint position, const void *body)
 {
     const leaver *to = leaver_at(leavers, position);
     return to->own ? client_ask(to->own, (target){0}, body, 0, NULL)
-                   : client_ask(leaver_at(leavers, 0)->own, (target){to->id, 0}, body, 0, NULL);
+                   : client_ask(leaver_at(leavers, 0)->own, (target){.agent = to->id, .log = 0},
+                                body, 0, NULL);
 }
 
 static void add(GArray *leavers, client *own, const AgentStatus *agent, bool is_here)
 {
     int process = is_here && agent->pid ? (int)syscall(SYS_pidfd_open, agent->pid, 0) : -1;
-    g_array_append_val(leavers,
-                       ((leaver){own, agent->member->id, g_strdup(agent->member->name), process}));
+    g_array_append_val(leavers, ((leaver){.own = own,
+                                          .id = agent->member->id,
+                                          .name = g_strdup(agent->member->name),
+                                          .process = process}));
 }
 
 /* The first is kept, and the command goes on to stop what it can. */
@@ -125,7 +128,9 @@ static void stop(const GArray *leavers, GError **error)
     }
     for (guint i = 0; i < leavers->len; i++) {
         const leaver *each = leaver_at(leavers, i);
-        if (each->process >= 0 && poll(&(struct pollfd){each->process, POLLIN, 0}, 1, EXIT_MS) == 0)
+        if (each->process >= 0 &&
+            poll(&(struct pollfd){.fd = each->process, .events = POLLIN, .revents = 0}, 1,
+                 EXIT_MS) == 0)
             note_trouble(error, each->name, "has not stopped");
     }
 }
@@ -162,13 +167,14 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command down_command = {
-    "down",
-    "",
-    "Stop the agents that run here, or the whole pool",
-    "Running tasks finish first, and agents that stay take over the jobs. A pool that is stopped\n"
-    "whole carries on when it is started again.\n\n"
-    "Examples:\n"
-    "  shoal down\n"
-    "  shoal down --all --now\n",
+    .name = "down",
+    .operands = "",
+    .summary = "Stop the agents that run here, or the whole pool",
+    .details = "Running tasks finish first, and agents that stay take over the jobs. A pool that "
+               "is stopped\n"
+               "whole carries on when it is started again.\n\n"
+               "Examples:\n"
+               "  shoal down\n"
+               "  shoal down --all --now\n",
     .run = run,
 };

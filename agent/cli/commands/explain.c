@@ -53,9 +53,10 @@ static int run(const command *self, char **argv, GError **error)
     const AgentStatus *chosen = agent_list ? find(agent_list, names[0], error) : NULL;
     Inspect inspect = INSPECT__INIT;
     inspect.with_reasoning = true;
-    wire_auto Answer *inspected = chosen ? client_ask(agent, (target){chosen->member->id, 0},
-                                                      &inspect, USUAL_PATIENCE_US, error)
-                                         : NULL;
+    wire_auto Answer *inspected =
+        chosen ? client_ask(agent, (target){.agent = chosen->member->id, .log = 0}, &inspect,
+                            USUAL_PATIENCE_US, error)
+               : NULL;
     if (inspected && json)
         print_json(inspected);
     else if (inspected)
@@ -64,14 +65,15 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command explain_command = {
-    "explain",
-    "[AGENT]",
-    "Tell an agent's latest balancing decision in plain words",
-    "It gives the agent's load and thresholds, the fittest vectors of peers with their three "
-    "terms,\n"
-    "whom it asked, and what they answered. With no AGENT, it is this machine's.\n\n"
-    "Examples:\n"
-    "  shoal explain\n"
-    "  shoal explain ada --json\n",
+    .name = "explain",
+    .operands = "[AGENT]",
+    .summary = "Tell an agent's latest balancing decision in plain words",
+    .details =
+        "It gives the agent's load and thresholds, the fittest vectors of peers with their three "
+        "terms,\n"
+        "whom it asked, and what they answered. With no AGENT, it is this machine's.\n\n"
+        "Examples:\n"
+        "  shoal explain\n"
+        "  shoal explain ada --json\n",
     .run = run,
 };

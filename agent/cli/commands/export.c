@@ -57,13 +57,14 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command export_command = {
-    "export",
-    "[JOB...]",
-    "Write the pool's history as a trace, for the simulator to replay",
-    JOB_NAMING "With none, it takes all. The trace is in the Standard Workload Format, and has\n"
-               "the agents' slots and speeds, but no command, value or output.\n\n"
-               "Example, for what two more machines would do:\n"
-               "  shoal export --since 30d -o pool.swf\n"
-               "  shoal-sim what-if --trace pool.swf --add 2\n",
+    .name = "export",
+    .operands = "[JOB...]",
+    .summary = "Write the pool's history as a trace, for the simulator to replay",
+    .details = JOB_NAMING
+    "With none, it takes all. The trace is in the Standard Workload Format, and has\n"
+    "the agents' slots and speeds, but no command, value or output.\n\n"
+    "Example, for what two more machines would do:\n"
+    "  shoal export --since 30d -o pool.swf\n"
+    "  shoal-sim what-if --trace pool.swf --add 2\n",
     .run = run,
 };

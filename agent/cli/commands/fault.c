@@ -44,7 +44,8 @@ static void inject(injection *self, const GPtrArray *from, const GPtrArray *to, 
     for (guint i = 0; i < from->len && !*error && (!to || to->len); i++) {
         const Member *each = from->pdata[i];
         g_autoptr(GError) refusal = NULL;
-        wire_free(client_ask(self->agent, (target){each->id, 0}, &self->fault, 0, &refusal));
+        wire_free(client_ask(self->agent, (target){.agent = each->id, .log = 0}, &self->fault, 0,
+                             &refusal));
         if (refusal && each->health == HEALTH__ALIVE)
             g_propagate_error(error, g_steal_pointer(&refusal));
     }
@@ -57,7 +58,9 @@ static bool read_fault(char **words, Fault *fault, GError **error)
     guint count = g_strv_length(words);
     if (count == 2 && g_str_equal(kind, "loss")) {
         words[1][strcspn(words[1], "%")] = '\0';
-        if (!argument_number("loss", words[1], (argument_limits){0, 100, false}, &percent, NULL))
+        if (!argument_number("loss", words[1],
+                             (argument_limits){.low = 0, .high = 100, .whole = false}, &percent,
+                             NULL))
             return fail(error, "a loss is a percentage from 0 to 100, not \"%s\"", words[1]);
     } else if (count == 2 && g_str_equal(kind, "delay")) {
         percent = 0;
@@ -98,7 +101,7 @@ static int run(const command *self, char **argv, GError **error)
     g_autoptr(GPtrArray) to = partition  ? choose(agent_list, words[1], false, error)
                               : to_names ? choose(agent_list, to_names, true, error)
                                          : NULL;
-    injection each = {agent, agent_list, fault};
+    injection each = {.agent = agent, .agent_list = agent_list, .fault = fault};
     inject(&each, from, to, error);
     if (partition)
         inject(&each, to, from, error);
@@ -106,16 +109,18 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command fault_command = {
-    "fault",
-    "partition NAME,... | loss PERCENT | delay TIME | heal",
-    "Cut, slow or mend the links between agents, to test the pool",
-    "Only agents that were started with --allow-faults obey. A fault replaces the last one on the\n"
-    "same links, and ends with 'heal' or when its agent restarts. A delay is a mean, so it also\n"
-    "reorders messages.\n\n"
-    "Examples:\n"
-    "  shoal fault partition a0,a1\n"
-    "  shoal fault loss 20 --from a2\n"
-    "  shoal fault delay 50ms\n"
-    "  shoal fault heal\n",
+    .name = "fault",
+    .operands = "partition NAME,... | loss PERCENT | delay TIME | heal",
+    .summary = "Cut, slow or mend the links between agents, to test the pool",
+    .details = "Only agents that were started with --allow-faults obey. A fault replaces the last "
+               "one on the\n"
+               "same links, and ends with 'heal' or when its agent restarts. A delay is a mean, so "
+               "it also\n"
+               "reorders messages.\n\n"
+               "Examples:\n"
+               "  shoal fault partition a0,a1\n"
+               "  shoal fault loss 20 --from a2\n"
+               "  shoal fault delay 50ms\n"
+               "  shoal fault heal\n",
     .run = run,
 };

@@ -31,13 +31,14 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command fetch_command = {
-    "fetch",
-    "JOB[.N]",
-    "Get the files that a job's tasks made, at any agent",
-    JOB_NAMING "They come back by themselves to where the job was submitted. The pool keeps them "
-               "too,\nuntil the job is removed.\n\n"
-               "Examples:\n"
-               "  shoal fetch sweep\n"
-               "  shoal fetch sweep.7 --to seventh\n",
+    .name = "fetch",
+    .operands = "JOB[.N]",
+    .summary = "Get the files that a job's tasks made, at any agent",
+    .details = JOB_NAMING
+    "They come back by themselves to where the job was submitted. The pool keeps them "
+    "too,\nuntil the job is removed.\n\n"
+    "Examples:\n"
+    "  shoal fetch sweep\n"
+    "  shoal fetch sweep.7 --to seventh\n",
     .run = run,
 };

@@ -10,12 +10,13 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command keygen_command = {
-    "keygen",
-    "FILE",
-    "Make a key for a pool",
-    "Whoever has the key can run commands as you on every agent of the pool. An existing file is\n"
-    "never replaced.\n\n"
-    "Example:\n"
-    "  shoal keygen pool.key && scp -p pool.key ada:\n",
+    .name = "keygen",
+    .operands = "FILE",
+    .summary = "Make a key for a pool",
+    .details = "Whoever has the key can run commands as you on every agent of the pool. An "
+               "existing file is\n"
+               "never replaced.\n\n"
+               "Example:\n"
+               "  shoal keygen pool.key && scp -p pool.key ada:\n",
     .run = run,
 };

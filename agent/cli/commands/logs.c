@@ -40,15 +40,16 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command logs_command = {
-    "logs",
-    "JOB[.N]",
-    "Print the output of a job, or of one task",
-    JOB_NAMING "The bytes are unchanged, and in the order of the inputs. With -f they come as "
-               "tasks end; with\n"
-               "-f for one task, or -fk, they come while the task runs.\n\n"
-               "Examples:\n"
-               "  shoal logs last > all.txt\n"
-               "  shoal logs -f last.7\n"
-               "  shoal logs --failed --stderr --tag last\n",
+    .name = "logs",
+    .operands = "JOB[.N]",
+    .summary = "Print the output of a job, or of one task",
+    .details =
+        JOB_NAMING "The bytes are unchanged, and in the order of the inputs. With -f they come as "
+                   "tasks end; with\n"
+                   "-f for one task, or -fk, they come while the task runs.\n\n"
+                   "Examples:\n"
+                   "  shoal logs last > all.txt\n"
+                   "  shoal logs -f last.7\n"
+                   "  shoal logs --failed --stderr --tag last\n",
     .run = run,
 };

@@ -6,11 +6,11 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command pause_command = {
-    "pause",
-    "JOB...",
-    "Start no more tasks of a job for now",
-    JOB_NAMING "Tasks that are running finish.\n\n"
-               "Example:\n"
-               "  shoal pause sweep\n",
+    .name = "pause",
+    .operands = "JOB...",
+    .summary = "Start no more tasks of a job for now",
+    .details = JOB_NAMING "Tasks that are running finish.\n\n"
+                          "Example:\n"
+                          "  shoal pause sweep\n",
     .run = run,
 };

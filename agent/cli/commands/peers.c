@@ -106,14 +106,15 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command peers_command = {
-    "peers",
-    "",
-    "List the pool's agents and their loads",
-    "TNO is the tasks that wait or run at an agent, PTU its seconds per reference task with all "
-    "slots\n"
-    "busy, and VQL their product.\n\n"
-    "Examples:\n"
-    "  shoal peers\n"
-    "  shoal peers --moves\n",
+    .name = "peers",
+    .operands = "",
+    .summary = "List the pool's agents and their loads",
+    .details = "TNO is the tasks that wait or run at an agent, PTU its seconds per reference task "
+               "with all "
+               "slots\n"
+               "busy, and VQL their product.\n\n"
+               "Examples:\n"
+               "  shoal peers\n"
+               "  shoal peers --moves\n",
     .run = run,
 };

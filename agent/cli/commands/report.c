@@ -32,12 +32,12 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command report_command = {
-    "report",
-    "JOB",
-    "Write a page that shows how a job ran, to keep or to send",
-    JOB_NAMING "The page is one file, and needs no server and no network.\n\n"
-               "Examples:\n"
-               "  shoal report last -o sweep.html\n"
-               "  shoal report last -o timeline.svg\n",
+    .name = "report",
+    .operands = "JOB",
+    .summary = "Write a page that shows how a job ran, to keep or to send",
+    .details = JOB_NAMING "The page is one file, and needs no server and no network.\n\n"
+                          "Examples:\n"
+                          "  shoal report last -o sweep.html\n"
+                          "  shoal report last -o timeline.svg\n",
     .run = run,
 };

@@ -26,10 +26,10 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command results_command = {
-    "results",
-    "JOB",
-    "Print a table of each task's values, status, agent, time and memory",
-    JOB_NAMING
+    .name = "results",
+    .operands = "JOB",
+    .summary = "Print a table of each task's values, status, agent, time and memory",
+    .details = JOB_NAMING
     "In CSV, a value that a spreadsheet would take for a formula gets an apostrophe in front.\n\n"
     "Example:\n"
     "  shoal results last > results.csv\n",

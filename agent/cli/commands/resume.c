@@ -11,10 +11,10 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command resume_command = {
-    "resume",
-    "JOB...",
-    "Let a paused job go on",
-    JOB_NAMING "\nExample:\n"
-               "  shoal resume sweep\n",
+    .name = "resume",
+    .operands = "JOB...",
+    .summary = "Let a paused job go on",
+    .details = JOB_NAMING "\nExample:\n"
+                          "  shoal resume sweep\n",
     .run = run,
 };

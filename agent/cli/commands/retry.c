@@ -23,12 +23,13 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command retry_command = {
-    "retry",
-    "JOB...",
-    "Run again the tasks that failed or were cancelled",
-    JOB_NAMING "They keep their numbers, and their new results replace the old. Files that --in\n"
-               "shipped stay as they were submitted.\n\n"
-               "Example:\n"
-               "  shoal retry last && shoal wait last\n",
+    .name = "retry",
+    .operands = "JOB...",
+    .summary = "Run again the tasks that failed or were cancelled",
+    .details = JOB_NAMING
+    "They keep their numbers, and their new results replace the old. Files that --in\n"
+    "shipped stay as they were submitted.\n\n"
+    "Example:\n"
+    "  shoal retry last && shoal wait last\n",
     .run = run,
 };

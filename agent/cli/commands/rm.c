@@ -48,11 +48,11 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command rm_command = {
-    "rm",
-    "[JOB...]",
-    "Remove jobs that are over, with their results and environment",
-    JOB_NAMING "\nExamples:\n"
-               "  shoal rm last\n"
-               "  shoal rm --older-than 30d\n",
+    .name = "rm",
+    .operands = "[JOB...]",
+    .summary = "Remove jobs that are over, with their results and environment",
+    .details = JOB_NAMING "\nExamples:\n"
+                          "  shoal rm last\n"
+                          "  shoal rm --older-than 30d\n",
     .run = run,
 };

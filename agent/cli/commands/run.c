@@ -98,10 +98,10 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command run_command = {
-    "run",
-    REQUEST_OPERANDS,
-    "Run a command for each input, and print the output",
-    REQUEST_HELP
+    .name = "run",
+    .operands = REQUEST_OPERANDS,
+    .summary = "Run a command for each input, and print the output",
+    .details = REQUEST_HELP
     "The exit status is that of the one task, or the number of tasks that did not succeed, up to\n"
     "101. Ctrl-C cancels the job.\n\n"
     "Examples:\n"

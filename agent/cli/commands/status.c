@@ -222,12 +222,12 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command status_command = {
-    "status",
-    "[JOB[.N]]",
-    "List the pool's jobs, or show one and why it waits",
-    JOB_NAMING "\nExamples:\n"
-               "  shoal status\n"
-               "  shoal status last --failed\n"
-               "  shoal status k3f9 --json\n",
+    .name = "status",
+    .operands = "[JOB[.N]]",
+    .summary = "List the pool's jobs, or show one and why it waits",
+    .details = JOB_NAMING "\nExamples:\n"
+                          "  shoal status\n"
+                          "  shoal status last --failed\n"
+                          "  shoal status k3f9 --json\n",
     .run = run,
 };

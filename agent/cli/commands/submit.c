@@ -44,12 +44,13 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command submit_command = {
-    "submit",
-    REQUEST_OPERANDS,
-    "Hand a job to the pool, and print its id",
-    REQUEST_HELP "Once the id is printed, the job is on the disks of a majority of its keepers.\n\n"
-                 "Examples:\n"
-                 "  job=$(shoal submit --array 1-1000 ./simulate --seed {})\n"
-                 "  shoal submit --after \"$job\" ./summarise\n",
+    .name = "submit",
+    .operands = REQUEST_OPERANDS,
+    .summary = "Hand a job to the pool, and print its id",
+    .details = REQUEST_HELP
+    "Once the id is printed, the job is on the disks of a majority of its keepers.\n\n"
+    "Examples:\n"
+    "  job=$(shoal submit --array 1-1000 ./simulate --seed {})\n"
+    "  shoal submit --after \"$job\" ./summarise\n",
     .run = run,
 };

@@ -7,5 +7,5 @@ static int run(const command *self G_GNUC_UNUSED, char **argv, GError **error)
 }
 
 /* The options and the help are those of top/main.c. */
-const command top_command = {"top", .summary = "Watch the pool's agents, jobs and migrations, live",
-                             .run = run};
+const command top_command = {
+    .name = "top", .summary = "Watch the pool's agents, jobs and migrations, live", .run = run};

@@ -53,14 +53,15 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command up_command = {
-    "up",
-    "[-- AGENT_OPTION...]",
-    "Start agents in the background, on loopback",
-    "They are called a0, a1 and so on. Commands talk to a0; --dir DIR/agents/a1 reaches the next.\n"
-    "An agent that has run here before starts with the options that it had.\n\n"
-    "Examples:\n"
-    "  shoal up\n"
-    "  shoal up -n 8 --slots 2\n"
-    "  shoal up -- --key ~/pool.key --listen 0.0.0.0:7700 --join ada\n",
+    .name = "up",
+    .operands = "[-- AGENT_OPTION...]",
+    .summary = "Start agents in the background, on loopback",
+    .details = "They are called a0, a1 and so on. Commands talk to a0; --dir DIR/agents/a1 reaches "
+               "the next.\n"
+               "An agent that has run here before starts with the options that it had.\n\n"
+               "Examples:\n"
+               "  shoal up\n"
+               "  shoal up -n 8 --slots 2\n"
+               "  shoal up -- --key ~/pool.key --listen 0.0.0.0:7700 --join ada\n",
     .run = run,
 };

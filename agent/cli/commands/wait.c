@@ -33,12 +33,13 @@ static int run(const command *self, char **argv, GError **error)
 }
 
 const command wait_command = {
-    "wait",
-    "JOB...",
-    "Wait until jobs are over",
-    JOB_NAMING "The exit status is that of 'run', and the highest of several. Ctrl-C leaves the "
-               "job running.\n\n"
-               "Example:\n"
-               "  shoal wait last && ./plot\n",
+    .name = "wait",
+    .operands = "JOB...",
+    .summary = "Wait until jobs are over",
+    .details = JOB_NAMING
+    "The exit status is that of 'run', and the highest of several. Ctrl-C leaves the "
+    "job running.\n\n"
+    "Example:\n"
+    "  shoal wait last && ./plot\n",
     .run = run,
 };

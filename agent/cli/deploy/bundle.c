@@ -35,8 +35,9 @@ static bool pack(bundle *self, const char *tree, const char *scratch, GError **e
         !g_file_get_contents(path, &archive, &length, error))
         return false;
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, manifest, -1);
-    *self = (bundle){g_strdup_printf("build-%.*s", BUILD_DIGITS, sum),
-                     g_strconcat("Linux ", machine, NULL), g_bytes_new_take(archive, length)};
+    *self = (bundle){.build = g_strdup_printf("build-%.*s", BUILD_DIGITS, sum),
+                     .architecture = g_strconcat("Linux ", machine, NULL),
+                     .archive = g_bytes_new_take(archive, length)};
     return true;
 }
 

@@ -31,7 +31,7 @@ static bool add(GPtrArray *hosts, const char *name, char *const *options, GError
         return fail(error, "\"%s\" is not a host's name", name);
     if (find(hosts, name))
         return true;
-    deploy_host added = {g_strdup(name), g_strdupv((char **)options)};
+    deploy_host added = {.name = g_strdup(name), .options = g_strdupv((char **)options)};
     g_ptr_array_add(hosts, g_memdup2(&added, sizeof added));
     return true;
 }

@@ -88,8 +88,8 @@ static bool try_meeting(client *agent, const char *address)
         const Member *truth = met->agents[0]->member;
         if (known->id != truth->id || known->boot != truth->boot || known->health != HEALTH__ALIVE)
             continue;
-        wire_auto Answer *load_reading =
-            client_ask(agent, (target){known->id, 0}, &(GetLoad)GET_LOAD__INIT, 0, NULL);
+        wire_auto Answer *load_reading = client_ask(agent, (target){.agent = known->id, .log = 0},
+                                                    &(GetLoad)GET_LOAD__INIT, 0, NULL);
         return load_reading;
     }
     return false;

@@ -111,7 +111,9 @@ static void visit_host(void *host, void *data)
 {
     rollout *all = data;
     g_autoptr(GError) error = NULL;
-    host_rollout self = {all, all->plan, host,
+    host_rollout self = {.all = all,
+                         .plan = all->plan,
+                         .host = host,
                          .listen = g_strdup_printf("--listen=0.0.0.0:%u", all->plan->port)};
     self.login = ssh_session_open(self.plan->ssh, self.host->name, &error);
     g_autofree char *outcome =

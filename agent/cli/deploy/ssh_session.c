@@ -119,7 +119,11 @@ ssh_session *ssh_session_open(char *const *ssh, const char *host, GError **error
         return NULL;
     }
     g_autoptr(ssh_session) self = g_new(ssh_session, 1);
-    *self = (ssh_session){host, 0, fdopen(ends[0], "r"), memfd_create("ssh", MFD_CLOEXEC), NULL};
+    *self = (ssh_session){.host = host,
+                          .ssh = 0,
+                          .line = fdopen(ends[0], "r"),
+                          .complaints = memfd_create("ssh", MFD_CLOEXEC),
+                          .answer = NULL};
     g_auto(GStrv) words = command_line(ssh, host);
     bool started =
         g_spawn_async_with_fds(NULL, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,

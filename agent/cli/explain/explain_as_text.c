@@ -275,12 +275,12 @@ char *explanation_text(const Answer *inspected, const Answer *agent_list, size_t
     size_t length = 0;
     g_autoptr(GString) prose = g_string_new(NULL);
     const Reasoning *reasoning = inspected->insight->reasoning;
-    explanation_writer self = {open_memstream(&text, &length),
-                               width,
-                               inspected->agents[0],
-                               reasoning,
-                               reasoning->decision,
-                               prose};
+    explanation_writer self = {.to = open_memstream(&text, &length),
+                               .width = width,
+                               .agent = inspected->agents[0],
+                               .reasoning = reasoning,
+                               .made = reasoning->decision,
+                               .prose = prose};
     tell_present(&self);
     tell_moves(&self, agent_list);
     end_paragraph(&self);

@@ -43,12 +43,12 @@ static group *group_for(GPtrArray *groups, const Result *result)
         if (g_str_equal(((group *)groups->pdata[i])->cause, cause))
             return groups->pdata[i];
     group *added = g_new(group, 1);
-    *added = (group){g_steal_pointer(&cause),
-                     0,
-                     result->task,
-                     outcome_last_words(result),
-                     g_ptr_array_new_with_free_func(g_free),
-                     g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+    *added = (group){.cause = g_steal_pointer(&cause),
+                     .count = 0,
+                     .example = result->task,
+                     .last_words = outcome_last_words(result),
+                     .agents = g_ptr_array_new_with_free_func(g_free),
+                     .counts = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
     g_ptr_array_add(groups, added);
     return added;
 }
@@ -100,7 +100,7 @@ bool failures_describe(client *agent, const JobStatus *job, GPtrArray *lines, in
                        GError **error)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(group_destroy);
-    failure_counts found = {groups, *status};
+    failure_counts found = {.groups = groups, .status = *status};
     WatchJob watch = WATCH_JOB__INIT;
     watch.only_failed = watch.brief = true;
     if ((job->failed || job->spec->total == 1) &&

@@ -100,8 +100,9 @@ bool task_table_print(client *agent, const JobRef *job, table_format format, uin
     if (!described)
         return false;
     g_auto(GStrv) names = name_columns(described->command_spec, described->jobs[0]->spec->width);
-    listing self = {table_new(stdout, format, (const char *const *)names), format,
-                    described->jobs[0]};
+    listing self = {.table = table_new(stdout, format, (const char *const *)names),
+                    .format = format,
+                    .job = described->jobs[0]};
     WatchJob watch = WATCH_JOB__INIT;
     watch.with_rows = watch.with_gaps = watch.brief = true;
     watch.only_failed = only_failed;

@@ -24,7 +24,7 @@ static agent_info *enrol(agent_index *self, const char *name)
     if (known)
         return known;
     known = g_new(agent_info, 1);
-    *known = (agent_info){self->agent_infos->len, g_strdup(name), .slowness = 0};
+    *known = (agent_info){.index = self->agent_infos->len, .name = g_strdup(name), .slowness = 0};
     g_ptr_array_add(self->agent_infos, known);
     g_hash_table_insert(self->by_name, known->name, known);
     return known;
@@ -59,8 +59,10 @@ agent_index *agent_index_take(client *agent, GError **error)
     if (!agent_list)
         return NULL;
     agent_index *self = g_new(agent_index, 1);
-    *self = (agent_index){agent_list, g_ptr_array_new_with_free_func(agent_info_destroy),
-                          g_hash_table_new(g_str_hash, g_str_equal), id_table_new(NULL)};
+    *self = (agent_index){.agent_list = agent_list,
+                          .agent_infos = g_ptr_array_new_with_free_func(agent_info_destroy),
+                          .by_name = g_hash_table_new(g_str_hash, g_str_equal),
+                          .by_id = id_table_new(NULL)};
     qsort(agent_list->agents, agent_list->n_agents, sizeof *agent_list->agents, by_name);
     int64_t wasted_us = 0;
     for (size_t i = 0; i < agent_list->n_agents; i++) {

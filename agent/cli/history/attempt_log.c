@@ -34,9 +34,11 @@ attempt_log *attempt_log_new(client *agent, agent_index *agents, GError **error)
         return NULL;
     unlink(path);
     attempt_log *self = g_new(attempt_log, 1);
-    *self =
-        (attempt_log){agent, agents, fdopen(file, "w+"), g_array_new(FALSE, FALSE, sizeof(part)),
-                      g_array_new(FALSE, FALSE, sizeof(recalled))};
+    *self = (attempt_log){.agent = agent,
+                          .agent_index = agents,
+                          .spool = fdopen(file, "w+"),
+                          .parts = g_array_new(FALSE, FALSE, sizeof(part)),
+                          .jobs = g_array_new(FALSE, FALSE, sizeof(recalled))};
     return self;
 }
 
@@ -85,7 +87,10 @@ static uint32_t part_of(attempt_log *self, const agent_info *agent)
         if (each->agent == agent)
             return i;
     }
-    part added = {self->jobs->len, agent, .first_at_us = INT64_MAX, .first_version = UINT64_MAX};
+    part added = {.job = self->jobs->len,
+                  .agent = agent,
+                  .first_at_us = INT64_MAX,
+                  .first_version = UINT64_MAX};
     return g_array_append_val(self->parts, added)->len - 1;
 }
 
@@ -112,12 +117,18 @@ static void add_page(attempt_log *self, const History *page)
     for (size_t i = 0; i < page->n_agents; i++) {
         part *share = &g_array_index(self->parts, part, parts[page->agents[i]]);
         const agent_info *giver = agent_index_find(self->agent_index, page->givers[i]);
-        record added = {{self->jobs->len, page->tasks[i], page->attempts[i], share->agent->index,
-                         giver ? giver->index : NO_AGENT,
-                         attempt_ending_of(page->outcomes[i], page->statuses[i]),
-                         page->superseded[i], page->started_at_us[i], page->run_us[i],
-                         page->peak_bytes[i]},
-                        parts[page->agents[i]]};
+        record added = {.attempt_record = {.job = self->jobs->len,
+                                           .task = page->tasks[i],
+                                           .attempt = page->attempts[i],
+                                           .agent = share->agent->index,
+                                           .giver = giver ? giver->index : NO_AGENT,
+                                           .attempt_ending = attempt_ending_of(page->outcomes[i],
+                                                                               page->statuses[i]),
+                                           .superseded = page->superseded[i],
+                                           .started_at_us = page->started_at_us[i],
+                                           .run_us = page->run_us[i],
+                                           .peak_bytes = page->peak_bytes[i]},
+                        .part = parts[page->agents[i]]};
         if (added.attempt_record.run_us)
             credit(share, &added.attempt_record, page->versions[i]);
         fwrite_unlocked(&added, sizeof added, 1, self->spool);
@@ -131,7 +142,7 @@ static void conclude(attempt_log *self, const JobStatus *job, guint first_part)
     int64_t submitted_at_us = job->spec->submitted_at_us;
     if (count)
         parts_align(parts, count, submitted_at_us, g_get_real_time());
-    period span = {INT64_MAX, INT64_MIN};
+    period span = {.first_at_us = INT64_MAX, .last_at_us = INT64_MIN};
     for (size_t i = 0; i < count; i++) {
         if (!parts[i].timed)
             continue;
@@ -139,9 +150,12 @@ static void conclude(attempt_log *self, const JobStatus *job, guint first_part)
         span.last_at_us = MAX(span.last_at_us, parts[i].last_at_us - parts[i].ahead_us);
     }
     recalled added = {
-        span.first_at_us <= span.last_at_us ? span : (period){submitted_at_us, submitted_at_us},
-        job->home[0] ? agent_index_named(self->agent_index, job->home)->ahead_us : 0,
-        ftello(self->spool)};
+        .span = span.first_at_us <= span.last_at_us
+                    ? span
+                    : (period){.first_at_us = submitted_at_us, .last_at_us = submitted_at_us},
+        .home_ahead_us =
+            job->home[0] ? agent_index_named(self->agent_index, job->home)->ahead_us : 0,
+        .spool_end = ftello(self->spool)};
     g_array_append_val(self->jobs, added);
 }
 
@@ -219,8 +233,9 @@ job_agents attempt_log_job_agents(const attempt_log *self, const JobStatus *job)
     g_autofree bool *counts = list_able(self->agent_index, job);
     for (guint i = 0; i < self->parts->len; i++)
         counts[parts[i].agent->index] = true;
-    job_agents found = {0, g_new(uint32_t, size),
-                        parts_speeds(parts, self->parts->len, self->agent_index)};
+    job_agents found = {.count = 0,
+                        .places = g_new(uint32_t, size),
+                        .speeds = parts_speeds(parts, self->parts->len, self->agent_index)};
     double fastest = 0;
     for (uint32_t i = 0; i < size; i++) {
         found.places[i] = counts[i] ? found.count++ : NO_AGENT;

@@ -33,7 +33,10 @@ static bool add_line(GArray *marks, char *line)
     if (!*g_strstrip(line) || *line == '#')
         return true;
     const char *from = next_word(&line), *to = next_word(&line), *agent = next_word(&line);
-    mark added = {time_of(from), g_str_equal(to, "-") ? INFINITY : time_of(to), NULL, NULL};
+    mark added = {.from_at_s = time_of(from),
+                  .to_at_s = g_str_equal(to, "-") ? INFINITY : time_of(to),
+                  .agent = NULL,
+                  .what = NULL};
     if (!line || !(added.from_at_s <= added.to_at_s))
         return false;
     added.agent = g_str_equal(agent, "-") ? NULL : g_strdup(agent);

@@ -217,7 +217,8 @@ char *job_report_of(client *agent, const JobStatus *job, const GArray *marks, co
 {
     g_autoptr(agent_index) agents = agent_index_take(agent, error);
     g_autoptr(attempt_log) attempt_records = agents ? attempt_log_new(agent, agents, error) : NULL;
-    report_builder self = {agent, job, agents, .past = attempt_records, .error = error};
+    report_builder self = {
+        .agent = agent, .job = job, .agent_index = agents, .past = attempt_records, .error = error};
     wire_auto Answer *described = attempt_records ? ask_account(&self, 0, 0, error) : NULL;
     if (!described || !attempt_log_fetch(attempt_records, job, error))
         return NULL;

@@ -151,7 +151,11 @@ bool swf_export_write(client *agent, const GPtrArray *jobs, const char *path, GE
             return false;
     g_autofree heading *headings = g_new0(heading, jobs->len);
     g_autoptr(GPtrArray) arrivals = g_ptr_array_new();
-    writer self = {jobs, agents, attempt_records, headings, .arrivals = arrivals};
+    writer self = {.jobs = jobs,
+                   .agent_index = agents,
+                   .past = attempt_records,
+                   .headings = headings,
+                   .arrivals = arrivals};
     date_jobs(&self);
     number_programs(&self);
     self.job_agents = attempt_log_job_agents(attempt_records, NULL);

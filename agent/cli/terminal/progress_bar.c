@@ -30,7 +30,8 @@ bool progress_has_terminal(void)
 progress *progress_new(void)
 {
     progress *self = g_new(progress, 1);
-    *self = (progress){progress_has_terminal(), .began_us = clock_now_us(),
+    *self = (progress){.on_terminal = progress_has_terminal(),
+                       .began_us = clock_now_us(),
                        .said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return self;
 }

@@ -148,7 +148,7 @@ static File *add_to_combined_input(input *self, FILE *combined_input, uint64_t *
     if (!file)
         return NULL;
     fwrite(bytes, 1, length, combined_input);
-    self->fingerprint = fingerprint((ProtobufCBinaryData){length, (uint8_t *)bytes});
+    self->fingerprint = fingerprint((ProtobufCBinaryData){.len = length, .data = (uint8_t *)bytes});
     digest whole;
     digest_begin(&whole);
     digest_add(&whole, bytes, length);

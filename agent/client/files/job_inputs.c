@@ -198,6 +198,6 @@ ProtobufCBinaryData job_inputs_inputs(const job_inputs *self, uint32_t task)
     if (task >= self->ends->len)
         return (ProtobufCBinaryData){0};
     guint start = task ? g_array_index(self->ends, guint, task - 1) : 0;
-    return (ProtobufCBinaryData){g_array_index(self->ends, guint, task) - start,
-                                 self->packed->data + start};
+    return (ProtobufCBinaryData){.len = g_array_index(self->ends, guint, task) - start,
+                                 .data = self->packed->data + start};
 }

@@ -53,5 +53,6 @@ bool outputs_check(const template *paths, rows *rows, GError **error)
 {
     g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return rows_visit(rows, check_row, &(claims){paths, tasks, folders}, error);
+    return rows_visit(rows, check_row,
+                      &(claims){.paths = paths, .tasks = tasks, .folders = folders}, error);
 }

@@ -53,7 +53,8 @@ FILE *pack_reader_open(client *agent, const JobRef *job, const Result *result, G
 {
     if (!result->files->file_bytes)
         return fmemopen(result->files->data.data, result->files->data.len, "r");
-    pack_source opened = {agent, result_blob(result, job->log, job->job), .error = error};
+    pack_source opened = {
+        .agent = agent, .blob = result_blob(result, job->log, job->job), .error = error};
     return fopencookie(g_memdup2(&opened, sizeof opened), "r",
                        (cookie_io_functions_t){.read = take, .close = finish});
 }

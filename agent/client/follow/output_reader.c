@@ -42,7 +42,8 @@ bool output_reader_take_result(output_reader *self, const Result *result, Protob
         output_piece rest = {
             .task = result->task, .row = row, .stream = (Stream)stream, .offset = from};
         if (from < output->data.len)
-            rest.bytes = (ProtobufCBinaryData){output->data.len - from, output->data.data + from};
+            rest.bytes = (ProtobufCBinaryData){.len = output->data.len - from,
+                                               .data = output->data.data + from};
         if (output->file_bytes ? !read_file(self, result, rest, error)
                                : !pass_on(self, rest, error))
             return false;

@@ -80,7 +80,8 @@ static Answer *receive(client *self)
 {
     ProtobufCBinaryData frame;
     for (int64_t until_us = clock_now_us() + SILENCE_US; !frames_take(&self->inbox, &frame);) {
-        int ready = poll(&(struct pollfd){self->socket, POLLIN, 0}, 1, SLICE_MS);
+        int ready =
+            poll(&(struct pollfd){.fd = self->socket, .events = POLLIN, .revents = 0}, 1, SLICE_MS);
         if (ready > 0 ? !frames_read(&self->inbox, self->socket)
                       : ready == 0 && (client_interrupted(self) || clock_now_us() >= until_us))
             return NULL;

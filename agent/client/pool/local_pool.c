@@ -50,7 +50,8 @@ static GStrv saved_options(const char *directory, GError **error)
     if ((access(path, F_OK) != 0 && errno == ENOENT) ||
         !g_file_get_contents(path, &text, &length, error))
         return NULL;
-    g_autofree const char **words = row_values((ProtobufCBinaryData){length, (uint8_t *)text});
+    g_autofree const char **words =
+        row_values((ProtobufCBinaryData){.len = length, .data = (uint8_t *)text});
     return g_strdupv((char **)words);
 }
 

@@ -92,7 +92,7 @@ static bool send_rows(submission *self, GError **error)
     if (asked->spec->has_input_list && !self->rows)
         inputs.shared = job_inputs_inputs(asked->inputs, 0);
     part.inputs = &inputs;
-    part.rows = (ProtobufCBinaryData){rows->len, (uint8_t *)rows->str};
+    part.rows = (ProtobufCBinaryData){.len = rows->len, .data = (uint8_t *)rows->str};
     part.spec = self->rows ? NULL : asked->spec;
     part.command_spec = self->rows ? part.command_spec : wire_view(self->command_spec);
     return send_part(self, part, error);

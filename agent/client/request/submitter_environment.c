@@ -173,7 +173,8 @@ CommandSpec *submitter_environment_add(CommandSpec command_spec, const shoal_job
         limits[i] = &own.limits[i];
     wire_auto Credentials *credentials = credentials_own();
 
-    command_spec.environment = (ProtobufCBinaryData){packed->len, (uint8_t *)packed->str};
+    command_spec.environment =
+        (ProtobufCBinaryData){.len = packed->len, .data = (uint8_t *)packed->str};
     command_spec.directory = wire_view_text(directory);
     command_spec.dir_identity = &dir_identity;
     command_spec.limits = limits;

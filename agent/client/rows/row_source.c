@@ -16,7 +16,7 @@ source *source_new(uint32_t width, GError **error)
         return NULL;
     unlink(path);
     source *self = g_new(source, 1);
-    *self = (source){fdopen(file, "w+"), .width = width};
+    *self = (source){.rows = fdopen(file, "w+"), .width = width};
     return self;
 }
 

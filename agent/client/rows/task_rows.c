@@ -32,7 +32,7 @@ static source_cursor *source_cursor_at(const rows *self, guint position)
 rows *rows_new(void)
 {
     rows *self = g_new(rows, 1);
-    *self = (rows){g_array_new(FALSE, FALSE, sizeof(source_cursor)),
+    *self = (rows){.source_cursors = g_array_new(FALSE, FALSE, sizeof(source_cursor)),
                    .names = g_ptr_array_new_with_free_func(g_free)};
     g_array_set_clear_func(self->source_cursors, source_cursor_clear);
     return self;
@@ -50,7 +50,7 @@ void rows_destroy(rows *self)
 static void mount(rows *self, source *added)
 {
     g_array_append_val(self->source_cursors,
-                       ((source_cursor){added, .current = g_string_new(NULL)}));
+                       ((source_cursor){.source = added, .current = g_string_new(NULL)}));
 }
 
 bool rows_add(rows *self, source *added)
@@ -94,7 +94,8 @@ bool rows_pair_last(rows *self, GError **error)
 
 columns rows_columns(const rows *self)
 {
-    return (columns){self->names->len, self->named ? (char **)self->names->pdata : NULL};
+    return (columns){.width = self->names->len,
+                     .names = self->named ? (char **)self->names->pdata : NULL};
 }
 
 bool rows_start(rows *self, GError **error)
@@ -151,7 +152,7 @@ bool rows_visit(rows *self, row_visitor visit, void *data, GError **error)
     while (self->next < self->count) {
         rows_next(self, g_string_truncate(row, 0));
         g_autofree const char **values =
-            row_values((ProtobufCBinaryData){row->len, (uint8_t *)row->str});
+            row_values((ProtobufCBinaryData){.len = row->len, .data = (uint8_t *)row->str});
         if (!visit(data, values, (uint32_t)self->next, error))
             return false;
     }
@@ -165,7 +166,7 @@ bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), 
     g_autoptr(GString) row = g_string_new(NULL);
     while (kept && self->next < self->count) {
         rows_next(self, g_string_truncate(row, 0));
-        ProtobufCBinaryData bytes = {row->len, (uint8_t *)row->str};
+        ProtobufCBinaryData bytes = {.len = row->len, .data = (uint8_t *)row->str};
         g_autofree const char **values = row_values(bytes);
         if (keep(data, bytes))
             source_add(kept, values, "", 0, NULL);

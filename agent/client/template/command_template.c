@@ -68,7 +68,7 @@ static bool put_values(template_draft *self, placeholder found, const char *rest
 {
     bool all = found.column == ALL_COLUMNS;
     for (uint32_t i = 0; i < (all ? self->known->width : 1); i++) {
-        placeholder value = {0, found.form, all ? i : found.column};
+        placeholder value = {.length = 0, .form = found.form, .column = all ? i : found.column};
         if (i > 0)
             copy_text(self, " ", 1);
         if (self->shell && !put_in_script(self, value, rest, error))
@@ -104,8 +104,8 @@ static bool compile_text(template_draft *self, const char *text, GError **error)
 static void add_arguments(template *self, const columns *known, PieceKind form)
 {
     for (uint32_t i = 0; i < known->width; i++) {
-        add_word(self->words, "", &(placeholder){0, form, i});
-        add_word(self->shown, "", &(placeholder){0, form, i});
+        add_word(self->words, "", &(placeholder){.length = 0, .form = form, .column = i});
+        add_word(self->shown, "", &(placeholder){.length = 0, .form = form, .column = i});
     }
 }
 
@@ -121,7 +121,8 @@ static bool compile_word(template *self, const columns *known, const char *text,
     g_autoptr(lexer) shell = is_script ? lexer_new() : NULL;
     g_autoptr(GPtrArray) run = pieces_new();
     g_autoptr(GPtrArray) shown = pieces_new();
-    template_draft word = {self, known, shell, run, shown};
+    template_draft word = {
+        .template = self, .known = known, .shell = shell, .run = run, .shown = shown};
     if (!compile_text(&word, text, error))
         return false;
     if (self->is_script && !self->has_placeholder && known->width) {
@@ -204,7 +205,10 @@ static bool compile(template *self, const char *const *command, const columns *k
     g_autoptr(GPtrArray) shown = pieces_new();
     if (command[0])
         return compile_word(self, known, script, true, error);
-    compile_text(&(template_draft){self, known, NULL, run, shown}, script, NULL);
+    compile_text(
+        &(template_draft){
+            .template = self, .known = known, .shell = NULL, .run = run, .shown = shown},
+        script, NULL);
     pieces_finish(self->words, run);
     pieces_finish(self->shown, shown);
     return true;

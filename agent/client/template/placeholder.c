@@ -182,7 +182,7 @@ bool placeholder_read(const char *text, size_t at, const columns *known, placeho
     size_t length = inner_length(text + at + 1);
     if (length != SIZE_MAX && text[at + length + 3] == '}' &&
         interpret(text + at + 2, length, true, known, &meant, NULL) != PLAIN_TEXT) {
-        *found = (placeholder){length + 4, PIECE_KIND__TEXT, 0};
+        *found = (placeholder){.length = length + 4, .form = PIECE_KIND__TEXT, .column = 0};
         return true;
     }
     length = inner_length(text + at);
@@ -191,7 +191,7 @@ bool placeholder_read(const char *text, size_t at, const columns *known, placeho
     bool alone = (at == 0 || is_boundary(text[at - 1])) && is_boundary(text[at + length + 2]);
     placeholder_parse how = interpret(text + at + 1, length, alone, known, &meant, error);
     if (how == REAL)
-        *found = (placeholder){length + 2, meant.form, meant.column};
+        *found = (placeholder){.length = length + 2, .form = meant.form, .column = meant.column};
     return how != MISTAKEN;
 }
 

@@ -35,7 +35,7 @@ bool is_script_flag(const char *word)
 
 static void enter(lexer *self, shell_state state, char closer)
 {
-    g_array_append_val(self->levels, ((nesting_level){state, closer}));
+    g_array_append_val(self->levels, ((nesting_level){.state = state, .closer = closer}));
 }
 
 static void leave(lexer *self)
@@ -51,7 +51,8 @@ static nesting_level *top(const lexer *self)
 lexer *lexer_new(void)
 {
     lexer *self = g_new(lexer, 1);
-    *self = (lexer){g_array_new(FALSE, FALSE, sizeof(nesting_level)), g_string_new("\n"),
+    *self = (lexer){.levels = g_array_new(FALSE, FALSE, sizeof(nesting_level)),
+                    .fed = g_string_new("\n"),
                     .word = g_string_new(NULL)};
     enter(self, IN_CODE, '\0');
     return self;

@@ -16,8 +16,8 @@ static const char *hide(atomic_file *self)
 
 bool atomic_file_begin(atomic_file *self, int folder)
 {
-    *self =
-        (atomic_file){openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), .folder = folder};
+    *self = (atomic_file){.file = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600),
+                          .folder = folder};
     if (self->file < 0 && (errno == EOPNOTSUPP || errno == EISDIR))
         self->file = openat(folder, hide(self), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     return self->file >= 0;

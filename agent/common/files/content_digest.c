@@ -59,7 +59,10 @@ bool content_from_label(const char *label, uint64_t size_bytes, content_id *name
 bool content_seal(const char *path)
 {
     return chmod(path, S_IRUSR | S_ISVTX) == 0 &&
-           utimensat(AT_FDCWD, path, (struct timespec[]){{0, UTIME_OMIT}, {0, 0}}, 0) == 0;
+           utimensat(AT_FDCWD, path,
+                     (struct timespec[]){{.tv_sec = 0, .tv_nsec = UTIME_OMIT},
+                                         {.tv_sec = 0, .tv_nsec = 0}},
+                     0) == 0;
 }
 
 bool content_is_sealed(const char *path, const content_id *name)

@@ -115,11 +115,12 @@ static bool write_plain(const destination *to, int folder, const char *name, con
                         FILE *from, uint64_t *left)
 {
     g_auto(atomic_file) made = ATOMIC_FILE_INIT;
-    struct timespec modified = {file->modified_at_us / G_USEC_PER_SEC,
-                                file->modified_at_us % G_USEC_PER_SEC * 1000};
+    struct timespec modified = {.tv_sec = file->modified_at_us / G_USEC_PER_SEC,
+                                .tv_nsec = file->modified_at_us % G_USEC_PER_SEC * 1000};
     if (!atomic_file_begin(&made, folder) || !pour(from, left, made.file) ||
         fchmod(made.file, file->mode & ACCESSPERMS) != 0 ||
-        futimens(made.file, (struct timespec[]){{0, UTIME_OMIT}, modified}) != 0)
+        futimens(made.file, (struct timespec[]){{.tv_sec = 0, .tv_nsec = UTIME_OMIT}, modified}) !=
+            0)
         return false;
     closed_auto int there =
         must_stay(to, folder, name, file)

@@ -37,13 +37,13 @@ static void list_jobs(backlog *self, home *home)
          place = g_sequence_iter_next(place)) {
         const home_job *held = g_sequence_get(place);
         job *job = held->job;
-        job_backlog tasks = {job->key,
-                             job->state.spec,
-                             held->offered,
-                             job->out + held->promised,
-                             held->since_us,
-                             held->due_us,
-                             may_go_ahead(job->state.spec, &job->waiting),
+        job_backlog tasks = {.key = job->key,
+                             .spec = job->state.spec,
+                             .waiting = held->offered,
+                             .out = job->out + held->promised,
+                             .since_us = held->since_us,
+                             .due_us = held->due_us,
+                             .may_go_ahead = may_go_ahead(job->state.spec, &job->waiting),
                              .home = home,
                              .job = job};
         tasks.size = next_size(self, held);
@@ -59,10 +59,14 @@ static void list_batch(backlog *self, held_grant *held_grant)
         !context_due(self->context, held_grant->received_us + held_grant->patience_us))
         return;
     /* They have proved slower than expected, so they go on only to a free slot. */
-    job_backlog tasks = {held_grant->job,          held_grant->spec,
-                         held_grant->held.tasks,   held_grant->running.tasks,
-                         held_grant->received_us,  held_grant->received_us,
-                         .size = held_grant->size, .held_grant = held_grant};
+    job_backlog tasks = {.key = held_grant->job,
+                         .spec = held_grant->spec,
+                         .waiting = held_grant->held.tasks,
+                         .out = held_grant->running.tasks,
+                         .since_us = held_grant->received_us,
+                         .due_us = held_grant->received_us,
+                         .size = held_grant->size,
+                         .held_grant = held_grant};
     g_array_append_val(self->job_backlogs, tasks);
     self->waiting += tasks.waiting;
 }

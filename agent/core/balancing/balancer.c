@@ -21,8 +21,14 @@ balancer *balancer_new(context *context, const policy *policy, const runtime_mod
                        const logs *logs, runner *runner)
 {
     balancer *self = g_new(balancer, 1);
-    *self = (balancer){context, *policy, runner,
-                       .backlog = {context, logs, runner, runtime_model, policy->blind,
+    *self = (balancer){.context = context,
+                       .policy = *policy,
+                       .runner = runner,
+                       .backlog = {.context = context,
+                                   .logs = logs,
+                                   .runner = runner,
+                                   .runtime_model = runtime_model,
+                                   .blind = policy->blind,
                                    .job_backlogs = g_array_new(FALSE, FALSE, sizeof(job_backlog))},
                        .taker = taker_new(context, runner)};
     self->giver = giver_new(context, &self->policy, &self->backlog, self->taker);

@@ -142,14 +142,16 @@ static bool ask_peers(giver *self)
 {
     double waiting = (double)self->backlog->waiting;
     double most = REQUESTS_PER_TASK * waiting - self->contacts.asked->len;
-    fitness_input ahead = {self->policy->kind, .waiting = waiting,
+    fitness_input ahead = {.kind = self->policy->kind,
+                           .waiting = waiting,
                            .most_bits = (uint32_t)CLAMP(most, 0, WINDOW_PEERS)};
     if (ahead.kind == POLICY_PAPER)
         ahead.least_bits = (uint32_t)CLAMP(waiting, PAPER_LEAST_BITS, WINDOW_PEERS);
     survey(self, &ahead);
     if (!is_worth_a_search(&ahead)) {
-        self->abstention =
-            (abstention){self->context->now_us, self->contacts.asked->len, ahead.count};
+        self->abstention = (abstention){.at_us = self->context->now_us,
+                                        .standing = self->contacts.asked->len,
+                                        .eligible = ahead.count};
         return false;
     }
     bit_vector chosen = choose(self, &ahead);

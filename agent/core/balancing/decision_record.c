@@ -25,7 +25,8 @@ void decision_hear(decision *self, const contact *from, reply_kind reply, int64_
             continue;
         sent_request *made = &self->sent_requests[lowest_bit(left)];
         if (made->reply != reply && made->reply != REPLY_ACCEPTED)
-            *made = (sent_request){reply, now_us, made->moved_before};
+            *made = (sent_request){
+                .reply = reply, .replied_us = now_us, .moved_before = made->moved_before};
         return;
     }
 }

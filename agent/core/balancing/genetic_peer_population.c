@@ -18,8 +18,10 @@ struct population {
 population *population_new(const policy *policy, rng *random)
 {
     population *self = g_new(population, 1);
-    *self = (population){*policy, random, g_new(bit_vector, policy->population),
-                         g_new(bit_vector, policy->population),
+    *self = (population){.policy = *policy,
+                         .random = random,
+                         .vectors = g_new(bit_vector, policy->population),
+                         .children = g_new(bit_vector, policy->population),
                          .wheel = g_new(double, policy->population)};
     for (uint32_t i = 0; i < policy->population; i++)
         self->vectors[i] = rng_next(random);
@@ -125,7 +127,7 @@ uint32_t population_rank(const population *self, const fitness_input *fitness_in
                          bit_vector *fittest, uint32_t most)
 {
     fittest[0] = self->fittest;
-    ranking best = {fitness_input, fittest, 1, most};
+    ranking best = {.fitness_input = fitness_input, .vectors = fittest, .count = 1, .most = most};
     for (uint32_t i = 0; i < self->policy.population; i++)
         enter(&best, self->children[i]);
     for (uint32_t rank = 0; fitness_input->kind == POLICY_ADAPTIVE && rank < fitness_input->count;

@@ -13,7 +13,9 @@
 
 contacts contacts_new(const context *context)
 {
-    return (contacts){context, g_ptr_array_new_with_free_func(g_free), g_ptr_array_new()};
+    return (contacts){.context = context,
+                      .all = g_ptr_array_new_with_free_func(g_free),
+                      .asked = g_ptr_array_new()};
 }
 
 void contacts_clear(contacts *self)

@@ -49,7 +49,7 @@ static terms paper_terms(const fitness_input *self, bit_vector asked)
                   self->peer_estimates[lowest_bit(asked)].move_s;
         ttpt_s += self->peer_estimates[lowest_bit(asked)].vql_s;
     }
-    return (terms){ALPHA * tmpt_s, BETA * tmtt_s, GAMMA * ttpt_s};
+    return (terms){.tmpt_s = ALPHA * tmpt_s, .tmtt_s = BETA * tmtt_s, .ttpt_s = GAMMA * ttpt_s};
 }
 
 static bit_vector ranks_of(const fitness_input *self, bit_vector asked)
@@ -82,7 +82,7 @@ static terms adaptive_terms(const fitness_input *self, bit_vector asked)
         ttpt_s += taken * MAX(peer->task_s - peer->move_s, 0);
     }
     ttpt_s += left * (self->delay_s + ((MAX(left, 1) + 1) / 2 + slots) / MAX(rate, 1e-12));
-    return (terms){tmpt_s, tmtt_s, ttpt_s};
+    return (terms){.tmpt_s = tmpt_s, .tmtt_s = tmtt_s, .ttpt_s = ttpt_s};
 }
 
 terms fitness_terms(const fitness_input *self, bit_vector asked)

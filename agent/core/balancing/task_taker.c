@@ -46,8 +46,11 @@ struct taker {
 taker *taker_new(context *context, const runner *runner)
 {
     taker *self = g_new(taker, 1);
-    *self = (taker){context, runner, request_queue_new(context),
-                    g_array_new(FALSE, FALSE, sizeof(offered_room)), .memory_s = 1};
+    *self = (taker){.context = context,
+                    .runner = runner,
+                    .queue = request_queue_new(context),
+                    .offers = g_array_new(FALSE, FALSE, sizeof(offered_room)),
+                    .memory_s = 1};
     return self;
 }
 

@@ -125,7 +125,8 @@ static void *unpack(const ProtobufCMessageDescriptor *type, const void *bytes, s
     arena memory = {.next_size = 2 * (length + type->sizeof_message),
                     .allowance = trusted ? SIZE_MAX : SLACK_BYTES + MAX_GROWTH * length,
                     .trusted = trusted};
-    ProtobufCAllocator allocator = {arena_alloc, arena_keep, &memory};
+    ProtobufCAllocator allocator = {
+        .alloc = arena_alloc, .free = arena_keep, .allocator_data = &memory};
     ProtobufCMessage *message = protobuf_c_message_unpack(type, &allocator, length, bytes);
     if (!message || !vet_message(message, &memory)) {
         free_blocks(memory.first);

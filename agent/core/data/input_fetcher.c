@@ -202,8 +202,9 @@ static void pursue(input_fetcher *self, wanted_input *made)
     made->began_us = core->now_us;
     self->pulling++;
     self->pulling_bulk += is_bulky(made);
-    context_emit(core, (effect){.kind = EFFECT_PULL,
-                                .input_transfer = {made->wanted->name, made->source->id}});
+    context_emit(
+        core, (effect){.kind = EFFECT_PULL,
+                       .input_transfer = {.name = made->wanted->name, .from = made->source->id}});
 }
 
 void input_fetcher_tick(input_fetcher *self)

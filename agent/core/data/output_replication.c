@@ -190,7 +190,7 @@ void output_replication_tick(output_replication *self)
         need *next = g_queue_pop_head(&self->ready);
         next->fetching = true;
         next->source = choose_source(self, next);
-        context_emit(self->context,
-                     (effect){.kind = EFFECT_FETCH, .copy = {next->blob, next->source}});
+        context_emit(self->context, (effect){.kind = EFFECT_FETCH,
+                                             .copy = {.blob = next->blob, .from = next->source}});
     }
 }

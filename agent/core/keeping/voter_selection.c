@@ -199,7 +199,8 @@ static Keepers keepers_of(voter_draft *self)
 
 Keepers *voters_choose(context *core, log_id log, uint32_t wanted)
 {
-    voter_draft first = {.core = core, .log = log, .wanted = wanted, .voters = {{core->id}, 1}};
+    voter_draft first = {
+        .core = core, .log = log, .wanted = wanted, .voters = {.at = {core->id}, .count = 1}};
     while (1 + first.learners.count < wanted && recruit(&first))
         ;
     if (1 + first.learners.count == wanted)

@@ -49,14 +49,16 @@ bool loop_is_stopping(const loop *self)
 
 static void control(loop_watch *watch, int operation)
 {
-    struct epoll_event wanted = {EPOLLIN | (watch->writable ? EPOLLOUT : 0), {.ptr = watch}};
+    struct epoll_event wanted = {.events = EPOLLIN | (watch->writable ? EPOLLOUT : 0),
+                                 .data = {.ptr = watch}};
     epoll_ctl(watch->loop->epoll, operation, watch->fd, &wanted);
 }
 
 loop_watch *loop_add(loop *self, int fd, loop_handler handler, void *data)
 {
     loop_watch *watch = g_new(loop_watch, 1);
-    *watch = (loop_watch){self, fd, handler, data, FALSE};
+    *watch =
+        (loop_watch){.loop = self, .fd = fd, .handler = handler, .data = data, .writable = FALSE};
     control(watch, EPOLL_CTL_ADD);
     return watch;
 }

@@ -32,7 +32,8 @@ void restart_now(void)
     if (next.program) {
         struct rlimit files;
         getrlimit(RLIMIT_NOFILE, &files);
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){next.max_files, files.rlim_max});
+        setrlimit(RLIMIT_NOFILE,
+                  &(struct rlimit){.rlim_cur = next.max_files, .rlim_max = files.rlim_max});
         execve(next.program, next.argv, next.environment);
     }
     say("the agent cannot start over by itself; start it again");

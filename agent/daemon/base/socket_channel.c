@@ -45,7 +45,10 @@ channel *channel_new(loop *loop, int socket, channel_handler handler, void *data
 {
     fcntl(socket, F_SETFL, O_NONBLOCK);
     channel *self = g_new(channel, 1);
-    *self = (channel){socket, loop_add(loop, socket, on_ready, self), handler, data,
+    *self = (channel){.socket = socket,
+                      .watch = loop_add(loop, socket, on_ready, self),
+                      .handler = handler,
+                      .data = data,
                       .out = g_byte_array_new()};
     return self;
 }

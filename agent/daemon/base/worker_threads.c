@@ -37,8 +37,9 @@ static void on_bell(void *data)
 worker_threads *worker_threads_new(loop *loop, int threads)
 {
     worker_threads *self = g_new(worker_threads, 1);
-    *self = (worker_threads){g_thread_pool_new(run, self, threads, threads == 1, NULL),
-                             g_async_queue_new(), .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *self = (worker_threads){.thread = g_thread_pool_new(run, self, threads, threads == 1, NULL),
+                             .finished = g_async_queue_new(),
+                             .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     self->watch = loop_add(loop, self->bell, on_bell, self);
     return self;
 }
@@ -58,6 +59,7 @@ void worker_threads_destroy(worker_threads *self)
 void worker_threads_do(worker_threads *self, void (*work)(void *data), void (*done)(void *data),
                        void *data)
 {
-    g_thread_pool_push(self->thread, g_memdup2(&(work_item){work, done, data}, sizeof(work_item)),
-                       NULL);
+    g_thread_pool_push(
+        self->thread,
+        g_memdup2(&(work_item){.work = work, .done = done, .data = data}, sizeof(work_item)), NULL);
 }

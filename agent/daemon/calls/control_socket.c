@@ -48,8 +48,9 @@ static void on_connection(void *data)
         return;
     }
     control_connection *added = g_new(control_connection, 1);
-    *added = (control_connection){++self->last_id, self,
-                                  channel_new(self->loop, socket, on_frame, added)};
+    *added = (control_connection){.id = ++self->last_id,
+                                  .control = self,
+                                  .channel = channel_new(self->loop, socket, on_frame, added)};
     g_hash_table_add(self->clients, added);
 }
 
@@ -62,8 +63,12 @@ control *control_new(loop *loop, const char *directory, control_handler handler,
         return NULL;
     }
     control *self = g_new(control, 1);
-    *self = (control){loop,    socket, loop_add(loop, socket, on_connection, self),
-                      handler, owner,  .clients = id_table_new(control_connection_destroy)};
+    *self = (control){.loop = loop,
+                      .socket = socket,
+                      .watch = loop_add(loop, socket, on_connection, self),
+                      .handler = handler,
+                      .owner = owner,
+                      .clients = id_table_new(control_connection_destroy)};
     return self;
 }
 

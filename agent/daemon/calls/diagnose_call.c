@@ -59,7 +59,9 @@ void serve_diagnose(pending *self)
     all->diagnosis_threads =
         all->diagnosis_threads ? all->diagnosis_threads : worker_threads_new(self->host->loop, 1);
     all->examining++;
-    diagnosis begun = {self, g_strdup(self->host->options->directory), FINDINGS__INIT,
-                       DIR_IDENTITY__INIT};
+    diagnosis begun = {.call = self,
+                       .state = g_strdup(self->host->options->directory),
+                       .findings = FINDINGS__INIT,
+                       .dir_identity = DIR_IDENTITY__INIT};
     worker_threads_do(all->diagnosis_threads, examine, report, g_memdup2(&begun, sizeof begun));
 }

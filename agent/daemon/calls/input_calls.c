@@ -20,8 +20,8 @@ static void on_admitted(void *data, const GArray *names, int failure)
         return;
     }
     for (guint i = 0; i < names->len; i++)
-        inbox_post(host->inbox,
-                   (event){EVENT_INPUT_STORED, .content_id = g_array_index(names, content_id, i)});
+        inbox_post(host->inbox, (event){.kind = EVENT_INPUT_STORED,
+                                        .content_id = g_array_index(names, content_id, i)});
     inbox_post(host->inbox,
                (event){.kind = EVENT_OFFERED, .offered = {.job = offer->job, .last = offer->last}});
     self->answer.agent = host->identity->id;
@@ -42,7 +42,8 @@ void serve_offer_inputs(pending *self)
     uint64_t wanted_bytes =
         offer->coming_bytes + disk_reserve_bytes(self->host->options->directory, &free_bytes);
     if (wanted_bytes > free_bytes)
-        inbox_post(self->host->inbox, (event){EVENT_DISK_LOW, .bytes = wanted_bytes - free_bytes});
+        inbox_post(self->host->inbox,
+                   (event){.kind = EVENT_DISK_LOW, .bytes = wanted_bytes - free_bytes});
     input_store_admit(self->host->input_store, names, true, on_admitted, self);
 }
 
@@ -101,7 +102,7 @@ static void serve_content(pending *self)
     closed_auto int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         if (errno == ENOENT)
-            inbox_post(self->host->inbox, (event){EVENT_INPUT_LOST, .content_id = name});
+            inbox_post(self->host->inbox, (event){.kind = EVENT_INPUT_LOST, .content_id = name});
         pending_refuse(self, "%s lacks that input", self->host->identity->name);
         return;
     }

@@ -216,9 +216,12 @@ void serve_list_agents(pending *call)
     if (inspect)
         inspect->everyone = inspect->with_samples = inspect->with_reasoning = false;
     agent_list *self = g_new(agent_list, 1);
-    *self = (agent_list){call, g_ptr_array_new_with_free_func(wire_free), 1,
-                         inspect ? overview_new(host->node, upkeep_history(host->upkeep), inspect)
-                                 : NULL};
+    *self = (agent_list){
+        .call = call,
+        .statuses = g_ptr_array_new_with_free_func(wire_free),
+        .awaited = 1,
+        .overview =
+            inspect ? overview_new(host->node, upkeep_history(host->upkeep), inspect) : NULL};
     g_ptr_array_add(self->statuses, own_status(host));
     for (uint32_t i = 1; i < members_count(all); i++) {
         const member *peer = members_at(all, i);

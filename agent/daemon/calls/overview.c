@@ -32,7 +32,7 @@ static void add_trend(overview *self, agent_id agent, const load_history *histor
     trend.agent = agent;
     trend.vql_s = vql_s;
     trend.n_vql_s = steps->len;
-    trend.levels = (ProtobufCBinaryData){steps->len, levels};
+    trend.levels = (ProtobufCBinaryData){.len = steps->len, .data = levels};
     LoadTrend *copy = wire_copy(&trend);
     g_ptr_array_add(self->owned, copy);
     g_ptr_array_add(self->trends, copy);
@@ -81,8 +81,10 @@ static void add_past_jobs(overview *self, const node *node, const replica *copy)
 overview *overview_new(const node *node, const load_history *history, const Inspect *asked)
 {
     overview *self = g_new(overview, 1);
-    *self = (overview){g_ptr_array_new_with_free_func(wire_free), g_ptr_array_new(),
-                       g_ptr_array_new(), INSIGHT__INIT};
+    *self = (overview){.owned = g_ptr_array_new_with_free_func(wire_free),
+                       .jobs = g_ptr_array_new(),
+                       .trends = g_ptr_array_new(),
+                       .insight = INSIGHT__INIT};
     if (asked->steps && asked->step_us)
         add_trend(self, members_self(node_members(node))->id, history, asked);
     const GPtrArray *replicas = logs_all(node_logs(node));

@@ -92,7 +92,7 @@ static void abridge(Result *result)
     ProtobufCBinaryData *err = &result->err->data;
     result->out->data.len = 0;
     if (err->len > TAIL_BYTES)
-        *err = (ProtobufCBinaryData){TAIL_BYTES, err->data + err->len - TAIL_BYTES};
+        *err = (ProtobufCBinaryData){.len = TAIL_BYTES, .data = err->data + err->len - TAIL_BYTES};
 }
 
 /* Takes the result. */

@@ -181,7 +181,7 @@ void serve_adopt(pending *self)
     } else if (voters_have_quorum(raft_keepers(copy->raft), node_members(host->node))) {
         pending_refuse(self, "a majority of the job's keepers is up, so it needs no adopting");
     } else {
-        inbox_step_now(host->inbox, &(event){EVENT_ADOPT, .log = copy->log});
+        inbox_step_now(host->inbox, &(event){.kind = EVENT_ADOPT, .log = copy->log});
         pending_answer(self);
     }
 }

@@ -174,7 +174,7 @@ static void proceed(download *self)
     self->pull_status = loop_is_stopping(self->shared->loop) ? PULL_FAILED : self->pull_status;
     uint64_t credit = self->written || self->arrived[0] ? self->written + WINDOW : 1;
     while (self->pull_status == PULL_DONE && self->asked < MIN(credit, count_chunks(self)))
-        ask((chunk){self, self->asked++, 0});
+        ask((chunk){.whole = self, .number = self->asked++, .tries = 0});
     if (self->pull_status == PULL_DONE && !self->writing && self->arrived[self->written % WINDOW]) {
         self->writing = true;
         self->awaited++;

@@ -23,7 +23,7 @@ struct delivery_processes {
 
 delivery_processes *delivery_processes_new(loop *loop, const char *directory)
 {
-    return g_memdup2(&(delivery_processes){loop, .directory = directory},
+    return g_memdup2(&(delivery_processes){.loop = loop, .directory = directory},
                      sizeof(delivery_processes));
 }
 
@@ -62,8 +62,9 @@ void delivery_processes_send(delivery_processes *self, job_id job)
     char *argv[] = {program, "fetch",  "--courier", "--dir", (char *)self->directory,
                     "--",    job.text, NULL};
     idle->job = job;
-    idle->channel = child_start(self->loop, &(child){argv, environ, -1, .quiet = true}, on_frame,
-                                idle, &idle->pid);
+    idle->channel = child_start(
+        self->loop, &(child){.argv = argv, .environment = environ, .lent = -1, .quiet = true},
+        on_frame, idle, &idle->pid);
 }
 
 bool delivery_processes_include(const delivery_processes *self, GPid child)

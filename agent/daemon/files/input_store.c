@@ -41,10 +41,10 @@ static void exempt(void *folder)
 input_store *input_store_new(loop *loop, const char *directory, GError **error)
 {
     input_store *self = g_new(input_store, 1);
-    *self = (input_store){worker_threads_new(loop, THREADS),
-                          g_build_filename(directory, INPUT_STORE_FOLDER, NULL),
-                          g_build_filename(directory, OFFERS_FOLDER, NULL),
-                          g_build_filename(directory, SPOOL_FOLDER, NULL)};
+    *self = (input_store){.threads = worker_threads_new(loop, THREADS),
+                          .kept = g_build_filename(directory, INPUT_STORE_FOLDER, NULL),
+                          .offers = g_build_filename(directory, OFFERS_FOLDER, NULL),
+                          .spool = g_build_filename(directory, SPOOL_FOLDER, NULL)};
     if (g_mkdir_with_parents(self->kept, 0700) == 0 &&
         g_mkdir_with_parents(self->offers, 0700) == 0) {
         tmpfiles_exempt(self->offers);
@@ -155,7 +155,12 @@ static void conclude(void *data)
 void input_store_admit(input_store *self, GArray *names, bool offered, admission_handler done,
                        void *data)
 {
-    admission batch = {self, names, offered, 0, done, data};
+    admission batch = {.input_store = self,
+                       .names = names,
+                       .offered = offered,
+                       .failure = 0,
+                       .done = done,
+                       .data = data};
     worker_threads_do(self->threads, admit, conclude, g_memdup2(&batch, sizeof batch));
 }
 

@@ -84,7 +84,8 @@ void address_probe(const char *const *addresses, size_t count, bool *taken)
 {
     g_autofree struct pollfd *lines = g_new(struct pollfd, count);
     for (size_t i = 0; i < count; i++)
-        lines[i] = (struct pollfd){start_dialling(addresses[i]), POLLOUT, 0};
+        lines[i] =
+            (struct pollfd){.fd = start_dialling(addresses[i]), .events = POLLOUT, .revents = 0};
     int64_t until_us = clock_now_us() + PROBE_MS * MS;
     for (size_t i = 0; i < count; i++) {
         taken[i] = lines[i].fd >= 0 &&

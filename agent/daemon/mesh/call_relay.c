@@ -20,7 +20,11 @@ struct relay {
 relay *relay_new(mesh *mesh, const char *address)
 {
     relay *self = g_new(relay, 1);
-    *self = (relay){mesh, g_strdup(address), id_table_new(NULL), random_id(), NEVER};
+    *self = (relay){.mesh = mesh,
+                    .address = g_strdup(address),
+                    .questions = id_table_new(NULL),
+                    .last_id = random_id(),
+                    .expiry_us = NEVER};
     return self;
 }
 
@@ -67,7 +71,10 @@ static void post(relay *self, const char *address, lane lane, const Relay *messa
 void relay_ask(relay *self, const char *address, const Call *call, int64_t patience_us,
                relay_handler handler, void *data)
 {
-    relayed_call asked = {++self->last_id, clock_now_us() + patience_us, handler, data};
+    relayed_call asked = {.id = ++self->last_id,
+                          .until_us = clock_now_us() + patience_us,
+                          .handler = handler,
+                          .data = data};
     g_hash_table_add(self->questions, g_memdup2(&asked, sizeof asked));
     self->expiry_us = MIN(self->expiry_us, asked.until_us);
 

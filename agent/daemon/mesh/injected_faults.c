@@ -17,7 +17,7 @@ struct faults {
 faults *faults_new(void)
 {
     faults *self = g_new(faults, 1);
-    *self = (faults){{random_id()},
+    *self = (faults){.random = {.state = random_id()},
                      .by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return self;
 }
@@ -32,7 +32,7 @@ void faults_destroy(faults *self)
 
 void faults_set(faults *self, const char *address, double loss, int64_t delay_us)
 {
-    rule added = {loss, delay_us};
+    rule added = {.loss = loss, .delay_us = delay_us};
     if (address) {
         g_hash_table_insert(self->by_address, g_strdup(address), g_memdup2(&added, sizeof added));
     } else {

@@ -51,7 +51,7 @@ static void take_frame(mesh *self)
     uint8_t *frame = zmq_msg_data(&part);
     if (parts == 2 && zmq_msg_size(&part) > 0)
         self->handler(self->owner, frame[0],
-                      (ProtobufCBinaryData){zmq_msg_size(&part) - 1, frame + 1});
+                      (ProtobufCBinaryData){.len = zmq_msg_size(&part) - 1, .data = frame + 1});
     zmq_msg_close(&part);
 }
 
@@ -91,7 +91,9 @@ mesh *mesh_new(loop *loop, const pool_key *key, const char *listen, mesh_handler
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     mesh *self = g_new(mesh, 1);
-    *self = (mesh){loop, handler, owner,
+    *self = (mesh){.loop = loop,
+                   .handler = handler,
+                   .owner = owner,
                    .most_links = MIN(files.rlim_cur / FILES_PER_LINK, 2 * MAX_MEMBERS),
                    .states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     for (size_t i = 0; i < G_N_ELEMENTS(self->links); i++)
@@ -169,7 +171,9 @@ void mesh_send(mesh *self, const char *address, lane lane, ProtobufCBinaryData p
     if (delay_us == 0) {
         transmit(self, address, frame, probing);
     } else if (delay_us > 0) {
-        delayed_frame held = {clock_now_us() + delay_us, g_strdup(address), g_bytes_ref(frame)};
+        delayed_frame held = {.due_us = clock_now_us() + delay_us,
+                              .address = g_strdup(address),
+                              .frame = g_bytes_ref(frame)};
         g_queue_insert_sorted(&self->delayed, g_memdup2(&held, sizeof held), by_due, NULL);
     }
 }

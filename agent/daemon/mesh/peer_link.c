@@ -59,7 +59,7 @@ static void stop_monitoring(mesh_link *self)
 mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool curious)
 {
     mesh_link *self = g_new(mesh_link, 1);
-    *self = (mesh_link){loop, zsock_new(ZMQ_DEALER), .used_us = clock_now_us()};
+    *self = (mesh_link){.loop = loop, .socket = zsock_new(ZMQ_DEALER), .used_us = clock_now_us()};
     auth_guard_client(auth, self->socket);
     zsock_set_immediate(self->socket, 1);
     zsock_set_ipv6(self->socket, address[0] == '[');

@@ -47,9 +47,9 @@ store *store_open(loop *loop, const char *directory, bool suspect, GError **erro
     if (!opened)
         return NULL;
     store *self = g_new(store, 1);
-    *self = (store){opened,
-                    worker_threads_new(loop, 1),
-                    g_array_new(FALSE, FALSE, sizeof(store_effect)),
+    *self = (store){.database = opened,
+                    .syncer = worker_threads_new(loop, 1),
+                    .uncommitted = g_array_new(FALSE, FALSE, sizeof(store_effect)),
                     .commit_us = NEVER,
                     .needed = opened->commits,
                     .synced = opened->commits,

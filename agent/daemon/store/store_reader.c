@@ -92,7 +92,8 @@ bool store_reader_row(store_reader *self, log_id log, job_key job, uint32_t widt
     if (!has_row(self, job, task))
         return !*error && fail(error, "has no copy of the values of task %u", task);
     const guint *offset = &g_array_index(self->offsets, guint, task - self->first);
-    *row = (ProtobufCBinaryData){offset[1] - offset[0], self->rows->data + offset[0]};
+    *row =
+        (ProtobufCBinaryData){.len = offset[1] - offset[0], .data = self->rows->data + offset[0]};
     return true;
 }
 
@@ -119,7 +120,7 @@ static GBytes *tasks_payload(store_reader *self, const payload_request *order, G
     }
     Payload payload = PAYLOAD__INIT;
     payload.command_spec = command_spec ? wire_view(command_spec) : payload.command_spec;
-    payload.rows = (ProtobufCBinaryData){rows->len, rows->data};
+    payload.rows = (ProtobufCBinaryData){.len = rows->len, .data = rows->data};
     return *error ? NULL : pack(&payload);
 }
 

@@ -97,7 +97,7 @@ static void serve_chunk(output_read asked, int file, const GArray *sums)
     ProtobufCBinaryData bytes = chunk ? wire_view(chunk) : (ProtobufCBinaryData){0};
     if (chunk && is_right(asked.read, start, bytes, sums))
         asked.done(asked.data, COPY_SOUND,
-                   (ProtobufCBinaryData){bytes.len - skipped, bytes.data + skipped});
+                   (ProtobufCBinaryData){.len = bytes.len - skipped, .data = bytes.data + skipped});
     else
         conclude(asked, chunk ? COPY_DAMAGED : COPY_UNREADABLE);
 }

@@ -31,7 +31,7 @@ struct upkeep {
 static void stay_away(upkeep *self, int64_t for_us)
 {
     inbox_step_now(self->host.inbox,
-                   &(event){EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
+                   &(event){.kind = EVENT_AWAY, .until_us = for_us ? clock_now_us() + for_us : 0});
 }
 
 upkeep *upkeep_new(const upkeep_parts *host)
@@ -86,13 +86,13 @@ static void review_address(upkeep *self, const char *newcomer)
         return;
     say("%s is now at %s", self->host.options->name, better);
     relay_set_address(self->host.relay, better);
-    inbox_step_now(self->host.inbox, &(event){EVENT_MOVED, .address = better});
+    inbox_step_now(self->host.inbox, &(event){.kind = EVENT_MOVED, .address = better});
 }
 
 void upkeep_meet(upkeep *self, const char *address)
 {
     review_address(self, address);
-    inbox_step_now(self->host.inbox, &(event){EVENT_MEET, .address = address});
+    inbox_step_now(self->host.inbox, &(event){.kind = EVENT_MEET, .address = address});
 }
 
 static void review_trouble(upkeep *self)
@@ -136,7 +136,7 @@ void upkeep_tick(upkeep *self)
     self->round_us = clock_now_us() + ROUND_US;
     if (host->options->yields)
         inbox_step_now(host->inbox,
-                       &(event){EVENT_EXTERNAL_LOAD,
+                       &(event){.kind = EVENT_EXTERNAL_LOAD,
                                 .cores = external_load_sample(&self->external_load,
                                                               host->options->capacity.cpus)});
     review_trouble(self);

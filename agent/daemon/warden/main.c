@@ -54,7 +54,8 @@ static void limit_files(const char *most)
 
 static void await_agent(warden_state *self)
 {
-    struct pollfd waits[] = {{self->agent, POLLIN, 0}, {self->signals, POLLIN, 0}};
+    struct pollfd waits[] = {{.fd = self->agent, .events = POLLIN, .revents = 0},
+                             {.fd = self->signals, .events = POLLIN, .revents = 0}};
     poll(waits, G_N_ELEMENTS(waits), -1);
     if (waits[1].revents)
         warden_take_signals(self);
@@ -70,7 +71,7 @@ int main(int argc, char **argv)
     limit_files(argv[4]);
     priority_lower_io();
     restore_private_signals();
-    warden_state self = {AGENT_FD, catch_signals(), .spool = argv[1]};
+    warden_state self = {.agent = AGENT_FD, .signals = catch_signals(), .spool = argv[1]};
     g_autoptr(GHashTable) versions = version_cache_new();
     launcher_settings settings = {
         .spool = argv[1], .agent_name = argv[2], .mark = argv[3], .versions = versions};

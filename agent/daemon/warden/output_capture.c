@@ -13,9 +13,12 @@
 
 bool capture_open(capture *self, const char *spool, uint64_t trace, Stream stream, GError **error)
 {
-    *self = (capture){
-        {-1, -1},  .spool = spool, .trace = trace, .stream = stream, .kept = g_byte_array_new(),
-        .file = -1};
+    *self = (capture){.ends = {-1, -1},
+                      .spool = spool,
+                      .trace = trace,
+                      .stream = stream,
+                      .kept = g_byte_array_new(),
+                      .file = -1};
     if (stream == STREAM__FILES)
         return true;
     if (pipe2(self->ends, O_CLOEXEC) != 0)
@@ -112,7 +115,7 @@ void capture_abandon(capture *self)
 Output capture_output(capture *self)
 {
     Output output = OUTPUT__INIT;
-    output.data = (ProtobufCBinaryData){self->kept->len, self->kept->data};
+    output.data = (ProtobufCBinaryData){.len = self->kept->len, .data = self->kept->data};
     output.file_bytes = is_long(self) ? self->size_bytes : 0;
     output.checksum = is_long(self) ? checksum_value(&self->spooled) : 0;
     return output;

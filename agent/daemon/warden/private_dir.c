@@ -27,7 +27,9 @@ static void remove_orphans(const char *spool)
 private_dir *private_dir_new(const char *spool, const CommandSpec *command_spec)
 {
     private_dir *self = g_new(private_dir, 1);
-    *self = (private_dir){spool, command_spec, g_strdup_printf("%s/" PREFIX "%d", spool, getpid()),
+    *self = (private_dir){.spool = spool,
+                          .command_spec = command_spec,
+                          .path = g_strdup_printf("%s/" PREFIX "%d", spool, getpid()),
                           .placed_inputs =
                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     remove_orphans(spool);

@@ -130,10 +130,11 @@ static void watch(running_attempt *self)
         warden->lowered = warden->lowered || priority_lower_session();
         int timeout_ms =
             clock_timeout_ms(enforce(self), warden->lowered ? MOST_WAIT_MS : PRIORITY_RETRY_MS);
-        struct pollfd waits[] = {{self->fault ? -1 : self->streams[0].ends[0], POLLIN, 0},
-                                 {self->fault ? -1 : self->streams[1].ends[0], POLLIN, 0},
-                                 {warden->dismissed ? -1 : warden->agent, POLLIN, 0},
-                                 {warden->signals, POLLIN, 0}};
+        struct pollfd waits[] = {
+            {.fd = self->fault ? -1 : self->streams[0].ends[0], .events = POLLIN, .revents = 0},
+            {.fd = self->fault ? -1 : self->streams[1].ends[0], .events = POLLIN, .revents = 0},
+            {.fd = warden->dismissed ? -1 : warden->agent, .events = POLLIN, .revents = 0},
+            {.fd = warden->signals, .events = POLLIN, .revents = 0}};
         poll(waits, G_N_ELEMENTS(waits), timeout_ms);
         for (int i = 0; i < 2; i++)
             if (waits[i].revents)
@@ -156,7 +157,8 @@ static bool is_still_wanted(running_attempt *self)
 {
     warden_state *warden = self->warden;
     for (obey(self);
-         !warden->dismissed && poll(&(struct pollfd){warden->agent, POLLIN, 0}, 1, 0) > 0;
+         !warden->dismissed &&
+         poll(&(struct pollfd){.fd = warden->agent, .events = POLLIN, .revents = 0}, 1, 0) > 0;
          obey(self))
         warden->dismissed = !frames_read(&warden->inbox, warden->agent);
     self->started_us = clock_now_us();
@@ -250,8 +252,8 @@ static void report(running_attempt *self)
 
 void attempt_run(warden_state *warden, launcher *launcher, const Start *start)
 {
-    running_attempt self = {warden,
-                            launcher_command_spec(launcher),
+    running_attempt self = {.warden = warden,
+                            .command_spec = launcher_command_spec(launcher),
                             .result = RESULT__INIT,
                             .started_us = clock_now_us(),
                             .lease_until_us = start->lease_until_us,

@@ -72,17 +72,18 @@ wardens *wardens_new(loop *loop, const wardens_settings *settings, GError **erro
 {
     wardens *self = g_new(wardens, 1);
     uint32_t count = settings->self->capacity->cpus;
-    *self = (wardens){
-        loop,
-        *settings,
-        {helper_path("shoal-warden"), g_build_filename(settings->directory, SPOOL_FOLDER, NULL),
-         g_strdup(settings->self->name), g_strdup_printf("%016" PRIx64, settings->self->id),
-         g_strdup_printf("%" PRIu64, settings->max_files)},
-        .lock = -1,
-        .random = {random_id()},
-        .count = count,
-        .slots = g_new0(warden, count),
-        .retire_us = NEVER};
+    *self = (wardens){.loop = loop,
+                      .settings = *settings,
+                      .argv = {helper_path("shoal-warden"),
+                               g_build_filename(settings->directory, SPOOL_FOLDER, NULL),
+                               g_strdup(settings->self->name),
+                               g_strdup_printf("%016" PRIx64, settings->self->id),
+                               g_strdup_printf("%" PRIu64, settings->max_files)},
+                      .lock = -1,
+                      .random = {.state = random_id()},
+                      .count = count,
+                      .slots = g_new0(warden, count),
+                      .retire_us = NEVER};
     self->environment = g_environ_setenv(g_get_environ(), RUNNER_VARIABLE, self->argv[3], TRUE);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (access(self->argv[0], X_OK) != 0)
@@ -158,7 +159,8 @@ static void start(warden *self, const attempt_effect *attempt)
     self->busy = true;
     self->trace = rng_next(&self->all->random);
     const wardens *all = self->all;
-    child program = {(char **)all->argv, all->environment, .lent = all->lock};
+    child program = {
+        .argv = (char **)all->argv, .environment = all->environment, .lent = all->lock};
     if (!self->channel &&
         !(self->channel = child_start(all->loop, &program, on_frame, self, &self->pid))) {
         g_autofree char *reason = g_strconcat("cannot start a warden: ", g_strerror(errno), NULL);

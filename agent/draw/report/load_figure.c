@@ -23,7 +23,7 @@ typedef struct {
 static peaks peaks_of(const report_data *self)
 {
     shown_agents shown = shown_agents_of(self);
-    peaks found = {INFINITY, 0};
+    peaks found = {.least_s = INFINITY, .most_s = 0};
     double step_s = self->end_s / TIME_HISTOGRAM_BINS;
     for (size_t lane = 0; lane < shown.count; lane++) {
         double peak_s = 0;
@@ -33,16 +33,16 @@ static peaks peaks_of(const report_data *self)
         found.least_s = peak_s > 0 ? fmin(found.least_s, peak_s) : found.least_s;
         found.most_s = fmax(found.most_s, peak_s);
     }
-    return found.most_s > 0 ? found : (peaks){1, 1};
+    return found.most_s > 0 ? found : (peaks){.least_s = 1, .most_s = 1};
 }
 
 static char *draw_lines(const report_data *self, canvas sheet)
 {
     time_unit unit = axis_time_unit(self->end_s);
     g_autofree char *since = g_strconcat("Time since ", self->origin, NULL);
-    plot *lines =
-        plot_new_on(sheet, (plot_axis){since, unit.name, .until = self->end_s / unit.seconds},
-                    (plot_axis){"VQL", "s, logarithmic", .logarithmic = true});
+    plot *lines = plot_new_on(
+        sheet, (plot_axis){.label = since, .unit = unit.name, .until = self->end_s / unit.seconds},
+        (plot_axis){.label = "VQL", .unit = "s, logarithmic", .logarithmic = true});
     int points = (int)(sheet.width / POINT_SPACING);
     double step_s = self->end_s / points;
     /* A mean over the moment when a load begins can be tiny, and must not stretch the scale. */

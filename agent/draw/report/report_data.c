@@ -60,7 +60,10 @@ void report_data_destroy(report_data *self)
 void report_data_add_agent(report_data *self, const char *name, uint32_t slots, double speed)
 {
     report_agent *added = g_new(report_agent, 1);
-    *added = (report_agent){self->report_agents->len, g_strdup(name), slots, speed,
+    *added = (report_agent){.index = self->report_agents->len,
+                            .name = g_strdup(name),
+                            .slots = slots,
+                            .speed = speed,
                             .received = g_hash_table_new(NULL, NULL)};
     g_ptr_array_add(self->report_agents, added);
 }
@@ -154,7 +157,7 @@ void report_data_add_fault(report_data *self, uint32_t agent, double from_s, dou
 {
     if (to_s < 0 || self->faults->len == MOST_FAULTS)
         return;
-    fault added = {agent, MAX(from_s, 0), to_s, g_strdup(what)};
+    fault added = {.agent = agent, .from_s = MAX(from_s, 0), .to_s = to_s, .what = g_strdup(what)};
     guint place = self->faults->len;
     while (place > 0 && added.from_s < g_array_index(self->faults, fault, place - 1).from_s)
         place--;

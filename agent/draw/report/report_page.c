@@ -87,7 +87,8 @@ static void put_figure(const report_data *self, GString *page, figure *draw, rep
         double width;
     } sizes[] = {{"wide", 960}, {"medium", 640}, {"narrow", 348}};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
-        g_autofree char *drawn = draw(self, (canvas){heading, sizes[i].width, .bare = true});
+        g_autofree char *drawn =
+            draw(self, (canvas){.title = heading, .width = sizes[i].width, .bare = true});
         if (i == 0)
             begin_section(page, heading, drawn ? lead : "Nothing is on record.",
                           self->remarks[about]);
@@ -182,7 +183,7 @@ static void put_findings(const report_data *self, GString *page)
 
 static char *picture_of(const report_data *told)
 {
-    canvas sheet = {told->title, PICTURE_WIDTH, false};
+    canvas sheet = {.title = told->title, .width = PICTURE_WIDTH, .bare = false};
     char *drawn = timeline_draw(told, sheet);
     return drawn ? drawn : svg_end(canvas_begin(sheet, NULL, 0, &(double){0}));
 }

@@ -16,7 +16,8 @@ static void put_number(GString *page, char *text)
 
 static void put_agent(GString *page, const char *name)
 {
-    static const svg_font font = {14, SVG_INK, SVG_START, SVG_PLAIN};
+    static const svg_font font = {
+        .size = 14, .colour = SVG_INK, .anchor = SVG_START, .manner = SVG_PLAIN};
     g_autofree char *shown = svg_text_within(font, name, 280);
     html_put(page, "<td>", shown, "</td>");
 }

@@ -38,9 +38,13 @@ timetable timetable_begin(const report_data *self, canvas sheet, const legend *k
     timetable table = {.shown_agents = shown_agents_of(self), .end_s = MAX(self->end_s, 1e-3)};
     time_unit unit = axis_time_unit(table.end_s);
     g_autofree char *caption = g_strdup_printf("Time since %s (%s)", self->origin, unit.name);
-    table.frame =
-        lanes_begin((lanes_layout){sheet, key, table.shown_agents.names, table.shown_agents.count,
-                                   tallest, table.end_s / unit.seconds, .caption = caption});
+    table.frame = lanes_begin((lanes_layout){.canvas = sheet,
+                                             .key = key,
+                                             .names = table.shown_agents.names,
+                                             .count = table.shown_agents.count,
+                                             .tallest = tallest,
+                                             .end = table.end_s / unit.seconds,
+                                             .caption = caption});
     double column_width = MAX(FINEST_COLUMN, (double)table.shown_agents.count / CELLS_PER_PIXEL);
     table.columns = (size_t)((table.frame.x.high_px - table.frame.x.low_px) / column_width);
     return table;

@@ -38,7 +38,7 @@ static GArray *list_givers(const report_data *self, const shown_agents *runners)
 {
     GArray *givers = g_array_new(FALSE, FALSE, sizeof(flow_source));
     for (uint32_t i = 0; i < self->report_agents->len; i++) {
-        flow_source each = {report_agent_at(self, i), 0};
+        flow_source each = {.agent = report_agent_at(self, i), .given = 0};
         for (size_t lane = 0; lane < runners->count; lane++)
             each.given += flow(each.agent, runners->report_agents[lane]);
         if (each.given > 0)
@@ -65,7 +65,7 @@ static void draw_bar(const report_data *self, const lanes *frame, size_t lane,
         sum += count;
         g_autofree char *tooltip = g_strdup_printf("%.0f from %.40s", count, from->name);
         if (count > 0)
-            svg_rect(frame->picture, (svg_point){left, lanes_top(frame, lane)},
+            svg_rect(frame->picture, (svg_point){.x = left, .y = lanes_top(frame, lane)},
                      fmax(1, axis_pixel(&frame->x, sum) - left), frame->height,
                      colour_of(self, givers, i), tooltip);
     }
@@ -88,8 +88,14 @@ static char *draw_bars(const report_data *self, canvas sheet, const shown_agents
             sum += flow(g_array_index(givers, flow_source, i).agent, runners->report_agents[lane]);
         most = fmax(most, sum);
     }
-    lanes frame = lanes_begin((lanes_layout){sheet, key, runners->names, runners->count, 26, most,
-                                             "Tasks that the agent was given", .whole = true});
+    lanes frame = lanes_begin((lanes_layout){.canvas = sheet,
+                                             .key = key,
+                                             .names = runners->names,
+                                             .count = runners->count,
+                                             .tallest = 26,
+                                             .end = most,
+                                             .caption = "Tasks that the agent was given",
+                                             .whole = true});
     for (size_t lane = 0; lane < runners->count; lane++)
         draw_bar(self, &frame, lane, runners->report_agents[lane], givers);
     return svg_end(frame.picture);
@@ -108,13 +114,15 @@ static heat *choose_shades(const shown_agents *runners, const GArray *givers)
 static void draw_column(const lanes *frame, heat *shades, const shown_agents *runners,
                         const report_agent *from, double left, double width)
 {
-    static const svg_font font = {10, SVG_INK, SVG_END, SVG_UPWARDS};
+    static const svg_font font = {
+        .size = 10, .colour = SVG_INK, .anchor = SVG_END, .manner = SVG_UPWARDS};
     for (size_t lane = 0; lane < runners->count; lane++)
         heat_cell(shades, left + 1, left + width - 1, lanes_middle(frame, lane),
                   flow(from, runners->report_agents[lane]));
     g_autofree char *name = svg_text_within(font, from->name, LABEL_HEIGHT - 8);
-    svg_text(frame->picture, (svg_point){left + width / 2, lanes_top(frame, runners->count) + 4},
-             font, name);
+    svg_text(frame->picture,
+             (svg_point){.x = left + width / 2, .y = lanes_top(frame, runners->count) + 4}, font,
+             name);
 }
 
 static char *draw_matrix(canvas sheet, const shown_agents *runners, GArray *givers)
@@ -122,7 +130,12 @@ static char *draw_matrix(canvas sheet, const shown_agents *runners, GArray *give
     heat *shades = choose_shades(runners, givers);
     g_autoptr(legend) key = legend_new();
     heat_explain(shades, key, "");
-    lanes frame = lanes_begin((lanes_layout){sheet, key, runners->names, runners->count, 18, 1,
+    lanes frame = lanes_begin((lanes_layout){.canvas = sheet,
+                                             .key = key,
+                                             .names = runners->names,
+                                             .count = runners->count,
+                                             .tallest = 18,
+                                             .end = 1,
                                              .footer = LABEL_HEIGHT + 16});
     double left = frame.x.low_px, width = frame.x.high_px - left;
     guint all = givers->len, count = MIN(all, (guint)(width / LEAST_COLUMN_WIDTH));
@@ -135,8 +148,10 @@ static char *draw_matrix(canvas sheet, const shown_agents *runners, GArray *give
         count < all ? g_strdup_printf("Tasks from the top %u of %u givers", count, all)
                     : g_strdup("Tasks from each giver");
     svg_text(frame.picture,
-             (svg_point){left + width / 2, lanes_top(&frame, runners->count) + LABEL_HEIGHT + 6},
-             (svg_font){12, SVG_MUTED, SVG_MIDDLE, SVG_PLAIN}, caption);
+             (svg_point){.x = left + width / 2,
+                         .y = lanes_top(&frame, runners->count) + LABEL_HEIGHT + 6},
+             (svg_font){.size = 12, .colour = SVG_MUTED, .anchor = SVG_MIDDLE, .manner = SVG_PLAIN},
+             caption);
     return svg_end(frame.picture);
 }
 

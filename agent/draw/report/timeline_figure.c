@@ -54,8 +54,9 @@ static GArray *arrange(const report_data *self, const report_agent *runner, guin
     GArray *bars = g_array_new(FALSE, FALSE, sizeof(bar));
     for (guint i = 0; i < self->report_attempts->len; i++)
         if (g_array_index(self->report_attempts, report_attempt, i).agent == runner->index)
-            g_array_append_val(
-                bars, ((bar){&g_array_index(self->report_attempts, report_attempt, i), 0}));
+            g_array_append_val(bars, ((bar){.report_attempt = &g_array_index(self->report_attempts,
+                                                                             report_attempt, i),
+                                            .row = 0}));
     g_array_sort(bars, by_start);
     *rows = MAX(1, runner->slots);
     g_autofree double *free_s = g_new0(double, *rows + bars->len);
@@ -93,13 +94,13 @@ static void draw_bars(const report_data *self, const timetable *table, size_t la
         double left = timetable_x(table, each->start_s);
         double width = timetable_x(table, each->start_s + each->run_s) - left;
         g_autofree char *tooltip = tooltips ? tooltip_of(each) : NULL;
-        svg_rect(table->frame.picture, (svg_point){left, top + (pitch - height) / 2},
+        svg_rect(table->frame.picture, (svg_point){.x = left, .y = top + (pitch - height) / 2},
                  MAX(0.5, width - MIN(1, width / 5)), height, colours[each->attempt_ending],
                  tooltip);
         if (each->attempt_ending == ATTEMPT_ENDING_FAILED ||
             each->attempt_ending == ATTEMPT_ENDING_LOST)
             g_array_append_val(each->attempt_ending == ATTEMPT_ENDING_LOST ? lost : failed,
-                               ((svg_point){left + width, top + pitch / 2}));
+                               ((svg_point){.x = left + width, .y = top + pitch / 2}));
     }
     draw_symbols(table, failed, ATTEMPT_ENDING_FAILED);
     draw_symbols(table, lost, ATTEMPT_ENDING_LOST);
@@ -136,7 +137,7 @@ static void mark_ends(const report_data *self, const timetable *table, size_t la
             ? MAX(SYMBOL_SPACING, 1000.0 * (double)table->shown_agents.count / MOST_SYMBOLS)
             : SYMBOL_SPACING / 2.0;
     g_autoptr(GArray) centres = g_array_new(FALSE, FALSE, sizeof(svg_point));
-    svg_point last = {-INFINITY, lanes_middle(&table->frame, lane)};
+    svg_point last = {.x = -INFINITY, .y = lanes_middle(&table->frame, lane)};
     for (size_t bin = 0; ends->bins && bin < TIME_HISTOGRAM_BINS; bin++) {
         double x = timetable_x(table, ((double)bin + 0.5) * ends->bin_s);
         if (ends->bins[bin] > 0 && x >= last.x + spacing) {
@@ -158,15 +159,16 @@ static void draw_crowd(const report_data *self, const timetable *table, size_t l
 /* A band is named if its lane is empty under it, and the words fit. */
 static void name_fault(const timetable *table, const fault *shown, size_t lane)
 {
-    static const svg_font font = {12, SVG_INK, SVG_START, SVG_PLAIN};
+    static const svg_font font = {
+        .size = 12, .colour = SVG_INK, .anchor = SVG_START, .manner = SVG_PLAIN};
     double left = timetable_x(table, shown->from_s) + 8, width = svg_text_width(font, shown->what);
     double pixel_s = table->end_s / (table->frame.x.high_px - table->frame.x.low_px);
     if (table->frame.height >= 16 && left + width <= timetable_x(table, shown->to_s) &&
         time_histogram_between(&table->shown_agents.report_agents[lane]->busy,
                                shown->from_s + 8 * pixel_s,
                                shown->from_s + (8 + width) * pixel_s) == 0)
-        svg_text(table->frame.picture, (svg_point){left, lanes_middle(&table->frame, lane)}, font,
-                 shown->what);
+        svg_text(table->frame.picture,
+                 (svg_point){.x = left, .y = lanes_middle(&table->frame, lane)}, font, shown->what);
 }
 
 /* Under the tasks a band, and over them a line where it began. */

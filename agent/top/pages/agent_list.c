@@ -96,7 +96,13 @@ void agents_draw_map(const GPtrArray *agents, int row, int selected)
 /* A narrow screen loses the history and Ptu first. */
 static agent_columns measure(const GPtrArray *agents)
 {
-    agent_columns each = {5, 6, 5, 5, COLS >= 70 ? 5 : 0, 5, .moved = COLS >= 120 ? 6 : 0};
+    agent_columns each = {.name = 5,
+                          .load = 6,
+                          .slots = 5,
+                          .tno = 5,
+                          .ptu = COLS >= 70 ? 5 : 0,
+                          .vql = 5,
+                          .moved = COLS >= 120 ? 6 : 0};
     for (guint i = 0; i < agents->len; i++) {
         const AgentStatus *agent = agents->pdata[i];
         each.name = MAX(each.name, MIN(row_writer_measure(agent->member->name), COLS / 6));
@@ -122,7 +128,8 @@ int agents_trend_columns(const GPtrArray *agents)
 static void draw_axis(row_writer *line, int width, const char *first, const char *middle,
                       const char *last)
 {
-    row_writer cell = {line->row, line->column, MIN(line->column + width, line->end)};
+    row_writer cell = {
+        .row = line->row, .column = line->column, .end = MIN(line->column + width, line->end)};
     row_writer_cell(line, width, INK_HEADING, "%s", "");
     if (row_writer_room(&cell) <= (int)(strlen(first) + strlen(last)))
         return;

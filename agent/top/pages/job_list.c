@@ -74,7 +74,12 @@ static int digits_of(uint32_t number)
 
 static job_columns measure(const GPtrArray *jobs)
 {
-    job_columns each = {8, COLS >= 70 ? CLAMP(COLS / 5 - 8, 8, 24) : 0, 5, 3, 4, 5};
+    job_columns each = {.id = 8,
+                        .bar = COLS >= 70 ? CLAMP(COLS / 5 - 8, 8, 24) : 0,
+                        .done = 5,
+                        .running = 3,
+                        .failed = 4,
+                        .eta = 5};
     for (guint i = 0; i < jobs->len; i++) {
         const JobStatus *job = jobs->pdata[i];
         g_autofree char *eta = job_eta(job);

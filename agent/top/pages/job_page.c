@@ -107,12 +107,12 @@ static const task_row *task_at(const job_page *self, int position)
 
 static task_columns measure(const pool_snapshot *latest)
 {
-    task_columns each = {MAX(g_snprintf(NULL, 0, "%u", latest->job->spec->total), 4),
-                         5,
-                         COLS >= 70 ? 3 : 0,
-                         6,
-                         6,
-                         latest->job->failed};
+    task_columns each = {.task = MAX(g_snprintf(NULL, 0, "%u", latest->job->spec->total), 4),
+                         .agent = 5,
+                         .attempt = COLS >= 70 ? 3 : 0,
+                         .time = 6,
+                         .values = 6,
+                         .errors = latest->job->failed};
     for (guint i = 0; i < latest->tasks->len; i++) {
         const task_row *task = &g_array_index(latest->tasks, task_row, i);
         g_autofree char *time = text_duration(seconds_of(task->run_us));

@@ -122,7 +122,8 @@ int trend_draw_chart(const LoadTrend *self, int span, int row, int rows)
         row_writer_repeat(&line, INK_FAINT, terminal_glyphs()->axis, 1);
         draw_band(self, &line, top_s, band, bands);
     }
-    row_writer labels = {row + bands, AXIS_COLUMNS + 1, row_writer_at(0).end};
+    row_writer labels = {
+        .row = row + bands, .column = AXIS_COLUMNS + 1, .end = row_writer_at(0).end};
     int columns = row_writer_room(&labels);
     row_writer_write_last(&labels, INK_FAINT, "now");
     row_writer_write(&labels, INK_FAINT, "%s ago", span_name(span));

@@ -141,7 +141,8 @@ static void release(page *base)
 
 page *output_page_new(const JobStatus *job, const task_row *task)
 {
-    static const page_type type = {draw, press, digest, release};
+    static const page_type type = {
+        .draw = draw, .press = press, .digest = digest, .release = release};
     output_page *self = page_new(sizeof *self, &type, g_strdup_printf("task %u", task->task));
     query *asked = &self->page.query;
     asked->topic = task->state == TASK_FAILED && task->has_stderr ? ABOUT_STDERR : ABOUT_STDOUT;

@@ -7,7 +7,7 @@ void *page_new(size_t size, const page_type *type, char *title)
 {
     static uint32_t serial;
     page *self = g_malloc0(size);
-    *self = (page){type, title, .query.asker = ++serial};
+    *self = (page){.type = type, .title = title, .query.asker = ++serial};
     return self;
 }
 
@@ -46,7 +46,7 @@ char *time_of_day(int64_t at_us)
 
 static void draw_title(const GPtrArray *pages, const page *top)
 {
-    row_writer_repeat(&(row_writer){0, 0, COLS}, INK_INVERSE, L' ', COLS);
+    row_writer_repeat(&(row_writer){.row = 0, .column = 0, .end = COLS}, INK_INVERSE, L' ', COLS);
     row_writer line = row_writer_at(0);
     g_autofree char *time = top->snapshot ? time_of_day(top->snapshot->at_us) : NULL;
     if (time)
@@ -88,8 +88,8 @@ void pages_draw(const GPtrArray *pages)
     top->type->draw(top);
     if (COLS < LEAST_COLUMNS || LINES < LEAST_LINES) {
         erase();
-        row_writer_write(&(row_writer){0, 0, COLS}, INK_PLAIN, "top needs %dx%d; q quits",
-                         LEAST_COLUMNS, LEAST_LINES);
+        row_writer_write(&(row_writer){.row = 0, .column = 0, .end = COLS}, INK_PLAIN,
+                         "top needs %dx%d; q quits", LEAST_COLUMNS, LEAST_LINES);
     } else {
         draw_title(pages, top);
         draw_footer(top, pages->len == 1);

@@ -208,7 +208,8 @@ static void release(page *base)
 
 page *pool_page_new(void)
 {
-    static const page_type type = {draw, press, digest, release};
+    static const page_type type = {
+        .draw = draw, .press = press, .digest = digest, .release = release};
     static const char *const keys[] = {"Enter", "open",      "Tab", "switch", "f", "failures",
                                        "t",     "time span", "s",   "sort",   NULL};
     pool_page *self = page_new(sizeof *self, &type, g_strdup("shoal top"));

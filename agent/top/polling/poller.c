@@ -70,7 +70,10 @@ static void *make_rounds(void *data)
 poller *poller_new(client *agent, int64_t interval_us)
 {
     poller *self = g_new(poller, 1);
-    *self = (poller){agent, interval_us, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .due_us = NEVER};
+    *self = (poller){.agent = agent,
+                     .interval_us = interval_us,
+                     .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                     .due_us = NEVER};
     g_mutex_init(&self->lock);
     g_cond_init(&self->changed);
     self->thread = g_thread_new("courier", make_rounds, self);

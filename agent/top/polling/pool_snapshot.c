@@ -22,7 +22,8 @@ static void read_agent(pool_snapshot *self, client *agent, GError **error)
 {
     Inspect inspect = inspect_trends(&self->asked);
     inspect.with_reasoning = true;
-    self->inspected = client_ask(agent, (target){self->asked.agent, 0}, &inspect, 0, error);
+    self->inspected =
+        client_ask(agent, (target){.agent = self->asked.agent, .log = 0}, &inspect, 0, error);
     if (self->inspected)
         self->pool = client_list_agents(agent, true, error);
 }
@@ -45,11 +46,13 @@ static void read_live_output(pool_snapshot *self, client *agent, const Share *ru
     peek.job = inspect.job = self->asked.job;
     peek.task = inspect.task = self->asked.first_task;
     peek.err = inspect.err = self->asked.topic == ABOUT_STDERR;
-    wire_auto Answer *measured = client_ask(agent, (target){runner->id, 0}, &inspect, 0, error);
+    wire_auto Answer *measured =
+        client_ask(agent, (target){.agent = runner->id, .log = 0}, &inspect, 0, error);
     if (!measured)
         return;
     peek.offset = self->skipped_bytes = tail_offset(measured->insight->spooled_bytes);
-    wire_auto Answer *tail = client_ask(agent, (target){runner->id, 0}, &peek, 0, error);
+    wire_auto Answer *tail =
+        client_ask(agent, (target){.agent = runner->id, .log = 0}, &peek, 0, error);
     if (tail)
         append_output(self, tail->data);
 }
@@ -138,7 +141,8 @@ static void read_failures(pool_snapshot *self, client *agent, failure_list *know
 pool_snapshot *pool_snapshot_read(client *agent, const query *asked, failure_list *known)
 {
     pool_snapshot *self = g_new(pool_snapshot, 1);
-    *self = (pool_snapshot){*asked, .tasks = g_array_new(FALSE, FALSE, sizeof(task_row)),
+    *self = (pool_snapshot){.asked = *asked,
+                            .tasks = g_array_new(FALSE, FALSE, sizeof(task_row)),
                             .output = g_byte_array_new()};
     g_autoptr(GError) error = NULL;
     if (asked->topic == ABOUT_POOL)

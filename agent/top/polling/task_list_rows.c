@@ -29,13 +29,13 @@ static task_row row_of(const JobStatus *job, const Result *result, ProtobufCBina
 {
     const Share *runner = result->attempt ? NULL : task_runner(job, result->task);
     bool is_unknown = !result->attempt && job->phase == PHASE__UNKNOWN;
-    task_row made = {result->task,
-                     runner ? TASK_RUNNING : TASK_IDLE,
-                     runner       ? "running"
-                     : is_unknown ? "unknown"
-                                  : outcome_word(result),
-                     result->attempt,
-                     result->run_us,
+    task_row made = {.task = result->task,
+                     .state = runner ? TASK_RUNNING : TASK_IDLE,
+                     .word = runner       ? "running"
+                             : is_unknown ? "unknown"
+                                          : outcome_word(result),
+                     .attempt = result->attempt,
+                     .run_us = result->run_us,
                      .has_stderr = result->err->data.len};
     g_autofree const char **values = row_values(row);
     g_autofree char *joined = g_strjoinv(" ", (char **)values);
@@ -102,7 +102,8 @@ JobStatus *failure_list_update(failure_list *self, client *agent, const JobRef *
     const JobStatus *status = now->jobs[0];
     if (self->job != job->job || was_retried(self, status)) {
         failure_list_clear(self);
-        *self = (failure_list){g_array_new(FALSE, FALSE, sizeof(task_row)), .job = job->job};
+        *self =
+            (failure_list){.tasks = g_array_new(FALSE, FALSE, sizeof(task_row)), .job = job->job};
     }
     self->failed = status->failed;
     self->ended_at_us = status->ended_at_us;

@@ -37,8 +37,8 @@ static void migration_destroy(void *data)
 migrations *migrations_new(void)
 {
     migrations *self = g_new(migrations, 1);
-    *self = (migrations){id_table_new(migration_totals_destroy),
-                         g_ptr_array_new_with_free_func(migration_destroy)};
+    *self = (migrations){.tallies = id_table_new(migration_totals_destroy),
+                         .latest = g_ptr_array_new_with_free_func(migration_destroy)};
     return self;
 }
 
@@ -63,8 +63,10 @@ static int most_first(const void *left, const void *right)
 static void compare(migrations *self, const AgentStatus *before, const AgentStatus *now,
                     int64_t at_us)
 {
-    migration made = {at_us, g_strdup(now->member->name), 0,
-                      g_array_new(FALSE, FALSE, sizeof(recipient))};
+    migration made = {.at_us = at_us,
+                      .giver = g_strdup(now->member->name),
+                      .tasks = 0,
+                      .recipients = g_array_new(FALSE, FALSE, sizeof(recipient))};
     g_array_set_clear_func(made.recipients, recipient_clear);
     for (size_t i = 0; i < now->n_moves; i++) {
         const char *name = now->moves[i]->to;
@@ -72,7 +74,8 @@ static void compare(migrations *self, const AgentStatus *before, const AgentStat
         bool named_already = agent_moved(&(AgentStatus){.moves = now->moves, .n_moves = i}, name);
         if (total <= earlier || named_already)
             continue;
-        g_array_append_val(made.recipients, ((recipient){g_strdup(name), total - earlier}));
+        g_array_append_val(made.recipients,
+                           ((recipient){.name = g_strdup(name), .tasks = total - earlier}));
         made.tasks += total - earlier;
     }
     g_array_sort(made.recipients, most_first);
@@ -86,7 +89,8 @@ static void follow(migrations *self, const AgentStatus *now, bool first_agent_li
     migration_totals *known = id_table_find(self->tallies, now->member->id);
     bool is_newcomer = !known && !first_agent_list;
     if (!known) {
-        known = g_memdup2(&(migration_totals){now->member->id, NULL}, sizeof *known);
+        known =
+            g_memdup2(&(migration_totals){.id = now->member->id, .status = NULL}, sizeof *known);
         g_hash_table_add(self->tallies, known);
     }
     if (!now->with_load)

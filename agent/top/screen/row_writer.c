@@ -17,7 +17,7 @@ static fitted fit(int room, const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     g_autofree char *safe = text_printable(raw, strlen(raw));
-    fitted made = {(wchar_t *)g_utf8_to_ucs4_fast(safe, -1, NULL), 0};
+    fitted made = {.text = (wchar_t *)g_utf8_to_ucs4_fast(safe, -1, NULL), .width = 0};
     for (wchar_t *at = made.text; *at; at++) {
         *at = wcwidth(*at) < 0 ? L'?' : *at;
         made.width += wcwidth(*at);
@@ -53,7 +53,7 @@ int row_writer_measure(const char *text)
 
 row_writer row_writer_at(int row)
 {
-    return (row_writer){row, 1, COLS - 1};
+    return (row_writer){.row = row, .column = 1, .end = COLS - 1};
 }
 
 void row_writer_write(row_writer *self, ink ink, const char *format, ...)
@@ -70,7 +70,8 @@ void row_writer_write_last(row_writer *self, ink ink, const char *format, ...)
     va_start(arguments, format);
     fitted text = fit(row_writer_room(self), format, arguments);
     va_end(arguments);
-    put(&(row_writer){self->row, self->end - text.width, self->end}, ink, text);
+    put(&(row_writer){.row = self->row, .column = self->end - text.width, .end = self->end}, ink,
+        text);
     self->end -= text.width + row_writer_gap();
 }
 
@@ -109,7 +110,7 @@ void row_writer_bar(row_writer *self, int width, ink ink, double share)
 
 void row_writer_lead(row_writer *self, int width, bool selected, const char *text)
 {
-    row_writer_repeat(&(row_writer){self->row, 0, 1}, INK_STRONG, terminal_glyphs()->pointer,
-                      selected);
+    row_writer_repeat(&(row_writer){.row = self->row, .column = 0, .end = 1}, INK_STRONG,
+                      terminal_glyphs()->pointer, selected);
     row_writer_cell(self, width, selected ? INK_INVERSE : INK_PLAIN, "%s", text);
 }

@@ -10,10 +10,28 @@
 /* How long Esc waits to see whether it starts another key. */
 #define ESCAPE_MS 50
 
-static const glyph_set unicode = {L" ▁▂▃▄▅▆▇█", L"○●▲×", L'━', L'╸', L'·', L'…',
-                                  L'▸',         L'│',    "→",  "·",  "↑↓"};
-static const glyph_set ascii = {L" _.-=+*##", L".o^x", L'#', L'-', L'.',   L'~',
-                                L'>',         L'|',    "->", "|",  "Up/Dn"};
+static const glyph_set unicode = {.heights = L" ▁▂▃▄▅▆▇█",
+                                  .levels = L"○●▲×",
+                                  .bar = L'━',
+                                  .half_bar = L'╸',
+                                  .track = L'·',
+                                  .ellipsis = L'…',
+                                  .pointer = L'▸',
+                                  .axis = L'│',
+                                  .arrow = "→",
+                                  .dot = "·",
+                                  .up_down = "↑↓"};
+static const glyph_set ascii = {.heights = L" _.-=+*##",
+                                .levels = L".o^x",
+                                .bar = L'#',
+                                .half_bar = L'-',
+                                .track = L'.',
+                                .ellipsis = L'~',
+                                .pointer = L'>',
+                                .axis = L'|',
+                                .arrow = "->",
+                                .dot = "|",
+                                .up_down = "Up/Dn"};
 
 static struct {
     SCREEN *screen;
@@ -134,7 +152,8 @@ void terminal_close(void)
 
 bool terminal_wait(int other)
 {
-    struct pollfd watched[] = {{fileno(terminal.keys), POLLIN, 0}, {other, POLLIN, 0}};
+    struct pollfd watched[] = {{.fd = fileno(terminal.keys), .events = POLLIN, .revents = 0},
+                               {.fd = other, .events = POLLIN, .revents = 0}};
     ppoll(watched, G_N_ELEMENTS(watched), NULL, &terminal.waiting_mask);
     return !told_to_end && !(watched[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }

@@ -22,7 +22,7 @@ static study geometric_mean(const grid *self, size_t column)
 /* The geometric means are the last row. */
 static grid measure(const study_options *asked)
 {
-    grid self = {NULL, asked->scenarios->len, asked->policies->len};
+    grid self = {.cells = NULL, .rows = asked->scenarios->len, .columns = asked->policies->len};
     size_t count = self.rows * self.columns;
     self.cells = g_new0(study, count + self.columns);
     for (size_t i = 0; i < count; i++)
@@ -58,7 +58,8 @@ static int compare(const command *self, char **argv, GError **error)
         {0},
     };
     g_autoptr(study_options) asked = study_options_parse(
-        self, argv, options, (study_options_defaults){"standard", "all"}, error);
+        self, argv, options, (study_options_defaults){.scenarios = "standard", .policies = "all"},
+        error);
     size_t shown = METRIC_MEAN_RESPONSE;
     if (!asked || (key && !argument_choice("metric", key, findings_key, &shown, error)))
         return EXIT_SHOAL_ERROR;

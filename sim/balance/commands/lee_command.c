@@ -98,7 +98,8 @@ static int repeat_lee(const command *self, char **argv, GError **error)
         {0},
     };
     g_autoptr(study_options) asked = study_options_parse(
-        self, argv, options, (study_options_defaults){"lee", "random,paper,adaptive"}, error);
+        self, argv, options,
+        (study_options_defaults){.scenarios = "lee", .policies = "random,paper,adaptive"}, error);
     return asked && experiment(asked, folder ? folder : ".", error) ? 0 : EXIT_SHOAL_ERROR;
 }
 

@@ -33,7 +33,8 @@ static int run_one(const command *self, char **argv, GError **error)
         {0},
     };
     g_autoptr(study_options) asked = study_options_parse(
-        self, argv, options, (study_options_defaults){STUDY_OPTIONS_USUAL_SCENARIO, "adaptive"},
+        self, argv, options,
+        (study_options_defaults){.scenarios = STUDY_OPTIONS_USUAL_SCENARIO, .policies = "adaptive"},
         error);
     if (!asked)
         return EXIT_SHOAL_ERROR;

@@ -32,7 +32,8 @@ static double mean_or_none(const running_stats *samples)
 
 static void put_search_comparisons(table *rows, const study_options *asked, search_method method)
 {
-    search_comparison judged = {method, .exhaustive = true}, timed = {method, .timed = true};
+    search_comparison judged = {.method = method, .exhaustive = true},
+                      timed = {.method = method, .timed = true};
     for (size_t i = 0; i < asked->scenarios->len; i++) {
         compare_in_pool(&judged, study_options_study(asked, i, 0), SEARCH_COMPARISON_MOST_AGENTS,
                         AUDITED_TASKS);
@@ -60,9 +61,9 @@ static void put_outcome(table *rows, const study_options *asked, search_method m
 
 static int compare_searches(const command *self, char **argv, GError **error)
 {
-    g_autoptr(study_options) asked =
-        study_options_parse(self, argv, (const GOptionEntry[]){{0}},
-                            (study_options_defaults){"standard", "adaptive"}, error);
+    g_autoptr(study_options) asked = study_options_parse(
+        self, argv, (const GOptionEntry[]){{0}},
+        (study_options_defaults){.scenarios = "standard", .policies = "adaptive"}, error);
     if (!asked)
         return EXIT_SHOAL_ERROR;
     if (asked->policies->len > 1 || asked->policies->pdata[0] != &hosted_adaptive)

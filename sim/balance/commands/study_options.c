@@ -92,13 +92,17 @@ static bool read_seeds(study_options *self, const study_arguments *flags, GError
 {
     double seeds = flags->labs ? 1 : 10, first = 1, labs = 0;
     if (flags->labs &&
-        !argument_number("labs", flags->labs, (argument_limits){1, MOST_LABS, true}, &labs, error))
+        !argument_number("labs", flags->labs,
+                         (argument_limits){.low = 1, .high = MOST_LABS, .whole = true}, &labs,
+                         error))
         return false;
     if (flags->seeds &&
-        !argument_number("seeds", flags->seeds, (argument_limits){1, 1000, true}, &seeds, error))
+        !argument_number("seeds", flags->seeds,
+                         (argument_limits){.low = 1, .high = 1000, .whole = true}, &seeds, error))
         return false;
     if (flags->first_seed &&
-        !argument_number("seed", flags->first_seed, (argument_limits){0, UINT32_MAX, true}, &first,
+        !argument_number("seed", flags->first_seed,
+                         (argument_limits){.low = 0, .high = UINT32_MAX, .whole = true}, &first,
                          error))
         return false;
     self->labs = (uint32_t)labs;
@@ -184,7 +188,7 @@ static void use_roster(scenario *target, const GArray *roster, bool has_links)
             swf_size_s(trace, &g_array_index(trace->jobs, swf_job, i)) / trace->jobs->len;
     target->mean_size_s = fmax(target->mean_size_s, parameter_named("mean-size")->limits.low);
     if (!has_links)
-        target->links_s = (number_list){1, {SCENARIO_NEAR_LINK_S}};
+        target->links_s = (number_list){.count = 1, .values = {SCENARIO_NEAR_LINK_S}};
 }
 
 static bool add_scenario(study_options *self, const study_arguments *flags, scenario added,

@@ -102,7 +102,8 @@ static int what_if(const command *self, char **argv, GError **error)
 {
     g_autoptr(study_options) asked = study_options_parse(
         self, argv, (const GOptionEntry[]){{0}},
-        (study_options_defaults){STUDY_OPTIONS_USUAL_SCENARIO, "adaptive"}, error);
+        (study_options_defaults){.scenarios = STUDY_OPTIONS_USUAL_SCENARIO, .policies = "adaptive"},
+        error);
     if (!asked)
         return EXIT_SHOAL_ERROR;
     if (!asked->roster)

@@ -4,9 +4,10 @@
 
 static int list_tasks(const command *self, char **argv, GError **error)
 {
-    g_autoptr(study_options) asked =
-        study_options_parse(self, argv, (const GOptionEntry[]){{0}},
-                            (study_options_defaults){STUDY_OPTIONS_USUAL_SCENARIO, "none"}, error);
+    g_autoptr(study_options) asked = study_options_parse(
+        self, argv, (const GOptionEntry[]){{0}},
+        (study_options_defaults){.scenarios = STUDY_OPTIONS_USUAL_SCENARIO, .policies = "none"},
+        error);
     if (!asked)
         return EXIT_SHOAL_ERROR;
     if (asked->scenarios->len > 1)

@@ -85,8 +85,9 @@ static void ended(void *owner, machine *at, const sim_attempt *attempt)
     hosted_agent *self = owner;
     g_assert(attempt->outcome == OUTCOME__EXITED);
     trial_record(self->run, task_of(self, attempt),
-                 (trial_outcome){at->index, attempt->started_us - self->zero_us,
-                                 attempt->ends_us - self->zero_us});
+                 (trial_outcome){.agent = at->index,
+                                 .start_us = attempt->started_us - self->zero_us,
+                                 .end_us = attempt->ends_us - self->zero_us});
     self->ended++;
 }
 
@@ -149,7 +150,7 @@ static void ring(void *owner, uint64_t word)
 static void add_agents(hosted_agent *self)
 {
     const pool *machines = self->run->work->pool;
-    rng random = {rng_mix(self->run->seed)};
+    rng random = {.state = rng_mix(self->run->seed)};
     for (uint32_t i = 0; i < machines->agents; i++) {
         Resources capacity = pool_share(machines->slots[i]);
         Member description = MEMBER__INIT;
@@ -201,8 +202,13 @@ static void play(trial *run)
     g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
     g_autofree uint64_t *messages = g_new0(uint64_t, run->work->pool->agents);
     hosted_agent self = {.run = run, .logs = logs, .messages = messages, .zero_us = NEVER};
-    world_hooks hooks = {
-        route, started, ended, replied, ring, .stepped = run->told ? stepped : NULL, copy_us};
+    world_hooks hooks = {.route = route,
+                         .started = started,
+                         .ended = ended,
+                         .replied = replied,
+                         .alarm = ring,
+                         .stepped = run->told ? stepped : NULL,
+                         .copy_us = copy_us};
     g_autoptr(world) pool = self.world =
         world_new(&(world_settings){.seed = run->seed,
                                     .keepers = 1,
@@ -253,6 +259,9 @@ static bool can_play(const scenario *wanted, GError **error)
     return true;
 }
 
-const sim_policy hosted_adaptive = {"adaptive", play_adaptive, can_play, .evolves = true};
-const sim_policy hosted_paper = {"paper", play_paper, can_play, .evolves = true};
-const sim_policy hosted_blind = {"blind", play_blind, can_play, .evolves = true};
+const sim_policy hosted_adaptive = {
+    .name = "adaptive", .run = play_adaptive, .can_play = can_play, .evolves = true};
+const sim_policy hosted_paper = {
+    .name = "paper", .run = play_paper, .can_play = can_play, .evolves = true};
+const sim_policy hosted_blind = {
+    .name = "blind", .run = play_blind, .can_play = can_play, .evolves = true};

@@ -62,7 +62,8 @@ static void draw_work(scenario *self, rng *random, uint32_t all_slots)
 scenario random_lab(uint32_t seed)
 {
     g_autofree char *name = g_strdup_printf("lab-%u", seed);
-    rng random = {rng_mix(seed) ^ 0x6c6162}; /* unrelated to the workload of the same seed */
+    rng random = {.state =
+                      rng_mix(seed) ^ 0x6c6162}; /* unrelated to the workload of the same seed */
     scenario drawn = parameter_defaults();
     drawn.name = g_intern_string(name);
     uint32_t all_slots = draw_machines(&drawn, &random);

@@ -60,7 +60,7 @@ static bool add_agent(swf *self, char *line, GError **error)
     if (!(slots >= 1 && slots <= MAX_SLOTS && speed >= LEAST_SPEED && speed <= 1))
         return fail(error, "an agent has 1 to %d slots, and then a speed from %g to 1", MAX_SLOTS,
                     LEAST_SPEED);
-    swf_agent added = {(uint32_t)slots, speed, ""};
+    swf_agent added = {.slots = (uint32_t)slots, .speed = speed, .name = ""};
     g_strstrip(rest);
     g_autofree char *name = text_printable(rest, strlen(rest));
     g_strlcpy(added.name, name, sizeof added.name);
@@ -90,7 +90,9 @@ static bool add_job(swf *self, const double *fields, GError **error)
         return fail(error, "a job may have at most %d processors", MOST_PROCESSORS);
     if (self->jobs->len == MOST_JOBS)
         return fail(error, "a trace may have at most %d jobs", MOST_JOBS);
-    swf_job added = {fields[FIELD_SUBMIT], fields[FIELD_RUN], (uint32_t)ceil(processors),
+    swf_job added = {.submit_s = fields[FIELD_SUBMIT],
+                     .run_s = fields[FIELD_RUN],
+                     .processors = (uint32_t)ceil(processors),
                      .user = (int64_t)fields[FIELD_USER]};
     if (self->agents->len && !place_in_pool(self, fields, &added, error))
         return false;

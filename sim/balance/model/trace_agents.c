@@ -45,7 +45,9 @@ GArray *trace_agents_new(const swf *trace, const char *added, GError **error)
     g_autoptr(GArray) roster = g_array_copy(trace->agents);
     bool counted = added && !added[strspn(added, "-." G_CSET_DIGITS)];
     double count = 0;
-    if (counted && !argument_number("add", added, (argument_limits){1, 1000, true}, &count, error))
+    if (counted &&
+        !argument_number("add", added, (argument_limits){.low = 1, .high = 1000, .whole = true},
+                         &count, error))
         return NULL;
     for (int i = 0; i < (int)count; i++)
         add_like(roster, trace, middling(trace->agents));

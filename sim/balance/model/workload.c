@@ -120,7 +120,8 @@ static bool came_together(const swf_job *one, const swf_job *other)
 static void relive(workload *self, const scenario *wanted, rng *random G_GNUC_UNUSED)
 {
     const swf_job *jobs = &g_array_index(wanted->trace->jobs, swf_job, 0);
-    calendar days = {jobs->submit_s, jobs->submit_s, jobs->submit_s};
+    calendar days = {
+        .skipped_s = jobs->submit_s, .busy_from_s = jobs->submit_s, .busy_until_s = jobs->submit_s};
     self->recorded_s = g_new0(double, wanted->tasks);
     for (const swf_job *each = jobs; self->task_count < wanted->tasks; each++) {
         if (each == jobs || !came_together(each - 1, each))
@@ -168,7 +169,7 @@ static void vary_jobs(workload *self, const scenario *wanted, rng *random)
 workload *workload_new(const scenario *wanted, uint64_t seed)
 {
     g_assert(wanted->tasks > 0);
-    rng random = {rng_mix(seed)};
+    rng random = {.state = rng_mix(seed)};
     workload *self = g_new(workload, 1);
     *self = (workload){
         .pool = pool_new(wanted, rng_next(&random)),

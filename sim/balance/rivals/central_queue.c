@@ -47,8 +47,10 @@ static void begin(rival_harness *self)
 static void play(trial *run)
 {
     g_autoptr(GArray) free_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    rival_harness_play(run, &(rival_harness_script){begin, arrive, freed, NULL},
-                       &(central){.free_slots = free_slots});
+    rival_harness_play(
+        run,
+        &(rival_harness_script){.begin = begin, .arrive = arrive, .freed = freed, .receive = NULL},
+        &(central){.free_slots = free_slots});
 }
 
 const sim_policy rival_central = {.name = "central", .run = play};

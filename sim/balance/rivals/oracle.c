@@ -33,7 +33,9 @@ static void rank_agents(rival_harness *self)
 {
     oracle *state = self->state;
     for (uint32_t agent = 0; agent < self->pool->agents; agent++)
-        state->ranking[agent] = (ranked){agent, pool_slowness(self->pool, agent, self->now_us), 0};
+        state->ranking[agent] = (ranked){.agent = agent,
+                                         .slowness = pool_slowness(self->pool, agent, self->now_us),
+                                         .threshold = 0};
     qsort(state->ranking, self->pool->agents, sizeof(ranked), fastest_first);
     double slots = 0, speed = 0;
     for (uint32_t rank = 0; rank < self->pool->agents; rank++) {
@@ -90,8 +92,15 @@ static void play(trial *run)
     g_autofree ranked *ranking = g_new(ranked, agents);
     g_autofree uint32_t *rank_of = g_new(uint32_t, agents);
     g_autofree bool *has_room = g_new(bool, agents);
-    rival_harness_play(run, &(rival_harness_script){begin, arrive, freed, on_slowdown},
-                       &(oracle){0, 0, ranking, rank_of, has_room});
+    rival_harness_play(
+        run,
+        &(rival_harness_script){
+            .begin = begin, .arrive = arrive, .freed = freed, .receive = on_slowdown},
+        &(oracle){.arrived = 0,
+                  .started = 0,
+                  .ranking = ranking,
+                  .rank_of = rank_of,
+                  .has_room = has_room});
 }
 
 const sim_policy rival_oracle = {

@@ -10,7 +10,9 @@ enum {
 static void schedule(rival_harness *self, int64_t at_us, uint32_t kind, uint32_t from, uint32_t to,
                      uint32_t item)
 {
-    event_queue_add(self->event_queue, (timed_event){at_us, kind, to, .from = from, .item = item});
+    event_queue_add(
+        self->event_queue,
+        (timed_event){.at_us = at_us, .kind = kind, .agent = to, .from = from, .item = item});
 }
 
 void rival_harness_send(rival_harness *self, uint32_t kind, uint32_t from, uint32_t to,
@@ -42,7 +44,8 @@ void rival_harness_start(rival_harness *self, uint32_t agent, uint32_t task, int
     self->agents[agent].busy++;
     int64_t start_us = self->now_us + delay_us;
     int64_t end_us = pool_end_us(self->pool, agent, self->run->work->sizes[task], start_us);
-    trial_record(self->run, task, (trial_outcome){agent, start_us, end_us});
+    trial_record(self->run, task,
+                 (trial_outcome){.agent = agent, .start_us = start_us, .end_us = end_us});
     schedule(self, end_us, EVENT_END, agent, agent, task);
 }
 
@@ -136,7 +139,7 @@ void rival_harness_play(trial *run, const rival_harness_script *script, void *st
         .pool = run->work->pool,
         .state = state,
         .agents = agents,
-        .random = {run->seed},
+        .random = {.state = run->seed},
         .script = script,
         .event_queue = events,
         .unfinished = run->work->task_count,

@@ -102,7 +102,7 @@ static void play(trial *run)
         deck[agent] = agent;
     rival_harness_play(
         run, &(rival_harness_script){.arrive = arrive, .freed = claim, .receive = receive},
-        &(sparrow){jobs, reservations, deck, 0});
+        &(sparrow){.jobs = jobs, .reservations = reservations, .deck = deck, .dealt = 0});
     for (uint32_t agent = 0; agent < agents; agent++)
         g_queue_clear(&reservations[agent]);
 }

@@ -26,7 +26,8 @@ static probe_round *search_for(const rival_harness *self, uint32_t task)
 static void arrive(rival_harness *self, uint32_t home, uint32_t task)
 {
     uint32_t probes = MIN((uint32_t)self->run->setting, self->pool->agents - 1);
-    *search_for(self, task) = (probe_round){probes, home, INFINITY};
+    *search_for(self, task) =
+        (probe_round){.awaited = probes, .best = home, .fitness_input = INFINITY};
     if (probes == 0)
         rival_harness_enqueue(self, home, task);
     uint32_t peers[MOST_PROBES] = {0};
@@ -41,7 +42,8 @@ static void report(rival_harness *self, timed_event probe)
     probe_round *found = search_for(self, probe.item);
     double fitness_input = rival_harness_fitness_input(self, probe.agent);
     if (fitness_input < found->fitness_input)
-        *found = (probe_round){found->awaited, probe.agent, fitness_input};
+        *found = (probe_round){
+            .awaited = found->awaited, .best = probe.agent, .fitness_input = fitness_input};
     rival_harness_send(self, REPORT, probe.agent, probe.from, probe.item);
 }
 

@@ -61,8 +61,11 @@ static void receive(rival_harness *self, timed_event message)
 static void play(trial *run)
 {
     g_autofree bool *stealing = g_new0(bool, run->work->pool->agents);
-    rival_harness_play(run, &(rival_harness_script){begin, rival_harness_enqueue, steal, receive},
-                       stealing);
+    rival_harness_play(
+        run,
+        &(rival_harness_script){
+            .begin = begin, .arrive = rival_harness_enqueue, .freed = steal, .receive = receive},
+        stealing);
 }
 
 const sim_policy rival_stealing = {.name = "stealing", .run = play, POLICY_SETTINGS(0.25, 1)};

@@ -44,7 +44,7 @@ static void play(trial *run)
 {
     search_comparison *self = run->tuning.chooser.owner;
     g_assert(!self->exhaustive || run->work->pool->agents <= SEARCH_COMPARISON_MOST_AGENTS);
-    self->random = (rng){run->seed};
+    self->random = (rng){.state = run->seed};
     run->after_event = self->timed ? time_step : NULL;
     hosted_adaptive.run(run);
 }
@@ -54,6 +54,6 @@ study search_comparison_run(search_comparison *self, study base)
     base.policy = hosted_adaptive;
     base.policy.run = play;
     base.tuning.uses_slow_agents = self->method == SEARCH_RANDOM_UNAIDED;
-    base.tuning.chooser = (chooser){choose, self};
+    base.tuning.chooser = (chooser){.choose = choose, .owner = self};
     return base;
 }

@@ -72,8 +72,9 @@ static char *experiment(int generations, rng random, table_format format)
     table *rows = table_new(
         stdout, format,
         (const char *[]){"nodes", "first_deviation", "last_deviation", "maxmin_deviation", NULL});
-    plot *chart = plot_new("Evening out load", (plot_axis){"Generation", NULL, .from_zero = true},
-                           (plot_axis){"Standard deviation of load", "MFLOP", .from_zero = true});
+    plot *chart = plot_new(
+        "Evening out load", (plot_axis){.label = "Generation", .unit = NULL, .from_zero = true},
+        (plot_axis){.label = "Standard deviation of load", .unit = "MFLOP", .from_zero = true});
     for (size_t i = 0; i < G_N_ELEMENTS(node_counts); i++) {
         g_autoptr(problem) batch = on_equal_nodes(sizes, node_counts[i]);
         evolve(batch, generations, &random, rows, chart);
@@ -98,7 +99,8 @@ static int run(const command *self, char **argv, GError **error)
     g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
     if (!operands || !option_check("generations", generations, 1, 1e6, error))
         return EXIT_SHOAL_ERROR;
-    char *drawn = experiment(generations, (rng){(uint64_t)seed}, json ? TABLE_JSON : TABLE_TEXT);
+    char *drawn =
+        experiment(generations, (rng){.state = (uint64_t)seed}, json ? TABLE_JSON : TABLE_TEXT);
     return save_text(path, drawn, error) ? 0 : EXIT_SHOAL_ERROR;
 }
 

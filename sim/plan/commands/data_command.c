@@ -112,9 +112,9 @@ static char *experiment(rng random, table_format format)
 {
     table *rows =
         table_new(stdout, format, (const char *[]){"method", "data_mb", "mean_response_s", NULL});
-    plot *chart =
-        plot_new("Scheduling where the data is", (plot_axis){"Data set", "MB", .from_zero = true},
-                 (plot_axis){"Mean response", "s", .from_zero = true});
+    plot *chart = plot_new("Scheduling where the data is",
+                           (plot_axis){.label = "Data set", .unit = "MB", .from_zero = true},
+                           (plot_axis){.label = "Mean response", .unit = "s", .from_zero = true});
     for (size_t contender = 0; contender < G_N_ELEMENTS(contenders); contender++) {
         plot_series(chart, contenders[contender].name);
         for (size_t i = 0; i < G_N_ELEMENTS(data_sizes_mb); i++) {
@@ -143,7 +143,7 @@ static int run(const command *self, char **argv, GError **error)
     g_auto(GStrv) operands = command_parse(self, argv, options, 0, 0, error);
     if (!operands)
         return EXIT_SHOAL_ERROR;
-    char *drawn = experiment((rng){(uint64_t)seed}, json ? TABLE_JSON : TABLE_TEXT);
+    char *drawn = experiment((rng){.state = (uint64_t)seed}, json ? TABLE_JSON : TABLE_TEXT);
     return save_text(path, drawn, error) ? 0 : EXIT_SHOAL_ERROR;
 }
 

@@ -59,7 +59,9 @@ static method_means means_of(const plan_options *asked)
 {
     budget allowed = asked->evaluations ? budget_of_evaluations((double)asked->evaluations)
                                         : budget_of_seconds(asked->seconds);
-    return (method_means){{(uint64_t)asked->seed}, allowed, asked->kpb_percent};
+    return (method_means){.random = {.state = (uint64_t)asked->seed},
+                          .allowed = allowed,
+                          .kpb_percent = asked->kpb_percent};
 }
 
 static void clear_outcome(void *outcome)
@@ -77,7 +79,8 @@ static GArray *run_methods(const problem *whole, const method *only, const plan_
         if (only && each != only)
             continue;
         method_means means = only ? since_start : means_of(asked);
-        plan_outcome outcome = {each->name, schedule_new(whole, each, means, asked->interval)};
+        plan_outcome outcome = {.method = each->name,
+                                .plan = schedule_new(whole, each, means, asked->interval)};
         g_array_append_val(outcomes, outcome);
     }
     return outcomes;

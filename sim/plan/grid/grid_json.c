@@ -239,7 +239,12 @@ static bool read_lists(problem *batch, const json_t *machines, const json_t *dat
     g_autoptr(GHashTable) machine_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) cluster_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) data_names = g_hash_table_new(g_str_hash, g_str_equal);
-    grid_reader self = {batch, slowness, data_mb, machine_names, cluster_names, data_names};
+    grid_reader self = {.batch = batch,
+                        .slowness = slowness,
+                        .data_mb = data_mb,
+                        .machines = machine_names,
+                        .clusters = cluster_names,
+                        .data = data_names};
     return read_each(&self, "machines", machines, read_machine, error) &&
            make_room_for_data(batch->grid, json_array_size(data), error) &&
            read_each(&self, "data", data, read_data, error) &&

@@ -276,10 +276,11 @@ matrix *matrix_read(const char *path, matrix_limits most, GError **error)
     result->header = g_ptr_array_new_with_free_func(g_free);
     result->labels = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    matrix_reader self = {result,
-                          most.rows,
-                          {.separator = csv_reader_separator(file), .largest = most.number},
-                          .words = words};
+    matrix_reader self = {
+        .result = result,
+        .most_rows = most.rows,
+        .style = {.separator = csv_reader_separator(file), .largest = most.number},
+        .words = words};
     return read_rows(&self, file, path, error) ? g_steal_pointer(&result) : NULL;
 }
 

@@ -87,8 +87,8 @@ problem *problem_file_read(const char *path, size_t machines, GError **error)
 {
     if (has_extension(path, ".json"))
         return grid_json_read(path, error);
-    g_autoptr(matrix) cells =
-        matrix_read(path, (matrix_limits){PROBLEM_MAX_TASKS + 1, PROBLEM_MAX_NUMBER}, error);
+    g_autoptr(matrix) cells = matrix_read(
+        path, (matrix_limits){.rows = PROBLEM_MAX_TASKS + 1, .number = PROBLEM_MAX_NUMBER}, error);
     if (!cells)
         return NULL;
     problem *self = fold(cells, path, machines, error) ? from_matrix(cells, error) : NULL;

@@ -83,7 +83,7 @@ static void *run_lane(void *data)
 static shortlist_shape random_shape(rng *random)
 {
     uint32_t breadth = (uint32_t)exp2(3 + 4.5 * pow(rng_unit(random), 2));
-    return (shortlist_shape){breadth, exp2(-6 + 9 * pow(rng_unit(random), 2))};
+    return (shortlist_shape){.breadth = breadth, .blur = exp2(-6 + 9 * pow(rng_unit(random), 2))};
 }
 
 /* Even lanes go back to the record, and odd ones wander on from where they were. */
@@ -117,10 +117,13 @@ static void finish_round(search_thread *lanes, uint32_t count, uint32_t *best, d
 static search_thread open_lane(const problem *batch, const relaxation *relaxed, rng *random,
                                const uint32_t *start)
 {
-    squeeze_state state = {g_memdup2(start, batch->tasks * sizeof *start),
-                           numbers_copy(relaxed->weights, batch->machines),
-                           {rng_next(random)}};
-    return (search_thread){batch, relaxed, random_shape(random), state,
+    squeeze_state state = {.assignment = g_memdup2(start, batch->tasks * sizeof *start),
+                           .fines = numbers_copy(relaxed->weights, batch->machines),
+                           .random = {.state = rng_next(random)}};
+    return (search_thread){.batch = batch,
+                           .relaxed = relaxed,
+                           .shape = random_shape(random),
+                           .state = state,
                            .best = g_new(uint32_t, batch->tasks)};
 }
 

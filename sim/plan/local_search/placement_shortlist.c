@@ -33,7 +33,10 @@ static placing placing_of(const problem *batch, const relaxation *relaxed, uint3
                           uint32_t machine)
 {
     double time = problem_times(batch, task)[machine];
-    return (placing){task, machine, time, relaxed->weights[machine] * time - relaxed->costs[task]};
+    return (placing){.task = task,
+                     .machine = machine,
+                     .time = time,
+                     .waste = relaxed->weights[machine] * time - relaxed->costs[task]};
 }
 
 static void hold_contest(contest *self, const problem *batch, const relaxation *relaxed,
@@ -83,8 +86,8 @@ shortlist *shortlist_new(const problem *batch, const relaxation *relaxed,
         keys[i] = INFINITY;
         worst[i / breadth] = i;
     }
-    hold_contest(&(contest){breadth, winners, keys, worst}, batch, relaxed, assignment, target,
-                 shape.blur, random);
+    hold_contest(&(contest){.breadth = breadth, .placings = winners, .keys = keys, .worst = worst},
+                 batch, relaxed, assignment, target, shape.blur, random);
 
     GArray *placings = g_array_new(FALSE, FALSE, sizeof(placing));
     for (uint32_t task = 0; task < batch->tasks; task++) {

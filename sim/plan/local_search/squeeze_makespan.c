@@ -84,8 +84,11 @@ static void open_exits(squeeze *self, uint32_t task)
     g_assert(at->exits);
     for (const placing *there = begin; there < end; there++)
         if (there != here)
-            at->exits[at->exit_count++] = (exit_move){task, there->machine, here->time, there->time,
-                                                      there->waste - here->waste};
+            at->exits[at->exit_count++] = (exit_move){.task = task,
+                                                      .to = there->machine,
+                                                      .time_here = here->time,
+                                                      .time_there = there->time,
+                                                      .waste = there->waste - here->waste};
 }
 
 static void take_exit(squeeze *self, exit_move move)
@@ -113,7 +116,7 @@ static void extend(squeeze *self, const exit_move *first, double change, chain *
                        fine_change(via, first->time_there - second->time_here) +
                        fine_change(&self->stations[second->to], second->time_there);
         if (total < best->change && self->free_at[second->task] <= self->step)
-            *best = (chain){first, second, total};
+            *best = (chain){.first = first, .second = second, .change = total};
     }
     self->evaluations += via->exit_count;
 }
@@ -130,7 +133,7 @@ static chain best_chain(squeeze *self, station *from)
         double change = first->waste + fine_change(from, -first->time_here);
         double alone = change + fine_change(via, first->time_there);
         if (alone < best.change)
-            best = (chain){first, NULL, alone};
+            best = (chain){.first = first, .second = NULL, .change = alone};
         if (change - via->fine * positive(via->excess) > best.change)
             continue;
         from->excess -= first->time_here; /* for the chains that come back */
@@ -231,8 +234,14 @@ void squeeze_run(const problem *batch, const relaxation *relaxed, shortlist_shap
     g_autofree station *stations = build_stations(batch, options, state->fines);
     g_autofree uint64_t *free_at = g_new0(uint64_t, batch->tasks);
     double fine_floor = LOWEST_FLOOR * pow(FLOOR_RANGE, pow(rng_unit(&state->random), 2));
-    squeeze self = {batch,    relaxed,           options, &state->random,
-                    stations, state->assignment, free_at, .fine_floor = fine_floor};
+    squeeze self = {.batch = batch,
+                    .relaxed = relaxed,
+                    .options = options,
+                    .random = &state->random,
+                    .stations = stations,
+                    .assignment = state->assignment,
+                    .free_at = free_at,
+                    .fine_floor = fine_floor};
     for (uint32_t task = 0; task < batch->tasks; task++)
         open_exits(&self, task);
     search(&self, allowed, best, record);

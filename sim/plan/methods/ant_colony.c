@@ -72,7 +72,10 @@ void plan_aco(const problem *batch, method_means *means, uint32_t *assignment)
 {
     g_autofree double *pheromone = g_new0(double, (size_t)batch->machines * batch->tasks);
     g_autofree uint32_t *order = longest_first(batch, assignment);
-    colony self = {batch, pheromone, assignment, problem_makespan(batch, assignment)};
+    colony self = {.batch = batch,
+                   .pheromone = pheromone,
+                   .best = assignment,
+                   .makespan = problem_makespan(batch, assignment)};
     lay_trail(&self, 1);
     for (uint64_t ant = 1; budget_spend(&means->allowed, 1); ant++) {
         send_ant(&self, &means->random, order);

@@ -46,7 +46,7 @@ static void expand(frontier *self, uint32_t node, uint32_t task, double cost_lef
         double estimate = MAX(makespan, mean + weights[machine] * times[machine]);
         if (estimate >= self->to_beat)
             continue;
-        g_array_append_vals(self->children, &(branch){node, machine}, 1);
+        g_array_append_vals(self->children, &(branch){.parent = node, .machine = machine}, 1);
         g_array_append_val(self->estimates, estimate);
     }
 }
@@ -124,10 +124,10 @@ bool astar_search(const problem *batch, const relaxation *relaxed, uint32_t wide
     g_autofree uint32_t *order = costliest_first(batch, relaxed);
     g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(branch));
     g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(double));
-    frontier self = {batch,
-                     relaxed,
-                     order,
-                     problem_makespan(batch, assignment),
+    frontier self = {.batch = batch,
+                     .relaxed = relaxed,
+                     .order = order,
+                     .to_beat = problem_makespan(batch, assignment),
                      .children = children,
                      .estimates = estimates};
     widest = MIN(widest, MOST_CELLS / (batch->tasks + batch->machines));

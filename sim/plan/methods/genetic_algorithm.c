@@ -13,7 +13,8 @@ static double latest(const double *loads, uint32_t machines)
     return loads[numbers_highest(loads, machines)];
 }
 
-static const genetic_population_rules makespan_rules = {0.6, 0.4, latest};
+static const genetic_population_rules makespan_rules = {
+    .crossover_rate = 0.6, .mutation_rate = 0.4, .score = latest};
 
 /* The cap matters to even loads, which are most easily had by running tasks where they are slow. */
 static void evolve(const problem *batch, genetic_population_rules rules, method_means *means,

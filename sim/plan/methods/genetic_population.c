@@ -23,7 +23,8 @@ struct genetic_population {
     individual spare;
 };
 
-const genetic_population_rules breeder_balance_rules = {0.95, 0.05, numbers_deviation};
+const genetic_population_rules breeder_balance_rules = {
+    .crossover_rate = 0.95, .mutation_rate = 0.05, .score = numbers_deviation};
 
 static void assess(genetic_population *self, individual *child)
 {

@@ -26,13 +26,20 @@ static double sufferage(const task_urgency *task)
 static task_urgency foresee(const problem *batch, uint32_t task, const double *loads)
 {
     const double *times = problem_times(batch, task);
-    task_urgency best = {0, 0, INFINITY, INFINITY};
+    task_urgency best = {
+        .machine = 0, .second_machine = 0, .finish = INFINITY, .second_finish = INFINITY};
     for (uint32_t machine = 0; machine < batch->machines; machine++) {
         double finish = loads[machine] + times[machine];
         if (finish < best.finish)
-            best = (task_urgency){machine, best.machine, finish, best.finish};
+            best = (task_urgency){.machine = machine,
+                                  .second_machine = best.machine,
+                                  .finish = finish,
+                                  .second_finish = best.finish};
         else if (finish < best.second_finish)
-            best = (task_urgency){best.machine, machine, best.finish, finish};
+            best = (task_urgency){.machine = best.machine,
+                                  .second_machine = machine,
+                                  .finish = best.finish,
+                                  .second_finish = finish};
     }
     return best;
 }

@@ -20,7 +20,8 @@ static sorted_tasks line_up(const problem *batch, uint32_t machine)
     g_autofree double *times = g_new(double, batch->tasks);
     for (uint32_t task = 0; task < batch->tasks; task++)
         times[task] = problem_times(batch, task)[machine];
-    return (sorted_tasks){numbers_order(times, batch->tasks), 0, batch->ready[machine]};
+    return (sorted_tasks){
+        .tasks = numbers_order(times, batch->tasks), .next = 0, .load = batch->ready[machine]};
 }
 
 static void place_soonest(const problem *batch, sorted_tasks *queues, uint32_t *assignment)

@@ -57,7 +57,7 @@ static void dispatch(const problem *batch, const method_means *means, rule *choo
 {
     g_autofree double *free_at = numbers_copy(batch->ready, batch->machines);
     g_autofree uint32_t *order = numbers_order(batch->arrivals, batch->tasks);
-    dispatcher self = {batch, means, free_at, false};
+    dispatcher self = {.batch = batch, .means = means, .free_at = free_at, .balanced = false};
     for (uint32_t i = 0; i < batch->tasks; i++) {
         uint32_t task = order[i];
         for (uint32_t machine = 0; machine < batch->machines; machine++)

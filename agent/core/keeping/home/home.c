@@ -122,7 +122,8 @@ void home_propose(home *self, const void *body)
 static void reply(home *self, void *call, bool sure)
 {
     context_emit(self->context,
-                 (effect){.kind = EFFECT_REPLY, .reply = {*(uint64_t *)call, self->log, sure}});
+                 (effect){.kind = EFFECT_REPLY,
+                          .reply = {.call = *(uint64_t *)call, .log = self->log, .done = sure}});
 }
 
 void home_record(home *self, uint64_t call, const Record *record)
