@@ -4,9 +4,9 @@
 
 static bool adopt(client *agent, const JobStatus *job, GError **error)
 {
-    Adopt order = ADOPT__INIT;
+    Adopt call = ADOPT__INIT;
     wire_auto Answer *done =
-        client_ask(agent, (target){.log = job->ref->log}, &order, USUAL_PATIENCE_US, error);
+        client_ask(agent, (target){.log = job->ref->log}, &call, USUAL_PATIENCE_US, error);
     if (done)
         say("job %s, and the others submitted with the same keepers, go on from the copy that is "
             "left",

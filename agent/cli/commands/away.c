@@ -1,4 +1,4 @@
-/* `away`, and `back`, which is to be away for no time. */
+/* The commands `away` and `back`. To come back is to be away for no time. */
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal_hooks.h"
 #include "client/pool/client.h"

@@ -68,20 +68,21 @@ static void stop_agent(const char *root, GError **error)
     down_command.run(&down_command, (char *[]){"down", "--dir", (char *)root, NULL}, error);
 }
 
-static bool install(rollout_options plan, const deploy_arguments *given, const GPtrArray *hosts,
+static bool install(rollout_options settings, const deploy_arguments *given, const GPtrArray *hosts,
                     GError **error)
 {
     g_auto(bundle) bundle = {0};
     if (!check_options(hosts, error) ||
-        !parse_count("--port", given->port, 1, 65535, &plan.port, error) ||
+        !parse_count("--port", given->port, 1, 65535, &settings.port, error) ||
         !bundle_make(&bundle, given->from, error))
         return false;
     g_autofree char *root = state_path(given->dir);
-    g_autofree char *key = local_agent_open(root, plan.port, given->slots_here, stop_agent, error);
-    plan.bundle = &bundle;
-    plan.root = root;
-    plan.key = key;
-    return key && rollout_run(&plan, hosts);
+    g_autofree char *key =
+        local_agent_open(root, settings.port, given->slots_here, stop_agent, error);
+    settings.bundle = &bundle;
+    settings.root = root;
+    settings.key = key;
+    return key && rollout_run(&settings, hosts);
 }
 
 static int run(const command *self, char **argv, GError **error)
@@ -95,13 +96,14 @@ static int run(const command *self, char **argv, GError **error)
     g_autoptr(GPtrArray) hosts = hosts_list(given.names, given.hosts, given.for_agents, error);
     if (!hosts)
         return 0;
-    rollout_options plan = {.ssh = ssh,
-                            .now = given.now,
-                            .ending = given.remove ? "remove"
-                                      : given.stop ? "stop"
-                                                   : NULL,
-                            .port = USUAL_PORT};
-    return !(plan.ending ? rollout_run(&plan, hosts) : install(plan, &given, hosts, error));
+    rollout_options settings = {.ssh = ssh,
+                                .now = given.now,
+                                .ending = given.remove ? "remove"
+                                          : given.stop ? "stop"
+                                                       : NULL,
+                                .port = USUAL_PORT};
+    return !(settings.ending ? rollout_run(&settings, hosts)
+                             : install(settings, &given, hosts, error));
 }
 
 const command deploy_command = {

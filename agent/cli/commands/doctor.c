@@ -1,3 +1,5 @@
+/* `shoal doctor` sends a Diagnose call to each agent that is up, and prints a row for each
+ * check. */
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal_hooks.h"
 #include "client/pool/client.h"
@@ -15,7 +17,7 @@ typedef struct {
     client *agent;
     const Answer *agent_list;
     Diagnose question;
-    DirIdentity dir_identity; /* of the question's directory, here */
+    DirIdentity dir_identity; /* of the question's directory, on this machine */
     table *rows;
     bool sound;
 } agent_checkup;
@@ -49,7 +51,8 @@ static void check_ports(agent_checkup *self, const Member *agent, const Findings
         note(self, agent, "ports", true, "dials every agent that is up");
 }
 
-/* As a warden does, it makes a file to look for if the numbers cannot decide. */
+/* Like a warden, this makes a file for the agent to look for if the two directories' identities
+ * cannot decide. */
 static bool shares_directory(const agent_checkup *self, const Member *agent, const Findings *found)
 {
     dir_identity_likeness likeness = dir_identity_compare(found->dir_identity, &self->dir_identity);
@@ -80,7 +83,8 @@ static void check_directory(agent_checkup *self, const Member *agent, const Find
         note(self, agent, "directory", false, "has no %s", path);
 }
 
-/* Its peers have its key, or they could not ask. Those with another show among its troubles. */
+/* The agent's peers have its key, or they could not ask it. Peers with another key show among the
+ * agent's troubles. */
 static void check_mesh(agent_checkup *self, const Member *agent)
 {
     g_autoptr(GError) error = NULL;

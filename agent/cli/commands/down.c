@@ -1,5 +1,5 @@
-/* All the agents are drained before any stops, so that each still has its keepers while it drains.
- */
+/* `shoal down`. All the agents are drained before any stops, so that each agent's jobs still have
+ * their keepers while it drains. */
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal_hooks.h"
 #include "client/pool/local_pool.h"
@@ -15,45 +15,45 @@
 #define EXIT_MS 10000
 
 typedef struct {
-    client *own; /* NULL if it is reached through the first agent */
+    client *own; /* NULL if the agent is reached through the first agent */
     uint64_t id;
     char *name;
-    int process; /* a pidfd, or -1 if it is on another machine */
-} leaver;
+    int process; /* a pidfd, or -1 if the agent is on another machine */
+} leaving_agent;
 
-static void leaver_clear(void *data)
+static void leaving_agent_clear(void *data)
 {
-    leaver *self = data;
+    leaving_agent *self = data;
     client_destroy(self->own);
     g_free(self->name);
     if (self->process >= 0)
         close(self->process);
 }
 
-static leaver *leaver_at(const GArray *leavers, guint position)
+static leaving_agent *leaving_agent_at(const GArray *leavers, guint position)
 {
-    return &g_array_index(leavers, leaver, position);
+    return &g_array_index(leavers, leaving_agent, position);
 }
 
-/* NULL if it does not answer. */
+/* Sends a call to one of the agents. NULL if the agent does not answer. */
 static Answer *tell(const GArray *leavers, guint position, const void *body)
 {
-    const leaver *to = leaver_at(leavers, position);
+    const leaving_agent *to = leaving_agent_at(leavers, position);
     return to->own ? client_ask(to->own, (target){0}, body, 0, NULL)
-                   : client_ask(leaver_at(leavers, 0)->own, (target){.agent = to->id, .log = 0},
-                                body, 0, NULL);
+                   : client_ask(leaving_agent_at(leavers, 0)->own,
+                                (target){.agent = to->id, .log = 0}, body, 0, NULL);
 }
 
 static void add(GArray *leavers, client *own, const AgentStatus *agent, bool is_here)
 {
     int process = is_here && agent->pid ? (int)syscall(SYS_pidfd_open, agent->pid, 0) : -1;
-    g_array_append_val(leavers, ((leaver){.own = own,
-                                          .id = agent->member->id,
-                                          .name = g_strdup(agent->member->name),
-                                          .process = process}));
+    g_array_append_val(leavers, ((leaving_agent){.own = own,
+                                                 .id = agent->member->id,
+                                                 .name = g_strdup(agent->member->name),
+                                                 .process = process}));
 }
 
-/* The first is kept, and the command goes on to stop what it can. */
+/* The first error is kept, and the command goes on to stop what it can. */
 static void note_trouble(GError **error, const char *name, const char *what)
 {
     if (!*error)
@@ -77,12 +77,13 @@ static void find_local(GArray *leavers, const char *root, GError **error)
 
 static bool find_others(GArray *leavers, GError **error)
 {
-    wire_auto Answer *agent_list = client_list_agents(leaver_at(leavers, 0)->own, true, error);
+    wire_auto Answer *agent_list =
+        client_list_agents(leaving_agent_at(leavers, 0)->own, true, error);
     for (size_t i = 0; agent_list && i < agent_list->n_agents; i++) {
         const Member *member = agent_list->agents[i]->member;
         bool wanted = member->health != HEALTH__DEAD;
         for (guint j = 0; j < leavers->len; j++)
-            wanted &= leaver_at(leavers, j)->id != member->id;
+            wanted &= leaving_agent_at(leavers, j)->id != member->id;
         if (wanted)
             add(leavers, NULL, agent_list->agents[i],
                 member->host == agent_list->agents[0]->member->host);
@@ -99,8 +100,8 @@ static void drain(const GArray *leavers, GError **error)
         for (guint i = 0; i < leavers->len; i++) {
             wire_auto Answer *state = tell(leavers, i, &(Leave)LEAVE__INIT);
             running += state ? state->agents[0]->load->running : 0;
-            undrained =
-                state && !state->agents[0]->drained ? leaver_at(leavers, i)->name : undrained;
+            undrained = state && !state->agents[0]->drained ? leaving_agent_at(leavers, i)->name
+                                                            : undrained;
         }
         int64_t now_us = clock_now_us();
         busy_us = running ? now_us : busy_us;
@@ -118,16 +119,17 @@ static void drain(const GArray *leavers, GError **error)
     }
 }
 
-/* The first agent goes last, since it relays. */
+/* The first agent goes last, since it relays the calls to the others. */
 static void stop(const GArray *leavers, GError **error)
 {
     for (guint i = leavers->len; i-- > 0;) {
         wire_auto Answer *stopping = tell(leavers, i, &(Stop)STOP__INIT);
-        if (!stopping && leaver_at(leavers, i)->process < 0)
-            note_trouble(error, leaver_at(leavers, i)->name, "did not answer, and may still be up");
+        if (!stopping && leaving_agent_at(leavers, i)->process < 0)
+            note_trouble(error, leaving_agent_at(leavers, i)->name,
+                         "did not answer, and may still be up");
     }
     for (guint i = 0; i < leavers->len; i++) {
-        const leaver *each = leaver_at(leavers, i);
+        const leaving_agent *each = leaving_agent_at(leavers, i);
         if (each->process >= 0 &&
             poll(&(struct pollfd){.fd = each->process, .events = POLLIN, .revents = 0}, 1,
                  EXIT_MS) == 0)
@@ -149,8 +151,8 @@ static int run(const command *self, char **argv, GError **error)
     if (!operands)
         return 0;
     g_autofree char *root = state_path(dir);
-    g_autoptr(GArray) leavers = g_array_new(FALSE, FALSE, sizeof(leaver));
-    g_array_set_clear_func(leavers, leaver_clear);
+    g_autoptr(GArray) leavers = g_array_new(FALSE, FALSE, sizeof(leaving_agent));
+    g_array_set_clear_func(leavers, leaving_agent_clear);
     find_local(leavers, root, error);
     if (!leavers->len && all && !*error)
         error_set(error, "no agent is up in %s to reach the pool; first: shoal up", root);

@@ -13,7 +13,8 @@ typedef struct {
     Fault fault;
 } injection;
 
-/* The living agents with one of the comma-separated names, or all for NULL; or those without. */
+/* The agents whose names are in the comma-separated `list`, or, unless `named`, those whose names
+ * are not. A NULL list chooses all. */
 static GPtrArray *choose(const Answer *agent_list, const char *list, bool named, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(list ? list : "", ",", 0);
@@ -33,8 +34,8 @@ static GPtrArray *choose(const Answer *agent_list, const char *list, bool named,
     return chosen;
 }
 
-/* An empty `to` is every address. An agent that is thought dead may only be cut off, so it is
- * tried too; that it does not answer is no error. */
+/* A NULL `to` means every address. An agent that is thought dead may only be cut off, so it is
+ * tried too, but its silence is no error. */
 static void inject(injection *self, const GPtrArray *from, const GPtrArray *to, GError **error)
 {
     g_autofree char **addresses = g_new(char *, to ? to->len : 0);

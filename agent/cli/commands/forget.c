@@ -3,7 +3,8 @@
 #include "client/pool/client.h"
 #include "common/state_paths.h"
 
-/* Each agent that has had the name, since one that is wiped comes back as another. */
+/* Forgets each dead agent that has had the name, since an agent that is wiped comes back with
+ * another id. */
 static bool forget(client *agent, const Answer *agent_list, const char *name, GError **error)
 {
     bool is_up = false;
@@ -15,9 +16,9 @@ static bool forget(client *agent, const Answer *agent_list, const char *name, GE
         is_up |= each->health != HEALTH__DEAD;
         if (each->health != HEALTH__DEAD)
             continue;
-        Forget order = FORGET__INIT;
-        order.agent = each->id;
-        wire_auto Answer *done = client_ask(agent, (target){0}, &order, USUAL_PATIENCE_US, error);
+        Forget call = FORGET__INIT;
+        call.agent = each->id;
+        wire_auto Answer *done = client_ask(agent, (target){0}, &call, USUAL_PATIENCE_US, error);
         forgotten = done;
     }
     if (!forgotten && !*error)

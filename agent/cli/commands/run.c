@@ -23,7 +23,7 @@ static void handle_signals(void (*handler)(int))
         sigaction(signals[i], &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
-/* It ends by the signal itself, so that a shell's loop or a make stops too. */
+/* The process ends by the signal itself, so that a shell's loop or a make stops too. */
 static void cancel_and_die(client *agent, const JobRef *job)
 {
     int signal = terminal_interrupted;

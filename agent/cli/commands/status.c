@@ -63,7 +63,7 @@ static json_t *as_json(const JobStatus *job)
         "delivery_error", job->delivery_error[0] ? job->delivery_error : NULL);
 }
 
-/* Takes the value. */
+/* Takes ownership of the value. */
 static void print_json(json_t *value)
 {
     json_dumpf(value, stdout, JSON_REAL_PRECISION(14));
@@ -102,7 +102,7 @@ static void print_jobs(const GPtrArray *jobs, guint count)
     table_end(rows);
 }
 
-/* If some may be missing, it lists the rest and fails. */
+/* If some jobs may be missing, this lists the rest and then fails. */
 static void list_jobs(client *agent, bool all, bool json, GError **error)
 {
     g_autoptr(job_search) search =

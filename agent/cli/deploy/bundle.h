@@ -9,7 +9,8 @@ typedef struct {
     GBytes *archive;
 } bundle;
 
-/* `root` holds bin/shoal: a build, an installation or an unpacked tarball. NULL for this one. */
+/* `root` holds bin/shoal: a build, an installation or an unpacked tarball. NULL means the running
+ * Shoal. */
 bool bundle_make(bundle *self, const char *root, GError **error);
 void bundle_clear(bundle *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bundle, bundle_clear)

@@ -8,7 +8,7 @@ typedef struct {
     GStrv options; /* for its agent */
 } deploy_host;
 
-/* Of `deploy_host`, each once. `file`, which may be NULL, has a name and options on each line; it
- * counts in full only if there are no `names`. `options` come before each host's own. NULL on
- * error. */
+/* Returns an array of `deploy_host` with each host once, or NULL on error. `file`, which may be
+ * NULL, has a name and options on each line. If there are `names`, the file only adds options to
+ * those hosts. `options` come before each host's own. */
 GPtrArray *hosts_list(char *const *names, const char *file, char *const *options, GError **error);

@@ -12,8 +12,8 @@
 
 static bool is_laptop(void)
 {
-    g_autoptr(GDir) input_fetchers = g_dir_open("/sys/class/power_supply", 0, NULL);
-    for (const char *name = NULL; input_fetchers && (name = g_dir_read_name(input_fetchers));)
+    g_autoptr(GDir) supplies = g_dir_open("/sys/class/power_supply", 0, NULL);
+    for (const char *name = NULL; supplies && (name = g_dir_read_name(supplies));)
         if (g_str_has_prefix(name, "BAT"))
             return true;
     return false;
@@ -75,7 +75,8 @@ char *local_agent_open(const char *root, uint32_t port, const char *slots, agent
                : NULL;
 }
 
-/* The last call goes by what gossip has told, and so shows that the first has had its effect. */
+/* The GetLoad call is routed by what gossip has told, so its answer shows that the Meet call has
+ * had its effect. */
 static bool try_meeting(client *agent, const char *address)
 {
     Meet meet = MEET__INIT;

@@ -7,11 +7,13 @@
 
 typedef void (*agent_stopper)(const char *root, GError **error);
 
-/* Sees that the agent of that state directory is up and faces the network. `slots` is its --slots,
- * or NULL for a guest on a laptop and a worker elsewhere. One that listens on loopback is ended
- * with `stop`, and started again. Returns the key's text, for g_free. */
+/* Makes sure that the agent of the state directory `root` is up and listens on the network. `slots`
+ * is its --slots, or NULL for a guest on a laptop and a worker elsewhere. An agent that listens on
+ * loopback is ended with `stop`, and started again. Returns the text of the pool's key, for
+ * g_free. */
 char *local_agent_open(const char *root, uint32_t port, const char *slots, agent_stopper stop,
                        GError **error);
 
-/* Returns once it and the agent at that address are of one pool; or says which port is closed. */
+/* Returns once this machine's agent and the agent at `address` are in one pool. Otherwise the error
+ * says which port is closed. */
 bool local_agent_meet(const char *root, const char *address, GError **error);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct {
-    const rollout_options *plan;
+    const rollout_options *settings;
     int name_width;
     GMutex turn;
     const char *failed_host; /* a host whose agent has not come back; guarded by `turn` */
@@ -15,23 +15,23 @@ typedef struct {
 
 typedef struct {
     rollout *all;
-    const rollout_options *plan;
+    const rollout_options *settings;
     const deploy_host *host;
     ssh_session *login;
-    char *listen; /* its option */
+    char *listen; /* the --listen option of the host's agent */
     char *address;
     bool persists;
 } host_rollout;
 
-static char *const *haste(const host_rollout *self)
+static char *const *now_option(const host_rollout *self)
 {
     static char *const now[] = {"--now", NULL};
-    return self->plan->now ? now : NULL;
+    return self->settings->now ? now : NULL;
 }
 
 static bool bring_program(host_rollout *self, GError **error)
 {
-    const bundle *bundle = self->plan->bundle;
+    const bundle *bundle = self->settings->bundle;
     const char *kind = SSH_SESSION_STEP(self->login, NULL, error, "architecture");
     if (kind && !g_str_equal(kind, bundle->architecture))
         return fail(error, "it is %s, and this Shoal is for %s; name one built for it with --from",
@@ -49,7 +49,7 @@ static bool bring_program(host_rollout *self, GError **error)
 static const char *step_with_settings(host_rollout *self, const char *step, GError **error)
 {
     return SSH_SESSION_STEP(self->login, self->host->options, error, step,
-                            self->plan->bundle->build, self->plan->key, self->listen);
+                            self->settings->bundle->build, self->settings->key, self->listen);
 }
 
 static bool join(host_rollout *self, bool starting, GError **error)
@@ -61,25 +61,26 @@ static bool join(host_rollout *self, bool starting, GError **error)
         return false;
     self->persists = !g_str_equal(manager, "nothing");
     const char *address = SSH_SESSION_STEP(self->login, NULL, error, "address");
-    self->address = address ? g_strdup_printf("%s:%u", address, self->plan->port) : NULL;
-    return address && local_agent_meet(self->plan->root, self->address, error);
+    self->address = address ? g_strdup_printf("%s:%u", address, self->settings->port) : NULL;
+    return address && local_agent_meet(self->settings->root, self->address, error);
 }
 
-/* A bad build or a mistyped option costs the pool one agent, and not all. */
+/* Hosts restart in turn, and stop doing so after a failure, so a bad build or a mistyped option
+ * costs the pool only one agent. */
 static bool restart(host_rollout *self, GError **error)
 {
     rollout *all = self->all;
     g_autoptr(GMutexLocker) turn G_GNUC_UNUSED = g_mutex_locker_new(&all->turn);
     if (all->failed_host)
         return fail(error, "left as it was, since %s did not come back", all->failed_host);
-    if (!SSH_SESSION_STEP(self->login, haste(self), error, "drain_to_restart",
-                          self->plan->bundle->build) ||
+    if (!SSH_SESSION_STEP(self->login, now_option(self), error, "drain_to_restart",
+                          self->settings->bundle->build) ||
         !join(self, true, error))
         all->failed_host = self->host->name;
     return !all->failed_host;
 }
 
-/* These two return what to print, for g_free; NULL on error. */
+/* `install` and `end` return what to print, for g_free; NULL on error. */
 static char *install(host_rollout *self, GError **error)
 {
     g_autofree char *need =
@@ -104,7 +105,7 @@ static char *end(host_rollout *self, GError **error)
     if (!SSH_SESSION_STEP(self->login, NULL, error, "true")) /* no turn is spent on a dead host */
         return NULL;
     g_autoptr(GMutexLocker) turn G_GNUC_UNUSED = g_mutex_locker_new(&self->all->turn);
-    return g_strdup(SSH_SESSION_STEP(self->login, haste(self), error, self->plan->ending));
+    return g_strdup(SSH_SESSION_STEP(self->login, now_option(self), error, self->settings->ending));
 }
 
 static void visit_host(void *host, void *data)
@@ -112,12 +113,12 @@ static void visit_host(void *host, void *data)
     rollout *all = data;
     g_autoptr(GError) error = NULL;
     host_rollout self = {.all = all,
-                         .plan = all->plan,
+                         .settings = all->settings,
                          .host = host,
-                         .listen = g_strdup_printf("--listen=0.0.0.0:%u", all->plan->port)};
-    self.login = ssh_session_open(self.plan->ssh, self.host->name, &error);
+                         .listen = g_strdup_printf("--listen=0.0.0.0:%u", all->settings->port)};
+    self.login = ssh_session_open(self.settings->ssh, self.host->name, &error);
     g_autofree char *outcome =
-        self.login ? (self.plan->ending ? end : install)(&self, &error) : NULL;
+        self.login ? (self.settings->ending ? end : install)(&self, &error) : NULL;
     printf("%-*s  %s%s\n", all->name_width, self.host->name,
            outcome ? "" : "failed: ", outcome ? outcome : error->message);
     fflush(stdout);
@@ -127,9 +128,9 @@ static void visit_host(void *host, void *data)
     g_free(self.address);
 }
 
-bool rollout_run(const rollout_options *plan, const GPtrArray *hosts)
+bool rollout_run(const rollout_options *settings, const GPtrArray *hosts)
 {
-    rollout self = {.plan = plan};
+    rollout self = {.settings = settings};
     g_mutex_init(&self.turn);
     for (guint i = 0; i < hosts->len; i++)
         self.name_width = MAX(self.name_width, (int)strlen(((deploy_host *)hosts->pdata[i])->name));

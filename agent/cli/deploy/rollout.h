@@ -1,7 +1,8 @@
 /* Installs, upgrades, stops or removes the agents of many hosts.
  *
- * Each host has a thread, so none waits for a slow or dead one. Only to stop an agent do they take
- * turns: it hands its jobs to those that stay, and is back before the next one goes. */
+ * Each host has a thread, so no host waits for a slow or dead one. The threads take turns only to
+ * stop an agent: that agent hands its jobs to those that stay, and is back before the next one
+ * goes. */
 #pragma once
 
 #include "cli/deploy/bundle.h"
@@ -12,7 +13,7 @@
 typedef struct {
     char *const *ssh;
     bool now;           /* running tasks are ended */
-    const char *ending; /* "stop" or "remove"; NULL to install, which alone needs the rest */
+    const char *ending; /* "stop" or "remove"; NULL to install, which needs the fields below */
     const bundle *bundle;
     const char *root; /* this machine's state directory */
     const char *key;
@@ -20,4 +21,4 @@ typedef struct {
 } rollout_options;
 
 /* Prints a line for each host as it is done. False if any failed. */
-bool rollout_run(const rollout_options *plan, const GPtrArray *hosts);
+bool rollout_run(const rollout_options *settings, const GPtrArray *hosts);

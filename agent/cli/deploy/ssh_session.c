@@ -1,3 +1,6 @@
+/* ssh runs `sh` on the host, and is sent the text of the script shoal-host. Each step is then one
+ * line of shell. A step's output ends with END_MARK and an exit status, and the last line before
+ * that is the step's answer. */
 #include "cli/deploy/ssh_session.h"
 
 #include "common/state_paths.h"
@@ -16,12 +19,13 @@
 struct ssh_session {
     const char *host;
     GPid ssh;
-    FILE *line;     /* a socket: its stdin and stdout */
-    int complaints; /* a file: its stderr */
+    FILE *line;     /* a socket: ssh's stdin and stdout */
+    int complaints; /* a file: ssh's stderr */
     char *answer;
 };
 
-/* Nothing may prompt, since many run at once. Of two values for an option ssh takes the first. */
+/* Nothing may prompt, since many sessions run at once. Of two values for an option ssh takes the
+ * first. */
 static GStrv command_line(char *const *ssh, const char *host)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();

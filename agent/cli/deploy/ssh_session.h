@@ -1,4 +1,4 @@
-/* One ssh login, in which the steps of agent/bundle/shoal-host run one at a time. It blocks. */
+/* One ssh login, in which the steps of agent/bundle/shoal-host run one at a time. Calls block. */
 #pragma once
 
 #include "common/base/error.h"
@@ -11,12 +11,13 @@ void ssh_session_close(ssh_session *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ssh_session, ssh_session_close)
 
 /* `words` and `more`, which may be NULL, are a step and its arguments; both end with NULL. Returns
- * its answer, valid until the next step; NULL on error. What it says that it waits for is shown. */
+ * the step's answer, valid until the next step; NULL on error. If the step says what it is waiting
+ * for, the user is told. */
 const char *ssh_session_step(ssh_session *self, const char *const *words, char *const *more,
                              GError **error);
 
 #define SSH_SESSION_STEP(self, more, error, ...) \
     ssh_session_step(self, (const char *[]){__VA_ARGS__, NULL}, more, error)
 
-/* Gives a step that has just asked for them these bytes, and waits for its end. */
+/* Sends the bytes to a step that has just asked for them, and waits for the step to end. */
 bool ssh_session_feed(ssh_session *self, GBytes *bytes, GError **error);

@@ -212,15 +212,15 @@ static void tell_fittest(explanation_writer *self)
 
 static char *answer_words(const Candidate *peer)
 {
-    const char *fate = peer->stands ? "the request stands" : "the request is over";
+    const char *request_state = peer->stands ? "the request stands" : "the request is over";
     double after_ms = (double)peer->response_us / MS;
     g_autofree char *after =
         after_ms < 10 ? g_strdup_printf("%.1f ms", after_ms) : text_duration(after_ms / 1000);
     switch (peer->response) {
     case RESPONSE__RESPONSE_NONE:
-        return g_strconcat("no room offered; ", fate, NULL);
+        return g_strconcat("no room offered; ", request_state, NULL);
     case RESPONSE__RESPONSE_BUSY:
-        return g_strconcat("busy; ", fate, NULL);
+        return g_strconcat("busy; ", request_state, NULL);
     case RESPONSE__RESPONSE_REFUSED:
         return g_strdup("refused");
     default:

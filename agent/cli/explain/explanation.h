@@ -6,7 +6,8 @@
 
 #include <jansson.h>
 
-/* Printable lines, for g_free, with the prose wrapped to `width`. `agent_list` is gauged. */
+/* Printable lines, for g_free, with the prose wrapped to `width`. `agent_list` must include the
+ * agents' loads. */
 char *explanation_text(const Answer *inspected, const Answer *agent_list, size_t width);
 
 json_t *explanation_json(const Answer *inspected);

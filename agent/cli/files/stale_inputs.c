@@ -15,7 +15,7 @@ typedef struct {
     GHashTable *ignored;
 } stale_search;
 
-/* Listing inputs puts them in the table. Those that are gone are passed over. */
+/* Listing inputs puts them in the table. Inputs that are gone are passed over. */
 static void add_inputs(input_table *inputs, const char *const *values, uint32_t task)
 {
     GPtrArray *listed = input_table_list(inputs, values, task, NULL);

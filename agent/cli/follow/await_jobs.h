@@ -5,8 +5,9 @@
 
 #include <stdio.h>
 
-/* Delivers its files, says how it ended, and returns its exit status. `joblog` may be NULL. */
+/* Delivers the job's files, says how the job ended, and returns its exit status. `joblog` may be
+ * NULL. */
 int await_job(client *agent, const JobRef *job, FILE *joblog, GError **error);
 
-/* Waits for the jobs that the plan relies on, and returns the highest exit status. */
+/* Waits for the jobs that `spec` relies on, and returns the highest exit status. */
 int await_relied_on(client *agent, const JobSpec *spec, GError **error);

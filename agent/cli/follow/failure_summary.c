@@ -16,7 +16,7 @@ typedef struct {
     char *cause;
     uint32_t count;
     uint32_t example; /* a task */
-    char *last_words; /* its own */
+    char *last_words; /* of the example */
     GPtrArray *agents;
     GArray *counts; /* for each agent */
 } group;

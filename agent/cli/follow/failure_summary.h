@@ -5,8 +5,8 @@
 
 #define MOST_FAILURES_STATUS 101
 
-/* Adds a line, for g_free, for each cause of failure so far, with its agents. Sets *status to
- * the exit status of the last, if there is one. */
+/* Adds a line, for g_free, for each cause of failure so far, naming the agents where it happened.
+ * Sets *status to the exit status of the last task that failed, if any has. */
 bool failures_describe(client *agent, const JobStatus *job, GPtrArray *lines, int *status,
                        GError **error);
 

@@ -3,7 +3,7 @@
 
 #include "client/pool/client.h"
 
-/* Says which tasks were started again after a fault, and if tasks ran different scripts. */
+/* Says which tasks were started again after a fault, and whether tasks ran different scripts. */
 bool job_warnings_tell(client *agent, const JobStatus *job, GError **error);
 
 /* A script_version as users see it, for g_free. */

@@ -18,7 +18,7 @@ typedef struct {
     bool mid_line[2];
 } printer;
 
-/* As `follow`, with callbacks that print. */
+/* Does what `follow` does, with callbacks that print. */
 JobStatus *printer_follow(printer self, following watcher, GError **error);
 
 #define KEEP_ORDER_OPTION(variable)                         \

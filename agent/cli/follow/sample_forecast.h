@@ -1,10 +1,11 @@
-/* What a sample foretells, in words. */
+/* The forecast that a job's sample gives, in words. */
 #pragma once
 
 #include <control.pb-c.h>
 
-/* Of the tasks that the job still owes. For g_free; empty if there is no telling. */
+/* Describes the forecast for the tasks that still wait. For g_free; empty if there is no
+ * forecast. */
 char *forecast_describe(const JobStatus *job);
 
-/* On stderr, once the sample is over, with how to go on. */
+/* Prints the forecast on stderr once the sample is over, and says how to go on. */
 void forecast_announce(const JobStatus *job);

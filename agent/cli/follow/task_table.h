@@ -4,7 +4,7 @@
 #include "client/pool/client.h"
 #include "draw/table_writer.h"
 
-/* All tasks, or only `task`, or only those that failed. Aligned text is cut to what a person reads.
- */
+/* Prints all tasks, or only `task` if it is not 0, or only those that failed. In aligned text, long
+ * values are cut short. */
 bool task_table_print(client *agent, const JobRef *job, table_format format, uint32_t task,
                       bool only_failed, GError **error);

@@ -18,7 +18,7 @@ static void agent_info_destroy(void *data)
     g_free(data);
 }
 
-static agent_info *enrol(agent_index *self, const char *name)
+static agent_info *find_or_add(agent_index *self, const char *name)
 {
     agent_info *known = g_hash_table_lookup(self->by_name, name);
     if (known)
@@ -30,7 +30,7 @@ static agent_info *enrol(agent_index *self, const char *name)
     return known;
 }
 
-/* a2 comes before a10. Of one name the living come last, and so prevail. */
+/* a2 comes before a10. Among agents of one name the living come last, and so prevail. */
 static int by_name(const void *left, const void *right)
 {
     const Member *a = (*(AgentStatus *const *)left)->member;
@@ -39,7 +39,7 @@ static int by_name(const void *left, const void *right)
     return order ? order : (a->health == HEALTH__ALIVE) - (b->health == HEALTH__ALIVE);
 }
 
-/* It read its clock at some time during the call. */
+/* The agent read its clock at some time during the call. */
 static void ask_time(agent_info *self, client *agent)
 {
     int64_t before_at_us = g_get_real_time();
@@ -67,7 +67,7 @@ agent_index *agent_index_take(client *agent, GError **error)
     int64_t wasted_us = 0;
     for (size_t i = 0; i < agent_list->n_agents; i++) {
         Member *member = agent_list->agents[i]->member;
-        agent_info *each = enrol(self, member->name);
+        agent_info *each = find_or_add(self, member->name);
         each->id = member->id;
         each->slots = member->capacity->cpus;
         each->slowness = agent_list->agents[i]->load->slowness;
@@ -103,7 +103,7 @@ const agent_info *agent_index_at(const agent_index *self, uint32_t index)
 
 const agent_info *agent_index_named(agent_index *self, const char *name)
 {
-    return enrol(self, name);
+    return find_or_add(self, name);
 }
 
 const agent_info *agent_index_find(const agent_index *self, uint64_t id)

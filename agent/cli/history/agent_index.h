@@ -1,5 +1,5 @@
-/* The agents that a pool has or once had. Results know them by name, so one that was wiped and came
- * back counts once. */
+/* The agents that a pool has or once had. Results know agents by name, so an agent that was wiped
+ * and came back counts once. */
 #pragma once
 
 #include "client/pool/client.h"
@@ -7,11 +7,13 @@
 typedef struct {
     uint32_t index;
     char *name;
-    uint64_t id;     /* of the latest of that name; 0 if the pool has forgotten it */
+    uint64_t id;     /* of the latest agent with this name; 0 if the pool has forgotten it */
     uint32_t slots;  /* 0 for a guest, and if it is forgotten */
-    double slowness; /* by its own last word */
+    double slowness; /* as the agent last reported it */
     bool answered;
-    int64_t ahead_us; /* its clock, of this machine's; 0 unless it answered and that is certain */
+    /* How far the agent's clock is ahead of this machine's; 0 unless the agent answered and the
+     * difference is certain. */
+    int64_t ahead_us;
 } agent_info;
 
 typedef struct agent_index agent_index;
@@ -21,12 +23,12 @@ agent_index *agent_index_take(client *agent, GError **error);
 void agent_index_destroy(agent_index *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(agent_index, agent_index_destroy)
 
-/* Those of the agent list come first, in the order of their names. */
+/* The agents that the pool lists come first, in the order of their names. */
 uint32_t agent_index_count(const agent_index *self);
 const agent_info *agent_index_at(const agent_index *self, uint32_t index);
 
-/* Adds one if there is none. */
+/* Adds an agent with this name if there is none. */
 const agent_info *agent_index_named(agent_index *self, const char *name);
 
-/* NULL if there is none. */
+/* NULL if no agent has this id. */
 const agent_info *agent_index_find(const agent_index *self, uint64_t id);

@@ -8,7 +8,8 @@
 
 #define ROUNDS 50
 
-/* The variance among one agent's runs of one job. It takes a few runs to bring it down from 1. */
+/* The variance among one agent's runs of one job. It takes a few runs to bring the estimate down
+ * from 1. */
 static double noise_of(const part *parts, size_t count)
 {
     double squares = 1, freedom = 1;
@@ -36,7 +37,7 @@ static double *claimed_logs(const agent_index *agents)
     return logs;
 }
 
-/* Adds what one job says of each agent's slowness, and returns how many parts it has. */
+/* Adds what one job says of each agent's slowness, and returns how many parts the job has. */
 static size_t weigh_job(const part *parts, size_t most, const double *logs, double *sums,
                         double *weights)
 {

@@ -1,3 +1,6 @@
+/* Each job's attempts are fetched a page at a time and appended to a temporary file, still dated by
+ * their runners' clocks. Only a summary for each agent and job, a `part`, stays in memory. The
+ * parts give the clocks' errors, and each record's time is corrected as it is read back. */
 #include "cli/history/attempt_log.h"
 
 #include <math.h>
@@ -11,10 +14,10 @@ typedef struct {
     period span;
     int64_t home_ahead_us;
     off_t spool_end;
-} recalled;
+} fetched_job;
 
 typedef struct {
-    attempt_record attempt_record; /* dated by its own clock */
+    attempt_record attempt_record; /* dated by its runner's clock */
     uint32_t part;
 } record;
 
@@ -23,7 +26,7 @@ struct attempt_log {
     agent_index *agent_index;
     FILE *spool; /* of record */
     GArray *parts;
-    GArray *jobs; /* of recalled */
+    GArray *jobs; /* of fetched_job */
 };
 
 attempt_log *attempt_log_new(client *agent, agent_index *agents, GError **error)
@@ -38,7 +41,7 @@ attempt_log *attempt_log_new(client *agent, agent_index *agents, GError **error)
                           .agent_index = agents,
                           .spool = fdopen(file, "w+"),
                           .parts = g_array_new(FALSE, FALSE, sizeof(part)),
-                          .jobs = g_array_new(FALSE, FALSE, sizeof(recalled))};
+                          .jobs = g_array_new(FALSE, FALSE, sizeof(fetched_job))};
     return self;
 }
 
@@ -77,7 +80,7 @@ static attempt_ending attempt_ending_of(uint32_t outcome, uint32_t status)
                                            : ATTEMPT_ENDING_FAILED;
 }
 
-/* In the job that is being recalled. */
+/* The position of the agent's part in the job that is being fetched. Adds the part if it is new. */
 static uint32_t part_of(attempt_log *self, const agent_info *agent)
 {
     for (guint i = self->parts->len; i-- > 0;) {
@@ -149,7 +152,7 @@ static void conclude(attempt_log *self, const JobStatus *job, guint first_part)
         span.first_at_us = MIN(span.first_at_us, parts[i].first_at_us - parts[i].ahead_us);
         span.last_at_us = MAX(span.last_at_us, parts[i].last_at_us - parts[i].ahead_us);
     }
-    recalled added = {
+    fetched_job added = {
         .span = span.first_at_us <= span.last_at_us
                     ? span
                     : (period){.first_at_us = submitted_at_us, .last_at_us = submitted_at_us},
@@ -182,7 +185,7 @@ bool attempt_log_fetch(attempt_log *self, const JobStatus *job, GError **error)
 
 period attempt_log_period(const attempt_log *self, uint32_t job)
 {
-    return g_array_index(self->jobs, recalled, job).span;
+    return g_array_index(self->jobs, fetched_job, job).span;
 }
 
 const GArray *attempt_log_parts(const attempt_log *self)
@@ -190,11 +193,12 @@ const GArray *attempt_log_parts(const attempt_log *self)
     return self->parts;
 }
 
-/* A runner's last word is dated by the home that heard it. */
+/* An attempt with no run time is known only from its runner's last report, which was dated by the
+ * clock of the home that heard it. */
 static attempt_record redate(const attempt_log *self, const record *stored)
 {
     attempt_record done = stored->attempt_record;
-    const recalled *job = &g_array_index(self->jobs, recalled, done.job);
+    const fetched_job *job = &g_array_index(self->jobs, fetched_job, done.job);
     done.started_at_us -=
         done.run_us ? g_array_index(self->parts, part, stored->part).ahead_us : job->home_ahead_us;
     done.started_at_us = CLAMP(done.started_at_us, job->span.first_at_us, job->span.last_at_us);
@@ -204,7 +208,8 @@ static attempt_record redate(const attempt_log *self, const record *stored)
 bool attempt_log_visit(const attempt_log *self, uint32_t job, attempt_record_visitor *visit,
                        void *data, GError **error)
 {
-    fseeko(self->spool, job ? g_array_index(self->jobs, recalled, job - 1).spool_end : 0, SEEK_SET);
+    fseeko(self->spool, job ? g_array_index(self->jobs, fetched_job, job - 1).spool_end : 0,
+           SEEK_SET);
     for (record stored; fread_unlocked(&stored, sizeof stored, 1, self->spool) == 1 &&
                         stored.attempt_record.job == job;) {
         attempt_record done = redate(self, &stored);

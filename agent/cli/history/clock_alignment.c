@@ -1,10 +1,10 @@
-/* Each result is dated by its runner's clock. An agent that is up says how wrong that is. For one
- * that is down, or whose clock has been set since, the log's order gives a large error away, and
- * its work is then moved to begin with the rest. */
+/* Each result is dated by its runner's clock. An agent that is up says how wrong its clock is. If
+ * an agent is down, or its clock has been set since, the order of the log reveals a large error.
+ * That agent's work is then moved to begin with the rest. */
 #include "cli/history/agent_job_share.h"
 #include "core/base/limits.h"
 
-/* A result can be late by a lease. An agent that answered is believed up to the longest. */
+/* A result can be late by a lease. An agent that answered is believed up to the longest lease. */
 #define SLACK_US (FIRST_LEASE_MS * MS)
 #define TRUSTED_SLACK_US (MAX_LEASE_MS * MS)
 
@@ -18,37 +18,37 @@ static int64_t last_at_us(const part *self)
     return self->last_at_us - self->ahead_us;
 }
 
-static bool is_better_witness(const part *one, const part *other)
+static bool is_better_reference(const part *one, const part *other)
 {
     if (!one->timed || !other->timed || one->agent->answered == other->agent->answered)
         return one->timed > other->timed;
     return one->agent->answered;
 }
 
-static bool is_impossible(const part *self, const part *witness, int64_t submitted_at_us,
+static bool is_impossible(const part *self, const part *reference, int64_t submitted_at_us,
                           int64_t now_at_us)
 {
     int64_t slack_us = self->agent->answered ? TRUSTED_SLACK_US : SLACK_US;
-    bool too_late = self->first_version < witness->last_version &&
-                    first_at_us(self) > last_at_us(witness) + slack_us;
-    bool too_early = self->last_version > witness->first_version &&
-                     last_at_us(self) < first_at_us(witness) - slack_us;
+    bool too_late = self->first_version < reference->last_version &&
+                    first_at_us(self) > last_at_us(reference) + slack_us;
+    bool too_early = self->last_version > reference->first_version &&
+                     last_at_us(self) < first_at_us(reference) - slack_us;
     return too_late || too_early ||
-           last_at_us(self) > MAX(now_at_us, last_at_us(witness)) + slack_us ||
-           first_at_us(self) < MIN(submitted_at_us, first_at_us(witness)) - slack_us;
+           last_at_us(self) > MAX(now_at_us, last_at_us(reference)) + slack_us ||
+           first_at_us(self) < MIN(submitted_at_us, first_at_us(reference)) - slack_us;
 }
 
 void parts_align(part *parts, size_t count, int64_t submitted_at_us, int64_t now_at_us)
 {
-    const part *witness = parts;
+    const part *reference = parts;
     for (part *each = parts; each < parts + count; each++) {
         each->ahead_us = each->agent->ahead_us;
-        witness = is_better_witness(each, witness) ? each : witness;
+        reference = is_better_reference(each, reference) ? each : reference;
     }
     for (part *each = parts; each < parts + count; each++) {
-        each->guessed = each->timed && each != witness &&
-                        is_impossible(each, witness, submitted_at_us, now_at_us);
+        each->guessed = each->timed && each != reference &&
+                        is_impossible(each, reference, submitted_at_us, now_at_us);
         if (each->guessed)
-            each->ahead_us = each->first_at_us - first_at_us(witness);
+            each->ahead_us = each->first_at_us - first_at_us(reference);
     }
 }

@@ -20,7 +20,7 @@ static const char *next_word(char **line)
     return word ? word : "";
 }
 
-/* NAN if it is none. */
+/* NAN if the word is not a time. */
 static double time_of(const char *word)
 {
     char *end = NULL;

@@ -1,5 +1,5 @@
 /* Faults to mark on a report, from a file with one a line: FROM TO AGENT WHAT. The times are
- * seconds since 1970; TO is "-" if it was never mended, and AGENT is "-" for all. */
+ * seconds since 1970; TO is "-" if the fault was never mended, and AGENT is "-" for all. */
 #pragma once
 
 #include "common/base/error.h"
@@ -10,5 +10,5 @@ typedef struct {
     char *what;
 } mark;
 
-/* Of mark. Empty if `path` is NULL; NULL on error. */
+/* Returns an array of `mark`, which is empty if `path` is NULL; NULL on error. */
 GArray *marks_load(const char *path, GError **error);

@@ -1,3 +1,5 @@
+/* Fills a report_data from a job's attempt log and from the loads that its agents remember.
+ * Commands and causes of failure are fetched only for the few attempts that the page lists. */
 #include "cli/history/job_report.h"
 
 #include "cli/history/attempt_log.h"
@@ -17,10 +19,10 @@ typedef struct {
     client *agent;
     const JobStatus *job;
     agent_index *agent_index;
-    const attempt_log *past;
+    const attempt_log *attempts;
     period span;
     job_agents job_agents;
-    report_data *told;
+    report_data *report;
     GError **error;
 } report_builder;
 
@@ -36,7 +38,8 @@ static Answer *ask_account(const report_builder *self, uint32_t task, uint32_t a
                       USUAL_PATIENCE_US, error);
 }
 
-static void tell(void *data, const report_attempt *listed, char **command, char **ending)
+static void describe_attempt(void *data, const report_attempt *listed, char **command,
+                             char **ending)
 {
     const report_builder *self = data;
     wire_auto Answer *answer =
@@ -63,11 +66,11 @@ static uint32_t tasks_at_once(const JobSpec *spec, const agent_info *agent)
 }
 
 /* A home that can run none of its job still gives it out, and so gets a lane with no slots. */
-static uint32_t dir_identity_of(report_builder *self, uint32_t agent)
+static uint32_t lane_of(report_builder *self, uint32_t agent)
 {
     if (agent != NO_AGENT && self->job_agents.places[agent] == NO_AGENT) {
         self->job_agents.places[agent] = self->job_agents.count++;
-        report_data_add_agent(self->told, agent_index_at(self->agent_index, agent)->name, 0, 0);
+        report_data_add_agent(self->report, agent_index_at(self->agent_index, agent)->name, 0, 0);
     }
     return agent == NO_AGENT ? NO_AGENT : self->job_agents.places[agent];
 }
@@ -77,11 +80,11 @@ static void add_attempt_record(void *data, const attempt_record *done)
     report_builder *self = data;
     double run_s = seconds_of(done->run_us);
     report_data_add_attempt(
-        self->told,
+        self->report,
         &(report_attempt){.task = done->task,
                           .attempt = done->attempt,
-                          .agent = dir_identity_of(self, done->agent),
-                          .giver = dir_identity_of(self, done->giver),
+                          .agent = lane_of(self, done->agent),
+                          .giver = lane_of(self, done->giver),
                           .attempt_ending = done->attempt_ending,
                           .superseded = done->superseded,
                           .start_s = seconds_of(done->started_at_us - self->span.first_at_us),
@@ -103,7 +106,7 @@ static bool add_loads(const report_builder *self, const agent_info *from)
     for (size_t i = 0; seen && i < seen->n_samples; i++) {
         int64_t until_at_us =
             i + 1 < seen->n_samples ? seen->samples[i + 1]->at_us : seen->until_at_us;
-        report_data_add_load(self->told, self->job_agents.places[from->index],
+        report_data_add_load(self->report, self->job_agents.places[from->index],
                              seconds_of(seen->samples[i]->at_us - inspect.since_at_us),
                              seconds_of(until_at_us - inspect.since_at_us),
                              seen->samples[i]->vql_s);
@@ -124,9 +127,9 @@ static void add_all_loads(const report_builder *self)
     if (missing > MOST_NAMED)
         g_string_append_printf(names, " and %u more", missing - MOST_NAMED);
     if (missing < self->job_agents.count)
-        report_data_remark(self->told, ON_LOADS, "Other jobs' tasks count too.");
+        report_data_remark(self->report, ON_LOADS, "Other jobs' tasks count too.");
     if (missing)
-        report_data_remark(self->told, ON_LOADS,
+        report_data_remark(self->report, ON_LOADS,
                            "Only an agent that is up knows its past load, and only since it last "
                            "started, so some is missing for %s.",
                            names->str);
@@ -144,7 +147,7 @@ static bool add_marks(report_builder *self, const GArray *marks, GError **error)
             g_autofree char *shown = text_printable(each->agent, strlen(each->agent));
             return fail(error, "a fault is on \"%s\", but the pool has no such agent", shown);
         }
-        report_data_add_fault(self->told, dir_identity_of(self, agent), each->from_at_s - zero_at_s,
+        report_data_add_fault(self->report, lane_of(self, agent), each->from_at_s - zero_at_s,
                               each->to_at_s - zero_at_s, each->what);
     }
     return true;
@@ -152,14 +155,14 @@ static bool add_marks(report_builder *self, const GArray *marks, GError **error)
 
 static void remark_on_clocks(const report_builder *self)
 {
-    const GArray *parts = attempt_log_parts(self->past);
+    const GArray *parts = attempt_log_parts(self->attempts);
     for (guint i = 0, named = 0; i < parts->len && named < MOST_NAMED; i++) {
         const part *each = &g_array_index(parts, part, i);
         if (!each->guessed && llabs(each->ahead_us) < NOTABLE_SKEW_US)
             continue;
         named++;
         g_autofree char *error = text_duration(fabs(seconds_of(each->ahead_us)));
-        report_data_remark(self->told, ON_TIMELINE,
+        report_data_remark(self->report, ON_TIMELINE,
                            each->guessed
                                ? "The clock of %s was about %s %s, so its tasks are drawn "
                                  "as if they began with the rest."
@@ -186,12 +189,13 @@ static void remark_on_state(const report_builder *self)
     add_count(counts, job->cancelled, "cancelled");
     add_count(counts, job->running, "running");
     add_count(counts, job->waiting, "waiting");
-    report_data_remark(self->told, ON_WHOLE, "Submitted on %s. Its tasks: %s.", date, counts->str);
+    report_data_remark(self->report, ON_WHOLE, "Submitted on %s. Its tasks: %s.", date,
+                       counts->str);
     if (!job_status_is_over(job))
-        report_data_remark(self->told, ON_WHOLE,
+        report_data_remark(self->report, ON_WHOLE,
                            "It is still %s, and only what has ended is shown.",
                            job_status_phase(job));
-    report_data_remark(self->told, ON_BOUND,
+    report_data_remark(self->report, ON_BOUND,
                        "Speeds are estimated from these run times and from each agent's measure of "
                        "itself. The bound supposes that the job had these agents to itself.");
 }
@@ -203,13 +207,13 @@ static report_data *begin(const report_builder *self, const Account *account)
     g_autofree char *title = job->spec->name[0]
                                  ? g_strdup_printf("%s (job %s)", job->spec->name, job->ref->id)
                                  : g_strdup_printf("Job %s", job->ref->id);
-    report_data *told = report_data_new(title, command, "the first task started");
+    report_data *report = report_data_new(title, command, "the first task started");
     for (uint32_t i = 0; i < agent_index_count(self->agent_index); i++)
         if (self->job_agents.places[i] != NO_AGENT)
-            report_data_add_agent(told, agent_index_at(self->agent_index, i)->name,
+            report_data_add_agent(report, agent_index_at(self->agent_index, i)->name,
                                   tasks_at_once(job->spec, agent_index_at(self->agent_index, i)),
                                   self->job_agents.speeds[i]);
-    return told;
+    return report;
 }
 
 char *job_report_of(client *agent, const JobStatus *job, const GArray *marks, const char *path,
@@ -217,23 +221,26 @@ char *job_report_of(client *agent, const JobStatus *job, const GArray *marks, co
 {
     g_autoptr(agent_index) agents = agent_index_take(agent, error);
     g_autoptr(attempt_log) attempt_records = agents ? attempt_log_new(agent, agents, error) : NULL;
-    report_builder self = {
-        .agent = agent, .job = job, .agent_index = agents, .past = attempt_records, .error = error};
+    report_builder self = {.agent = agent,
+                           .job = job,
+                           .agent_index = agents,
+                           .attempts = attempt_records,
+                           .error = error};
     wire_auto Answer *described = attempt_records ? ask_account(&self, 0, 0, error) : NULL;
     if (!described || !attempt_log_fetch(attempt_records, job, error))
         return NULL;
     self.span = attempt_log_period(attempt_records, 0);
     self.job_agents = attempt_log_job_agents(attempt_records, job);
-    g_autoptr(report_data) told = self.told = begin(&self, described->history->account);
+    g_autoptr(report_data) report = self.report = begin(&self, described->history->account);
     bool complete = attempt_log_visit(attempt_records, 0, add_attempt_record, &self, error) &&
                     add_marks(&self, marks, error);
     if (complete) {
         add_all_loads(&self);
         remark_on_state(&self);
         remark_on_clocks(&self);
-        report_data_set_describer(told, tell, &self);
+        report_data_set_describer(report, describe_attempt, &self);
     }
-    char *page = complete ? page_for_file(told, path) : NULL;
+    char *page = complete ? page_for_file(report, path) : NULL;
     job_agents_clear(&self.job_agents);
     if (*error)
         g_clear_pointer(&page, g_free);

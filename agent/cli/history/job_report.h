@@ -1,8 +1,9 @@
-/* A real job's report. */
+/* Builds the report on a job of a real pool. */
 #pragma once
 
 #include "client/pool/client.h"
 
-/* What a file of that name should hold, for g_free; NULL on error. `marks` is of mark. */
+/* Returns what the file `path` should hold, for g_free; NULL on error. `marks` is an array of
+ * `mark`. */
 char *job_report_of(client *agent, const JobStatus *job, const GArray *marks, const char *path,
                     GError **error);

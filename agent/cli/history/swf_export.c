@@ -10,14 +10,14 @@ typedef struct {
     int64_t submitted_at_us;
     uint32_t home;    /* in the agent index */
     uint32_t program; /* from 1 */
-} heading;
+} job_heading;
 
 typedef struct {
     const GPtrArray *jobs;
     agent_index *agent_index;
-    const attempt_log *past;
-    heading *headings;   /* for each job */
-    GPtrArray *arrivals; /* the same, in order of time */
+    const attempt_log *attempts;
+    job_heading *headings; /* for each job */
+    GPtrArray *arrivals;   /* the same headings, in order of time */
     job_agents job_agents;
     uint32_t groups;
     uint64_t lines;
@@ -26,18 +26,18 @@ typedef struct {
 
 static int by_arrival(const void *left, const void *right)
 {
-    int64_t a = (*(heading *const *)left)->submitted_at_us,
-            b = (*(heading *const *)right)->submitted_at_us;
+    int64_t a = (*(job_heading *const *)left)->submitted_at_us,
+            b = (*(job_heading *const *)right)->submitted_at_us;
     return (a > b) - (a < b);
 }
 
 /* The simulator knows nothing of --after, so such a job arrives when it starts. And whatever its
- * submitter's clock said, no job arrives later than that. */
+ * submitter's clock said, no job arrives later than its first task starts. */
 static void date_jobs(writer *self)
 {
     for (guint i = 0; i < self->jobs->len; i++) {
         const JobSpec *spec = ((const JobStatus *)self->jobs->pdata[i])->spec;
-        int64_t first_at_us = attempt_log_period(self->past, i).first_at_us;
+        int64_t first_at_us = attempt_log_period(self->attempts, i).first_at_us;
         self->headings[i].submitted_at_us =
             spec->n_after ? first_at_us : MIN(spec->submitted_at_us, first_at_us);
         g_ptr_array_add(self->arrivals, &self->headings[i]);
@@ -47,7 +47,7 @@ static void date_jobs(writer *self)
 
 static int64_t zero_at_us(const writer *self)
 {
-    return ((const heading *)self->arrivals->pdata[0])->submitted_at_us / SECOND * SECOND;
+    return ((const job_heading *)self->arrivals->pdata[0])->submitted_at_us / SECOND * SECOND;
 }
 
 static void number_programs(writer *self)
@@ -91,7 +91,7 @@ static void write_line(void *data, const attempt_record *done)
     static const int statuses[ATTEMPT_ENDINGS] = {
         [ATTEMPT_ENDING_SUCCEEDED] = 1, [ATTEMPT_ENDING_CANCELLED] = 5};
     writer *self = data;
-    const heading *job = &self->headings[done->job];
+    const job_heading *job = &self->headings[done->job];
     if (!done->run_us)
         return;
     uint32_t cpus = MAX(((const JobStatus *)self->jobs->pdata[done->job])->spec->needs->cpus, 1);
@@ -105,11 +105,11 @@ static void write_line(void *data, const attempt_record *done)
             job->program, self->job_agents.places[done->agent] + 1);
 }
 
-/* Returns how many lines they make. A home that the trace does not list leaves its job to a runner.
- */
-static uint64_t seat_jobs(writer *self)
+/* Gives each job a home, and returns how many lines the jobs make. If the trace does not list a
+ * job's home, one of the job's runners stands in. */
+static uint64_t assign_homes(writer *self)
 {
-    const GArray *parts = attempt_log_parts(self->past);
+    const GArray *parts = attempt_log_parts(self->attempts);
     uint64_t lines = 0;
     for (guint i = 0; i < parts->len; i++) {
         const part *each = &g_array_index(parts, part, i);
@@ -124,7 +124,7 @@ static uint64_t seat_jobs(writer *self)
 
 static bool write_all(writer *self, const char *path, GError **error)
 {
-    uint64_t lines = seat_jobs(self);
+    uint64_t lines = assign_homes(self);
     if (!lines)
         return fail(error, "no task has ended, so there is nothing to export");
     self->file = save_begin(path, error);
@@ -133,9 +133,9 @@ static bool write_all(writer *self, const char *path, GError **error)
     write_header(self, lines);
     bool visited = true;
     while (visited && self->groups < self->arrivals->len) {
-        const heading *next = self->arrivals->pdata[self->groups++];
-        visited = attempt_log_visit(self->past, (uint32_t)(next - self->headings), write_line, self,
-                                    error);
+        const job_heading *next = self->arrivals->pdata[self->groups++];
+        visited = attempt_log_visit(self->attempts, (uint32_t)(next - self->headings), write_line,
+                                    self, error);
     }
     return save_end(self->file, path, visited ? error : NULL) && visited;
 }
@@ -149,11 +149,11 @@ bool swf_export_write(client *agent, const GPtrArray *jobs, const char *path, GE
     for (guint i = 0; i < jobs->len; i++)
         if (!attempt_log_fetch(attempt_records, jobs->pdata[i], error))
             return false;
-    g_autofree heading *headings = g_new0(heading, jobs->len);
+    g_autofree job_heading *headings = g_new0(job_heading, jobs->len);
     g_autoptr(GPtrArray) arrivals = g_ptr_array_new();
     writer self = {.jobs = jobs,
                    .agent_index = agents,
-                   .past = attempt_records,
+                   .attempts = attempt_records,
                    .headings = headings,
                    .arrivals = arrivals};
     date_jobs(&self);

@@ -4,5 +4,5 @@
 
 #include "client/pool/client.h"
 
-/* `jobs` is of JobStatus, in any order. */
+/* `jobs` is an array of JobStatus, in any order. */
 bool swf_export_write(client *agent, const GPtrArray *jobs, const char *path, GError **error);

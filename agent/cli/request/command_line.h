@@ -18,7 +18,7 @@
     "which\n"                                                                                     \
     "holds its inputs, and what it makes comes back here. Their paths take placeholders too.\n\n"
 
-/* Owns all that the request borrows. Zero is empty. */
+/* Owns all that the request borrows. A zeroed struct is empty. */
 typedef struct {
     job_options options;
     char *joblog; /* the option of `run`, if it was given */
@@ -37,5 +37,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(command_line, command_line_clear)
 bool command_line_read(command_line *self, const command *command, char **argv,
                        const GOptionEntry *more, GError **error);
 
-/* For --dry-run. */
+/* Prints each task's command, for --dry-run. */
 bool command_line_print_tasks(command_line *self, GError **error);

@@ -1,3 +1,6 @@
+/* The options are read in two passes. The first finds where the user's command begins, splits
+ * bundled short options, and refuses repeated options and those of other tools. GLib then parses
+ * the words that the first pass kept. */
 #include "cli/request/job_options.h"
 
 #include "client/request/job_settings.h"

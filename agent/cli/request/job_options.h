@@ -5,7 +5,7 @@
 
 #include <shoal.h>
 
-/* As they were typed. Zero is none. */
+/* The options as they were typed. A field is zero if its option was not given. */
 typedef struct {
     char *dir;
     char *array;

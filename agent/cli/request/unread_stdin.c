@@ -14,12 +14,13 @@
 /* A producer that started with our caller needs about this long to write. */
 #define INHERITED_PATIENCE_MS 2
 
-/* Then a command of a subshell goes on, and one that has the pipe to itself says why it waits. */
+/* After this long, a command in a subshell goes on, and a command that has the pipe to itself says
+ * why it waits. */
 #define FIRST_WAIT_MS 2000
 
 typedef enum {
-    INHERITED,      /* or nothing that we can see writes to it */
-    FEEDS_SUBSHELL, /* such as a function or a loop, whose other commands may be meant */
+    INHERITED,      /* or no process that we can see writes to the pipe */
+    FEEDS_SUBSHELL, /* such as a function or a loop, whose other commands may read it */
     FEEDS_US
 } pipe_use;
 
@@ -82,7 +83,7 @@ static pipe_use find_use(const struct stat *pipe)
     return has_producer(pipe, parent) ? use : INHERITED;
 }
 
-/* True once it has data, or has been closed. */
+/* True once stdin has data, or has been closed. */
 static bool await_stdin(int timeout_ms)
 {
     return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, timeout_ms) != 0;

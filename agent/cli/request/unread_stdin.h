@@ -4,9 +4,9 @@
 
 #include "common/base/error.h"
 
-/* Refuses data on stdin. If another command was started just to feed this one, it waits until that
- * writes or ends. For a pipe that was merely inherited, it waits a moment at most. */
+/* Refuses data on stdin. If another command was started just to feed this one, waits until that
+ * command writes or ends. For a pipe that was merely inherited, waits a moment at most. */
 bool unread_stdin_await(GError **error);
 
-/* Refuses data that is there now. */
+/* Refuses data that is on stdin now. */
 bool unread_stdin_check(GError **error);

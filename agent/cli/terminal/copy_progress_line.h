@@ -11,5 +11,5 @@ typedef struct {
 
 void copy_progress_line_show(copy_progress_line *self, const copy_progress *copy);
 
-/* Erases the line, and makes the ticker ready for another copy. */
+/* Erases the line, and makes it ready for another copy. */
 void copy_progress_line_clear(copy_progress_line *self);

@@ -59,7 +59,7 @@ void progress_destroy(progress *self)
     g_free(self);
 }
 
-/* Takes the line. */
+/* Takes ownership of the line. */
 static void say_once(progress *self, char *line)
 {
     if (!g_hash_table_add(self->said, line))
@@ -78,7 +78,7 @@ static bool is_worth_telling(const JobStatus *job, const Share *share)
 
 static void tell_unused(progress *self, const JobStatus *job)
 {
-    /* If no agent can run it, its end says so once. */
+    /* If no agent can run the job, the summary at its end says so once. */
     bool any_used = clock_now_us() > self->began_us + SECOND && !job_status_is_over(job);
     for (size_t i = 0; i < job->n_shares; i++)
         any_used |= job->shares[i]->succeeded || job->shares[i]->failed;

@@ -8,7 +8,7 @@
 
 typedef struct progress progress;
 
-/* Stderr is one on which a line can be redrawn. */
+/* Whether stderr is a terminal on which a line can be redrawn. */
 bool progress_has_terminal(void);
 
 progress *progress_new(void);
@@ -19,8 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(progress, progress_destroy)
 
 void progress_show(progress *self, const JobStatus *job);
 
-/* Before anything else is printed. Takes NULL. */
+/* Erases the bar. Call this before anything else is printed. Takes NULL. */
 void progress_hide(progress *self);
 
-/* While output on the terminal stands in mid-line, the bar would overwrite it. Takes NULL. */
+/* While output on the terminal stands in mid-line, the bar would overwrite it, and so must be held
+ * back. Takes NULL. */
 void progress_hold_back(progress *self, bool held_back);

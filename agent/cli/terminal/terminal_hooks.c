@@ -5,7 +5,7 @@
 
 atomic_int terminal_interrupted;
 
-static copy_progress_line copy_copy_progress_line;
+static copy_progress_line copy_line;
 
 static void print_notice(void *data G_GNUC_UNUSED, notice_kind kind, const char *text)
 {
@@ -25,5 +25,5 @@ static void show_copy(void *shown, const copy_progress *progress)
 
 const client_hooks terminal_hooks = {.on_notice = print_notice,
                                      .on_copy = show_copy,
-                                     .data = &copy_copy_progress_line,
+                                     .data = &copy_line,
                                      .interrupted = &terminal_interrupted};

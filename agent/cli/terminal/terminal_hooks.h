@@ -1,4 +1,4 @@
-/* Puts what the library has to tell on stderr. */
+/* Hooks that print the client library's notices and progress on stderr. */
 #pragma once
 
 #include "client/pool/client_hooks.h"
