@@ -1,4 +1,5 @@
-/* shoal-top: what `shoal top` becomes. It is apart so that no other command pays to load curses. */
+/* shoal-top is the program that `shoal top` executes. It is separate so that no other command pays
+ * to load curses. */
 #include "cli/terminal/terminal_hooks.h"
 #include "common/parse_quantity.h"
 #include "common/state_paths.h"
@@ -29,7 +30,7 @@ static void press(GPtrArray *pages, int key)
     }
 }
 
-/* Each key and each piece of news is drawn before the next is taken, as pages expect. */
+/* Each key and each snapshot is drawn before the next is taken, as pages expect. */
 static void watch(client *agent, int64_t interval_us)
 {
     g_autoptr(poller) poller = poller_new(agent, interval_us);

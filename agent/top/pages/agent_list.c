@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* Follows the Levels: down, silent, away, or a guest. */
+/* A level after the last Level, for an agent that is down, silent, away, or a guest. */
 #define OUT 3
 
 #define MOST_MAP_ROWS 4

@@ -1,4 +1,5 @@
-/* One job, with all its tasks or only those that failed. Of all, it reads only those in sight. */
+/* One job, with all its tasks or only those that failed. When all are listed, only the tasks in
+ * sight are read. */
 #include "draw/text_format.h"
 #include "top/pages/job_list.h"
 #include "top/pages/page_stack.h"
@@ -79,7 +80,7 @@ static void draw_agents(const JobStatus *job, int row)
                          example->unused);
 }
 
-/* Returns the row after it. */
+/* Returns the row after the summary. */
 static int draw_summary(const JobStatus *job, int row)
 {
     row_writer line = labelled(row++, "command");
@@ -94,7 +95,7 @@ static int draw_summary(const JobStatus *job, int row)
     return row;
 }
 
-/* NULL if it has yet to be read. */
+/* NULL if the task has yet to be read. */
 static const task_row *task_at(const job_page *self, int position)
 {
     const pool_snapshot *latest = self->page.snapshot;
@@ -204,7 +205,7 @@ static void draw(page *base)
     base->query.last_task = (uint32_t)(self->tasks.top + LINES + MARGIN_TASKS);
 }
 
-/* Going round to the first. */
+/* After the last running task, this goes round to the first. */
 static void select_next_running(job_page *self, const JobStatus *job)
 {
     uint32_t total = job->spec->total, at = (uint32_t)self->tasks.at, least = total;

@@ -68,7 +68,8 @@ ink level_ink(Level level)
                                           : INK_LIGHT;
 }
 
-/* The steps end with the row. Moves the pen to the first that fits, and returns that. */
+/* The steps end where the row ends. Moves the writer to the first step that fits, and returns that
+ * step's index. */
 static size_t align(const LoadTrend *self, row_writer *line)
 {
     size_t shown = MIN(self->n_vql_s, (size_t)row_writer_room(line));

@@ -1,5 +1,5 @@
-/* The end of one task's stdout or stderr. It follows what is new, and holds still while scrolled.
- */
+/* The end of one task's stdout or stderr. The page follows new output, and holds still while
+ * scrolled. */
 #include "draw/text_format.h"
 #include "top/pages/page_stack.h"
 
@@ -9,10 +9,10 @@
 
 typedef struct {
     page page;
-    GByteArray *shown; /* NULL until there is news */
+    GByteArray *shown; /* NULL until the first snapshot */
     uint64_t skipped_bytes;
-    GPtrArray *lines; /* those bytes, */
-    int columns;      /* folded to this; 0 if they have yet to be */
+    GPtrArray *lines; /* the shown bytes, folded into lines */
+    int columns;      /* the width of the folding; 0 if it has yet to be done */
     list window;
     bool held;
 } output_page;

@@ -56,7 +56,7 @@ static void draw_title(const GPtrArray *pages, const page *top)
                          ((page *)pages->pdata[i])->title);
 }
 
-/* One that does not fit is left out. */
+/* A key that does not fit is left out. */
 static void draw_key(row_writer *line, const char *key, const char *meaning)
 {
     if ((int)(g_utf8_strlen(key, -1) + g_utf8_strlen(meaning, -1)) >= row_writer_room(line))

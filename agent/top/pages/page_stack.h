@@ -1,4 +1,5 @@
-/* One screenful. Pages stack up as they are opened, and only the top one gets news and keys. */
+/* A page is one screenful. Pages stack up as they are opened, and only the top one gets snapshots
+ * and keys. */
 #pragma once
 
 #include "top/polling/pool_snapshot.h"
@@ -7,26 +8,26 @@
 typedef struct page page;
 
 typedef struct {
-    /* Brings the query up to date with the screen's size, and draws what news there is on the rows
-     * from PAGE_TOP to before page_end(). */
+    /* Brings the query up to date with the screen's size, and draws the snapshot, if there is one,
+     * on the rows from PAGE_TOP to before page_end(). */
     void (*draw)(page *self);
 
-    /* Returns a page to open, or NULL. Only for a page that has been drawn with news. */
+    /* Returns a page to open, or NULL. Only for a page that has been drawn with a snapshot. */
     page *(*press)(page *self, int key);
 
-    /* Both may be NULL. The first follows each piece of news. */
+    /* Both may be NULL. `digest` is called after each new snapshot. */
     void (*digest)(page *self);
     void (*release)(page *self);
 } page_type;
 
-/* Each kind of page begins with this. */
+/* Each kind of page begins with this struct. */
 struct page {
     const page_type *type;
     char *title;
-    const char *const *keys; /* in pairs with what they do, and then NULL */
+    const char *const *keys; /* pairs of a key and what it does, and then NULL */
     query query;
     pool_snapshot *snapshot; /* the last that could be read; NULL before that */
-    char *trouble;           /* with the latest reading */
+    char *trouble;           /* why the latest poll failed; NULL if it did not */
 };
 
 #define PAGE_TOP 1
@@ -42,14 +43,14 @@ page *agent_page_new(const Member *agent, int span);
 page *job_page_new(const JobStatus *job, bool only_failures);
 page *output_page_new(const JobStatus *job, const task_row *task);
 
-/* Zeroed memory of that size, which takes the title. */
+/* Returns a zeroed page of `size` bytes, which takes ownership of the title. */
 void *page_new(size_t size, const page_type *type, char *title);
 void page_destroy(page *self);
 
-/* Takes the news, and drops it if it was for another page. */
+/* Takes ownership of the snapshot, and drops it if it was for another page. */
 void page_hear(page *self, pool_snapshot *latest);
 
-/* The whole screen, for the top one of the pages. */
+/* Draws the whole screen, for the page on top of the stack. */
 void pages_draw(const GPtrArray *pages);
 
 /* A wall-clock time as "09:41:07". For g_free. */

@@ -13,7 +13,7 @@
 
 typedef struct {
     page page;
-    GPtrArray *agents; /* these two point into the news */
+    GPtrArray *agents; /* `agents` and `jobs` point into the snapshot */
     GPtrArray *jobs;
     migrations *migrations;
     list agent_list;

@@ -5,18 +5,18 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* A reading of the pool costs each agent a message each way. Spaced by so much for each, readings
- * cost the same at any size, even if the whole pool is on one machine. */
+/* A poll of the pool costs each agent a message each way. With this much time for each agent
+ * between polls, polling costs the same at any size, even if the whole pool is on one machine. */
 #define INTERVAL_PER_AGENT_US (40 * MS)
 #define LEAST_INTERVAL_US SECOND
 
 struct poller {
     client *agent;
     int64_t interval_us;
-    int bell;
+    int wake_fd;
     GThread *thread;
 
-    GMutex lock; /* for the rest */
+    GMutex lock; /* guards the fields below */
     GCond changed;
     query asked;
     int64_t due_us; /* on GLib's monotonic clock */
@@ -33,7 +33,7 @@ static int64_t pause_after(const poller *self, const pool_snapshot *read)
                              : MAX(agents * INTERVAL_PER_AGENT_US, LEAST_INTERVAL_US);
 }
 
-/* False if it is to end. */
+/* False if the thread is to end. */
 static bool await_query(poller *self, query *asked)
 {
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
@@ -51,10 +51,10 @@ static void deliver(poller *self, pool_snapshot *read)
     self->due_us = MIN(self->due_us, g_get_monotonic_time() + pause_after(self, read));
     pool_snapshot_destroy(self->latest);
     self->latest = read;
-    eventfd_write(self->bell, 1);
+    eventfd_write(self->wake_fd, 1);
 }
 
-static void *make_rounds(void *data)
+static void *poll_loop(void *data)
 {
     poller *self = data;
     failure_list known = {0};
@@ -72,11 +72,11 @@ poller *poller_new(client *agent, int64_t interval_us)
     poller *self = g_new(poller, 1);
     *self = (poller){.agent = agent,
                      .interval_us = interval_us,
-                     .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                     .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                      .due_us = NEVER};
     g_mutex_init(&self->lock);
     g_cond_init(&self->changed);
-    self->thread = g_thread_new("courier", make_rounds, self);
+    self->thread = g_thread_new("courier", poll_loop, self);
     return self;
 }
 
@@ -92,7 +92,7 @@ void poller_destroy(poller *self)
     g_cond_clear(&self->changed);
     g_mutex_clear(&self->lock);
     pool_snapshot_destroy(self->latest);
-    close(self->bell);
+    close(self->wake_fd);
     g_free(self);
 }
 
@@ -108,12 +108,12 @@ void poller_ask(poller *self, const query *asked)
 
 int poller_wake_fd(const poller *self)
 {
-    return self->bell;
+    return self->wake_fd;
 }
 
 pool_snapshot *poller_take(poller *self)
 {
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
-    eventfd_read(self->bell, &(eventfd_t){0});
+    eventfd_read(self->wake_fd, &(eventfd_t){0});
     return g_steal_pointer(&self->latest);
 }

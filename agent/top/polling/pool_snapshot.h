@@ -1,4 +1,4 @@
-/* What a page wants to know, and one reading of it. */
+/* What a page wants to know, and one snapshot that answers the query. */
 #pragma once
 
 #include "client/pool/client.h"
@@ -16,7 +16,7 @@ typedef enum {
     ABOUT_STDERR,
 } snapshot_topic;
 
-/* It has no padding, so memcmp tells whether it has changed. */
+/* A query has no padding, so memcmp tells whether it has changed. */
 typedef struct {
     uint32_t asker; /* tells one page from another */
     snapshot_topic topic;
@@ -32,20 +32,20 @@ typedef struct {
 typedef struct {
     query asked;
     int64_t at_us;
-    char *trouble;   /* if it could not be read, and then the rest may be missing */
+    char *trouble;   /* why the poll failed, in which case the rest may be missing */
     bool incomplete; /* there is more to read at once */
 
     Answer *pool;      /* about the pool or an agent: an Inspect of everyone */
     Answer *inspected; /* about an agent */
 
-    /* About the others. */
+    /* For the topics that concern a job. */
     JobStatus *job;
     GArray *tasks; /* of task_row, by number */
     GByteArray *output;
-    uint64_t skipped_bytes; /* before that */
+    uint64_t skipped_bytes; /* of output, before `output` begins */
 } pool_snapshot;
 
-/* Blocks, but tries nothing twice. `known` carries over from one reading to the next. */
+/* Blocks, but tries nothing twice. `known` carries over from one snapshot to the next. */
 pool_snapshot *pool_snapshot_read(client *agent, const query *asked, failure_list *known);
 
 void pool_snapshot_destroy(pool_snapshot *self);

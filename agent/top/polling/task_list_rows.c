@@ -5,7 +5,7 @@
 #include "common/expand_placeholders.h"
 #include "core/keeping/job_table/record_rules.h"
 
-/* Then the screen is brought up to date. A page is up to 4,000 results. */
+/* After this many pages the screen is brought up to date. A page is up to 4,000 results. */
 #define PAGES_AT_ONCE 10
 
 const Share *task_runner(const JobStatus *job, uint32_t task)

@@ -15,7 +15,7 @@ typedef struct {
         TASK_FAILED
     } state;
     const char *word; /* for the state; static */
-    uint32_t attempt; /* 0 if it has no result */
+    uint32_t attempt; /* 0 if the task has no result */
     int64_t run_us;
     bool has_stderr;
     char agent[64];
@@ -29,10 +29,10 @@ void tasks_append(GArray *tasks, const Answer *page);
 /* NULL unless the task is running. */
 const Share *task_runner(const JobStatus *job, uint32_t task);
 
-/* The first LISTED_FAILURES tasks of one job to fail. Zero is empty. */
+/* The first LISTED_FAILURES tasks of one job to fail. A zeroed struct is empty. */
 typedef struct {
     GArray *tasks; /* of task_row, by number */
-    bool behind;   /* the last update did not get to them all */
+    bool behind;   /* the last update did not read all the failures */
 
     /* Private. */
     uint64_t job;
@@ -41,8 +41,8 @@ typedef struct {
     int64_t ended_at_us;
 } failure_list;
 
-/* Reads results that it has not seen, if some must be failures. Starts afresh after a retry, or for
- * another job. Returns the job, for wire_free; NULL on error. */
+/* Reads the results that the list has not seen, if some of them must be failures. Starts afresh
+ * after a retry, or for another job. Returns the job, for wire_free; NULL on error. */
 JobStatus *failure_list_update(failure_list *self, client *agent, const JobRef *job,
                                GError **error);
 void failure_list_clear(failure_list *self);

@@ -7,11 +7,11 @@
 /* An agent as it last answered. */
 typedef struct {
     agent_id id;
-    AgentStatus *status; /* NULL if it has yet to */
+    AgentStatus *status; /* NULL if the agent has yet to answer */
 } migration_totals;
 
 struct migrations {
-    GHashTable *tallies;
+    GHashTable *totals;
     GPtrArray *latest;
 };
 
@@ -37,7 +37,7 @@ static void migration_destroy(void *data)
 migrations *migrations_new(void)
 {
     migrations *self = g_new(migrations, 1);
-    *self = (migrations){.tallies = id_table_new(migration_totals_destroy),
+    *self = (migrations){.totals = id_table_new(migration_totals_destroy),
                          .latest = g_ptr_array_new_with_free_func(migration_destroy)};
     return self;
 }
@@ -46,7 +46,7 @@ void migrations_destroy(migrations *self)
 {
     if (!self)
         return;
-    g_hash_table_unref(self->tallies);
+    g_hash_table_unref(self->totals);
     g_ptr_array_unref(self->latest);
     g_free(self);
 }
@@ -86,12 +86,12 @@ static void compare(migrations *self, const AgentStatus *before, const AgentStat
 
 static void follow(migrations *self, const AgentStatus *now, bool first_agent_list, int64_t at_us)
 {
-    migration_totals *known = id_table_find(self->tallies, now->member->id);
+    migration_totals *known = id_table_find(self->totals, now->member->id);
     bool is_newcomer = !known && !first_agent_list;
     if (!known) {
         known =
             g_memdup2(&(migration_totals){.id = now->member->id, .status = NULL}, sizeof *known);
-        g_hash_table_add(self->tallies, known);
+        g_hash_table_add(self->totals, known);
     }
     if (!now->with_load)
         return;
@@ -107,7 +107,7 @@ static void follow(migrations *self, const AgentStatus *now, bool first_agent_li
 
 void migrations_update(migrations *self, const Answer *agent_list, int64_t at_us)
 {
-    bool first_agent_list = !g_hash_table_size(self->tallies);
+    bool first_agent_list = !g_hash_table_size(self->totals);
     for (size_t i = 0; i < agent_list->n_agents; i++)
         follow(self, agent_list->agents[i], first_agent_list, at_us);
 }

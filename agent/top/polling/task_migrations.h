@@ -1,4 +1,4 @@
-/* Who has moved tasks to whom, from how the agents' totals grow between two readings. */
+/* Who has moved tasks to whom, from how the agents' totals grow between two snapshots. */
 #pragma once
 
 #include "client/pool/agent_display.h"
@@ -8,12 +8,12 @@ typedef struct {
     uint64_t tasks;
 } recipient;
 
-/* One giver's, between two readings. */
+/* The tasks that one giver moved between two snapshots. */
 typedef struct {
     int64_t at_us;
     char *giver;
     uint64_t tasks;
-    GArray *recipients; /* the one that got most first */
+    GArray *recipients; /* of recipient, with the most tasks first */
 } migration;
 
 typedef struct migrations migrations;
@@ -21,8 +21,8 @@ typedef struct migrations migrations;
 migrations *migrations_new(void);
 void migrations_destroy(migrations *self);
 
-/* Totals that an agent reached before the first agent list are no news. */
+/* Tasks that an agent had moved before the first agent list do not count as migrations. */
 void migrations_update(migrations *self, const Answer *agent_list, int64_t at_us);
 
-/* Of migration: the latest few hundred, the newest first. */
+/* An array of `migration`: the latest few hundred, the newest first. */
 const GPtrArray *migrations_latest(const migrations *self);

@@ -35,7 +35,7 @@ static fitted fit(int room, const char *format, va_list arguments)
     return made;
 }
 
-/* Takes the text. */
+/* Takes ownership of the text. */
 static void put(row_writer *self, ink ink, fitted text)
 {
     terminal_use(ink);

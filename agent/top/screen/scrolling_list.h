@@ -3,18 +3,18 @@
 
 #include "top/screen/row_writer.h"
 
-/* Zero is empty. */
+/* A zeroed list is empty. */
 typedef struct {
     int count;
-    int rows; /* that fit */
+    int rows; /* how many fit in the window */
     int top;
-    int at; /* selected */
+    int at; /* the selected row */
 } list;
 
-/* Before each drawing. It brings the selected row into the window. */
+/* Call this before each drawing. It brings the selected row into the window. */
 void list_fit(list *self, int count, int rows);
 
-/* The same for a list without a selection. */
+/* Like list_fit, for a list without a selection. */
 void list_fit_window(list *self, int count, int rows);
 
 /* One past the last row in the window. */
@@ -28,5 +28,5 @@ static inline int list_end(const list *self)
 void list_select(list *self, int key);
 void list_scroll(list *self, int key);
 
-/* "11-20 of 100", at the end of the row, unless all are in the window. */
+/* Writes "11-20 of 100" at the end of the row, unless all rows are in the window. */
 void list_tell(const list *self, row_writer *line);

@@ -48,7 +48,8 @@ static void on_signal(int number G_GNUC_UNUSED)
     told_to_end = true;
 }
 
-/* Curses has its own handlers for the last two, and keeps off signals that have one already. */
+/* Curses has its own handlers for SIGWINCH and SIGTSTP, and leaves alone any signal that has a
+ * handler already. */
 static void hold_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP};
@@ -87,7 +88,7 @@ static void mix_inks(void)
     static const struct {
         attr_t attributes;
         short of_8, of_256;
-    } command_specs[INK_COUNT] = {
+    } styles[INK_COUNT] = {
         [INK_FAINT] = {A_NORMAL, 0, 244},           [INK_STRONG] = {A_BOLD, 0, 0},
         [INK_HEADING] = {A_UNDERLINE, 0, 244},      [INK_INVERSE] = {A_REVERSE, 0, 0},
         [INK_LIGHT] = {A_NORMAL, COLOR_GREEN, 35},  [INK_MIDDLE] = {A_NORMAL, COLOR_CYAN, 32},
@@ -96,14 +97,15 @@ static void mix_inks(void)
     bool coloured =
         !is_set("NO_COLOR") && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (int i = 0; i < INK_COUNT; i++) {
-        short colour = (short)(COLORS >= 256 ? command_specs[i].of_256 : command_specs[i].of_8);
-        terminal.inks[i] = command_specs[i].attributes;
+        short colour = (short)(COLORS >= 256 ? styles[i].of_256 : styles[i].of_8);
+        terminal.inks[i] = styles[i].attributes;
         if (coloured && colour && init_pair((short)i, colour, -1) == OK)
             terminal.inks[i] |= (attr_t)COLOR_PAIR(i);
     }
 }
 
-/* Asked apart, since newterm takes any terminal that it knows, and leaks if it knows none. */
+/* This is checked first, since newterm accepts any terminal that it knows, and leaks memory if it
+ * does not know the terminal. */
 static bool can_move_cursor(void)
 {
     if (setupterm(NULL, STDOUT_FILENO, &(int){0}) != OK)

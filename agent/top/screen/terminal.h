@@ -14,7 +14,7 @@ typedef enum {
     INK_HEADING,
     INK_INVERSE,
     INK_LIGHT,  /* also what has succeeded */
-    INK_MIDDLE, /* and what runs */
+    INK_MIDDLE, /* also what runs */
     INK_HEAVY,
     INK_BAD,
     INK_COUNT
@@ -32,10 +32,11 @@ typedef struct {
 bool terminal_open(GError **error);
 void terminal_close(void);
 
-/* Until there may be a key, or `other` is readable. False if a signal or a hang-up says to end. */
+/* Waits until there may be a key, or `other` is readable. False if a signal or a hang-up says to
+ * end. */
 bool terminal_wait(int other);
 
-/* ERR if none waits. Every kind of Enter comes as '\n', and of Backspace as KEY_BACKSPACE. */
+/* ERR if no key waits. Every kind of Enter comes as '\n', and of Backspace as KEY_BACKSPACE. */
 int terminal_key(void);
 
 void terminal_use(ink ink);
