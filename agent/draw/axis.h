@@ -10,16 +10,17 @@ typedef struct {
     double low_px, high_px;
     double step;
     int steps;
-    bool logarithmic; /* then the three values above are exponents of ten, */
-    bool low_is_zero; /* and `low` may stand for 0 */
+    bool logarithmic; /* if so, `low`, `high` and `step` are exponents of ten */
+    bool low_is_zero; /* on a logarithmic axis, `low` stands for 0 */
 } axis;
 
-/* Both set the ticks. The first widens the range to whole steps. The second keeps a range from 0.
- */
+/* Both set the ticks. axis_round widens the range to whole steps; axis_divide keeps a range that
+ * starts at 0. */
 void axis_round(axis *self, int most_steps);
 void axis_divide(axis *self, int most_steps);
 
-/* `low` and `high` are the least and greatest positive values. The second adds a tick for 0. */
+/* `low` and `high` are the least and greatest positive values. axis_round_to_powers adds a tick for
+ * 0. */
 void axis_cover_powers(axis *self);
 void axis_round_to_powers(axis *self);
 
@@ -32,7 +33,7 @@ double axis_label_width(const axis *self);
 
 #define AXIS_HEIGHT 48
 
-/* Ticks, labels and the caption, in AXIS_HEIGHT below `level`. */
+/* Draws the ticks, their labels and the caption, within AXIS_HEIGHT below `level`. */
 void axis_draw_below(const axis *self, svg *picture, double level, const char *caption);
 
 typedef struct {
@@ -40,5 +41,5 @@ typedef struct {
     double seconds;
 } time_unit;
 
-/* The one in which that span reads best. */
+/* The unit in which a span of this length reads best. */
 time_unit axis_time_unit(double span_s);

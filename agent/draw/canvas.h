@@ -16,5 +16,6 @@ static inline double canvas_margin(canvas self)
     return self.bare ? 2 : 18;
 }
 
-/* A picture with room for a body of that height, which starts at *top. `key` may be NULL. */
+/* A picture with room for a body of `body_height`. Sets *top to where the body starts. `key` may be
+ * NULL. */
 svg *canvas_begin(canvas self, const legend *key, double body_height, double *top);

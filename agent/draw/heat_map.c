@@ -10,7 +10,8 @@ struct heat {
     double limits[MOST_STEPS];
     GString *paths[MOST_STEPS];
 
-    /* Neighbours of one shade are one stroke, and this is the one that may yet grow. */
+    /* Neighbouring cells of one shade are drawn as one stroke. These fields describe the stroke
+     * that may still grow. */
     int step; /* negative if there is none */
     double left, right, middle;
 };

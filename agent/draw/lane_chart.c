@@ -14,20 +14,20 @@ static svg_font name_font(double pitch)
         .size = pitch < 16 ? 10 : 12, .colour = SVG_INK, .anchor = SVG_END, .manner = SVG_PLAIN};
 }
 
-static double names_width(const lanes_layout *plan, svg_font font)
+static double names_width(const lanes_layout *layout, svg_font font)
 {
     double widest = 0;
-    for (size_t i = 0; i < plan->count; i++)
-        widest = fmax(widest, svg_text_width(font, plan->names[i]));
-    return fmin(widest + 1, plan->canvas.width / 5);
+    for (size_t i = 0; i < layout->count; i++)
+        widest = fmax(widest, svg_text_width(font, layout->names[i]));
+    return fmin(widest + 1, layout->canvas.width / 5);
 }
 
-static void draw_tracks(const lanes *self, const lanes_layout *plan, double name_width)
+static void draw_tracks(const lanes *self, const lanes_layout *layout, double name_width)
 {
     g_autoptr(GString) tracks = g_string_new(NULL);
     svg_font font = name_font(self->pitch);
-    for (size_t i = 0; i < plan->count; i++) {
-        g_autofree char *name = svg_text_within(font, plan->names[i], name_width);
+    for (size_t i = 0; i < layout->count; i++) {
+        g_autofree char *name = svg_text_within(font, layout->names[i], name_width);
         svg_text(self->picture, (svg_point){.x = self->x.low_px - GAP, .y = lanes_middle(self, i)},
                  font, name);
         g_string_append_printf(tracks, "M%g %gH%g", self->x.low_px, lanes_middle(self, i),
@@ -48,27 +48,27 @@ static void draw_header(const lanes *self)
     }
 }
 
-lanes lanes_begin(lanes_layout plan)
+lanes lanes_begin(lanes_layout layout)
 {
-    double count = (double)plan.count, margin = canvas_margin(plan.canvas);
-    lanes self = {.pitch = floor(fmax(LEAST_PITCH, fmin(plan.tallest, EASY_HEIGHT / count)))};
+    double count = (double)layout.count, margin = canvas_margin(layout.canvas);
+    lanes self = {.pitch = floor(fmax(LEAST_PITCH, fmin(layout.tallest, EASY_HEIGHT / count)))};
     self.height = self.pitch - 2 * ceil(self.pitch / 16);
-    double name_width = names_width(&plan, name_font(self.pitch));
-    self.x = (axis){.high = plan.end,
+    double name_width = names_width(&layout, name_font(self.pitch));
+    self.x = (axis){.high = layout.end,
                     .low_px = round(margin + name_width + GAP),
-                    .high_px = plan.canvas.width - margin - 2 * GAP};
-    double steps = fmax(plan.whole ? 4 : 6, (self.x.high_px - self.x.low_px) / TICK_SPACING);
-    axis_divide(&self.x, (int)(plan.whole ? fmax(1, fmin(steps, plan.end)) : steps));
+                    .high_px = layout.canvas.width - margin - 2 * GAP};
+    double steps = fmax(layout.whole ? 4 : 6, (self.x.high_px - self.x.low_px) / TICK_SPACING);
+    axis_divide(&self.x, (int)(layout.whole ? fmax(1, fmin(steps, layout.end)) : steps));
 
-    double header = plan.caption && self.pitch * count > EASY_HEIGHT ? HEADER : 0;
-    double footer = plan.caption ? AXIS_HEIGHT : plan.footer;
+    double header = layout.caption && self.pitch * count > EASY_HEIGHT ? HEADER : 0;
+    double footer = layout.caption ? AXIS_HEIGHT : layout.footer;
     self.picture =
-        canvas_begin(plan.canvas, plan.key, header + self.pitch * count + footer, &self.top);
+        canvas_begin(layout.canvas, layout.key, header + self.pitch * count + footer, &self.top);
     self.top += header;
-    draw_tracks(&self, &plan, name_width);
+    draw_tracks(&self, &layout, name_width);
     if (header > 0)
         draw_header(&self);
-    if (plan.caption)
-        axis_draw_below(&self.x, self.picture, lanes_top(&self, plan.count), plan.caption);
+    if (layout.caption)
+        axis_draw_below(&self.x, self.picture, lanes_top(&self, layout.count), layout.caption);
     return self;
 }

@@ -23,7 +23,7 @@ typedef struct {
     double height; /* of a lane */
 } lanes;
 
-lanes lanes_begin(lanes_layout plan);
+lanes lanes_begin(lanes_layout layout);
 
 static inline double lanes_top(const lanes *self, size_t lane)
 {

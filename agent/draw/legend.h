@@ -22,5 +22,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(legend, legend_destroy)
 void legend_add(legend *self, const char *name, legend_sign sign, svg_colour colour,
                 double opacity);
 
-/* Returns the height that it takes. With a NULL picture, it only measures. */
+/* Returns the height that the legend takes. With a NULL picture, this only measures. */
 double legend_draw(const legend *self, svg *picture, svg_point corner, double width);

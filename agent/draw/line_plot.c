@@ -25,9 +25,9 @@ typedef struct {
 } series;
 
 struct plot {
-    canvas sheet;
+    canvas surface;
     char *title, *x_caption, *y_caption;
-    axis x, y; /* the range of the data, until they are laid out */
+    axis x, y; /* the range of the data, until the axes are laid out */
     bool exact_x;
     GPtrArray *series;
     legend *key;
@@ -62,11 +62,11 @@ static void series_free(void *data)
     g_free(self);
 }
 
-plot *plot_new_on(canvas sheet, plot_axis x, plot_axis y)
+plot *plot_new_on(canvas surface, plot_axis x, plot_axis y)
 {
     plot *self = g_new(plot, 1);
-    *self = (plot){.sheet = sheet,
-                   .title = g_strdup(sheet.title),
+    *self = (plot){.surface = surface,
+                   .title = g_strdup(surface.title),
                    .x_caption = caption_of(x),
                    .y_caption = caption_of(y),
                    .x = axis_of(x),
@@ -74,7 +74,7 @@ plot *plot_new_on(canvas sheet, plot_axis x, plot_axis y)
                    .exact_x = x.until > 0,
                    .series = g_ptr_array_new_with_free_func(series_free),
                    .key = legend_new()};
-    self->sheet.title = self->title;
+    self->surface.title = self->title;
     return self;
 }
 
@@ -107,8 +107,8 @@ void plot_point(plot *self, double x, double y, double error)
 
 static svg *lay_out(plot *self)
 {
-    double width = self->sheet.width, margin = canvas_margin(self->sheet);
-    double height = self->sheet.bare ? 220 : 320;
+    double width = self->surface.width, margin = canvas_margin(self->surface);
+    double height = self->surface.bare ? 220 : 320;
     if (self->x.logarithmic)
         axis_cover_powers(&self->x);
     else
@@ -117,8 +117,8 @@ static svg *lay_out(plot *self)
         axis_round_to_powers(&self->y);
     else
         axis_round(&self->y, 7);
-    bool has_legend = self->series->len > 1 || self->sheet.bare;
-    svg *picture = canvas_begin(self->sheet, has_legend ? self->key : NULL, height + AXIS_HEIGHT,
+    bool has_legend = self->series->len > 1 || self->surface.bare;
+    svg *picture = canvas_begin(self->surface, has_legend ? self->key : NULL, height + AXIS_HEIGHT,
                                 &self->y.high_px);
     self->y.low_px = self->y.high_px + height;
     self->x.low_px = margin + 28 + axis_label_width(&self->y);
@@ -137,7 +137,7 @@ static void draw_y_axis(const plot *self, svg *picture)
         svg_text(picture, (svg_point){.x = x->low_px - 8, .y = level}, y_font, label);
     }
     svg_text(picture,
-             (svg_point){.x = canvas_margin(self->sheet) + 6, .y = (y->low_px + y->high_px) / 2},
+             (svg_point){.x = canvas_margin(self->surface) + 6, .y = (y->low_px + y->high_px) / 2},
              y_caption_font, self->y_caption);
 }
 
@@ -175,7 +175,7 @@ static void draw_series(const plot *self, svg *picture, const series *line, svg_
         for (; i < count && !isnan(samples[i].x); i++)
             points[joined++] = draw_sample(self, picture, line, samples[i], colour);
         if (joined > 1)
-            svg_polyline(picture, points, joined, colour, self->sheet.bare ? 1.5 : 2);
+            svg_polyline(picture, points, joined, colour, self->surface.bare ? 1.5 : 2);
     }
 }
 

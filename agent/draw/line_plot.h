@@ -18,10 +18,10 @@ typedef struct {
 /* All strings are copied. */
 plot *plot_new(const char *title, plot_axis x, plot_axis y);
 
-/* The same at another width, or bare. */
-plot *plot_new_on(canvas sheet, plot_axis x, plot_axis y);
+/* Like plot_new, but on a canvas that may have another width, or be bare. */
+plot *plot_new_on(canvas surface, plot_axis x, plot_axis y);
 
-/* Begins a series. With two or more, or if it is bare, the plot has a legend. */
+/* Begins a series. A plot has a legend if it has two or more series, or if it is bare. */
 void plot_series(plot *self, const char *name);
 
 /* Extends the latest series. A positive `error` draws a bar that far above and below the point.

@@ -39,7 +39,7 @@ static void put_title(svg *self, const char *title)
     g_string_append(self->markup, "</title>");
 }
 
-/* Inside a page these rules apply to all of it, so each is confined to our class. */
+/* Inside a page these rules apply to the whole page, so each rule is confined to our class. */
 static void put_theme(svg *self, gboolean dark)
 {
     const char *paper = dark ? "#14171c" : "#fff";

@@ -78,7 +78,7 @@ void svg_text(svg *self, svg_point at, svg_font font, const char *text);
 /* An estimate that errs on the wide side: the reader's fonts are unknown. */
 double svg_text_width(svg_font font, const char *text);
 
-/* The text, with its middle left out if it is wider than that. For g_free. */
+/* The text, with its middle left out if it is wider than `width`. For g_free. */
 char *svg_text_within(svg_font font, const char *text, double width);
 
 /* Frees the picture and returns its <svg> element, for g_free. */

@@ -26,12 +26,12 @@ struct table {
 static void write_page(table *self)
 {
     for (size_t i = 0; i < self->page->len; i++) {
-        const column *place = &self->columns[i % self->column_count];
+        const column *current = &self->columns[i % self->column_count];
         const char *text = self->page->pdata[i];
-        int padding = (int)(place->width - text_width(text));
+        int padding = (int)(current->width - text_width(text));
         bool last = (i + 1) % self->column_count == 0;
-        fprintf(self->to, "%*s%s%*s%s", place->numeric ? padding : 0, "", text,
-                place->numeric || last ? 0 : padding, "", last ? "\n" : "  ");
+        fprintf(self->to, "%*s%s%*s%s", current->numeric ? padding : 0, "", text,
+                current->numeric || last ? 0 : padding, "", last ? "\n" : "  ");
     }
     g_ptr_array_set_size(self->page, 0);
 }
@@ -39,12 +39,12 @@ static void write_page(table *self)
 /* Takes a cell that is already spelled for the table's format. */
 static void put(table *self, const char *cell, bool numeric)
 {
-    column *place = &self->columns[self->cell_count % self->column_count];
-    bool first = place == self->columns;
+    column *current = &self->columns[self->cell_count % self->column_count];
+    bool first = current == self->columns;
     bool last = ++self->cell_count % self->column_count == 0;
     if (self->format == TABLE_TEXT) {
-        place->width = MAX(place->width, text_width(cell));
-        place->numeric |= numeric;
+        current->width = MAX(current->width, text_width(cell));
+        current->numeric |= numeric;
         g_ptr_array_add(self->page, g_strdup(cell));
         if (self->page->len == PAGE_ROWS * self->column_count)
             write_page(self);
@@ -52,7 +52,8 @@ static void put(table *self, const char *cell, bool numeric)
         fprintf(self->to, "%s%c", cell, last ? '\n' : ',');
     } else {
         const char *opening = self->cell_count == 1 ? "{" : ",\n {";
-        fprintf(self->to, "%s%s: %s%s", first ? opening : ", ", place->name, cell, last ? "}" : "");
+        fprintf(self->to, "%s%s: %s%s", first ? opening : ", ", current->name, cell,
+                last ? "}" : "");
     }
 }
 

@@ -5,10 +5,10 @@
 
 #include <stddef.h>
 
-/* The next two are for printable text. This is in a terminal's columns. */
+/* The width of printable text, in a terminal's columns. */
 size_t text_width(const char *text);
 
-/* Broken into lines at spaces, for g_free. A word that is too wide stands alone. */
+/* Breaks printable text into lines at spaces, for g_free. A word that is too wide stands alone. */
 char *text_wrap(const char *text, size_t width);
 
 typedef struct {

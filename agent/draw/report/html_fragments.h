@@ -1,4 +1,4 @@
-/* Pieces of a page. */
+/* Pieces of a report's HTML page: escaped text, numbers and the style sheet. */
 #pragma once
 
 #include <glib.h>

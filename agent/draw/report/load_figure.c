@@ -19,7 +19,7 @@ typedef struct {
     double least_s, most_s;
 } peaks;
 
-/* Among the agents that had any load. */
+/* The least and the greatest peak of VQL, among the shown agents that had any load. */
 static peaks peaks_of(const report_data *self)
 {
     shown_agents shown = shown_agents_of(self);
@@ -36,14 +36,15 @@ static peaks peaks_of(const report_data *self)
     return found.most_s > 0 ? found : (peaks){.least_s = 1, .most_s = 1};
 }
 
-static char *draw_lines(const report_data *self, canvas sheet)
+static char *draw_lines(const report_data *self, canvas surface)
 {
     time_unit unit = axis_time_unit(self->end_s);
     g_autofree char *since = g_strconcat("Time since ", self->origin, NULL);
     plot *lines = plot_new_on(
-        sheet, (plot_axis){.label = since, .unit = unit.name, .until = self->end_s / unit.seconds},
+        surface,
+        (plot_axis){.label = since, .unit = unit.name, .until = self->end_s / unit.seconds},
         (plot_axis){.label = "VQL", .unit = "s, logarithmic", .logarithmic = true});
-    int points = (int)(sheet.width / POINT_SPACING);
+    int points = (int)(surface.width / POINT_SPACING);
     double step_s = self->end_s / points;
     /* A mean over the moment when a load begins can be tiny, and must not stretch the scale. */
     double nothing_s = pow(10, floor(log10(peaks_of(self).least_s / 10)));
@@ -59,13 +60,13 @@ static char *draw_lines(const report_data *self, canvas sheet)
     return plot_end(lines);
 }
 
-static char *draw_lanes(const report_data *self, canvas sheet)
+static char *draw_lanes(const report_data *self, canvas surface)
 {
     peaks range = peaks_of(self);
     heat *shades = heat_new(range.least_s / 3, range.most_s, SVG_GREEN);
     g_autoptr(legend) key = legend_new();
     heat_explain(shades, key, " s");
-    timetable table = timetable_begin(self, sheet, key, 18);
+    timetable table = timetable_begin(self, surface, key, 18);
     for (size_t lane = 0; lane < table.shown_agents.count; lane++) {
         for (size_t i = 0; i < table.columns; i++) {
             double from_s = timetable_time_s(&table, i), to_s = timetable_time_s(&table, i + 1);
@@ -78,10 +79,11 @@ static char *draw_lanes(const report_data *self, canvas sheet)
     return svg_end(table.frame.picture);
 }
 
-char *loads_draw(const report_data *self, canvas sheet)
+char *loads_draw(const report_data *self, canvas surface)
 {
     for (uint32_t i = 0; i < self->report_agents->len; i++)
         if (time_histogram_between(&report_agent_at(self, i)->watched, 0, self->end_s) > 0)
-            return (self->report_agents->len <= MOST_LINES ? draw_lines : draw_lanes)(self, sheet);
+            return (self->report_agents->len <= MOST_LINES ? draw_lines : draw_lanes)(self,
+                                                                                      surface);
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* Two facts bound any schedule on machines of fixed speeds. A task cannot end before it is ready
- * and has run on the fastest. And the work that is ready only from some moment on cannot end before
- * all slots together have done it. */
+ * and has run on the fastest machine. And the work that is ready only from some moment on cannot
+ * end before all slots together have done it. */
 #include "draw/report/report_internal.h"
 
 /* Dating work from the start of its bin can only lower the bound. */

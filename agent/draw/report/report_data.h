@@ -19,19 +19,19 @@ typedef enum {
     ATTEMPT_ENDINGS,
 } attempt_ending;
 
-/* One attempt. */
+/* One attempt at a task. */
 typedef struct {
-    uint32_t job; /* 0 if there is only one */
+    uint32_t job; /* 0 if there is only one job */
     uint32_t task;
     uint32_t attempt;
     uint32_t agent;
     uint32_t giver; /* may be NO_AGENT */
     attempt_ending attempt_ending;
-    bool superseded; /* it is not the task's result */
+    bool superseded; /* the attempt is not the task's result */
     double ready_s;  /* the task could not have started earlier */
     double start_s;
     double run_s;
-    double size_s; /* what it would have taken at speed 1 */
+    double size_s; /* what the attempt would have taken at speed 1 */
 } report_attempt;
 
 /* Where on the page a remark goes. */
@@ -49,28 +49,32 @@ report_data *report_data_new(const char *title, const char *subject, const char 
 void report_data_destroy(report_data *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(report_data, report_data_destroy)
 
-/* Agents count from 0. `slots` is raised to what the attempts prove. The fastest has speed 1. */
+/* Agents count from 0. `slots` is raised to what the attempts prove. The fastest agent has speed
+ * 1. */
 void report_data_add_agent(report_data *self, const char *name, uint32_t slots, double speed);
 
-/* In any order. */
+/* Attempts may be added in any order. */
 void report_data_add_attempt(report_data *self, const report_attempt *added);
 
 /* The agent's VQL from one time to another. */
 void report_data_add_load(report_data *self, uint32_t agent, double from_s, double to_s,
                           double vql_s);
 
-/* Adds to what that says, or will say, of those times. */
+/* Adds `by_s` to the VQL that report_data_add_load records for these times, before or after this
+ * call. */
 void report_data_raise_load(report_data *self, uint32_t agent, double from_s, double to_s,
                             double by_s);
 
-/* On an agent or, with NO_AGENT, on all. `to_s` is INFINITY if it was never mended. */
+/* Records a fault on one agent or, with NO_AGENT, on all. `to_s` is INFINITY if the fault was never
+ * mended. */
 void report_data_add_fault(report_data *self, uint32_t agent, double from_s, double to_s,
                            const char *what);
 
 void report_data_remark(report_data *self, report_topic about, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Words for the few attempts that the page lists. It may set either, for g_free. */
+/* Words for the few attempts that the page lists. A describer may set *command and *ending, which
+ * are freed with g_free. */
 typedef void report_attempt_describer(void *data, const report_attempt *listed, char **command,
                                       char **ending);
 void report_data_set_describer(report_data *self, report_attempt_describer *describer, void *data);

@@ -38,7 +38,7 @@ struct report_data {
     report_attempt_describer *describer;
     void *describer_data;
 
-    GArray *report_attempts; /* all of them, or NULL once they are more than MOST_BARS */
+    GArray *report_attempts; /* all attempts, or NULL once they are more than MOST_BARS */
     GArray *slowest;         /* the slowest first */
     GArray *troubles;        /* the earliest that failed or were lost */
     uint64_t attempts[ATTEMPT_ENDINGS];
@@ -46,7 +46,7 @@ struct report_data {
 
     double begin_s, end_s;
     time_histogram work; /* the sizes of results, by when they were ready */
-    double latest_s;     /* by which each could have ended, with the fastest agent to itself */
+    double latest_s;     /* by when each task could have ended, alone on the fastest agent */
 };
 
 static inline const report_agent *report_agent_at(const report_data *self, uint32_t index)
@@ -70,7 +70,7 @@ typedef struct {
 
 shown_agents shown_agents_of(const report_data *self);
 
-/* Lanes over the report data's time, which is also cut into columns a few pixels wide. */
+/* Lanes over the time that the report covers, which is also cut into columns a few pixels wide. */
 typedef struct {
     shown_agents shown_agents;
     lanes frame;
@@ -78,7 +78,8 @@ typedef struct {
     size_t columns;
 } timetable;
 
-timetable timetable_begin(const report_data *self, canvas sheet, const legend *key, double tallest);
+timetable timetable_begin(const report_data *self, canvas surface, const legend *key,
+                          double tallest);
 double timetable_x(const timetable *self, double time_s);
 
 /* Where a column begins. */
@@ -95,8 +96,8 @@ typedef struct {
 
 bound bound_of(const report_data *self);
 
-/* Each is an <svg> element for g_free, or NULL if there is nothing to show. */
-typedef char *figure(const report_data *self, canvas sheet);
+/* Each figure returns an <svg> element for g_free, or NULL if there is nothing to show. */
+typedef char *figure(const report_data *self, canvas surface);
 figure timeline_draw, loads_draw, flows_draw;
 
 /* report_tables.c: each appends a table's HTML. */

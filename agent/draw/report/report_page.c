@@ -19,7 +19,7 @@ static void put_head(const report_data *self, GString *page)
     html_put(page, "<p>", self->remarks[ON_WHOLE]->str, "</p></header>\n");
 }
 
-/* Takes the value and the note. */
+/* Takes ownership of the value and the note. */
 static void put_tile(GString *page, const char *label, char *value, char *note)
 {
     g_string_append_printf(page, "<div><dt>%s</dt><dd>%s</dd><dd>%s</dd></div>\n", label, value,
@@ -181,21 +181,21 @@ static void put_findings(const report_data *self, GString *page)
     g_string_append(page, SECTION_END);
 }
 
-static char *picture_of(const report_data *told)
+static char *picture_of(const report_data *report)
 {
-    canvas sheet = {.title = told->title, .width = PICTURE_WIDTH, .bare = false};
-    char *drawn = timeline_draw(told, sheet);
-    return drawn ? drawn : svg_end(canvas_begin(sheet, NULL, 0, &(double){0}));
+    canvas surface = {.title = report->title, .width = PICTURE_WIDTH, .bare = false};
+    char *drawn = timeline_draw(report, surface);
+    return drawn ? drawn : svg_end(canvas_begin(surface, NULL, 0, &(double){0}));
 }
 
-char *page_for_file(const report_data *told, const char *path)
+char *page_for_file(const report_data *report, const char *path)
 {
     if (g_str_has_suffix(path, ".svg"))
-        return picture_of(told);
+        return picture_of(report);
     GString *page = g_string_new(NULL);
-    put_head(told, page);
-    if (sum_of(told->attempts))
-        put_findings(told, page);
+    put_head(report, page);
+    if (sum_of(report->attempts))
+        put_findings(report, page);
     else
         g_string_append(page, "<section><p>No attempt at a task has ended.</p>" SECTION_END);
     g_string_append(page, "<footer>Written by Shoal " SHOAL_VERSION ".</footer></body></html>\n");

@@ -7,7 +7,7 @@
 #define TABLE_BEGIN "<div class='scroll'><table>\n<tr>"
 #define TABLE_END "</table></div>\n"
 
-/* Takes the text. */
+/* Takes ownership of the text. */
 static void put_number(GString *page, char *text)
 {
     html_put(page, NUMBER, text, "</td>");

@@ -33,12 +33,13 @@ shown_agents shown_agents_of(const report_data *self)
     return shown;
 }
 
-timetable timetable_begin(const report_data *self, canvas sheet, const legend *key, double tallest)
+timetable timetable_begin(const report_data *self, canvas surface, const legend *key,
+                          double tallest)
 {
     timetable table = {.shown_agents = shown_agents_of(self), .end_s = MAX(self->end_s, 1e-3)};
     time_unit unit = axis_time_unit(table.end_s);
     g_autofree char *caption = g_strdup_printf("Time since %s (%s)", self->origin, unit.name);
-    table.frame = lanes_begin((lanes_layout){.canvas = sheet,
+    table.frame = lanes_begin((lanes_layout){.canvas = surface,
                                              .key = key,
                                              .names = table.shown_agents.names,
                                              .count = table.shown_agents.count,

@@ -48,7 +48,7 @@ static GArray *list_givers(const report_data *self, const shown_agents *runners)
     return givers;
 }
 
-/* While there are colours for all, an agent has the one that it has among the lines of VQL. */
+/* While there are colours for all agents, each has the same colour here as in the plot of VQL. */
 static svg_colour colour_of(const report_data *self, const GArray *givers, guint rank)
 {
     uint32_t index = g_array_index(givers, flow_source, rank).agent->index;
@@ -71,7 +71,7 @@ static void draw_bar(const report_data *self, const lanes *frame, size_t lane,
     }
 }
 
-static char *draw_bars(const report_data *self, canvas sheet, const shown_agents *runners,
+static char *draw_bars(const report_data *self, canvas surface, const shown_agents *runners,
                        const GArray *givers)
 {
     g_autoptr(legend) key = legend_new();
@@ -88,7 +88,7 @@ static char *draw_bars(const report_data *self, canvas sheet, const shown_agents
             sum += flow(g_array_index(givers, flow_source, i).agent, runners->report_agents[lane]);
         most = fmax(most, sum);
     }
-    lanes frame = lanes_begin((lanes_layout){.canvas = sheet,
+    lanes frame = lanes_begin((lanes_layout){.canvas = surface,
                                              .key = key,
                                              .names = runners->names,
                                              .count = runners->count,
@@ -125,12 +125,12 @@ static void draw_column(const lanes *frame, heat *shades, const shown_agents *ru
              name);
 }
 
-static char *draw_matrix(canvas sheet, const shown_agents *runners, GArray *givers)
+static char *draw_matrix(canvas surface, const shown_agents *runners, GArray *givers)
 {
     heat *shades = choose_shades(runners, givers);
     g_autoptr(legend) key = legend_new();
     heat_explain(shades, key, "");
-    lanes frame = lanes_begin((lanes_layout){.canvas = sheet,
+    lanes frame = lanes_begin((lanes_layout){.canvas = surface,
                                              .key = key,
                                              .names = runners->names,
                                              .count = runners->count,
@@ -155,12 +155,12 @@ static char *draw_matrix(canvas sheet, const shown_agents *runners, GArray *give
     return svg_end(frame.picture);
 }
 
-char *flows_draw(const report_data *self, canvas sheet)
+char *flows_draw(const report_data *self, canvas surface)
 {
     shown_agents runners = shown_agents_of(self);
     g_autoptr(GArray) givers = list_givers(self, &runners);
     if (!givers->len)
         return NULL;
-    return givers->len <= MOST_COLOURS ? draw_bars(self, sheet, &runners, givers)
-                                       : draw_matrix(sheet, &runners, givers);
+    return givers->len <= MOST_COLOURS ? draw_bars(self, surface, &runners, givers)
+                                       : draw_matrix(surface, &runners, givers);
 }

@@ -15,8 +15,8 @@ typedef struct {
 
 void time_histogram_clear(time_histogram *self);
 
-/* Evenly between the two times, which may be the same. */
+/* Spreads the amount evenly between the two times, which may be the same. */
 void time_histogram_add(time_histogram *self, double from_s, double to_s, double amount);
 
-/* Takes the amount in each bin to be even. */
+/* The amount between the two times, supposing that it is spread evenly within each bin. */
 double time_histogram_between(const time_histogram *self, double from_s, double to_s);

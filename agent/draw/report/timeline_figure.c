@@ -11,7 +11,7 @@
 
 static const svg_colour colours[ATTEMPT_ENDINGS] = {SVG_BLUE, SVG_RED, SVG_ORANGE, SVG_MUTED};
 
-static legend *explain(const report_data *self)
+static legend *make_legend(const report_data *self)
 {
     legend *key = legend_new();
     if (!self->report_attempts || self->attempts[ATTEMPT_ENDING_SUCCEEDED])
@@ -46,8 +46,8 @@ static int by_start(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Results do not say which slot ran them, so each takes the row that has been free for longest,
- * and a new row only if none is. */
+/* Results do not say which slot ran them, so each bar takes the row that has been free for longest,
+ * and a new row only if none is free. */
 static GArray *arrange(const report_data *self, const report_agent *runner, guint *rows)
 {
     const double rounding_s = 1e-6;
@@ -148,7 +148,7 @@ static void mark_ends(const report_data *self, const timetable *table, size_t la
     draw_symbols(table, centres, which);
 }
 
-static void draw_crowd(const report_data *self, const timetable *table, size_t lane)
+static void draw_busy_slots(const report_data *self, const timetable *table, size_t lane)
 {
     draw_area(table, lane, &table->shown_agents.report_agents[lane]->busy, SVG_BLUE);
     draw_area(table, lane, &table->shown_agents.report_agents[lane]->wasted, SVG_RED);
@@ -171,7 +171,8 @@ static void name_fault(const timetable *table, const fault *shown, size_t lane)
                  (svg_point){.x = left, .y = lanes_middle(&table->frame, lane)}, font, shown->what);
 }
 
-/* Under the tasks a band, and over them a line where it began. */
+/* Draws a fault as a band under the tasks or, if `over`, as a line over them where the fault
+ * began. */
 static void draw_fault(const timetable *table, const fault *shown, bool over, bool alone)
 {
     const lanes *frame = &table->frame;
@@ -204,18 +205,18 @@ static void draw_faults(const report_data *self, const timetable *table, bool ov
     }
 }
 
-char *timeline_draw(const report_data *self, canvas sheet)
+char *timeline_draw(const report_data *self, canvas surface)
 {
     if (self->report_attempts && !self->report_attempts->len)
         return NULL;
-    g_autoptr(legend) key = explain(self);
-    timetable table = timetable_begin(self, sheet, key, 56);
+    g_autoptr(legend) key = make_legend(self);
+    timetable table = timetable_begin(self, surface, key, 56);
     draw_faults(self, &table, false);
     for (size_t lane = 0; lane < table.shown_agents.count; lane++) {
         if (self->report_attempts)
-            draw_bars(self, &table, lane, sheet.width >= LEAST_TOOLTIP_WIDTH);
+            draw_bars(self, &table, lane, surface.width >= LEAST_TOOLTIP_WIDTH);
         else
-            draw_crowd(self, &table, lane);
+            draw_busy_slots(self, &table, lane);
     }
     draw_faults(self, &table, true);
     return svg_end(table.frame.picture);
