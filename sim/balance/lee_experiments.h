@@ -15,7 +15,7 @@ typedef struct {
     study usual;
     study swept[LEE_RATES];
     study sized[LEE_SIZES];
-    scenario scenarios[LEE_SIZES]; /* of those */
+    scenario scenarios[LEE_SIZES]; /* of the studies in `sized` */
 } lee_series;
 
 /* Runs both experiments on each of `studies`, and returns as many series, for g_free. */

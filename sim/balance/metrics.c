@@ -20,7 +20,7 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* By nearest rank, so it is always a value that occurred. */
+/* By nearest rank, so the result is always a value that occurred. */
 static double percentile(const double *sorted, size_t count, size_t percent)
 {
     return sorted[(count * percent - 1) / 100];

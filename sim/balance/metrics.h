@@ -16,7 +16,7 @@ typedef enum {
     METRIC_UNSTEADINESS, /* the standard deviation of the phases' mean responses */
     METRIC_WAIT,         /* from a task's arrival to its start */
     METRIC_LONGEST_WAIT,
-    METRIC_WIDE_WAIT, /* these two are NAN without such tasks */
+    METRIC_WIDE_WAIT, /* this and the next are NAN without such tasks */
     METRIC_URGENT_WAIT,
     METRIC_BUSIEST_MESSAGES, /* NAN for a rival */
     METRIC_COUNT,
@@ -29,7 +29,8 @@ enum {
 typedef struct {
     double values[METRIC_COUNT];
 
-    /* Mean response in each of equally many tasks, in order of arrival. NAN for want of tasks. */
+    /* The tasks are cut, in order of arrival, into phases of equal size. This is the mean response
+     * in each phase, or NAN if the phase has no task. */
     double phases_s[METRICS_PHASES];
 } metrics;
 

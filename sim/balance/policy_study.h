@@ -24,8 +24,8 @@ typedef struct {
  * lowest mean response on these very seeds, which can only flatter a policy that has several. */
 void study_run(study *studies, size_t count);
 
-/* The trial of one seed, but for its outcomes and any setting. */
+/* The trial of one seed. The caller supplies its outcomes and any setting. */
 trial study_trial(const study *self, const workload *work, uint64_t seed);
 
-/* Of the means of `count` studies that have run, which lie `stride` apart. */
+/* The geometric mean of the means of `count` studies that have run, which lie `stride` apart. */
 study_result study_geometric_mean(const study *studies, size_t count, size_t stride);

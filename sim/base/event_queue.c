@@ -1,6 +1,7 @@
 #include "sim/base/event_queue.h"
 
-/* A heap with four children a node is half as deep as a binary one, and they lie side by side. */
+/* A heap with four children a node is half as deep as a binary one, and the children lie side by
+ * side. */
 #define CHILDREN 4
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* The mean and scatter of numbers seen one at a time. Zeroed, a tally is empty. */
+/* The mean and scatter of numbers seen one at a time. A zeroed struct is empty. */
 #pragma once
 
 #include <stddef.h>

@@ -1,3 +1,6 @@
+/* In each step the centre predicts every VM's use from its past, moves VMs off the hot hosts,
+ * drains cold hosts if the method does so, and only then measures power and violations against the
+ * real use. */
 #include "sim/consolidate/data_centre.h"
 
 #include "core/base/smoothing.h"
@@ -77,8 +80,8 @@ static void offer_hosts(const centre *self, const GArray *vms, bool on, GArray *
 }
 
 /* Asks the method where the VMs should go. The answers are indices into `offered`; for g_free. */
-static uint32_t *consult(centre *self, placement_function *place, const GArray *vms,
-                         const GArray *offered)
+static uint32_t *ask_method(centre *self, placement_function *place, const GArray *vms,
+                            const GArray *offered)
 {
     g_autofree vm_needs *needs = g_new(vm_needs, vms->len);
     g_autofree host_state *hosts = g_new(host_state, offered->len);
@@ -103,7 +106,7 @@ static bool all_placed(const uint32_t *chosen, uint32_t count)
 }
 
 /* Returns how many VMs moved. To drain a host, all must move, and to hosts that are already on. */
-static uint32_t rehouse(centre *self, const GArray *vms, bool draining)
+static uint32_t place_vms(centre *self, const GArray *vms, bool draining)
 {
     g_autoptr(GArray) offered = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     offer_hosts(self, vms, true, offered);
@@ -112,10 +115,10 @@ static uint32_t rehouse(centre *self, const GArray *vms, bool draining)
     if (offered->len == 0)
         return 0;
     /* Most cold hosts cannot be drained, and greedy finds that out a thousand times sooner. */
-    g_autofree uint32_t *trial = draining ? consult(self, place_greedy, vms, offered) : NULL;
+    g_autofree uint32_t *trial = draining ? ask_method(self, place_greedy, vms, offered) : NULL;
     if (trial && !all_placed(trial, vms->len))
         return 0;
-    g_autofree uint32_t *chosen = consult(self, self->method->place, vms, offered);
+    g_autofree uint32_t *chosen = ask_method(self, self->method->place, vms, offered);
     if (draining && !all_placed(chosen, vms->len))
         return 0;
     uint32_t moved = 0;
@@ -162,10 +165,10 @@ static uint32_t relieve_hot_hosts(centre *self)
     g_autoptr(GArray) leavers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t host = 0; host < self->design->hosts; host++)
         pick_leavers(self, host, leavers);
-    return rehouse(self, leavers, false);
+    return place_vms(self, leavers, false);
 }
 
-/* Coldest first. A host that has taken a VM in this step stays on, so that none moves twice. */
+/* Coldest first. A host that has taken a VM in this step stays on, so that no VM moves twice. */
 static uint32_t drain_cold_hosts(centre *self, const host_state *before)
 {
     uint32_t count = self->design->hosts;
@@ -177,7 +180,7 @@ static uint32_t drain_cold_hosts(centre *self, const host_state *before)
     for (uint32_t i = 0; i < count && uses[order[i]] < COLD; i++) {
         g_autoptr(GArray) leavers = g_array_copy(self->guests[order[i]]);
         if (leavers->len == before[order[i]].vms)
-            moved += rehouse(self, leavers, true);
+            moved += place_vms(self, leavers, true);
     }
     return moved;
 }
@@ -241,7 +244,7 @@ static uint32_t place_all(centre *self)
         expect(self, vm, self->smoothed_use[vm]);
         g_array_append_val(all, vm);
     }
-    return rehouse(self, all, false);
+    return place_vms(self, all, false);
 }
 
 centre *centre_new(const centre_design *design, const placement_method *method,

@@ -1,5 +1,5 @@
-/* A data centre that moves VMs between hosts. All methods share how it predicts use, finds hot and
- * cold hosts and picks VMs to move. They differ in where those go. */
+/* A data centre that moves VMs between hosts. All methods share how the centre predicts use, finds
+ * hot and cold hosts and picks VMs to move. They differ in where those VMs go. */
 #pragma once
 
 #include "sim/consolidate/vm_placement.h"
@@ -8,7 +8,7 @@
 
 typedef struct {
     hardware host_types; /* hosts take the types in turn */
-    hardware vm_types;   /* VMs take them in equal blocks */
+    hardware vm_types;   /* VMs take the types in equal blocks */
     uint32_t hosts;
 } centre_design;
 
@@ -17,7 +17,7 @@ typedef struct {
     double steps;
     double watts;
     double host_steps; /* of hosts that are on */
-    double spare;      /* the idle share of each one's CPU */
+    double spare;      /* the idle share of each such host's CPU */
     double vm_steps;
     double violations; /* steps of VMs on a host that cannot give them all the CPU they want */
     double migrations;

@@ -29,11 +29,11 @@ typedef struct {
 /* The two hosts and four VMs of CloudSim's PlanetLab experiments, with power linear in use. */
 extern const hardware hardware_default_hosts, hardware_default_vms;
 
-/* Both read a sheet with a row for each type, and leave *self alone if `path` is NULL. The columns
- * are cores, mips (or mips_per_core), ram_mb and bw_mbit; for hosts also w0 and w100, with or
- * without all of w10 to w90. */
+/* Both read a CSV file with a row for each type, and leave *self alone if `path` is NULL. The
+ * columns are cores, mips (or mips_per_core), ram_mb and bw_mbit; for hosts also w0 and w100, with
+ * or without all of w10 to w90. */
 bool hardware_read_hosts(hardware *self, const char *path, GError **error);
 bool hardware_read_vms(hardware *self, const char *path, GError **error);
 
-/* `use` is the share of its CPU that is wanted, and may pass 1. */
+/* `use` is the share of the host's CPU that is wanted, and may pass 1. */
 double hardware_watts(const hardware_type *host, double use);

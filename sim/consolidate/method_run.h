@@ -16,10 +16,10 @@ method_run *method_run_run(const char *name, const centre_design *design, const 
 void method_run_destroy(method_run *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(method_run, method_run_destroy)
 
-/* To stdout, by day and in all. In JSON, an object for one logbook and an array for several. */
+/* Prints to stdout, by day and in all. In JSON, an object for one run and an array for several. */
 void method_runs_print(const GPtrArray *method_runs, bool json);
 
-/* As the reports call it. NULL past the last. */
+/* The figure's name in the reports. NULL past the last figure. */
 const char *method_run_figure_name(size_t figure);
 
 /* Both return SVG, for g_free. */

@@ -24,7 +24,7 @@
 
 typedef struct {
     double *position, *velocity;
-    double *memory; /* the position that it is drawn back to */
+    double *memory; /* the position that the particle is drawn back to */
     double memory_fitness;
 } particle;
 
@@ -117,7 +117,7 @@ static void remember(swarm *self, particle *one, double temperature)
 }
 
 /* The hosts that are on, and as many more as it takes to hold all the VMs. In a wider range nearly
- * every position would scatter them over hosts that had better stay off. */
+ * every position would scatter the VMs over hosts that had better stay off. */
 static uint32_t useful_range(const placement *asked)
 {
     uint32_t on = 0;

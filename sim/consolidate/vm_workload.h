@@ -15,8 +15,8 @@ typedef struct {
     GArray *percentages; /* double, VM by VM */
 } vm_workload;
 
-/* Reads a sheet with a row for each VM, or a directory with a file for each, as CloudSim keeps the
- * PlanetLab traces. NULL on error. */
+/* Reads a CSV file with a row for each VM, or a directory with a file for each, as CloudSim keeps
+ * the PlanetLab traces. NULL on error. */
 vm_workload *workload_read(const char *path, GError **error);
 
 /* A week in which each VM has a level of its own, a daily wave, noise, and now and then a burst. */

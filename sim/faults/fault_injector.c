@@ -1,3 +1,6 @@
+/* Each machine is in one condition, with a time at which to look at it again. During the storm,
+ * faults strike at random intervals, and each is mended after a random while. A disk is lost for
+ * good only if promise 2 covers the loss (log_history_can_spare). */
 #include "sim/faults/fault_injector.h"
 
 #define SYNC_US (2 * MS)
@@ -16,7 +19,7 @@ typedef enum {
 
 typedef struct {
     condition condition;
-    int64_t until_us; /* when to look at it again */
+    int64_t until_us; /* when to look at the machine again */
 } faulted_machine;
 
 struct fault_injector {
@@ -27,7 +30,7 @@ struct fault_injector {
     links *links;
     bool calm;
     int64_t storm_us;
-    int64_t gap_us; /* the mean, between mishaps */
+    int64_t gap_us; /* the mean time between faults */
     int64_t next_us;
     faulted_machine faulted_machines[MAX_MACHINES];
 };
@@ -37,7 +40,8 @@ static int64_t now_us(const fault_injector *self)
     return world_now_us(self->world);
 }
 
-/* From a blink to twice a lease, and in a long storm longer. */
+/* When a fault that begins now will end: after anything from a moment to twice a lease, or later in
+ * a long storm. */
 static int64_t in_a_while_us(fault_injector *self)
 {
     uint32_t longest_us = (uint32_t)MAX(9 * SECOND, self->storm_us / 6);
@@ -46,8 +50,8 @@ static int64_t in_a_while_us(fault_injector *self)
     return MIN(until_us, MAX(self->storm_us, now_us(self)));
 }
 
-static void become(fault_injector *self, const machine *at, condition condition,
-                   const char *updates)
+static void set_condition(fault_injector *self, const machine *at, condition condition,
+                          const char *description)
 {
     bool lasts = condition == WELL || condition == GONE;
     bool drains = condition == LEAVING || condition == STOPPING;
@@ -57,9 +61,9 @@ static void become(fault_injector *self, const machine *at, condition condition,
                                       : drains ? now_us(self) + 1
                                                : in_a_while_us(self)};
     report_recorder_set_open_fault(self->journal->report_recorder, at,
-                                   condition == WELL ? NULL : updates);
-    if (updates)
-        run_trace_note(self->journal, at, "%s", updates);
+                                   condition == WELL ? NULL : description);
+    if (description)
+        run_trace_note(self->journal, at, "%s", description);
 }
 
 static void add_machine(fault_injector *self, uint32_t hosts)
@@ -72,7 +76,7 @@ static void add_machine(fault_injector *self, uint32_t hosts)
     description.slowness = 1;
     description.host = index % hosts;
     machine *added = world_add(self->world, description);
-    become(self, added, DOWN, NULL);
+    set_condition(self, added, DOWN, NULL);
     if (!index || rng_chance(self->random, 0.85))
         self->faulted_machines[index].until_us = 0;
 }
@@ -103,13 +107,13 @@ void fault_injector_destroy(fault_injector *self)
     g_free(self);
 }
 
-/* Everyone joins through the first machine's address, so that one is never gone for good. */
+/* Everyone joins through the first machine's address, so that machine is never gone for good. */
 static void boot(fault_injector *self, machine *at)
 {
     at->sync_us = rng_below(self->random, SYNC_US);
     at->clock_offset_us = 1 + rng_below(self->random, 10 * MINUTE);
     at->clock_rate = 1 + 0.0099 * ((int)rng_below(self->random, 3) - 1);
-    become(self, at, WELL, NULL);
+    set_condition(self, at, WELL, NULL);
     run_trace_note(self->journal, at, "boots on host %u, with %u slots and a clock at %.4f",
                    (uint32_t)at->identity->host, at->identity->capacity->cpus, at->clock_rate);
     world_boot(self->world, at, world_machine(self->world, 0));
@@ -119,7 +123,7 @@ static void crash(fault_injector *self, machine *at)
 {
     if (!at->node)
         return;
-    become(self, at, DOWN, "crashes");
+    set_condition(self, at, DOWN, "crashes");
     world_crash(self->world, at, rng_chance(self->random, 0.5) ? 0 : rng_unit(self->random));
     report_recorder_on_step(self->journal->report_recorder, at);
     self->journal->counts[COUNT_CRASHES]++;
@@ -131,11 +135,12 @@ static void lose(fault_injector *self, machine *at)
     log_history_mark_removed(self->history, at);
     world_wipe(self->world, at);
     bool replaced = !at->index || rng_chance(self->random, 0.5);
-    become(self, at, replaced ? DOWN : GONE, replaced ? "is wiped" : "is gone for good");
+    set_condition(self, at, replaced ? DOWN : GONE, replaced ? "is wiped" : "is gone for good");
     self->journal->counts[COUNT_LOSSES]++;
 }
 
-/* The whole host if the promise covers that, or else the one agent if it covers that. */
+/* Loses the victim's whole host if promise 2 covers that, or else the victim alone if the promise
+ * covers that. */
 static void lose_if_covered(fault_injector *self, const machine *victim)
 {
     uint32_t lost = 0;
@@ -155,13 +160,14 @@ static void leave(fault_injector *self, machine *at, condition how)
 {
     if (self->faulted_machines[at->index].condition != WELL)
         return;
-    become(self, at, how, how == LEAVING ? "is told to leave" : "is told to stop with the pool");
+    set_condition(self, at, how,
+                  how == LEAVING ? "is told to leave" : "is told to stop with the pool");
     world_step(self->world, at, &(event){.kind = EVENT_LEAVE});
 }
 
 static void stop(fault_injector *self, machine *at)
 {
-    become(self, at, DOWN, "stops");
+    set_condition(self, at, DOWN, "stops");
     world_step(self->world, at, &(event){.kind = EVENT_STOP});
     world_crash(self->world, at, 1);
     report_recorder_on_step(self->journal->report_recorder, at);
@@ -188,7 +194,7 @@ static void tend(fault_injector *self, machine *at)
     } else if (condition == STOPPING) {
         stop_pool_if_drained(self);
     } else if (condition != LEAVING) {
-        become(self, at, WELL, "recovers");
+        set_condition(self, at, WELL, "recovers");
         at->sync_us = SYNC_US;
         world_pause(self->world, at, false);
     } else if (node_is_drained(at->node)) {
@@ -203,10 +209,10 @@ static void hamper(fault_injector *self, machine *at, condition how)
 {
     if (self->faulted_machines[at->index].condition != WELL)
         return;
-    become(self, at, how,
-           how == SLOW   ? "syncs slowly"
-           : how == FULL ? "has a full disk"
-                         : "freezes");
+    set_condition(self, at, how,
+                  how == SLOW   ? "syncs slowly"
+                  : how == FULL ? "has a full disk"
+                                : "freezes");
     if (how == SLOW) {
         at->sync_us = rng_below(self->random, 2 * SECOND >> rng_below(self->random, 5));
         return;
@@ -224,7 +230,7 @@ static bool is_a_home(const machine *at)
     return false;
 }
 
-/* A home gets more than its share. */
+/* A home is chosen more often than other agents. */
 static machine *choose_victim(fault_injector *self)
 {
     machine *victim = NULL;

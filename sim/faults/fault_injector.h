@@ -1,5 +1,6 @@
-/* Builds a pool, and decides what befalls its machines and links until the storm is over. Then it
- * mends all that can be mended. In a calm run machines only join, leave and stop in good order. */
+/* Builds a pool, and decides what befalls its machines and links until the storm is over. Then the
+ * injector mends all that can be mended. In a calm run machines only join, leave and stop in good
+ * order. */
 #pragma once
 
 #include "sim/faults/checks/log_history.h"
@@ -10,9 +11,9 @@ typedef struct fault_injector fault_injector;
 fault_injector *fault_injector_new(log_history *history, links *links, bool calm, int64_t storm_us);
 void fault_injector_destroy(fault_injector *self);
 
-/* NEVER once all is mended. */
+/* When fault_injector_act is next due; NEVER once all is mended. */
 int64_t fault_injector_due_us(const fault_injector *self);
 void fault_injector_act(fault_injector *self);
 
-/* Its disk is full, and it drops what it is sent. */
+/* Whether the machine's disk is full, so that it drops what it is sent. */
 bool fault_injector_is_deaf(const fault_injector *self, const machine *at);

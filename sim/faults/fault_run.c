@@ -1,3 +1,6 @@
+/* A run builds a world from its seed, and plays it with users and a fault injector while the ground
+ * truth checks every step. After the storm the final state is checked every LOOK_US, until it is
+ * right or time runs out. */
 #include "sim/faults/fault_run.h"
 
 #include "sim/faults/checks/final_state_check.h"
@@ -15,7 +18,8 @@
 /* How long a log without a home is given, before its user looks for the reason. */
 #define STRANDED_US (15 * SECOND)
 
-/* Far more than a sound run takes. A core that spins while time stands still is stopped by it. */
+/* Far more than a sound run takes. A core that spins while time stands still is stopped by this
+ * limit. */
 #define MAX_EVENTS 3000000
 
 typedef struct {
@@ -85,8 +89,8 @@ static int64_t copy_us(void *owner, machine *from, machine *to)
     return links_copy_us(&((fault_run *)owner)->links, from, to);
 }
 
-/* A leave can take a log down to two voters just after one of them was lost. That is a pool of
- * two, which promise 2 does not cover: its user adopts the log. No check is waived for it. */
+/* A leave can take a log down to two voters just after one of them was lost. That is a pool of two,
+ * which promise 2 does not cover: its user adopts the log. No check is waived for the adoption. */
 static void adopt_stranded_logs(fault_run *self, machine *at)
 {
     const GPtrArray *replicas = logs_all(node_logs(at->node));

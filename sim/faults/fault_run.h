@@ -3,7 +3,8 @@
 
 #include "sim/faults/recording/run_trace.h"
 
-/* The first promise that was broken, and how, for g_free; NULL if all held. Adds to `counts`. */
+/* Returns the first promise that was broken, and how, for g_free; NULL if all held. Adds to
+ * `counts`. */
 char *fault_run_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS]);
 
 /* The same run, for a report. */

@@ -32,7 +32,8 @@ static const char *const count_names[COUNTS] = {
     [COUNT_CALM_RUNS] = "runs without faults",
 };
 
-/* Composed before each run, since a signal handler may not. */
+/* What to print if the run crashes. It is composed before each run, since a signal handler may not
+ * call snprintf. */
 static char last_words[128];
 
 static void on_abort(int number G_GNUC_UNUSED)

@@ -13,12 +13,13 @@ void links_degrade(links *self)
     self->loss = draw_chance(self, 0.25);
     self->repeat = draw_chance(self, 0.25);
     self->lateness = draw_chance(self, 0.2);
-    g_autofree char *updates =
+    g_autofree char *description =
         g_strdup_printf("links lose %.0f%%, repeat %.0f%% and delay %.0f%%", 100 * self->loss,
                         100 * self->repeat, 100 * self->lateness);
-    run_trace_note(self->journal, NULL, "%s", updates);
+    run_trace_note(self->journal, NULL, "%s", description);
     report_recorder_set_open_fault(self->journal->report_recorder, NULL,
-                                   self->loss + self->repeat + self->lateness > 0 ? updates : NULL);
+                                   self->loss + self->repeat + self->lateness > 0 ? description
+                                                                                  : NULL);
 }
 
 void links_partition(links *self, const machine *around, int64_t until_us)

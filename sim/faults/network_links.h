@@ -1,11 +1,12 @@
-/* The network between the machines. Zeroed, with its first two fields set, it is sound. */
+/* The network between the machines. A zeroed struct with `journal` and `random` set has no
+ * faults. */
 #pragma once
 
 #include "sim/faults/recording/run_trace.h"
 
 typedef struct {
     int64_t until_us;
-    int64_t flap_us; /* it is open and closed by turns of this length; 0 if it stays closed */
+    int64_t flap_us; /* the link is open and closed by turns of this length; 0 if it stays closed */
 } link_cut;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     link_cut cuts[MAX_MACHINES][MAX_MACHINES];
 } links;
 
-/* Draws new chances. */
+/* Draws new chances of loss, repetition and lateness. */
 void links_degrade(links *self);
 
 /* Cuts some links of that machine, or of a group around it, one way or both, for a while. */

@@ -23,7 +23,7 @@ void deliveries_on_reminder(deliveries *self, machine *at, const job_id *id)
     }
 }
 
-/* Like the command, it writes only the files that the job does not show as delivered. */
+/* Like `shoal fetch`, this writes only the files that the job does not show as delivered. */
 static void deliver_from(deliveries *self, machine *home, log_id log, const job *shown,
                          bool elsewhere)
 {
@@ -48,7 +48,7 @@ static void deliver_from(deliveries *self, machine *home, log_id log, const job 
     world_job_command(self->facts->journal->world, home, UNAWAITED_CALL, log, &command);
 }
 
-/* From any agent that takes itself for the home, as a user would. */
+/* Delivers from any agent that takes itself for the home, as a user would. */
 static void deliver(deliveries *self, job_key key, bool elsewhere)
 {
     log_id log = self->facts->jobs[key].log;

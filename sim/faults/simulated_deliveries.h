@@ -12,7 +12,8 @@ typedef struct {
 /* The world's hook: the job's home has told that machine that files await it. */
 void deliveries_on_reminder(deliveries *self, machine *at, const job_id *id);
 
-/* Delivers for the machines that have been reminded. It steps machines, so no hook may call it. */
+/* Delivers for the machines that have been reminded. This steps machines, so no hook may call
+ * it. */
 void deliveries_act(deliveries *self);
 
 /* A user whose submitting agent has gone for good fetches the files somewhere else. */

@@ -1,3 +1,6 @@
+/* Each user takes one job through fixed stages: choose a log, submit the rows in parts, seal the
+ * job if it has inputs, and then send a script of job commands. A stage's call is repeated until an
+ * agent answers that it is done. */
 #include "sim/faults/simulated_users.h"
 
 #include "core/decisions/admission.h"
@@ -20,25 +23,25 @@ typedef struct {
     double failing; /* the chances, for each attempt */
     double wordy;
     uint32_t part_rows;
-    script orders;
+    script commands;
     bool makes_files;
-    bool ages_out; /* it is removed as retention would, and not by hand */
+    bool ages_out; /* the job is removed by retention's rule, and not by hand */
 
     log_id log;
     uint32_t rows; /* acknowledged */
-    bool sealed;   /* or it needs no seal */
-    size_t ordered;
-    JobCommand *order; /* the one being asked for, which is repeated as it is */
+    bool sealed;   /* or the job needs no seal */
+    size_t commands_done;
+    JobCommand *command; /* the command being sent, which is repeated unchanged */
     uint64_t call;
     int64_t due_us;
-} user_action;
+} user_job;
 
 struct users {
     ground_truth *facts;
     world *world;
     rng *random;
     uint64_t calls;
-    user_action user_actions[MAX_JOBS];
+    user_job user_jobs[MAX_JOBS];
     size_t count;
 };
 
@@ -80,27 +83,27 @@ static script draw_job_commands(rng *random)
 }
 
 /* Many short tasks, which are taken ahead, or a few long ones, which faults catch running. */
-static user_action draw_user_action(rng *random, job_key key, int64_t period_us)
+static user_job draw_user_job(rng *random, job_key key, int64_t period_us)
 {
     bool brief = rng_chance(random, 0.4);
     uint32_t total = 1 + rng_below(random, brief ? MOST_TASKS : 5);
-    return (user_action){.key = key,
-                         .spec = draw_spec(random, key, total),
-                         .task_us = brief ? (1 + rng_below(random, 60)) * MS
-                                          : 1 + rng_below(random, (uint32_t)period_us / 2),
-                         .failing = rng_chance(random, 0.35) ? 0.3 : 0,
-                         .wordy = rng_chance(random, 0.35) ? 0.4 : 0,
-                         .part_rows = rng_chance(random, 0.3) ? 1 + total / 3 : total,
-                         .orders = draw_job_commands(random),
-                         .due_us = rng_below(random, (uint32_t)period_us >> (key == 1 ? 3 : 0))};
+    return (user_job){.key = key,
+                      .spec = draw_spec(random, key, total),
+                      .task_us = brief ? (1 + rng_below(random, 60)) * MS
+                                       : 1 + rng_below(random, (uint32_t)period_us / 2),
+                      .failing = rng_chance(random, 0.35) ? 0.3 : 0,
+                      .wordy = rng_chance(random, 0.35) ? 0.4 : 0,
+                      .part_rows = rng_chance(random, 0.3) ? 1 + total / 3 : total,
+                      .commands = draw_job_commands(random),
+                      .due_us = rng_below(random, (uint32_t)period_us >> (key == 1 ? 3 : 0))};
 }
 
-static void take_sample(user_action *job)
+static void take_sample(user_job *job)
 {
     static uint32_t second_task[] = {2, 1, 0, 0};
     job->spec.sample = second_task;
     job->spec.n_sample = G_N_ELEMENTS(second_task);
-    job->orders = (script){.count = 1, .at = {ACTION__RESUME}};
+    job->commands = (script){.count = 1, .at = {ACTION__RESUME}};
 }
 
 users *users_new(ground_truth *facts, rng *random, int64_t period_us)
@@ -110,9 +113,9 @@ users *users_new(ground_truth *facts, rng *random, int64_t period_us)
                     .world = facts->journal->world,
                     .random = random,
                     .count = 1 + sometimes(random, 0.6, MAX_JOBS - 1)};
-    for (user_action *job = self->user_actions; job < self->user_actions + self->count; job++) {
-        *job = draw_user_action(random, (job_key)(job - self->user_actions) + 1, period_us);
-        if (!job->orders.count && rng_chance(random, 0.3))
+    for (user_job *job = self->user_jobs; job < self->user_jobs + self->count; job++) {
+        *job = draw_user_job(random, (job_key)(job - self->user_jobs) + 1, period_us);
+        if (!job->commands.count && rng_chance(random, 0.3))
             take_sample(job);
         job->makes_files = rng_chance(random, 0.4);
         job->ages_out = rng_chance(random, 0.5);
@@ -123,7 +126,7 @@ users *users_new(ground_truth *facts, rng *random, int64_t period_us)
 void users_destroy(users *self)
 {
     for (size_t i = 0; self && i < self->count; i++)
-        wire_free(self->user_actions[i].order);
+        wire_free(self->user_jobs[i].command);
     g_free(self);
 }
 
@@ -131,7 +134,7 @@ int64_t users_due_us(const users *self)
 {
     int64_t due_us = NEVER;
     for (size_t i = 0; i < self->count; i++)
-        due_us = MIN(due_us, self->user_actions[i].due_us);
+        due_us = MIN(due_us, self->user_jobs[i].due_us);
     return due_us;
 }
 
@@ -147,19 +150,19 @@ static machine *choose_agent(users *self, log_id log)
     return chosen;
 }
 
-static uint32_t next_part_rows(const user_action *job)
+static uint32_t next_part_rows(const user_job *job)
 {
     return MIN(job->part_rows, job->spec.total - job->rows);
 }
 
-static void submit_part(users *self, user_action *job, machine *at)
+static void submit_part(users *self, user_job *job, machine *at)
 {
     g_autoptr(GString) rows = g_string_new(NULL);
     for (uint32_t i = 1; i <= next_part_rows(job); i++) {
         g_autofree char *value = ground_truth_value(job->key, job->rows + i);
         g_string_append_len(rows, value, (gssize)strlen(value) + 1);
     }
-    const user_action *first = &self->user_actions[0];
+    const user_job *first = &self->user_jobs[0];
     JobRef earlier = JOB_REF__INIT;
     earlier.log = first->log;
     earlier.job = first->key;
@@ -184,7 +187,7 @@ static void submit_part(users *self, user_action *job, machine *at)
 }
 
 /* The machine that had the inputs may be gone, and a user would then submit them again. */
-static void seal(users *self, user_action *job, machine *at)
+static void seal(users *self, user_job *job, machine *at)
 {
     for (uint32_t task = 0; task <= job->spec.total; task++)
         world_offer(self->world, at, job->key, ground_truth_input(job->key, task));
@@ -196,42 +199,42 @@ static void seal(users *self, user_action *job, machine *at)
         job->due_us = world_now_us(self->world) + AGAIN_US;
 }
 
-/* NULL if the order has to wait for the job to end. */
-static JobCommand *compose_job_command(const user_action *wish, const machine *at)
+/* NULL if the command has to wait for the job to end. */
+static JobCommand *compose_job_command(const user_job *wanted, const machine *at)
 {
     const job *shown =
-        job_table_find(logs_find(node_logs(at->node), wish->log)->job_table, wish->key);
-    Action action = wish->orders.at[wish->ordered];
+        job_table_find(logs_find(node_logs(at->node), wanted->log)->job_table, wanted->key);
+    Action action = wanted->commands.at[wanted->commands_done];
     if (!shown || admit_job_command(shown, action) != ADMITTED)
         return NULL;
     if (action == ACTION__RETRY && !job_is_over(shown))
         return NULL;
-    if (action == ACTION__REMOVE && wish->ages_out && !retention_removes(shown, NEVER))
+    if (action == ACTION__REMOVE && wanted->ages_out && !retention_removes(shown, NEVER))
         return NULL;
-    return world_compose_job_command(at, wish->log, shown, action);
+    return world_compose_job_command(at, wanted->log, shown, action);
 }
 
 /* Now and then the agent's disk is full. */
-static bool is_admitted(users *self, const user_action *wish, const machine *at)
+static bool is_admitted(users *self, const user_job *wanted, const machine *at)
 {
     disk_space disk = {.free_bytes = rng_chance(self->random, 0.05) ? 0 : MIB, .limit_bytes = MIB};
-    wire_auto JobSpec *spec = wire_copy(&wish->spec);
-    if (!wish->log)
+    wire_auto JobSpec *spec = wire_copy(&wanted->spec);
+    if (!wanted->log)
         return admit_job(spec, node_members(at->node), disk) == ADMITTED;
     Submit part = SUBMIT__INIT;
-    part.first = wish->rows + 1;
-    part.count = next_part_rows(wish);
-    const replica *copy = logs_find(node_logs(at->node), wish->log);
-    return admit_part(job_table_find(copy->job_table, wish->key), &part, disk) == ADMITTED;
+    part.first = wanted->rows + 1;
+    part.count = next_part_rows(wanted);
+    const replica *copy = logs_find(node_logs(at->node), wanted->log);
+    return admit_part(job_table_find(copy->job_table, wanted->key), &part, disk) == ADMITTED;
 }
 
-static void act(users *self, user_action *job)
+static void act(users *self, user_job *job)
 {
     machine *at = choose_agent(self, job->log);
     bool submitted = job->sealed;
-    if (at && submitted && !job->order)
-        job->order = compose_job_command(job, at);
-    bool ready = at && (submitted ? job->order != NULL : is_admitted(self, job, at));
+    if (at && submitted && !job->command)
+        job->command = compose_job_command(job, at);
+    bool ready = at && (submitted ? job->command != NULL : is_admitted(self, job, at));
     job->due_us = world_now_us(self->world) + (ready ? PATIENCE_US : AGAIN_US);
     if (!ready)
         return;
@@ -245,17 +248,17 @@ static void act(users *self, user_action *job)
     else if (!submitted)
         seal(self, job, at);
     else
-        world_job_command(self->world, at, job->call, job->log, job->order);
+        world_job_command(self->world, at, job->call, job->log, job->command);
 }
 
 void users_act(users *self)
 {
     for (size_t i = 0; i < self->count; i++)
-        if (self->user_actions[i].due_us <= world_now_us(self->world))
-            act(self, &self->user_actions[i]);
+        if (self->user_jobs[i].due_us <= world_now_us(self->world))
+            act(self, &self->user_jobs[i]);
 }
 
-static void advance(users *self, user_action *job, log_id log)
+static void advance(users *self, user_job *job, log_id log)
 {
     if (!job->log) {
         job->log = log;
@@ -266,21 +269,21 @@ static void advance(users *self, user_action *job, log_id log)
     } else if (!job->sealed) {
         job->sealed = true;
     } else {
-        g_clear_pointer(&job->order, wire_free);
-        job->ordered++;
+        g_clear_pointer(&job->command, wire_free);
+        job->commands_done++;
     }
     job->call = 0;
     job->due_us = world_now_us(self->world);
     if (job->sealed)
         job->due_us =
-            job->ordered == job->orders.count
+            job->commands_done == job->commands.count
                 ? NEVER
                 : job->due_us + rng_below(self->random, 2 * SECOND >> rng_below(self->random, 6));
 }
 
 void users_on_reply(users *self, const reply_effect *reply)
 {
-    for (user_action *job = self->user_actions; job < self->user_actions + self->count; job++) {
+    for (user_job *job = self->user_jobs; job < self->user_jobs + self->count; job++) {
         if (job->call == reply->call && reply->done)
             advance(self, job, reply->log);
         else if (job->call == reply->call)
@@ -290,7 +293,7 @@ void users_on_reply(users *self, const reply_effect *reply)
 
 void users_on_start(users *self, sim_attempt *attempt)
 {
-    const user_action *job = &self->user_actions[attempt->job - 1];
+    const user_job *job = &self->user_jobs[attempt->job - 1];
     /* Now and then a short task is slow, and those held behind it are passed on. */
     bool straggles = job->task_us < 100 * MS && rng_chance(self->random, 0.05);
     attempt->ends_us =

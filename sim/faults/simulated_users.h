@@ -1,16 +1,16 @@
-/* People who submit jobs and give orders. Like the daemon, they ask again until they are answered,
- * and know no better than to ask any agent that takes itself for the home. */
+/* People who submit jobs and send job commands. Like the daemon, they ask again until they are
+ * answered, and know no better than to ask any agent that takes itself for the home. */
 #pragma once
 
 #include "sim/faults/checks/ground_truth.h"
 
 typedef struct users users;
 
-/* They submit during `period_us`, and no task takes longer than half of that. */
+/* The users submit during `period_us`, and no task takes longer than half of that. */
 users *users_new(ground_truth *facts, rng *random, int64_t period_us);
 void users_destroy(users *self);
 
-/* NEVER once all have had their answers. */
+/* When users_act is next due; NEVER once all users have had their answers. */
 int64_t users_due_us(const users *self);
 void users_act(users *self);
 

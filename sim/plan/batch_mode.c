@@ -7,14 +7,14 @@
 double *batches_releases(const problem *whole, double interval)
 {
     double *releases = numbers_copy(whole->arrivals, whole->tasks);
-    /* The hair's breadth is for 2.1 / 0.3, which comes out just above 7. */
+    /* The tiny factor is for 2.1 / 0.3, which comes out just above 7. */
     for (uint32_t task = 0; interval > 0 && task < whole->tasks; task++)
         releases[task] =
             fmax(releases[task], interval * ceil(releases[task] / interval * (1 - 1e-14)));
     return releases;
 }
 
-/* A problem of its own, whose clock starts at `now`. */
+/* Makes a batch into a problem of its own, whose clock starts at `now`. */
 static problem *cut_batch(const problem *whole, const uint32_t *tasks, uint32_t count,
                           const double *free_at, double now)
 {

@@ -33,7 +33,7 @@ static inline const GArray *data_grid_members(const data_grid *self, uint32_t si
 }
 
 /* When the machines and links of a grid are free, and where the replicas are, as tasks are booked.
- * Each serves its bookings in the order that they were made. */
+ * Each machine and link serves its bookings in the order that they were made. */
 typedef struct grid_bookings grid_bookings;
 
 typedef struct {

@@ -93,7 +93,7 @@ static void add_derivatives(ascent *self, double cost, const sharing *among)
 }
 
 /* Returns the soft dual, fills in its derivatives, and keeps the weights if they bound best. */
-static double survey(ascent *self)
+static double evaluate_dual(ascent *self)
 {
     const problem *batch = self->batch;
     memset(self->curvature, 0, sizeof(double) * batch->machines * batch->machines);
@@ -154,7 +154,7 @@ static bool climb(ascent *self, double *height)
         for (uint32_t i = 0; i < size; i++)
             self->weights[i] = from[i] * exp(fmax(-2, fmin(2, ldexp(step[i], -halvings))));
         normalize(self->weights, size);
-        *height = survey(self);
+        *height = evaluate_dual(self);
         if (*height >= before * (1 - ROUNDING))
             break;
     }
@@ -192,7 +192,7 @@ static void find_weights(relaxation *best, const problem *batch)
                    .curvature = curvature};
     best->weights = numbers_copy(weights, batch->machines);
     for (; self.squarings <= LAST_SQUARINGS && self.effort < MOST_EFFORT; self.squarings += 2) {
-        double height = survey(&self);
+        double height = evaluate_dual(&self);
         for (int steps = 0; height > 0 && steps < MOST_STEPS && self.effort < MOST_EFFORT; steps++)
             if (!climb(&self, &height))
                 break;

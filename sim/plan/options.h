@@ -22,5 +22,5 @@
 /* False, with an error, unless the option's value is from `least` to `most`. */
 bool option_check(const char *name, double value, double least, double most, GError **error);
 
-/* Prints an array of results, or the result alone if there is just one, and frees it. */
+/* Prints an array of results, or the result alone if there is just one, and frees the array. */
 void option_print_json(json_t *results);

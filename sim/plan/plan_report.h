@@ -8,7 +8,7 @@ typedef struct {
     schedule *plan;
 } plan_outcome;
 
-/* To stdout: a table, or in JSON an object for one outcome and an array for several. */
+/* Prints to stdout: a table, or in JSON an object for one outcome and an array for several. */
 void plan_report_print(const problem *whole, double bound, const plan_outcome *outcomes,
                        size_t count, bool json);
 

@@ -22,5 +22,6 @@ bool budget_spend(budget *self, double evaluations);
 /* The share used as of the last spending, from 0 to 1. */
 double budget_progress(const budget *self);
 
-/* A budget of its own, made of `share` of what is left. Evaluations are deducted here and now. */
+/* Returns a separate budget, made of `share` of what is left. Evaluations are deducted here and
+ * now. */
 budget budget_take(budget *self, double share);

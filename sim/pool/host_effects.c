@@ -1,4 +1,6 @@
-/* Carries out a node's effects on a simulated machine. */
+/* Carries out a node's effects on a simulated machine, as the daemon does on a real one. A message
+ * that must follow a sync is held until the disk has synced. An attempt ends at its own time or
+ * when its lease runs out, whichever is first. */
 #include "sim/pool/simulated_world_internal.h"
 
 #define LONG_OUTPUT_BYTES MIB
@@ -23,7 +25,7 @@ static void dispatch(world *self, machine *from, machine *to, const send_effect 
         self->settings.hooks.route(self->settings.owner, from, to, sent, sent->bytes);
 }
 
-static GBytes *load(const world *self, const machine *at, const send_effect *sent)
+static GBytes *with_payload(const world *self, const machine *at, const send_effect *sent)
 {
     if (!at->disk || sent->payload.kind == PAYLOAD_NONE)
         return g_bytes_ref(sent->bytes);
@@ -40,7 +42,7 @@ static void send(world *self, machine *at, const send_effect *sent)
 {
     machine *to = g_hash_table_lookup(self->by_address, sent->address);
     unsynced_message loaded = {
-        .sent = {.to = sent->to, .bytes = load(self, at, sent), .body = sent->body},
+        .sent = {.to = sent->to, .bytes = with_payload(self, at, sent), .body = sent->body},
         .to = to,
         .needs = at->disk && sent->after_sync ? disk_needed(at->disk) : 0};
     if (to && loaded.sent.bytes && loaded.needs && loaded.needs > disk_synced(at->disk)) {

@@ -1,4 +1,4 @@
-/* Stored inputs on simulated machines. Each machine's link carries one at a time each way. */
+/* Stored inputs on simulated machines. Each machine's link carries one input at a time each way. */
 #include "sim/pool/simulated_world_internal.h"
 
 static void put(machine *at, content_id name)

@@ -1,9 +1,12 @@
+/* The disk keeps two trees of items: all that was written, and what was synced. Each change goes
+ * into the first tree at once, and waits in a queue to go into the second. A crash syncs some of
+ * the queue, drops the rest, and rebuilds the first tree from the second. */
 #include "sim/pool/simulated_disk.h"
 #include "core/base/row_values.h"
 
 #include "core/base/item_kinds.h"
 
-/* One for both trees, and counted. */
+/* An item that both trees share, with a reference count. */
 typedef struct {
     Item item;
     GBytes *body;
@@ -21,7 +24,8 @@ struct disk {
     GQueue unsynced;
     uint64_t synced_count;
     uint64_t needed;
-    uint64_t assured; /* changes that no crash loses, since blobs have gone on their word */
+    /* How many changes no crash may lose, since blobs were erased on the strength of them. */
+    uint64_t assured;
     GHashTable *blobs;
 };
 
@@ -120,7 +124,8 @@ static void apply(GTree *tree, const unsynced_change *queued)
         put(tree, queued->put);
     } else if (change->kind == STORE_ERASE) {
         erase(tree, item, item_at(change->item_kind, change->log, change->job, change->last_key));
-    } else if (change->kind != STORE_ERASE_ENVIRONMENT) { /* a simulated command spec has none */
+        /* A simulated command spec has no environment. */
+    } else if (change->kind != STORE_ERASE_ENVIRONMENT) {
         job_key last_job = change->kind == STORE_ERASE_JOB ? change->job : UINT64_MAX;
         for (unsigned i = 0; i < item_kind__descriptor.n_values; i++) {
             ItemKind item_kind = (ItemKind)item_kind__descriptor.values[i].value;
@@ -223,68 +228,68 @@ static int by_version(const void *left, const void *right)
     return compare((*(Item *const *)left)->version, (*(Item *const *)right)->version);
 }
 
-static GPtrArray *page(const disk *self, const payload_request *order, guint most,
+static GPtrArray *page(const disk *self, const payload_request *request, guint most,
                        uint64_t *through)
 {
     GPtrArray *items = disk_items(self, false);
     for (guint i = items->len; i-- > 0;) {
         const Item *item = items->pdata[i];
-        if (!item_kind_is_in_snapshot(item->item_kind) || item->log != order->log ||
-            item->version <= order->after || item->version > order->through)
+        if (!item_kind_is_in_snapshot(item->item_kind) || item->log != request->log ||
+            item->version <= request->after || item->version > request->through)
             g_ptr_array_remove_index_fast(items, i);
     }
     g_ptr_array_sort(items, by_version);
     guint count = MIN(most, items->len);
     while (count < items->len && by_version(&items->pdata[count - 1], &items->pdata[count]) == 0)
         count++;
-    *through = count < items->len ? ((Item *)items->pdata[count - 1])->version : order->through;
+    *through = count < items->len ? ((Item *)items->pdata[count - 1])->version : request->through;
     g_ptr_array_set_size(items, (gint)count);
     return items;
 }
 
-static bool append_row(const disk *self, const payload_request *order, uint32_t task,
+static bool append_row(const disk *self, const payload_request *request, uint32_t task,
                        GByteArray *rows)
 {
-    Item wanted = item_at(ITEM_KIND__ROWS, order->log, order->job, task);
+    Item wanted = item_at(ITEM_KIND__ROWS, request->log, request->job, task);
     GTreeNode *after = g_tree_upper_bound(self->written, &wanted);
     GTreeNode *last = after ? g_tree_node_previous(after) : g_tree_node_last(self->written);
     const Item *part = last ? g_tree_node_key(last) : NULL;
-    if (!part || part->item_kind != ITEM_KIND__ROWS || part->log != order->log ||
-        part->job != order->job)
+    if (!part || part->item_kind != ITEM_KIND__ROWS || part->log != request->log ||
+        part->job != request->job)
         return false;
     ProtobufCBinaryData rest = part->body;
     ProtobufCBinaryData row = {0};
     for (uint64_t each = part->key; each <= task; each++)
-        if (!row_take(&rest, order->width, &row))
+        if (!row_take(&rest, request->width, &row))
             return false;
     g_byte_array_append(rows, row.data, (guint)row.len);
     return true;
 }
 
-static bool append_rows(const disk *self, const payload_request *order, GByteArray *rows)
+static bool append_rows(const disk *self, const payload_request *request, GByteArray *rows)
 {
-    for (uint32_t i = 0; order->width && i < order->tasks.length; i++)
-        for (span left = order->tasks.at[i]; left.count; left.first++, left.count--)
-            if (!append_row(self, order, left.first, rows))
+    for (uint32_t i = 0; request->width && i < request->tasks.length; i++)
+        for (span left = request->tasks.at[i]; left.count; left.first++, left.count--)
+            if (!append_row(self, request, left.first, rows))
                 return false;
     return true;
 }
 
-GBytes *disk_payload(const disk *self, const payload_request *order, guint page_items)
+GBytes *disk_payload(const disk *self, const payload_request *request, guint page_items)
 {
     Payload payload = PAYLOAD__INIT;
     g_autoptr(GPtrArray) items = NULL;
     g_autoptr(GByteArray) rows = g_byte_array_new();
-    if (!append_rows(self, order, rows))
+    if (!append_rows(self, request, rows))
         return NULL;
     payload.rows = (ProtobufCBinaryData){.len = rows->len, .data = rows->data};
-    if (order->kind == PAYLOAD_ITEMS) {
-        items = page(self, order, page_items, &payload.through);
+    if (request->kind == PAYLOAD_ITEMS) {
+        items = page(self, request, page_items, &payload.through);
         payload.items = (Item **)items->pdata;
         payload.n_items = items->len;
-    } else if (order->command_spec) {
+    } else if (request->command_spec) {
         const Item *command_spec =
-            disk_find(self, false, ITEM_KIND__COMMAND_SPEC, order->log, order->job, 0);
+            disk_find(self, false, ITEM_KIND__COMMAND_SPEC, request->log, request->job, 0);
         if (!command_spec)
             return NULL;
         payload.command_spec = command_spec->body;

@@ -1,3 +1,6 @@
+/* One event queue drives every machine. Each event is stamped with its machine's life, which a
+ * crash advances, so a machine that boots again gets none of its old events but messages. A paused
+ * machine's events wait in its backlog until it goes on. */
 #include "sim/pool/simulated_world_internal.h"
 
 static void discard(timed_event due)
@@ -260,7 +263,7 @@ bool world_advance(world *self, int64_t until_us)
         return true;
     }
     machine *at = world_machine(self, next.agent);
-    /* A message outlives its addressee, and may reach the next to boot there. */
+    /* A message outlives its addressee, and may reach the next agent to boot there. */
     bool current = at->node && (kind == DUE_MESSAGE || next.kind / DUE_KINDS == at->life);
     if (current && at->paused && kind != DUE_ATTEMPT) {
         g_array_append_val(at->backlog, next);

@@ -1,6 +1,6 @@
 /* A pool of machines that run the real core in virtual time. The world plays the part of the
- * daemon: it carries messages, keeps stores, runs attempts and enforces their leases. Its owner
- * says how long things take, and what goes wrong. */
+ * daemon: it carries messages, keeps stores, runs attempts and enforces their leases. The world's
+ * owner says how long things take, and what goes wrong. */
 #pragma once
 
 #include "core/decisions/upload_limits.h"
@@ -18,7 +18,7 @@ typedef struct {
     int64_t started_us;
     int64_t ends_us;
     int64_t lease_until_us; /* on the machine's clock */
-    Outcome outcome;        /* if it runs to its end */
+    Outcome outcome;        /* if the attempt runs to its end */
     uint32_t status;
     bool long_output;
     bool makes_files;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     uint32_t index;
     Member *identity;
-    node *node; /* NULL while it is down */
+    node *node; /* NULL while the machine is down */
     disk *disk; /* NULL in a world without disks */
     sim_attempt *attempts;
     GHashTable *content_ids; /* on its disk, by id */
@@ -41,7 +41,7 @@ typedef struct {
     int64_t clock_offset_us;
 
     /* Private. */
-    uint32_t life; /* events of an earlier one are dropped */
+    uint32_t life; /* advanced by each crash; events of an earlier life are dropped */
     bool paused;
     GArray *backlog;
     GQueue held; /* messages that wait for a sync */
@@ -53,7 +53,7 @@ typedef struct {
     uploads uploads;
 } machine;
 
-/* All but the first two may be NULL. */
+/* All but `route` and `started` may be NULL. */
 typedef struct {
     /* Calls world_deliver for each copy of the message that arrives, if any does. Messages from a
      * machine to itself do not come here. */
@@ -62,10 +62,11 @@ typedef struct {
     /* Sets at least `ends_us`. */
     void (*started)(void *owner, machine *at, sim_attempt *attempt);
 
-    /* With the outcome that it really had. */
+    /* An attempt has ended, with the outcome that it really had. */
     void (*ended)(void *owner, machine *at, const sim_attempt *attempt);
 
-    /* It does not come if the machine crashes. It must not step a machine: set an alarm. */
+    /* A call is answered. No reply comes if the machine crashes. The hook must not step a machine,
+     * but may set an alarm. */
     void (*replied)(void *owner, machine *at, const reply_effect *reply);
 
     void (*alarm)(void *owner, uint64_t word);
@@ -76,8 +77,8 @@ typedef struct {
     /* How long copying a blob takes, or asking for a stored input; negative if it fails. */
     int64_t (*copy_us)(void *owner, machine *from, machine *to);
 
-    /* The machine submitted that job, and is told to deliver its files. It must not step a machine.
-     */
+    /* The machine submitted that job, and is told to deliver its files. The hook must not step a
+     * machine. */
     void (*reminded)(void *owner, machine *at, const job_id *job);
 } world_hooks;
 
@@ -100,7 +101,7 @@ int64_t world_now_us(const world *self);
 uint32_t world_size(const world *self);
 machine *world_machine(const world *self, uint32_t index);
 
-/* What its clock shows at that time of the world. */
+/* What the machine's clock shows at this time of the world. */
 int64_t machine_clock_us(const machine *self, int64_t now_us);
 
 /* NULL if no machine has that identity now. */
@@ -113,22 +114,22 @@ machine *world_next_running(const world *self, uint32_t index);
     for (machine * (name) = world_next_running(world, 0); name; \
          (name) = world_next_running(world, (name)->index + 1))
 
-/* For the machines that boot from now on. */
+/* Sets how often logs are compacted, on the machines that boot from now on. */
 void world_set_checkpoint_entries(world *self, uint32_t entries);
 
 /* From now on a message that does not unpack is dropped. Until then it stops the program. */
 void world_expect_garbage(world *self);
 
-/* Adds a machine, which is down. It is given its id, name and address. */
+/* Adds a machine, which is down. The world gives the machine its id, name and address. */
 machine *world_add(world *self, Member description);
 
-/* It joins through `seed`, which may be NULL. */
+/* The machine joins the pool through `seed`, which may be NULL. */
 void world_boot(world *self, machine *at, const machine *seed);
 
-/* Its attempts end with it. See disk_crash. */
+/* The machine's attempts end with it. See disk_crash for `share_kept`. */
 void world_crash(world *self, machine *at, double share_kept);
 
-/* While it is down: a new disk, and so a new identity at the same address. */
+/* Gives a machine that is down a new disk, and so a new identity at the same address. */
 void world_wipe(world *self, machine *at);
 
 /* A paused agent hears nothing until it goes on, but its attempts run and its wardens watch. */
@@ -150,8 +151,8 @@ void world_record(world *self, machine *at, uint64_t call, log_id log, const voi
 void world_submit(world *self, machine *at, uint64_t call, log_id log, job_key job,
                   const JobSpec *spec);
 
-/* The same in two steps, with inputs that are put on that machine: one for all tasks unless its id
- * is 0, and one for each task of the part unless `own` is NULL. */
+/* These two submit a job in two steps, with inputs that are put on that machine: `shared` for all
+ * tasks unless its id is 0, and one for each task of the part unless `own` is NULL. */
 void world_add_inputs(world *self, machine *at, uint64_t call, log_id log, Submit part,
                       content_id shared, const content_id *own);
 void world_seal(world *self, machine *at, uint64_t call, log_id log, job_key job, uint32_t tasks);
@@ -159,7 +160,7 @@ void world_seal(world *self, machine *at, uint64_t call, log_id log, job_key job
 /* Puts a stored input on the machine, for a job that is being submitted. */
 void world_offer(world *self, machine *at, job_key job, content_id name);
 
-/* All of a job, whose rows are empty. */
+/* A part that holds all of a job, whose rows are empty. */
 Submit world_part(job_key job, const JobSpec *spec);
 
 /* The same number gives the same content. */
@@ -172,6 +173,6 @@ bool world_keepers_have_inputs(const world *self, const machine *at, log_id log,
 void world_job_command(world *self, machine *at, uint64_t call, log_id log,
                        const JobCommand *command);
 
-/* An order as the daemon would word it at that keeper, for wire_free. A retry names one batch
+/* A job command as the daemon would word it at that keeper, for wire_free. A retry names one batch
  * of tasks. */
 JobCommand *world_compose_job_command(const machine *at, log_id log, const job *job, Action action);

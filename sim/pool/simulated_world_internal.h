@@ -1,4 +1,4 @@
-/* What simulated_world.c and host_effects.c share. */
+/* What the files that make up the simulated world share. */
 #pragma once
 
 #include "sim/pool/simulated_world.h"
@@ -16,16 +16,16 @@ struct world {
     bool expects_garbage;
 };
 
-/* A timed_event's kind is one of these, and the machine's life above them. */
+/* A timed_event's kind is one of these, plus DUE_KINDS times the machine's life. */
 typedef enum {
     DUE_ALARM,   /* word */
     DUE_MESSAGE, /* pointer: GBytes */
     DUE_TICK,
-    DUE_SYNC,    /* word: how many changes it covers */
+    DUE_SYNC,    /* word: how many changes the sync covers */
     DUE_ATTEMPT, /* word: the serial of an attempt that may have ended, or outlived its lease */
     DUE_ENDED,   /* pointer: a Result from wire_copy, with the slot as its task */
     DUE_COPY,    /* pointer: a blob_effect */
-    DUE_PULL,    /* pointer: a haul */
+    DUE_PULL,    /* pointer: an input_transfer */
     DUE_KINDS
 } due;
 
@@ -38,7 +38,7 @@ void host_on_sync(world *self, machine *at, uint64_t through);
 void host_on_attempt(world *self, machine *at, uint64_t serial);
 void host_on_copy(world *self, machine *at, const blob_effect *copy);
 
-/* Ends the attempts, and drops what was held. */
+/* Ends the attempts, and drops the messages that waited for a sync. */
 void host_halt(world *self, machine *at);
 
 /* input_transfers.c */
@@ -51,5 +51,5 @@ void contents_restore(world *self, machine *at);
 void contents_pull(world *self, machine *at, content_effect wanted);
 void contents_on_pulled(world *self, machine *at, input_transfer made);
 
-/* Stops the program unless the machine has them all. */
+/* Stops the program unless the machine has all the inputs. */
 void contents_check(const machine *at, const Inputs *inputs);

@@ -9,20 +9,20 @@ typedef struct {
 struct load_recorder {
     report_data *told;
     uint32_t machines;
-    recorded_load *levels;
+    recorded_load *loads;
 };
 
 load_recorder *load_recorder_new(report_data *told, uint32_t machines)
 {
     load_recorder *self = g_new(load_recorder, 1);
     *self = (load_recorder){
-        .told = told, .machines = machines, .levels = g_new0(recorded_load, machines)};
+        .told = told, .machines = machines, .loads = g_new0(recorded_load, machines)};
     return self;
 }
 
 static void replace(load_recorder *self, uint32_t index, recorded_load next)
 {
-    recorded_load *last = &self->levels[index];
+    recorded_load *last = &self->loads[index];
     if (next.up == last->up && next.vql_s == last->vql_s)
         return;
     if (last->up)
@@ -44,15 +44,15 @@ void load_recorder_end(load_recorder *self, double now_s)
 {
     for (uint32_t i = 0; i < self->machines; i++)
         replace(self, i, (recorded_load){.up = false, .since_s = now_s, .vql_s = 0});
-    g_free(self->levels);
+    g_free(self->loads);
     g_free(self);
 }
 
 uint32_t load_recorder_giver(const world *pool, const machine *at, const sim_attempt *attempt)
 {
-    const GPtrArray *batches = runner_held_grants(node_runner(at->node));
-    for (guint i = batches->len; i-- > 0;) {
-        const held_grant *held = batches->pdata[i];
+    const GPtrArray *grants = runner_held_grants(node_runner(at->node));
+    for (guint i = grants->len; i-- > 0;) {
+        const held_grant *held = grants->pdata[i];
         if (held->job == attempt->job && spans_find(&held->running, attempt->task)) {
             const machine *from = world_find(pool, held->giver);
             return from ? from->index : NO_AGENT;

@@ -14,10 +14,10 @@ typedef struct load_recorder load_recorder;
 /* The report data's agents are the world's machines, in order. */
 load_recorder *load_recorder_new(report_data *told, uint32_t machines);
 
-/* Call it when a machine has been stepped, or has gone down. */
+/* Call this when a machine has been stepped, or has gone down. */
 void load_recorder_see(load_recorder *self, const machine *at, double now_s);
 
-/* Carries each load on until then, and frees the load recorder. */
+/* Carries each load on until `now_s`, and frees the load recorder. */
 void load_recorder_end(load_recorder *self, double now_s);
 
 /* Who gave the machine an attempt that has just started. May be NO_AGENT. */

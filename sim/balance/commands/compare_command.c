@@ -4,7 +4,7 @@
 #include "sim/balance/commands/study_options.h"
 #include "sim/commands.h"
 
-/* Studies lie in a grid, with a row a scenario and a column a policy. */
+/* Studies lie in a grid, with a row for each scenario and a column for each policy. */
 typedef struct {
     study *cells;
     size_t rows, columns;

@@ -4,7 +4,7 @@
 #include "sim/balance/lee_experiments.h"
 #include "sim/commands.h"
 
-/* Takes the picture. */
+/* Takes ownership of the picture. */
 static bool save(const char *folder, const char *name, char *picture, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);

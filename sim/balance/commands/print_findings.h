@@ -10,8 +10,8 @@ const char *findings_key(size_t index);
 /* Fills the next cell with a value of this metric. */
 void findings_cell(table *rows, metric which, double value);
 
-/* A row a study, with every metric. The columns never vary. */
+/* Prints a row for each study, with every metric. The columns never vary. */
 void findings_print_rows(const study *studies, size_t count, table_format format);
 
-/* One study for people to read, a line a metric. */
+/* Prints one study for people to read, with a line for each metric. */
 void findings_print_one(const study *done);

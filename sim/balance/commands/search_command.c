@@ -7,9 +7,9 @@
 #include <math.h>
 
 /* Enough for several hundred decisions in each scenario. */
-#define AUDITED_TASKS 600
+#define JUDGED_TASKS 600
 
-/* A full view, and the agent that has it. */
+/* Enough agents to fill a peer window, plus the agent that has the window. */
 #define TIMED_AGENTS 65
 
 /* The scenario's first tasks, with one seed, in a pool of another size. */
@@ -36,8 +36,10 @@ static void put_search_comparisons(table *rows, const study_options *asked, sear
                       timed = {.method = method, .timed = true};
     for (size_t i = 0; i < asked->scenarios->len; i++) {
         compare_in_pool(&judged, study_options_study(asked, i, 0), SEARCH_COMPARISON_MOST_AGENTS,
-                        AUDITED_TASKS);
-        if (!search_is_random(method)) /* which runs the genetic algorithm, to know how many */
+                        JUDGED_TASKS);
+        /* A random search is not timed, because it runs the genetic algorithm to learn how many
+         * peers to ask. */
+        if (!search_is_random(method))
             compare_in_pool(&timed, study_options_study(asked, i, 0), TIMED_AGENTS, 3000);
     }
     table_integer(rows, (gint64)judged.near.count);

@@ -158,7 +158,7 @@ static bool use_trace(scenario *target, const swf *trace, bool cut, GError **err
     return true;
 }
 
-static bool read_roster(study_options *self, const study_arguments *flags, GError **error)
+static bool read_trace_agents(study_options *self, const study_arguments *flags, GError **error)
 {
     static const char *const from_pool[] = {"agents", "slots", "spread",   "speeds",
                                             "load",   "homes", "mean-size"};
@@ -176,7 +176,7 @@ static bool read_roster(study_options *self, const study_arguments *flags, GErro
     return self->roster;
 }
 
-static void use_roster(scenario *target, const GArray *roster, bool has_links)
+static void use_trace_agents(scenario *target, const GArray *roster, bool has_links)
 {
     const swf *trace = target->trace;
     target->roster = roster;
@@ -201,7 +201,7 @@ static bool add_scenario(study_options *self, const study_arguments *flags, scen
     if (self->trace && !use_trace(&added, self->trace, was_typed(flags, "tasks"), error))
         return false;
     if (self->roster)
-        use_roster(&added, self->roster, was_typed(flags, "links"));
+        use_trace_agents(&added, self->roster, was_typed(flags, "links"));
     if (self->trace && !flags->scenarios && !self->labs)
         added.name = "trace";
     g_array_append_val(self->scenarios, added);
@@ -249,7 +249,7 @@ static bool read_scenarios(study_options *self, const study_arguments *flags, co
             return false;
         usual = STUDY_OPTIONS_USUAL_SCENARIO;
     }
-    if (!read_roster(self, flags, error))
+    if (!read_trace_agents(self, flags, error))
         return false;
     return self->labs ? add_labs(self, flags, error)
                       : add_named(self, flags, flags->scenarios ? flags->scenarios : usual, error);

@@ -11,7 +11,8 @@ typedef struct {
     GArray *scenarios;   /* of scenario, with the flags applied; never empty */
     GPtrArray *policies; /* of const sim_policy; never empty */
     uint32_t first_seed, seeds;
-    uint32_t labs; /* if not 0, the scenarios are so many labs, each with a seed of its own */
+    /* If not 0, the scenarios are this many random labs, each with a seed of its own. */
+    uint32_t labs;
     policy tuning;
     table_format format;
     swf *trace;     /* or NULL */

@@ -1,3 +1,6 @@
+/* Plays a workload on real agents in a simulated world. The pool first forms, and that moment is
+ * the workload's time 0. Alarms then submit each burst as a job, and the world's hooks time the
+ * attempts and count the messages. */
 #include "sim/balance/hosted/core_policies.h"
 
 #include "sim/report/load_recorder.h"
@@ -12,7 +15,8 @@
 
 #define INPUT_BYTES (100 * MIB)
 
-/* An alarm is the number of a burst that arrives, or this and the key of a job to seal. */
+/* An alarm's word is the number of a burst that arrives, or this bit and the key of a job to
+ * seal. */
 #define SEAL (UINT64_C(1) << 63)
 
 typedef struct {
@@ -23,7 +27,7 @@ typedef struct {
     int64_t zero_us;    /* the workload's time 0; NEVER until then */
     uint32_t ended;
     load_recorder *load_recorder; /* NULL unless the trial is for a report, and has begun */
-} hosted_agent;
+} hosted_pool;
 
 static bool is_balancing(Message__BodyCase body)
 {
@@ -34,7 +38,7 @@ static bool is_balancing(Message__BodyCase body)
 
 static void route(void *owner, machine *from, machine *to, const send_effect *sent, GBytes *bytes)
 {
-    hosted_agent *self = owner;
+    hosted_pool *self = owner;
     if (is_balancing(sent->body))
         self->run->messages++;
     else if (self->zero_us != NEVER)
@@ -50,14 +54,14 @@ static void route(void *owner, machine *from, machine *to, const send_effect *se
 }
 
 /* A job's key is the number of its burst, from 1. */
-static uint32_t task_of(const hosted_agent *self, const sim_attempt *attempt)
+static uint32_t task_of(const hosted_pool *self, const sim_attempt *attempt)
 {
     return self->run->work->bursts[attempt->job - 1].first + attempt->task - 1;
 }
 
 static void started(void *owner, machine *at, sim_attempt *attempt)
 {
-    const hosted_agent *self = owner;
+    const hosted_pool *self = owner;
     const workload *work = self->run->work;
     attempt->ends_us =
         self->zero_us + pool_end_us(work->pool, at->index, work->sizes[task_of(self, attempt)],
@@ -66,7 +70,7 @@ static void started(void *owner, machine *at, sim_attempt *attempt)
         self->run->givers[task_of(self, attempt)] = load_recorder_giver(self->world, at, attempt);
 }
 
-static double now_s(const hosted_agent *self)
+static double now_s(const hosted_pool *self)
 {
     return seconds_of(world_now_us(self->world) - self->zero_us);
 }
@@ -74,7 +78,7 @@ static double now_s(const hosted_agent *self)
 static void stepped(void *owner, machine *at, const event *event G_GNUC_UNUSED,
                     effects caused G_GNUC_UNUSED)
 {
-    const hosted_agent *self = owner;
+    const hosted_pool *self = owner;
     if (self->load_recorder)
         load_recorder_see(self->load_recorder, at, now_s(self));
 }
@@ -82,7 +86,7 @@ static void stepped(void *owner, machine *at, const event *event G_GNUC_UNUSED,
 /* Nothing fails here, so trial_record also checks that each task runs once. */
 static void ended(void *owner, machine *at, const sim_attempt *attempt)
 {
-    hosted_agent *self = owner;
+    hosted_pool *self = owner;
     g_assert(attempt->outcome == OUTCOME__EXITED);
     trial_record(self->run, task_of(self, attempt),
                  (trial_outcome){.agent = at->index,
@@ -94,7 +98,7 @@ static void ended(void *owner, machine *at, const sim_attempt *attempt)
 static void replied(void *owner, machine *at, const reply_effect *reply)
 {
     g_assert(reply->done);
-    hosted_agent *self = owner;
+    hosted_pool *self = owner;
     self->logs[at->index] = reply->log;
     if (reply->call)
         world_set_alarm(self->world, world_now_us(self->world), SEAL | reply->call);
@@ -102,11 +106,11 @@ static void replied(void *owner, machine *at, const reply_effect *reply)
 
 static int64_t copy_us(void *owner, machine *from, machine *to)
 {
-    return 2 * pool_link_us(((hosted_agent *)owner)->run->work->pool, from->index, to->index);
+    return 2 * pool_link_us(((hosted_pool *)owner)->run->work->pool, from->index, to->index);
 }
 
 /* The inputs are put at the job's home, as by a user there. */
-static void add_inputs(hosted_agent *self, const burst *job, job_key key, const JobSpec *spec)
+static void add_inputs(hosted_pool *self, const burst *job, job_key key, const JobSpec *spec)
 {
     g_autofree content_id *own = g_new(content_id, job->count);
     for (uint32_t i = 0; i < job->count; i++)
@@ -115,14 +119,14 @@ static void add_inputs(hosted_agent *self, const burst *job, job_key key, const 
                      world_part(key, spec), (content_id){0}, own);
 }
 
-static void seal(hosted_agent *self, job_key key)
+static void seal(hosted_pool *self, job_key key)
 {
     const burst *job = &self->run->work->bursts[key - 1];
     world_seal(self->world, world_machine(self->world, job->home), 0, self->logs[job->home], key,
                job->count);
 }
 
-static void arrive(hosted_agent *self, uint64_t index)
+static void arrive(hosted_pool *self, uint64_t index)
 {
     const workload *work = self->run->work;
     const burst *job = &work->bursts[index];
@@ -139,7 +143,7 @@ static void arrive(hosted_agent *self, uint64_t index)
         world_set_alarm(self->world, self->zero_us + job[1].at_us, index + 1);
 }
 
-static void ring(void *owner, uint64_t word)
+static void on_alarm(void *owner, uint64_t word)
 {
     if (word & SEAL)
         seal(owner, word & ~SEAL);
@@ -147,7 +151,7 @@ static void ring(void *owner, uint64_t word)
         arrive(owner, word);
 }
 
-static void add_agents(hosted_agent *self)
+static void add_agents(hosted_pool *self)
 {
     const pool *machines = self->run->work->pool;
     rng random = {.state = rng_mix(self->run->seed)};
@@ -165,7 +169,7 @@ static void add_agents(hosted_agent *self)
     }
 }
 
-static bool has_formed(const hosted_agent *self)
+static bool has_formed(const hosted_pool *self)
 {
     uint64_t digest = members_digest(node_members(world_machine(self->world, 0)->node));
     for (uint32_t i = 0; i < world_size(self->world); i++) {
@@ -177,7 +181,7 @@ static bool has_formed(const hosted_agent *self)
     return true;
 }
 
-static void form_pool(hosted_agent *self)
+static void form_pool(hosted_pool *self)
 {
     add_agents(self);
     while (!has_formed(self))
@@ -187,7 +191,7 @@ static void form_pool(hosted_agent *self)
     self->zero_us = world_now_us(self->world);
 }
 
-static void count_requests(const hosted_agent *self)
+static void count_requests(const hosted_pool *self)
 {
     for (uint32_t i = 0; i < world_size(self->world); i++) {
         giver_counts counts =
@@ -201,12 +205,12 @@ static void play(trial *run)
 {
     g_autofree log_id *logs = g_new0(log_id, run->work->pool->agents);
     g_autofree uint64_t *messages = g_new0(uint64_t, run->work->pool->agents);
-    hosted_agent self = {.run = run, .logs = logs, .messages = messages, .zero_us = NEVER};
+    hosted_pool self = {.run = run, .logs = logs, .messages = messages, .zero_us = NEVER};
     world_hooks hooks = {.route = route,
                          .started = started,
                          .ended = ended,
                          .replied = replied,
-                         .alarm = ring,
+                         .alarm = on_alarm,
                          .stepped = run->told ? stepped : NULL,
                          .copy_us = copy_us};
     g_autoptr(world) pool = self.world =

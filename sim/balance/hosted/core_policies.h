@@ -9,4 +9,4 @@
 
 extern const sim_policy hosted_adaptive;
 extern const sim_policy hosted_paper;
-extern const sim_policy hosted_blind; /* adaptive, but for where inputs are */
+extern const sim_policy hosted_blind; /* adaptive, but ignoring where inputs are */

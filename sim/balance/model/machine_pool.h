@@ -16,7 +16,7 @@ typedef struct {
     int64_t slowdown_at_us; /* from this moment on */
 
     number_list links_s;
-    uint32_t sites; /* each of consecutive agents */
+    uint32_t sites; /* each site is a run of consecutive agents */
     uint64_t link_seed;
 } pool;
 
@@ -27,13 +27,14 @@ void pool_free(pool *self);
 /* The size of work that all slots together finish in a second, before any slow-down. */
 double pool_speed(const pool *self);
 
-/* What so many slots of a machine come with: 4 GiB each, and a GPU for every four. */
+/* What this many slots of a machine come with: 4 GiB each, and a GPU for every four. */
 Resources pool_share(uint32_t slots);
 
 double pool_slowness(const pool *self, uint32_t agent, int64_t at_us);
 
-/* When a task ends. A slow-down stretches what is left of it. */
+/* When a task ends. A slow-down stretches what is left of the task. */
 int64_t pool_end_us(const pool *self, uint32_t agent, double size, int64_t start_us);
 
-/* One way, the same in both directions. 0 from an agent to itself. */
+/* The time that a message takes one way, which is the same in both directions. 0 from an agent to
+ * itself. */
 int64_t pool_link_us(const pool *self, uint32_t from, uint32_t to);

@@ -26,12 +26,12 @@ typedef struct {
     report_data *told;
     uint32_t *givers;
 
-    trial_outcome *outcomes;   /* one a task, zeroed at first and filled by trial_record */
+    trial_outcome *outcomes;   /* one for each task, zeroed at first and filled by trial_record */
     uint64_t messages;         /* for balancing, from one agent to another */
     uint64_t other_messages;   /* results, leases and gossip */
     uint64_t busiest_messages; /* of both kinds, to and from the agent that had most; or 0 */
     uint64_t requests;         /* the messages that ask a peer to take or give work, */
-    uint64_t accepted;         /* and how many of those it agreed to */
+    uint64_t accepted;         /* and how many of those the peer agreed to */
 } trial;
 
 /* A policy calls this exactly once for each task. */

@@ -3,14 +3,14 @@
 
 #include "sim/balance/model/swf_trace.h"
 
-/* One way, between machines that share a switch. */
+/* A message's time one way, between machines that share a switch. */
 #define SCENARIO_NEAR_LINK_S 0.0002
 
 enum {
     SCENARIO_MOST_TASKS = 2000000,
     SCENARIO_LONGEST_LIST = 256,
     SCENARIO_STANDARD_COUNT = 8, /* the first names, on which policies are judged */
-    SCENARIO_COMMON_COUNT = 12,  /* and those that every policy can play */
+    SCENARIO_COMMON_COUNT = 12,  /* the first names, which every policy can play */
 };
 
 typedef struct {
@@ -70,7 +70,7 @@ bool scenario_named(scenario *self, const char *name, GError **error);
 /* Refuses parameters that are each within their limits, but absurd together. */
 bool scenario_check(const scenario *self, GError **error);
 
-/* No link is longer than one within a site. */
+/* Whether no link is longer than one within a site. */
 bool scenario_is_near(const scenario *self);
 
 uint32_t scenario_slots(const scenario *self, uint32_t agent);

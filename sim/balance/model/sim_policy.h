@@ -9,7 +9,7 @@ typedef struct {
     /* Runs every task of the workload, and records each. */
     void (*run)(trial *run);
 
-    /* Refuses a scenario that it cannot play. NULL if it can play any. */
+    /* Refuses a scenario that the policy cannot play. NULL if the policy can play any. */
     bool (*can_play)(const scenario *wanted, GError **error);
 
     /* A study tries each of these and keeps the best. There may be none. */

@@ -1,7 +1,8 @@
-/* A trace in the Standard Workload Format: a job a line, in 18 numbers, with -1 for unknown.
+/* A trace in the Standard Workload Format: a line for each job, of 18 numbers, with -1 for unknown.
  *
- * One that `shoal export` wrote has its own pool, in lines of "; Agent: NUMBER SLOTS SPEED NAME".
- * Then a line's user is the number of its home, and its partition that of its runner. */
+ * A trace that `shoal export` wrote has its own pool, in lines of "; Agent: NUMBER SLOTS SPEED
+ * NAME". Then a line's user is the number of the job's home, and its partition is the number of the
+ * runner. */
 #pragma once
 
 #include "common/base/error.h"
@@ -14,7 +15,7 @@ typedef struct {
     uint32_t processors;
     int64_t user; /* negative if unknown */
 
-    /* With a pool. */
+    /* Only for a trace that has its own pool. */
     uint32_t runner; /* from 0 */
     double wait_s;
     int64_t group; /* lines of one group were submitted together */
@@ -38,7 +39,7 @@ swf *swf_load(const char *path, GError **error);
 void swf_free(swf *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(swf, swf_free)
 
-/* With a pool: the seconds that it would have taken at speed 1. */
+/* For a trace that has its own pool: the seconds that the job would have taken at speed 1. */
 static inline double swf_size_s(const swf *self, const swf_job *job)
 {
     return job->run_s * g_array_index(self->agents, swf_agent, job->runner).speed;

@@ -17,21 +17,21 @@ static swf_agent middling(GArray *agents)
     return g_array_index(sorted, swf_agent, sorted->len / 2);
 }
 
-static void add_like(GArray *roster, const swf *trace, swf_agent model)
+static void add_like(GArray *all_agents, const swf *trace, swf_agent model)
 {
     swf_agent added = model;
     g_snprintf(added.name, sizeof added.name, "%s+%u", model.name,
-               roster->len - trace->agents->len + 1);
-    g_array_append_val(roster, added);
+               all_agents->len - trace->agents->len + 1);
+    g_array_append_val(all_agents, added);
 }
 
-static bool add_named(GArray *roster, const swf *trace, const char *name, GError **error)
+static bool add_named(GArray *all_agents, const swf *trace, const char *name, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
     for (guint i = 0; i < trace->agents->len; i++) {
         swf_agent each = g_array_index(trace->agents, swf_agent, i);
         if (g_str_equal(each.name, name)) {
-            add_like(roster, trace, each);
+            add_like(all_agents, trace, each);
             return true;
         }
         g_string_append_printf(known, "%s%s", i ? ", " : "", each.name);
@@ -42,7 +42,7 @@ static bool add_named(GArray *roster, const swf *trace, const char *name, GError
 
 GArray *trace_agents_new(const swf *trace, const char *added, GError **error)
 {
-    g_autoptr(GArray) roster = g_array_copy(trace->agents);
+    g_autoptr(GArray) all_agents = g_array_copy(trace->agents);
     bool counted = added && !added[strspn(added, "-." G_CSET_DIGITS)];
     double count = 0;
     if (counted &&
@@ -50,10 +50,10 @@ GArray *trace_agents_new(const swf *trace, const char *added, GError **error)
                          &count, error))
         return NULL;
     for (int i = 0; i < (int)count; i++)
-        add_like(roster, trace, middling(trace->agents));
+        add_like(all_agents, trace, middling(trace->agents));
     g_auto(GStrv) names = g_strsplit(added && !counted ? added : "", ",", -1);
     for (char **name = names; *name; name++)
-        if (!add_named(roster, trace, *name, error))
+        if (!add_named(all_agents, trace, *name, error))
             return NULL;
-    return g_steal_pointer(&roster);
+    return g_steal_pointer(&all_agents);
 }

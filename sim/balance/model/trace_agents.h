@@ -3,6 +3,7 @@
 
 #include "sim/balance/model/swf_trace.h"
 
-/* Of swf_agent: the trace's, and then those that `added` asks for. That is NULL, or a number of
- * agents like the middling one, or the names of agents to copy, with commas between. */
+/* Returns an array of swf_agent: the trace's agents, and then those that `added` asks for. `added`
+ * is NULL, or a number of agents like the median one, or the names of agents to copy, with commas
+ * between. */
 GArray *trace_agents_new(const swf *trace, const char *added, GError **error);

@@ -1,3 +1,6 @@
+/* A workload comes from one of three sources. `generate` draws arrivals and sizes from the
+ * scenario's laws. `replay` scales a foreign trace to the simulated pool. `replay_own_pool` keeps
+ * the times and homes of a trace that `shoal export` wrote, but shortens its idle spells. */
 #include "sim/balance/model/workload.h"
 
 #include "core/base/rng.h"
@@ -117,7 +120,7 @@ static bool came_together(const swf_job *one, const swf_job *other)
     return one->group >= 0 && one->group == other->group && one->submit_s == other->submit_s;
 }
 
-static void relive(workload *self, const scenario *wanted, rng *random G_GNUC_UNUSED)
+static void replay_own_pool(workload *self, const scenario *wanted, rng *random G_GNUC_UNUSED)
 {
     const swf_job *jobs = &g_array_index(wanted->trace->jobs, swf_job, 0);
     calendar days = {
@@ -153,7 +156,8 @@ static uint32_t draw_needs(const pool *machines, Resources *needs, rng *random)
     return slots;
 }
 
-/* Arrivals are then spaced out, so that the load counts a wide task as that many slots. */
+/* Makes some jobs wide or urgent. Arrivals are then spaced out, so that the load counts a wide task
+ * as the slots that it takes. */
 static void vary_jobs(workload *self, const scenario *wanted, rng *random)
 {
     double slots = 0;
@@ -178,7 +182,7 @@ workload *workload_new(const scenario *wanted, uint64_t seed)
         .burst_of = g_new0(uint32_t, wanted->tasks),
         .sizes = g_new(double, wanted->tasks),
     };
-    (wanted->roster ? relive : wanted->trace ? replay : generate)(self, wanted, &random);
+    (wanted->roster ? replay_own_pool : wanted->trace ? replay : generate)(self, wanted, &random);
     self->cache = wanted->cache;
     self->inputs = wanted->inputs ? g_new(uint32_t, self->task_count) : NULL;
     for (uint32_t task = 0; self->inputs && task < self->task_count; task++)

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t *inputs; /* the one that each task reads; NULL if they read none */
 
     uint32_t task_count;
-    uint32_t *burst_of; /* each task */
+    uint32_t *burst_of; /* the index of each task's burst */
     double *sizes;      /* of each task, for pool_end_us alone: no policy may decide by them */
 
     double *recorded_s; /* each task's response on the pool that the trace came from; or NULL */

@@ -3,7 +3,7 @@
 #include "sim/balance/rivals/rival_harness.h"
 #include "sim/balance/rivals/rivals.h"
 
-/* To submit it, to ask for work, and to hand it out. */
+/* One message submits the task, one asks for work, and one hands the task out. */
 #define MESSAGES_PER_TASK 3
 
 /* Tasks are numbered in order of arrival, so two counters make the queue. */

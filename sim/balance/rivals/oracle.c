@@ -10,7 +10,7 @@
 typedef struct {
     uint32_t agent;
     double slowness;
-    double threshold; /* it takes a task only from a longer queue */
+    double threshold; /* the agent takes a task only from a longer queue */
 } ranked;
 
 typedef struct {

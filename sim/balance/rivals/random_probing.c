@@ -1,6 +1,7 @@
-/* Asking at random, the baseline of Lee's paper as we read it. A task that would take its home
- * over a threshold goes to the first of five random peers that it leaves under it, or else stays.
- * The setting is the threshold, in the units of rival_harness_fitness_input. */
+/* Asking at random, the baseline of Lee's paper as we read it. A task that would take its home over
+ * a threshold goes to the first of five random peers that would stay under the threshold with the
+ * task, or else stays. The setting is the threshold, in the units of
+ * rival_harness_fitness_input. */
 #include "sim/balance/rivals/rival_harness.h"
 #include "sim/balance/rivals/rivals.h"
 

@@ -1,6 +1,6 @@
 #include "sim/balance/rivals/rival_harness.h"
 
-/* Clear of the rivals' kinds. */
+/* The harness's own kinds of event, numbered clear of the rivals' kinds. */
 enum {
     EVENT_ARRIVAL = 1000,
     EVENT_TRANSFER,
@@ -84,7 +84,7 @@ uint32_t rival_harness_peer(rival_harness *self, uint32_t agent, const uint32_t 
     return peer;
 }
 
-/* Bursts enter the event queue one at a time, which keeps it small. */
+/* Bursts enter the event queue one at a time, which keeps the queue small. */
 static void expect_burst(rival_harness *self, uint32_t index)
 {
     const workload *work = self->run->work;

@@ -9,7 +9,7 @@
 typedef struct rival_harness rival_harness;
 
 typedef struct {
-    GQueue waiting;    /* of tasks, which the stage starts as slots free up */
+    GQueue waiting;    /* of tasks, which the harness starts as slots free up */
     uint32_t busy;     /* slots running a task, or held for one */
     uint32_t expected; /* tasks on their way to this queue */
 } rival_harness_agent;
@@ -38,11 +38,12 @@ struct rival_harness {
 
 void rival_harness_play(trial *run, const rival_harness_script *script, void *state);
 
-/* The script receives this after the link's time. Kinds are the rival's own, counted from 0. */
+/* The script receives the message after the link's time. Kinds are the rival's own, counted from
+ * 0. */
 void rival_harness_send(rival_harness *self, uint32_t kind, uint32_t from, uint32_t to,
                         uint32_t item);
 
-/* The same from an agent to itself, after a delay. */
+/* Sends a message from an agent to itself, after a delay. */
 void rival_harness_remind(rival_harness *self, uint32_t kind, uint32_t agent, int64_t delay_us,
                           uint32_t item);
 

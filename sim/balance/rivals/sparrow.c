@@ -1,6 +1,6 @@
-/* Sparrow: a job leaves reservations at random agents. When one comes to the front, its agent
- * holds a slot and claims the job's next task. Once a job has none left, its other reservations
- * are cancelled. The setting is the number of reservations a task. */
+/* Sparrow: a job leaves reservations at random agents. When a reservation comes to the front, its
+ * agent holds a slot and claims the job's next task. Once a job has no task left, its other
+ * reservations are cancelled. The setting is the number of reservations for each task. */
 #include "sim/balance/rivals/rival_harness.h"
 #include "sim/balance/rivals/rivals.h"
 

@@ -15,7 +15,7 @@ enum {
 typedef struct {
     uint32_t awaited; /* reports */
     uint32_t best;
-    double fitness_input; /* at the best peer, when the probe reached it */
+    double estimate; /* at the best peer, when the probe reached it */
 } probe_round;
 
 static probe_round *search_for(const rival_harness *self, uint32_t task)
@@ -26,8 +26,7 @@ static probe_round *search_for(const rival_harness *self, uint32_t task)
 static void arrive(rival_harness *self, uint32_t home, uint32_t task)
 {
     uint32_t probes = MIN((uint32_t)self->run->setting, self->pool->agents - 1);
-    *search_for(self, task) =
-        (probe_round){.awaited = probes, .best = home, .fitness_input = INFINITY};
+    *search_for(self, task) = (probe_round){.awaited = probes, .best = home, .estimate = INFINITY};
     if (probes == 0)
         rival_harness_enqueue(self, home, task);
     uint32_t peers[MOST_PROBES] = {0};
@@ -40,10 +39,10 @@ static void arrive(rival_harness *self, uint32_t home, uint32_t task)
 static void report(rival_harness *self, timed_event probe)
 {
     probe_round *found = search_for(self, probe.item);
-    double fitness_input = rival_harness_fitness_input(self, probe.agent);
-    if (fitness_input < found->fitness_input)
-        *found = (probe_round){
-            .awaited = found->awaited, .best = probe.agent, .fitness_input = fitness_input};
+    double estimate = rival_harness_fitness_input(self, probe.agent);
+    if (estimate < found->estimate)
+        *found =
+            (probe_round){.awaited = found->awaited, .best = probe.agent, .estimate = estimate};
     rival_harness_send(self, REPORT, probe.agent, probe.from, probe.item);
 }
 
@@ -51,7 +50,7 @@ static void choose(rival_harness *self, uint32_t home, uint32_t task)
 {
     const probe_round *found = search_for(self, task);
     uint32_t chosen =
-        found->fitness_input < rival_harness_fitness_input(self, home) ? found->best : home;
+        found->estimate < rival_harness_fitness_input(self, home) ? found->best : home;
     self->agents[chosen].expected++;
     rival_harness_transfer(self, home, chosen, task);
 }

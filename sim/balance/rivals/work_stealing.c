@@ -25,7 +25,7 @@ static int64_t pause_us(const rival_harness *self)
     return to_microseconds(self->run->setting * self->run->work->mean_size);
 }
 
-/* Out of step with each other, as real agents would be. */
+/* The agents start out of step with each other, as real agents would be. */
 static void begin(rival_harness *self)
 {
     for (uint32_t agent = 0; agent < self->pool->agents; agent++)

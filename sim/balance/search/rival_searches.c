@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* The vector with one more bit, or as it is if none helps and none is needed. */
+/* The vector with one more bit, or unchanged if no bit helps and none is needed. */
 static bit_vector best_addition(const fitness_input *ahead, bit_vector chosen)
 {
     bit_vector best = chosen;

@@ -1,4 +1,5 @@
-/* Ways to choose a set of peers, to set beside the genetic algorithm. All have its fitness. */
+/* Ways to choose a set of peers, to compare with the genetic algorithm. All use the same fitness
+ * function. */
 #pragma once
 
 #include "core/balancing/genetic_peer_population.h"
@@ -6,7 +7,7 @@
 /* Adds whichever peer helps most, until none does. */
 bit_vector search_greedy(const fitness_input *ahead);
 
-/* So many of the eligible peers, any of them as likely as another. */
+/* Chooses `bits` of the eligible peers, any of them as likely as another. */
 bit_vector search_random(const fitness_input *ahead, uint32_t bits, rng *random);
 
 /* The least cost of any vector. Each eligible peer doubles the time that this takes. */

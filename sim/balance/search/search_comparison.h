@@ -21,7 +21,7 @@ typedef struct {
     bool timed;
 
     running_stats near;   /* 1 for a choice within 2% of the optimum, else 0 */
-    running_stats excess; /* of its cost over the optimum, as a share */
+    running_stats excess; /* of a choice's cost over the optimum, as a share */
     running_stats
         cost_us; /* processor time for the agent's whole step, with the sending of requests */
 
@@ -38,5 +38,6 @@ static inline bool search_is_random(search_method method)
 
 const char *search_name(search_method method);
 
-/* The study, with its policy replaced. Running it adds to the audit, which must outlive that. */
+/* Returns the study with its policy replaced. Running that study adds to the comparison, which must
+ * outlive the run. */
 study search_comparison_run(search_comparison *self, study base);

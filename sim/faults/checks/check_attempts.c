@@ -1,7 +1,8 @@
 /* When an attempt may start, and by when it must have ended. */
 #include "sim/faults/checks/checks_internal.h"
 
-/* For a cancel to reach a runner when nothing is wrong: at worst, with its next renewal. */
+/* The time for a cancel to reach a runner when nothing is wrong: at worst, with the runner's next
+ * renewal. */
 #define CALM_CANCEL_US (1200 * MS)
 
 static const char *why_not_start(const ground_truth *self, const job_facts *job,
@@ -71,14 +72,15 @@ void ground_truth_on_ended(ground_truth *self, const machine *at, const sim_atte
                          attempt->job, attempt->task);
 }
 
-/* Stricter than looking for an overlap, which takes a long task at the wrong moment too. */
+/* Checks that no runner still has a lease on a grant that expires. This is stricter than looking
+ * for an overlap, which would also need a long task at the wrong moment. */
 void attempts_check_expiry(ground_truth *self, log_id log, const Expiry *expiry)
 {
     const world *world = self->journal->world;
     FOR_EACH_RUNNING (each, world) {
-        const GPtrArray *batches = runner_held_grants(node_runner(each->node));
-        for (guint i = 0; i < batches->len; i++) {
-            const held_grant *held = batches->pdata[i];
+        const GPtrArray *grants = runner_held_grants(node_runner(each->node));
+        for (guint i = 0; i < grants->len; i++) {
+            const held_grant *held = grants->pdata[i];
             if (held->log == log && held->grant == expiry->grant &&
                 held->lease_until_us > machine_clock_us(each, world_now_us(world)))
                 run_trace_breach(self->journal, 3,

@@ -62,7 +62,7 @@ void results_check(ground_truth *self, const store_effect *put)
     job->ever_failed |= !has_succeeded(task);
 }
 
-/* A keeper may be behind the facts, but never ahead. */
+/* A keeper may be behind the ground truth, but never ahead. */
 void results_check_counts(ground_truth *self, const replica *copy)
 {
     const GPtrArray *jobs = job_table_jobs(copy->job_table);

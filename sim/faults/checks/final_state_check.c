@@ -34,7 +34,7 @@ static shortfall check_tasks(const ground_truth *facts, job_key key, const Keepe
     return NONE;
 }
 
-/* As every agent sees it; NULL unless they all agree. */
+/* The home's replica of the log; NULL unless all agents agree on which agent is the home. */
 static const replica *agreed_home(const world *world, log_id log)
 {
     const machine *agreed = NULL;
@@ -77,10 +77,10 @@ static shortfall check_job(const ground_truth *facts, job_key key)
     if (!home)
         return (shortfall){.promise = 2, .reason = "the agents do not agree on a job's home"};
     const job *shown = job_table_find(home->job_table, key);
-    tombstone buried = job_table_tombstone(home->job_table, key);
-    if (known->removed
-            ? shown || !buried || (buried == ENDED_WELL) != (known->succeeded == known->spec->total)
-            : !shown || buried || shown->state.succeeded != known->succeeded)
+    tombstone removal = job_table_tombstone(home->job_table, key);
+    if (known->removed ? shown || !removal ||
+                             (removal == ENDED_WELL) != (known->succeeded == known->spec->total)
+                       : !shown || removal || shown->state.succeeded != known->succeeded)
         return (shortfall){.promise = 1, .reason = "a home has lost a job, or a record of it"};
     if (shown && !job_is_over(shown))
         return (shortfall){.promise = 2, .reason = "a job has not finished"};

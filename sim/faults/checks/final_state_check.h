@@ -1,4 +1,4 @@
-/* Where a pool must come to rest once its faults have healed. */
+/* The state in which a pool must come to rest once its faults have healed. */
 #pragma once
 
 #include "sim/faults/checks/ground_truth.h"

@@ -32,7 +32,7 @@ static void read_abandon(ground_truth *self, job_key key)
     self->jobs[key].ever_failed = true;
 }
 
-static void read_order(ground_truth *self, const JobCommand *command)
+static void read_job_command(ground_truth *self, const JobCommand *command)
 {
     job_facts *job = &self->jobs[command->job];
     if (command->action == ACTION__RETRY)
@@ -51,7 +51,7 @@ static void read_record(void *owner, log_id log, const Record *record)
     if (record->body_case == RECORD__BODY_SUBMIT)
         read_submit(owner, log, record->submit);
     else if (record->body_case == RECORD__BODY_JOB_COMMAND)
-        read_order(owner, record->job_command);
+        read_job_command(owner, record->job_command);
     else if (record->body_case == RECORD__BODY_EXPIRY)
         attempts_check_expiry(owner, log, record->expiry);
 }
@@ -88,7 +88,7 @@ char *ground_truth_value(job_key job, uint32_t task)
     return g_strdup_printf("%" PRIu64 ".%u", job, task);
 }
 
-/* Jobs have some of them in common. */
+/* Jobs have some of their inputs in common. */
 content_id ground_truth_input(job_key job, uint32_t task)
 {
     uint64_t number = task ? (job * task) % 17 : 100 + job;

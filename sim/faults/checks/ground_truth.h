@@ -7,7 +7,7 @@ typedef struct {
     uint32_t running;
     uint32_t starts;
     uint32_t failures; /* attempts that ran to their end, and failed */
-    uint32_t retries;  /* that users have ordered */
+    uint32_t retries;  /* that users have asked for */
     uint32_t results;
     uint64_t version;           /* of the last result */
     uint64_t delivered_version; /* of the last result whose files the submitter has */
@@ -49,7 +49,7 @@ void ground_truth_on_step(ground_truth *self, const machine *at, const event *ev
                           effects caused);
 void ground_truth_on_ended(ground_truth *self, const machine *at, const sim_attempt *attempt);
 
-/* A user has been told that the job's rows are in, up to that one. */
+/* A user has been told that the job's rows are in, up to row number `rows`. */
 void ground_truth_on_acknowledged(ground_truth *self, job_key job, uint32_t rows);
 
 /* The files of that version of the task's result have been written out. */
@@ -59,13 +59,15 @@ void ground_truth_on_files_written(ground_truth *self, job_key job, uint32_t tas
 /* The machine that the job's files go to, or NULL if it is down or gone. */
 const machine *ground_truth_submitter(const ground_truth *self, job_key job);
 
-/* Some result's files have been written nowhere; or with `at_submitter`, not there. */
+/* Whether some result's files have been written nowhere or, with `at_submitter`, have not been
+ * written at the submitter. */
 bool ground_truth_has_unwritten_files(const job_facts *job, bool at_submitter);
 
 /* The one value of a task's row, for g_free. */
 char *ground_truth_value(job_key job, uint32_t task);
 
-/* What a task of a consigned job reads, or with 0 for the task, what all do. */
+/* The input that a task reads, in a job that has an input list. Task 0 stands for the input that
+ * all the tasks share. */
 content_id ground_truth_input(job_key job, uint32_t task);
 
 /* A disk_test, for a Result. */

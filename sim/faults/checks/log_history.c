@@ -1,3 +1,6 @@
+/* After each step of an agent, this notes the entries that the agent stored, and then those that it
+ * applied. The first agent to apply an index fixes the committed entry there, and every later agent
+ * is compared with that entry. Job tables are compared by a fingerprint at each applied index. */
 #include "sim/faults/checks/log_history.h"
 
 #include <inttypes.h>
@@ -12,7 +15,7 @@ typedef struct {
     uint32_t life;
     GPtrArray *entries; /* packed, by index */
     uint64_t applied;
-} leader_term;
+} machine_log;
 
 typedef struct {
     log_id log;
@@ -20,20 +23,20 @@ typedef struct {
     GArray *fingerprints; /* of the jobs, by index; 0 if not seen yet */
     GArray *committed;    /* changes of keepers */
     GArray *proposed;
-    leader_term holdings[MAX_MACHINES];
-} log_record;
+    machine_log holdings[MAX_MACHINES];
+} single_log;
 
 typedef struct {
     agent_id id;
     disk *disk;
-} removed_job;
+} lost_disk;
 
 struct log_history {
     run_trace *journal;
     log_history_reader *reader;
     void *owner;
-    GHashTable *log_records;
-    GHashTable *removed_jobs;
+    GHashTable *logs_by_id;
+    GHashTable *lost_disks;
 };
 
 static void change_clear(void *data)
@@ -55,9 +58,9 @@ static GPtrArray *entries_new(void)
     return entries;
 }
 
-static void log_record_destroy(void *data)
+static void single_log_destroy(void *data)
 {
-    log_record *self = data;
+    single_log *self = data;
     for (int i = 0; i < MAX_MACHINES; i++)
         g_clear_pointer(&self->holdings[i].entries, g_ptr_array_unref);
     g_ptr_array_unref(self->entries);
@@ -67,9 +70,9 @@ static void log_record_destroy(void *data)
     g_free(self);
 }
 
-static void removed_job_destroy(void *data)
+static void lost_disk_destroy(void *data)
 {
-    disk_destroy(((removed_job *)data)->disk);
+    disk_destroy(((lost_disk *)data)->disk);
     g_free(data);
 }
 
@@ -78,8 +81,8 @@ log_history *log_history_new(run_trace *journal, log_history_reader *reader, voi
     log_history fresh = {.journal = journal,
                          .reader = reader,
                          .owner = owner,
-                         .log_records = id_table_new(log_record_destroy),
-                         .removed_jobs = id_table_new(removed_job_destroy)};
+                         .logs_by_id = id_table_new(single_log_destroy),
+                         .lost_disks = id_table_new(lost_disk_destroy)};
     return g_memdup2(&fresh, sizeof fresh);
 }
 
@@ -87,60 +90,60 @@ void log_history_destroy(log_history *self)
 {
     if (!self)
         return;
-    g_hash_table_unref(self->log_records);
-    g_hash_table_unref(self->removed_jobs);
+    g_hash_table_unref(self->logs_by_id);
+    g_hash_table_unref(self->lost_disks);
     g_free(self);
 }
 
-static log_record *log_record_of(const log_history *self, log_id log)
+static single_log *single_log_of(const log_history *self, log_id log)
 {
-    log_record *known = id_table_find(self->log_records, log);
+    single_log *known = id_table_find(self->logs_by_id, log);
     if (known)
         return known;
-    known = g_new(log_record, 1);
-    *known = (log_record){.log = log,
+    known = g_new(single_log, 1);
+    *known = (single_log){.log = log,
                           .entries = entries_new(),
                           .fingerprints = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
                           .committed = changes_new(),
                           .proposed = changes_new()};
-    g_hash_table_add(self->log_records, known);
+    g_hash_table_add(self->logs_by_id, known);
     return known;
 }
 
-static leader_term *holding_of(log_record *told, const machine *at)
+static machine_log *holding_of(single_log *history, const machine *at)
 {
-    leader_term *held = &told->holdings[at->index];
+    machine_log *held = &history->holdings[at->index];
     if (!held->entries || held->life != at->life) {
         g_clear_pointer(&held->entries, g_ptr_array_unref);
-        *held = (leader_term){.life = at->life, .entries = entries_new(), .applied = 0};
+        *held = (machine_log){.life = at->life, .entries = entries_new(), .applied = 0};
     }
     return held;
 }
 
 uint64_t log_history_length(const log_history *self, log_id log)
 {
-    return log_record_of(self, log)->entries->len - 1;
+    return single_log_of(self, log)->entries->len - 1;
 }
 
 const Keepers *log_history_keepers(const log_history *self, log_id log, uint64_t index)
 {
-    const GArray *changes = log_record_of(self, log)->committed;
+    const GArray *changes = single_log_of(self, log)->committed;
     guint last = changes->len - 1;
     while (g_array_index(changes, change, last).index > index)
         last--;
     return g_array_index(changes, change, last).entry->keepers;
 }
 
-/* Takes the bytes. */
+/* Notes that the machine has stored this entry. Takes ownership of the bytes. */
 static void hold(log_history *self, const machine *at, log_id log, uint64_t index, GBytes *bytes)
 {
-    log_record *told = log_record_of(self, log);
-    GPtrArray *entries = holding_of(told, at)->entries;
+    single_log *history = single_log_of(self, log);
+    GPtrArray *entries = holding_of(history, at)->entries;
     g_ptr_array_set_size(entries, (gint)index);
     g_ptr_array_add(entries, bytes);
     change proposed = {.index = index, .entry = wire_unpack_bytes(&entry__descriptor, bytes)};
     if (proposed.entry->keepers->n_voters)
-        g_array_append_val(told->proposed, proposed);
+        g_array_append_val(history->proposed, proposed);
     else
         change_clear(&proposed);
 }
@@ -150,9 +153,9 @@ size_t log_history_count_voters(const log_history *self, const Keepers *keepers,
 {
     size_t passed = 0;
     for (size_t i = 0; i < keepers->n_voters; i++) {
-        const removed_job *buried = id_table_find(self->removed_jobs, keepers->voters[i]);
+        const lost_disk *lost = id_table_find(self->lost_disks, keepers->voters[i]);
         passed +=
-            test(buried ? buried->disk : world_find(self->journal->world, keepers->voters[i])->disk,
+            test(lost ? lost->disk : world_find(self->journal->world, keepers->voters[i])->disk,
                  subject);
     }
     return passed;
@@ -169,25 +172,25 @@ static bool has_synced(const disk *disk, const void *subject)
     return state && state->checkpoint->index >= entry->key;
 }
 
-static void narrate(const log_history *self, const machine *at, const log_record *told,
+static void narrate(const log_history *self, const machine *at, const single_log *history,
                     const void *what)
 {
     if (self->journal->level == TRACE_NOTHING)
         return;
     g_autofree char *place =
-        g_strdup_printf("commits %x:%u", (uint16_t)told->log, told->entries->len - 1);
+        g_strdup_printf("commits %x:%u", (uint16_t)history->log, history->entries->len - 1);
     run_trace_note_message(self->journal, at, place, what);
 }
 
 static void commit(log_history *self, const machine *at, const replica *copy, GBytes *bytes)
 {
-    log_record *told = log_record_of(self, copy->log);
-    store_effect place = {.log = copy->log, .key = told->entries->len, .body = bytes};
-    g_ptr_array_add(told->entries, g_bytes_ref(bytes));
+    single_log *history = single_log_of(self, copy->log);
+    store_effect place = {.log = copy->log, .key = history->entries->len, .body = bytes};
+    g_ptr_array_add(history->entries, g_bytes_ref(bytes));
     wire_auto Entry *entry = wire_unpack_bytes(&entry__descriptor, bytes);
     wire_auto Record *record =
         wire_unpack(&record__descriptor, entry->record.data, entry->record.len);
-    narrate(self, at, told, record->body_case ? (void *)record : entry);
+    narrate(self, at, history, record->body_case ? (void *)record : entry);
     if (!log_history_majority(self, raft_keepers(copy->raft), has_synced, &place))
         run_trace_breach(self->journal, 1,
                          "entry %" PRIu64 " took effect before it was on a majority of disks",
@@ -197,7 +200,7 @@ static void commit(log_history *self, const machine *at, const replica *copy, GB
     else if (place.key > 1)
         self->journal->counts[entry->keepers->n_voters ? COUNT_KEEPER_CHANGES : COUNT_TAKEOVERS]++;
     if (entry->keepers->n_voters)
-        g_array_append_vals(told->committed,
+        g_array_append_vals(history->committed,
                             &(change){.index = place.key, .entry = g_steal_pointer(&entry)}, 1);
 }
 
@@ -224,7 +227,7 @@ static uint64_t fingerprint(const replica *copy)
 
 static void compare_jobs(log_history *self, const machine *at, const replica *copy, guint index)
 {
-    GArray *fingerprints = log_record_of(self, copy->log)->fingerprints;
+    GArray *fingerprints = single_log_of(self, copy->log)->fingerprints;
     g_array_set_size(fingerprints, MAX(fingerprints->len, index + 1));
     uint64_t *agreed = &g_array_index(fingerprints, uint64_t, index);
     if (*agreed && *agreed != fingerprint(copy))
@@ -235,18 +238,19 @@ static void compare_jobs(log_history *self, const machine *at, const replica *co
 
 static void follow(log_history *self, const machine *at, const replica *copy, bool by_snapshot)
 {
-    log_record *told = log_record_of(self, copy->log);
-    leader_term *held = holding_of(told, at);
+    single_log *history = single_log_of(self, copy->log);
+    machine_log *held = holding_of(history, at);
     guint applied = (guint)raft_applied(copy->raft);
     if (applied == held->applied)
         return;
     self->journal->counts[COUNT_SNAPSHOTS] += by_snapshot;
     for (guint i = (guint)held->applied + 1; !by_snapshot && i <= applied; i++) {
         GBytes *bytes =
-            i < held->entries->len ? held->entries->pdata[i] : NULL; /* or checkpointed */
-        if (bytes && i == told->entries->len)
+            /* NULL if the entry is in a checkpoint. */
+            i < held->entries->len ? held->entries->pdata[i] : NULL;
+        if (bytes && i == history->entries->len)
             commit(self, at, copy, bytes);
-        else if (bytes && !g_bytes_equal(bytes, told->entries->pdata[i]))
+        else if (bytes && !g_bytes_equal(bytes, history->entries->pdata[i]))
             run_trace_breach(self->journal, 1, "%s applied another entry %u than was committed",
                              at->identity->name, i);
     }
@@ -289,13 +293,14 @@ static bool survives(const log_history *self, const Keepers *keepers, uint32_t m
 
 bool log_history_can_spare(const log_history *self, uint32_t machines)
 {
-    FOR_EACH_VALUE (log_record, told, self->log_records) {
-        if (told->committed->len &&
-            !survives(self, log_history_keepers(self, told->log, UINT64_MAX), machines))
+    FOR_EACH_VALUE (single_log, history, self->logs_by_id) {
+        if (history->committed->len &&
+            !survives(self, log_history_keepers(self, history->log, UINT64_MAX), machines))
             return false;
-        for (guint i = 0; i < told->proposed->len; i++) {
-            change open = g_array_index(told->proposed, change, i);
-            if (open.index >= told->entries->len && !survives(self, open.entry->keepers, machines))
+        for (guint i = 0; i < history->proposed->len; i++) {
+            change open = g_array_index(history->proposed, change, i);
+            if (open.index >= history->entries->len &&
+                !survives(self, open.entry->keepers, machines))
                 return false;
         }
     }
@@ -304,11 +309,11 @@ bool log_history_can_spare(const log_history *self, uint32_t machines)
 
 void log_history_mark_removed(log_history *self, machine *lost)
 {
-    removed_job dug = {.id = lost->identity->id, .disk = g_steal_pointer(&lost->disk)};
-    g_hash_table_add(self->removed_jobs, g_memdup2(&dug, sizeof dug));
+    lost_disk added = {.id = lost->identity->id, .disk = g_steal_pointer(&lost->disk)};
+    g_hash_table_add(self->lost_disks, g_memdup2(&added, sizeof added));
 }
 
 bool log_history_has_removed(const log_history *self, agent_id id)
 {
-    return id_table_find(self->removed_jobs, id);
+    return id_table_find(self->lost_disks, id);
 }

@@ -6,7 +6,7 @@
 
 typedef struct report_recorder report_recorder;
 
-/* Once the world has all its machines, and before any has booted. */
+/* Call this once the world has all its machines, and before any has booted. */
 report_recorder *report_recorder_new(const world *pool, report_data *told);
 
 /* The world's hooks. `ready_us` is when the attempt's job came to be. */
@@ -15,7 +15,8 @@ void report_recorder_on_start(report_recorder *self, const machine *at, const si
 void report_recorder_on_end(report_recorder *self, const machine *at, const sim_attempt *attempt,
                             int64_t ready_us);
 
-/* What ails a machine or, with a NULL one, all links, in place of what did. NULL for nothing. */
+/* Ends the current fault of a machine, or of all links if `at` is NULL, and begins the fault `what`
+ * unless it is NULL. */
 void report_recorder_set_open_fault(report_recorder *self, const machine *at, const char *what);
 
 /* A fault whose end is known. */

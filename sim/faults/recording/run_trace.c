@@ -30,7 +30,7 @@ void run_trace_breach(run_trace *self, int promise, const char *format, ...)
     run_trace_note(self, NULL, "BROKEN: %s", self->breach);
 }
 
-/* An agent by its name, and anything else by its last four digits. */
+/* Spells an agent's id as its name, and any other id by its last four digits. */
 static void spell_id(const run_trace *self, GString *text, uint64_t id)
 {
     for (uint32_t i = 0; i < world_size(self->world); i++) {

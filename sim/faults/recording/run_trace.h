@@ -29,7 +29,7 @@ typedef enum {
 
 typedef enum {
     TRACE_NOTHING,
-    TRACE_STORY, /* faults, orders, commits and attempts */
+    TRACE_STORY, /* faults, job commands, commits and attempts */
     TRACE_MESSAGES,
 } trace_level;
 

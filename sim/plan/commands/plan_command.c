@@ -69,7 +69,8 @@ static void clear_outcome(void *outcome)
     schedule_destroy(((plan_outcome *)outcome)->plan);
 }
 
-/* Runs every method if `only` is NULL. A single one has the time that reading has left it. */
+/* Runs every method if `only` is NULL. A single method has only the time that is left after reading
+ * the problem. */
 static GArray *run_methods(const problem *whole, const method *only, const plan_options *asked,
                            method_means since_start)
 {

@@ -10,7 +10,7 @@
 /* The weight of each later run in the estimate of a task's time. */
 #define RUN_GAIN 0.5
 
-/* Keeps every product and quotient of a few of them finite. */
+/* Keeps every product and quotient of a few of a file's numbers finite. */
 #define SMALLEST 1e-15
 #define LARGEST 1e15
 
@@ -51,7 +51,7 @@ static double number_or_nan(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-static bool enrol(GHashTable *names, const char *name, uint32_t index, GError **error)
+static bool add_name(GHashTable *names, const char *name, uint32_t index, GError **error)
 {
     return g_hash_table_insert(names, (char *)name, GUINT_TO_POINTER(index)) ||
            fail_quoting(error, "another has the name ", name);
@@ -76,7 +76,7 @@ static void join_cluster(grid_reader *self, const char *name, uint32_t machine)
     data_grid *grid = self->batch->grid;
     uint32_t site = grid->sites->len;
     if (!look_up(self->clusters, name, &site, NULL)) {
-        enrol(self->clusters, name, site, NULL);
+        add_name(self->clusters, name, site, NULL);
         add_site(grid);
     }
     g_array_append_val(grid->sites->pdata[site], machine);
@@ -90,7 +90,8 @@ static bool read_machine(grid_reader *self, json_t *entry, uint32_t machine, GEr
     *slowness = 1;
     if (!unpack(entry, error, "{s:s, s?F, s?s}", "name", &name, "slowness", slowness, "cluster",
                 &cluster) ||
-        !in_range("slowness", *slowness, 0, error) || !enrol(self->machines, name, machine, error))
+        !in_range("slowness", *slowness, 0, error) ||
+        !add_name(self->machines, name, machine, error))
         return false;
     self->batch->machine_names[machine] = g_strdup(name);
     g_array_append_val(self->batch->grid->sites->pdata[machine], machine);
@@ -106,7 +107,7 @@ static bool read_data(grid_reader *self, json_t *entry, uint32_t data, GError **
     json_t *holders = NULL;
     if (!unpack(entry, error, "{s:s, s:F, s:o}", "name", &name, "mb", &self->data_mb[data], "at",
                 &holders) ||
-        !in_range("mb", self->data_mb[data], 0, error) || !enrol(self->data, name, data, error))
+        !in_range("mb", self->data_mb[data], 0, error) || !add_name(self->data, name, data, error))
         return false;
     for (size_t i = 0; i < json_array_size(holders); i++) {
         uint32_t machine = 0;

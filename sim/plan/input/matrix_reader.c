@@ -1,3 +1,6 @@
+/* Rows of prose come first, and the last of them is the header. The first row of numbers settles
+ * the width and whether rows have labels. A file that could be read in two ways, such as one whose
+ * first column may only number the rows, is refused with advice. */
 #include "sim/plan/input/matrix_reader.h"
 
 #include "common/csv_reader.h"
@@ -16,13 +19,13 @@ typedef struct {
     size_t most_rows;
     cell_style style;
     GPtrArray *words; /* the cells of the row in hand */
-    size_t line;      /* the one that an error is about */
+    size_t line;      /* the line that an error is about */
     size_t header_line;
     size_t first_line; /* of numbers */
     size_t width;      /* in cells, with the label */
     bool labelled;
     bool labels_declared; /* by the header */
-    size_t promised_rows, promised_columns;
+    size_t declared_rows, declared_columns;
 } matrix_reader;
 
 static const char *word(const matrix_reader *self, size_t index)
@@ -44,7 +47,7 @@ static void split_row(matrix_reader *self, const csv_row *row)
         g_ptr_array_set_size(self->words, (int)self->words->len - 1);
 }
 
-/* A header may number its columns, if its corner shows that it is one. */
+/* A header may number its columns, if its first cell shows that it is a header. */
 static bool is_numbered_header(const matrix_reader *self)
 {
     if (self->header_line || self->words->len < 2 || !cell_is_one_of(word(self, 0), label_headings))
@@ -113,7 +116,7 @@ static bool is_count(double value)
 static bool may_start_with_sizes(const matrix_reader *self)
 {
     const matrix *result = self->result;
-    if (self->labelled || result->header->len > 0 || self->promised_rows ||
+    if (self->labelled || result->header->len > 0 || self->declared_rows ||
         (self->style.separator && self->style.separator != '\t'))
         return false;
     return (self->width == 2 || (self->width == 3 && is_count(matrix_at(result, 0, 2) + 1))) &&
@@ -127,8 +130,8 @@ static void recognize_sizes(matrix_reader *self)
     if (result->rows != 1 || !may_start_with_sizes(self) || self->words->len == self->width ||
         (self->words->len != 1 && self->words->len != matrix_at(result, 0, 1)))
         return;
-    self->promised_rows = (size_t)matrix_at(result, 0, 0);
-    self->promised_columns = (size_t)matrix_at(result, 0, 1);
+    self->declared_rows = (size_t)matrix_at(result, 0, 0);
+    self->declared_columns = (size_t)matrix_at(result, 0, 1);
     result->columns = self->width = self->words->len;
     result->rows = 0;
     g_array_set_size(result->values, 0);
@@ -176,7 +179,7 @@ static bool take_numbers(matrix_reader *self, GError **error)
     return true;
 }
 
-/* Unlike a header that starts with "#", or a row labelled "#1". */
+/* A header that starts with "#", or a row labelled "#1", is not a comment. */
 static bool is_comment(const csv_row *row)
 {
     const char *first = row->cells[0];
@@ -200,15 +203,15 @@ static bool take_row(matrix_reader *self, const csv_row *row, GError **error)
     return take_numbers(self, error);
 }
 
-static bool keep_promise(matrix_reader *self, GError **error)
+static bool apply_declared_sizes(matrix_reader *self, GError **error)
 {
     matrix *result = self->result;
-    if (result->values->len != self->promised_rows * self->promised_columns)
-        return fail(error, "%zu by %zu numbers should follow, but %u do", self->promised_rows,
-                    self->promised_columns, result->values->len);
+    if (result->values->len != self->declared_rows * self->declared_columns)
+        return fail(error, "%zu by %zu numbers should follow, but %u do", self->declared_rows,
+                    self->declared_columns, result->values->len);
     result->sized = true;
-    result->rows = self->promised_rows;
-    result->columns = self->promised_columns;
+    result->rows = self->declared_rows;
+    result->columns = self->declared_columns;
     return true;
 }
 
@@ -230,8 +233,8 @@ static bool check_whole(matrix_reader *self, GError **error)
             error,
             "from here on, '%c' could mark thousands or decimals; write numbers as 1250 or 1.25",
             self->style.mark);
-    if (self->promised_rows)
-        return keep_promise(self, error);
+    if (self->declared_rows)
+        return apply_declared_sizes(self, error);
     if (may_start_with_sizes(self) && matrix_at(result, 0, 0) == (double)result->rows - 1 &&
         matrix_at(result, 0, 1) == (double)result->columns)
         return fail(error, "the row may be the sizes of the matrix below it; if so remove it, and "

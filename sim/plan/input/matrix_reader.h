@@ -1,9 +1,9 @@
-/* A rectangle of numbers, none negative, read from a sheet (see common/csv_reader.h) or from
- * columns with spaces between them.
+/* A rectangle of numbers, none negative, read from a CSV file (see csv_reader.h) or from columns
+ * with spaces between them.
  *
  * Title rows and a header row may come first, and the first column may hold labels. In Braun's
- * layout a line "ROWS COLUMNS" or "ROWS COLUMNS CLASS" comes first, and then a number or a row a
- * line. */
+ * layout a line "ROWS COLUMNS" or "ROWS COLUMNS CLASS" comes first, and then each line has one
+ * number or one row. */
 #pragma once
 
 #include "common/base/error.h"

@@ -1,9 +1,10 @@
-/* Numbers as the cells of a sheet spell them. */
+/* Numbers as the cells of a CSV file spell them. */
 #pragma once
 
 #include "common/base/error.h"
 
-/* What one file's numbers may be, and what it has shown so far of how it marks decimals. */
+/* What one file's numbers may be, and what its cells have shown so far of how the file marks
+ * decimals. */
 typedef struct {
     char separator; /* of its cells */
     double largest;

@@ -1,6 +1,7 @@
 /* Our own method. It rounds the linear relaxation, lets A* try for a proof if the problem is small,
- * and then runs rounds of local search on every core. Each lane of a round has a fresh shortlist.
- * Lanes share nothing but the record, and that only between rounds, so a run can be repeated. */
+ * and then runs rounds of local search on every core. Each thread in a round has a fresh shortlist.
+ * Threads share nothing but the best assignment so far, the record, and share that only between
+ * rounds, so a run can be repeated. */
 #include "sim/plan/local_search/squeeze_makespan.h"
 #include "sim/plan/method_table.h"
 #include "sim/plan/methods/astar.h"
@@ -15,7 +16,7 @@
 #define PROOF_SHARE 0.25
 
 /* Under a count of evaluations, the result must not depend on how many cores there are. */
-#define COUNTED_LANES 2
+#define COUNTED_THREADS 2
 
 /* Costs this close to a task's least are ties, as far as the weights can tell. */
 #define TIE 1e-4
@@ -68,7 +69,7 @@ static uint32_t *round_relaxation(const problem *batch, const relaxation *relaxe
     return assignment;
 }
 
-static void *run_lane(void *data)
+static void *run_thread(void *data)
 {
     search_thread *self = data;
     /* Copies, so that threads do not write to the same cache lines. */
@@ -86,36 +87,37 @@ static shortlist_shape random_shape(rng *random)
     return (shortlist_shape){.breadth = breadth, .blur = exp2(-6 + 9 * pow(rng_unit(random), 2))};
 }
 
-/* Even lanes go back to the record, and odd ones wander on from where they were. */
-static void start_round(search_thread *lanes, uint32_t count, budget allowed, const uint32_t *best)
+/* Even-numbered threads go back to the record, and odd ones wander on from where they were. */
+static void start_round(search_thread *threads, uint32_t count, budget allowed,
+                        const uint32_t *best)
 {
-    size_t bytes = lanes->batch->tasks * sizeof *best;
+    size_t bytes = threads->batch->tasks * sizeof *best;
     allowed.size /= allowed.timed ? 1 : count;
     for (uint32_t i = 0; i < count; i++) {
-        memcpy(lanes[i].best, best, bytes);
+        memcpy(threads[i].best, best, bytes);
         if (i % 2 == 0)
-            memcpy(lanes[i].state.assignment, best, bytes);
-        lanes[i].allowed = allowed;
-        lanes[i].thread = g_thread_new("best", run_lane, &lanes[i]);
+            memcpy(threads[i].state.assignment, best, bytes);
+        threads[i].allowed = allowed;
+        threads[i].thread = g_thread_new("best", run_thread, &threads[i]);
     }
 }
 
-/* No shape suits every problem, so only the lane that sets the record keeps its own. */
-static void finish_round(search_thread *lanes, uint32_t count, uint32_t *best, double *makespan)
+/* No shape suits every problem, so only the thread that sets the record keeps its shape. */
+static void finish_round(search_thread *threads, uint32_t count, uint32_t *best, double *makespan)
 {
     const search_thread *winner = NULL;
-    for (search_thread *each = lanes; each < lanes + count; each++) {
+    for (search_thread *each = threads; each < threads + count; each++) {
         g_thread_join(each->thread);
         if (method_keep_shorter(each->batch, each->best, best, makespan))
             winner = each;
     }
-    for (search_thread *each = lanes; each < lanes + count; each++)
+    for (search_thread *each = threads; each < threads + count; each++)
         if (each != winner)
             each->shape = random_shape(&each->state.random);
 }
 
-static search_thread open_lane(const problem *batch, const relaxation *relaxed, rng *random,
-                               const uint32_t *start)
+static search_thread init_thread(const problem *batch, const relaxation *relaxed, rng *random,
+                                 const uint32_t *start)
 {
     squeeze_state state = {.assignment = g_memdup2(start, batch->tasks * sizeof *start),
                            .fines = numbers_copy(relaxed->weights, batch->machines),
@@ -127,24 +129,24 @@ static search_thread open_lane(const problem *batch, const relaxation *relaxed, 
                            .best = g_new(uint32_t, batch->tasks)};
 }
 
-static void search_in_lanes(const problem *batch, const relaxation *relaxed, method_means *means,
-                            uint32_t *best)
+static void search_in_threads(const problem *batch, const relaxation *relaxed, method_means *means,
+                              uint32_t *best)
 {
-    uint32_t count = means->allowed.timed ? g_get_num_processors() : COUNTED_LANES;
-    g_autofree search_thread *lanes = g_new(search_thread, count);
+    uint32_t count = means->allowed.timed ? g_get_num_processors() : COUNTED_THREADS;
+    g_autofree search_thread *threads = g_new(search_thread, count);
     for (uint32_t i = 0; i < count; i++)
-        lanes[i] = open_lane(batch, relaxed, &means->random, best);
+        threads[i] = init_thread(batch, relaxed, &means->random, best);
     double makespan = problem_makespan(batch, best);
     for (int left = ROUNDS;
          left > 0 && !relaxation_is_met(relaxed, makespan) && budget_spend(&means->allowed, 0);
          left--) {
-        start_round(lanes, count, budget_take(&means->allowed, 1.0 / left), best);
-        finish_round(lanes, count, best, &makespan);
+        start_round(threads, count, budget_take(&means->allowed, 1.0 / left), best);
+        finish_round(threads, count, best, &makespan);
     }
     for (uint32_t i = 0; i < count; i++) {
-        g_free(lanes[i].state.assignment);
-        g_free(lanes[i].state.fines);
-        g_free(lanes[i].best);
+        g_free(threads[i].state.assignment);
+        g_free(threads[i].state.fines);
+        g_free(threads[i].best);
     }
 }
 
@@ -164,5 +166,5 @@ void plan_best(const problem *batch, method_means *means, uint32_t *assignment)
     double makespan = problem_makespan(batch, assignment);
     method_keep_shorter(batch, rounded, assignment, &makespan);
     if (!prove(batch, relaxed, &means->allowed, assignment))
-        search_in_lanes(batch, relaxed, means, assignment);
+        search_in_threads(batch, relaxed, means, assignment);
 }

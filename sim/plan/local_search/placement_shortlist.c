@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* For each machine, the best ways out that have been offered so far. */
+/* For each machine, the best moves of a task off it that have been offered so far. */
 typedef struct {
     uint32_t breadth;
     placing *placings; /* `breadth` to a machine */
@@ -61,7 +61,7 @@ static int by_task(const void *left, const void *right)
     return (int)((const placing *)left)->task - (int)((const placing *)right)->task;
 }
 
-/* Takes the placings, and groups them by a stable sort. */
+/* Takes ownership of the placings, and groups them by task by a stable sort. */
 static shortlist *group(GArray *placings, uint32_t tasks)
 {
     shortlist *self = g_new(shortlist, 1);

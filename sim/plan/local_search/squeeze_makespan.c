@@ -34,7 +34,7 @@ typedef struct {
     uint32_t task;
     uint32_t to;
     double time_here, time_there;
-    double waste; /* the change in it */
+    double waste; /* the change in waste */
 } exit_move;
 
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
     double fine;   /* for a unit of positive excess */
     exit_move *exits;
     uint32_t exit_count;
-} station;
+} machine_state;
 
 typedef struct {
     const exit_move *first, *second;
@@ -54,7 +54,7 @@ typedef struct {
     const relaxation *relaxed;
     const shortlist *options;
     rng *random;
-    station *stations;
+    machine_state *machine_states;
     uint32_t *assignment;
     uint64_t *free_at; /* the step at which each task may move again */
     double fine_floor;
@@ -68,7 +68,7 @@ static double positive(double value)
 }
 
 /* What adding this much load does to the machine's fine. */
-static double fine_change(const station *at, double load)
+static double fine_change(const machine_state *at, double load)
 {
     return at->fine * (positive(at->excess + load) - positive(at->excess));
 }
@@ -80,7 +80,7 @@ static void open_exits(squeeze *self, uint32_t task)
     const placing *here = begin;
     while (here->machine != self->assignment[task])
         here++;
-    station *at = &self->stations[here->machine];
+    machine_state *at = &self->machine_states[here->machine];
     g_assert(at->exits);
     for (const placing *there = begin; there < end; there++)
         if (there != here)
@@ -93,14 +93,14 @@ static void open_exits(squeeze *self, uint32_t task)
 
 static void take_exit(squeeze *self, exit_move move)
 {
-    station *from = &self->stations[self->assignment[move.task]];
+    machine_state *from = &self->machine_states[self->assignment[move.task]];
     uint32_t kept = 0;
     for (uint32_t i = 0; i < from->exit_count; i++)
         if (from->exits[i].task != move.task)
             from->exits[kept++] = from->exits[i];
     from->exit_count = kept;
     from->excess -= move.time_here;
-    self->stations[move.to].excess += move.time_there;
+    self->machine_states[move.to].excess += move.time_there;
     self->assignment[move.task] = move.to;
     self->free_at[move.task] = self->step + 2 + rng_below(self->random, LONGEST_TENURE);
     open_exits(self, move.task);
@@ -109,19 +109,19 @@ static void take_exit(squeeze *self, exit_move move)
 /* Tries every way to follow `first`, whose change so far leaves out the machine it comes to. */
 static void extend(squeeze *self, const exit_move *first, double change, chain *best)
 {
-    const station *via = &self->stations[first->to];
+    const machine_state *via = &self->machine_states[first->to];
     for (uint32_t i = 0; i < via->exit_count; i++) {
         const exit_move *second = &via->exits[i];
         double total = change + second->waste +
                        fine_change(via, first->time_there - second->time_here) +
-                       fine_change(&self->stations[second->to], second->time_there);
+                       fine_change(&self->machine_states[second->to], second->time_there);
         if (total < best->change && self->free_at[second->task] <= self->step)
             *best = (chain){.first = first, .second = second, .change = total};
     }
     self->evaluations += via->exit_count;
 }
 
-static chain best_chain(squeeze *self, station *from)
+static chain best_chain(squeeze *self, machine_state *from)
 {
     chain best = {.change = INFINITY};
     double excess = from->excess;
@@ -129,7 +129,7 @@ static chain best_chain(squeeze *self, station *from)
         const exit_move *first = &from->exits[i];
         if (self->free_at[first->task] > self->step)
             continue;
-        const station *via = &self->stations[first->to];
+        const machine_state *via = &self->machine_states[first->to];
         double change = first->waste + fine_change(from, -first->time_here);
         double alone = change + fine_change(via, first->time_there);
         if (alone < best.change)
@@ -144,23 +144,23 @@ static chain best_chain(squeeze *self, station *from)
     return best;
 }
 
-/* One at random, or NULL if there is none. */
-static station *pick_overloaded(squeeze *self)
+/* An overloaded machine at random, or NULL if there is none. */
+static machine_state *pick_overloaded(squeeze *self)
 {
     uint32_t overloaded[PROBLEM_MAX_MACHINES];
     uint32_t count = 0;
     for (uint32_t machine = 0; machine < self->batch->machines; machine++) {
         overloaded[count] = machine;
-        count += self->stations[machine].excess > 0;
+        count += self->machine_states[machine].excess > 0;
     }
-    return count > 0 ? &self->stations[overloaded[rng_below(self->random, count)]] : NULL;
+    return count > 0 ? &self->machine_states[overloaded[rng_below(self->random, count)]] : NULL;
 }
 
-static void adjust_fines(squeeze *self, station *overloaded)
+static void adjust_fines(squeeze *self, machine_state *overloaded)
 {
     overloaded->fine = fmin(overloaded->fine * FINE_RISE, HIGHEST_FINE);
     uint32_t machine = rng_below(self->random, self->batch->machines);
-    station *other = &self->stations[machine];
+    machine_state *other = &self->machine_states[machine];
     if (other->excess <= 0)
         other->fine =
             fmax(other->fine * FINE_FADE, self->fine_floor * self->relaxed->weights[machine]);
@@ -169,7 +169,7 @@ static void adjust_fines(squeeze *self, station *overloaded)
 /* False if every load fits. */
 static bool take_step(squeeze *self)
 {
-    station *from = pick_overloaded(self);
+    machine_state *from = pick_overloaded(self);
     if (!from)
         return false;
     adjust_fines(self, from);
@@ -192,23 +192,24 @@ static void aim_below(squeeze *self, double record)
     double loads[PROBLEM_MAX_MACHINES];
     problem_loads(self->batch, self->assignment, loads);
     for (uint32_t machine = 0; machine < self->batch->machines; machine++)
-        self->stations[machine].excess = loads[machine] - target;
+        self->machine_states[machine].excess = loads[machine] - target;
 }
 
 /* A machine needs room for the exits of every task that may come to it. */
-static station *build_stations(const problem *batch, const shortlist *options, const double *fines)
+static machine_state *build_machine_states(const problem *batch, const shortlist *options,
+                                           const double *fines)
 {
-    station *stations = g_new0(station, batch->machines);
+    machine_state *machine_states = g_new0(machine_state, batch->machines);
     g_autofree size_t *room = g_new0(size_t, batch->machines);
     for (uint32_t i = 0; i < options->first[batch->tasks]; i++) {
         placing each = options->placings[i];
         room[each.machine] += options->first[each.task + 1] - options->first[each.task] - 1;
     }
     for (uint32_t machine = 0; machine < batch->machines; machine++) {
-        stations[machine].exits = g_new(exit_move, room[machine] + 1);
-        stations[machine].fine = fines[machine];
+        machine_states[machine].exits = g_new(exit_move, room[machine] + 1);
+        machine_states[machine].fine = fines[machine];
     }
-    return stations;
+    return machine_states;
 }
 
 static void search(squeeze *self, budget *allowed, uint32_t *best, double record)
@@ -231,14 +232,14 @@ void squeeze_run(const problem *batch, const relaxation *relaxed, shortlist_shap
     double record = problem_makespan(batch, best);
     g_autoptr(shortlist) options =
         shortlist_new(batch, relaxed, state->assignment, record, shape, &state->random);
-    g_autofree station *stations = build_stations(batch, options, state->fines);
+    g_autofree machine_state *machine_states = build_machine_states(batch, options, state->fines);
     g_autofree uint64_t *free_at = g_new0(uint64_t, batch->tasks);
     double fine_floor = LOWEST_FLOOR * pow(FLOOR_RANGE, pow(rng_unit(&state->random), 2));
     squeeze self = {.batch = batch,
                     .relaxed = relaxed,
                     .options = options,
                     .random = &state->random,
-                    .stations = stations,
+                    .machine_states = machine_states,
                     .assignment = state->assignment,
                     .free_at = free_at,
                     .fine_floor = fine_floor};
@@ -246,7 +247,7 @@ void squeeze_run(const problem *batch, const relaxation *relaxed, shortlist_shap
         open_exits(&self, task);
     search(&self, allowed, best, record);
     for (uint32_t machine = 0; machine < batch->machines; machine++) {
-        state->fines[machine] = stations[machine].fine;
-        g_free(stations[machine].exits);
+        state->fines[machine] = machine_states[machine].fine;
+        g_free(machine_states[machine].exits);
     }
 }

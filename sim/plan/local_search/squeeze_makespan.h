@@ -6,7 +6,7 @@
 
 /* What a search carries from one run to the next. */
 typedef struct {
-    uint32_t *assignment; /* where it stands, which may be worse than the record */
+    uint32_t *assignment; /* where the search stands, which may be worse than the record */
     double *fines;        /* for each machine; the relaxation's weights are a good start */
     rng random;
 } squeeze_state;

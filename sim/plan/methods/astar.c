@@ -1,9 +1,10 @@
-/* A node has the costliest tasks placed. Its estimate, which no completion can beat, is the larger
- * of its makespan and its weighted mean load with the other tasks at their least cost.
+/* A* over partial assignments. A node has the costliest tasks placed. Its estimate, which no
+ * completion can beat, is the larger of its makespan and its weighted mean load with the other
+ * tasks at their least cost.
  *
  * The frontier advances one depth at a time and keeps the nodes of least estimate. Compared across
- * depths, the shallow ones would always look best and crowd the rest out of a bounded frontier.
- * A pass that drops only nodes which cannot beat the best plan is a proof. */
+ * depths, the shallow nodes would always look best and crowd the rest out of a bounded frontier. A
+ * pass that drops only nodes which cannot beat the best plan is a proof. */
 #include "sim/plan/methods/astar.h"
 
 #include "sim/plan/method_table.h"

@@ -25,8 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(genetic_population, genetic_population_destroy)
 /* A generation, in which children of the better half replace the worse half. */
 void genetic_population_replace_worse_half(genetic_population *self);
 
-/* A generation, in which as many children each replace their mother if annealing accepts them.
- * The fittest yields only to its equal or better. */
+/* A generation, in which half as many children as there are individuals each replace their mother
+ * if annealing accepts them. The fittest yields only to its equal or better. */
 void genetic_population_anneal(genetic_population *self, double temperature);
 
 /* Copies the fittest assignment, unless `assignment` is NULL, and returns its score. */

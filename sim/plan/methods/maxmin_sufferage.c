@@ -47,12 +47,12 @@ static task_urgency foresee(const problem *batch, uint32_t task, const double *l
 static void place_by(urgency *measure, const problem *batch, uint32_t *assignment)
 {
     g_autofree double *loads = numbers_copy(batch->ready, batch->machines);
-    g_autofree task_urgency *prospects = g_new0(task_urgency, batch->tasks);
+    g_autofree task_urgency *finishes = g_new0(task_urgency, batch->tasks);
     g_autofree double *urgencies = g_new0(double, batch->tasks); /* negative once placed */
-    uint32_t changed = 0; /* zeroed prospects name machine 0, so the first pass fills them all */
+    uint32_t changed = 0; /* zeroed entries name machine 0, so the first pass fills them all */
     for (uint32_t placed = 0; placed < batch->tasks; placed++) {
         for (uint32_t task = 0; task < batch->tasks; task++) {
-            task_urgency *each = &prospects[task];
+            task_urgency *each = &finishes[task];
             if (urgencies[task] < 0 ||
                 (each->machine != changed && each->second_machine != changed))
                 continue;
@@ -60,8 +60,8 @@ static void place_by(urgency *measure, const problem *batch, uint32_t *assignmen
             urgencies[task] = measure(each);
         }
         uint32_t chosen = numbers_highest(urgencies, batch->tasks);
-        changed = assignment[chosen] = prospects[chosen].machine;
-        loads[changed] = prospects[chosen].finish;
+        changed = assignment[chosen] = finishes[chosen].machine;
+        loads[changed] = finishes[chosen].finish;
         urgencies[chosen] = -1;
     }
 }

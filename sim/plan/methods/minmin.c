@@ -15,7 +15,7 @@ typedef struct {
     double load;
 } sorted_tasks;
 
-static sorted_tasks line_up(const problem *batch, uint32_t machine)
+static sorted_tasks sort_tasks(const problem *batch, uint32_t machine)
 {
     g_autofree double *times = g_new(double, batch->tasks);
     for (uint32_t task = 0; task < batch->tasks; task++)
@@ -49,7 +49,7 @@ void plan_minmin(const problem *batch, method_means *means G_GNUC_UNUSED, uint32
 {
     g_autofree sorted_tasks *queues = g_new(sorted_tasks, batch->machines);
     for (uint32_t machine = 0; machine < batch->machines; machine++)
-        queues[machine] = line_up(batch, machine);
+        queues[machine] = sort_tasks(batch, machine);
     for (uint32_t task = 0; task < batch->tasks; task++)
         assignment[task] = UNPLACED;
     for (uint32_t placed = 0; placed < batch->tasks; placed++)
