@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     uint64_t runner; /* 0 stands for agent 1 */
     uint32_t count;
-    uint32_t ahead;    /* how many of them do not start at once */
+    uint32_t ahead;    /* how many of the tasks do not start at once */
     const char *tasks; /* NULL for the first that wait */
 } test_grant;
 
@@ -60,16 +60,16 @@ typedef enum {
     TABLE_ABANDON
 } test_command;
 
-/* No record has been applied to it. */
+/* Returns a table to which no record has been applied. */
 test_table *test_table_new(table_mode mode, test_job described);
 void test_table_destroy(test_table *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_table, test_table_destroy)
 
-/* All the job's rows are in. */
+/* Returns a table that has the job, with all its rows in. */
 test_table *test_table_with_job(table_mode mode, test_job described);
 
-/* Each applies a record, and returns its index. That of a grant, or of progress that passes tasks
- * on, is the new grant's id. */
+/* Each applies a record, and returns its index. The index of a grant, or of progress that passes
+ * tasks on, is the new grant's id. */
 uint64_t apply_rows(test_table *self, uint32_t first, uint32_t count);
 uint64_t apply_seal(test_table *self);
 uint64_t apply_grant(test_table *self, test_grant described);

@@ -12,5 +12,5 @@
 void pool_enter(void);
 void pool_leave(void);
 
-/* Starts the agent with those options, and waits until it answers. */
+/* Starts the agent with these options, and waits until it answers. */
 void pool_start(const char *options);

@@ -17,15 +17,15 @@
 
 typedef struct test_keeper test_keeper;
 
-/* What is on its disk at the start. */
+/* What is on the keeper's disk at the start. */
 typedef struct {
     uint64_t term;
     const char *log;
     uint64_t commit;
-    uint32_t checkpoint_entries; /* how often it compacts; 0 for the usual */
+    uint32_t checkpoint_entries; /* how often the keeper compacts its log; 0 for the usual */
 } keeper_start;
 
-/* In each message, `peer` is the other agent, whether that sends or receives it. */
+/* In each message, `peer` is the other agent, whether that agent sends or receives it. */
 
 typedef struct {
     uint64_t peer;
@@ -75,7 +75,7 @@ typedef struct {
 /* The latest message of each kind that the keeper has sent to one peer. */
 typedef struct {
     uint32_t count;  /* of all kinds */
-    bool after_sync; /* the very latest waits for the disk */
+    bool after_sync; /* the very latest message waits for the disk */
     vote_request vote_request;
     vote_answer vote_answer;
     append_request append_request;
@@ -131,7 +131,7 @@ void keeper_tell_dismissed(test_keeper *self, uint64_t peer, uint64_t term, uint
  * have had their answer. A term of 0 stands for the keeper's own. */
 void keeper_answer_append(test_keeper *self, append_answer answer);
 
-/* The same, for a peer whose log matches up to `index`. */
+/* Like keeper_answer_append, for a peer whose log matches up to `index`. */
 void keeper_acknowledge(test_keeper *self, uint64_t peer, uint64_t index);
 
 /* Delivers the peer's latest answer to entries once more. */

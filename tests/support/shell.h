@@ -16,7 +16,7 @@ void shell_leave(void);
 /* Runs a bash script with an empty stdin. The strings live until shell_leave. */
 shell_result shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The same, but fails the test unless the status is 0. Returns stdout. */
+/* Like `shell`, but fails the test unless the status is 0. Returns stdout. */
 const char *shell_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Repeats a script until its status is 0, and fails the test if that takes 30 s. */

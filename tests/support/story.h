@@ -24,7 +24,7 @@ typedef struct {
     uint64_t raft_messages;
     int64_t lag_us;  /* added to every link */
     int64_t echo_us; /* unless it is 0, every message comes again this much later */
-    void (*on_start)(const machine *at, sim_attempt *attempt); /* may change how it ends */
+    void (*on_start)(const machine *at, sim_attempt *attempt); /* may change how the attempt ends */
 
     /* Private. */
     const reply_effect *reply;
@@ -51,25 +51,25 @@ void story_step(story *self, int64_t until_us, const char *awaited);
 /* Starts one more agent, which has yet to find the others. */
 machine *story_add(story *self, uint32_t slots, uint64_t host);
 
-/* As by a power cut. */
+/* Crashes the agent, as a power cut would. */
 void story_crash(story *self, uint32_t agent);
 void story_boot(story *self, uint32_t agent);
 
-/* Each returns once it is committed. All of a story's jobs are of one kind. */
+/* Each returns once its record is committed. All of a story's jobs are of one kind. */
 job_key story_submit(story *self, uint32_t agent, uint32_t tasks);
 job_key story_submit_spec(story *self, uint32_t agent, JobSpec spec);
 job_key story_add_inputs(story *self, uint32_t agent, JobSpec spec, content_id shared,
                          const content_id *own);
 void story_job_command(story *self, job_key job, Action action);
 
-/* As its home has it, or NULL while it has none. */
+/* The job as its home has it, or NULL while the job has no home. */
 const job *story_job(const story *self, job_key key);
 const replica *story_log(const story *self, job_key key);
 
-/* Fails the test if the job has none. */
+/* The job's home. Fails the test if the job has none. */
 uint32_t story_home(const story *self, job_key key);
 
-/* From that agent's disk, for wire_free; NULL if it has none. */
+/* A task's result from this agent's disk, for wire_free; NULL if the disk has none. */
 Result *story_result(const story *self, uint32_t agent, job_key key, uint32_t task);
 
 /* Fails the test unless the job is over within an hour. */
