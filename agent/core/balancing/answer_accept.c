@@ -1,5 +1,10 @@
-/* Answers an accept: shares the peer's room among the lots, and says what the request is for now.
- */
+/* Answers an accept: shares the accepting peer's room among the job backlogs, and tells the peer
+ * whether the request still stands.
+ *
+ * Priorities are served from the highest down. Each job backlog first gets an allotment of tasks
+ * that start at once. Tasks that the peer holds beyond its free slots are added afterwards. The
+ * peer is sent a transfer for each allotment that has tasks, or one decline if none has. A push
+ * takes the same path, with an accept that the giver has presumed. */
 #include "core/balancing/task_giver_internal.h"
 #include "core/base/job_order.h"
 #include "core/base/resources.h"
@@ -8,10 +13,11 @@
 
 #define MOST_ALLOTMENTS 32
 
+/* The tasks of one job backlog that go to the peer. */
 typedef struct {
     job_backlog *tasks;
-    uint32_t most;   /* that the peer should have */
-    uint32_t prompt; /* of the count, those that start at once */
+    uint32_t most;   /* tasks that the peer should have */
+    uint32_t prompt; /* of `count`, the tasks that start at once */
     uint32_t count;
 } allotment;
 
@@ -21,11 +27,10 @@ typedef struct {
     contact *with;
     const Accept *accept;
     Resources room;
-    const job_backlog
-        *pushed; /* the lot that the room was presumed for; NULL if the accept is real */
+    const job_backlog *pushed; /* the job backlog of a push; else NULL */
     bool may_go_ahead;
-    bool is_wanted;          /* some lot would use this peer, given room */
-    const job_backlog *wide; /* the first lot that waits for more room there, or NULL */
+    bool is_wanted;          /* some job backlog would use this peer, given room */
+    const job_backlog *wide; /* the first that waits for more room at the peer, or NULL */
     allotment allotments[MOST_ALLOTMENTS];
     uint32_t allotment_count;
     uint32_t given; /* tasks */
@@ -54,8 +59,9 @@ static void give_prompt(giver *self, allotment_round *making, allotment *to, uin
     give(self, making, to, count);
 }
 
-/* No room is saved while the job's own tasks fill the agent, since the first of those to end frees
- * all that is needed. The count may include one that has just ended, which the room then shows. */
+/* No room is saved while the job's own tasks fill the agent, since the first of those tasks to end
+ * frees all that is needed. The count may include a task that has just ended, which the room then
+ * shows. */
 static bool could_fit_another(const allotment_round *making, const allotment *to)
 {
     const job_backlog *tasks = to->tasks;
@@ -67,7 +73,7 @@ static bool could_fit_another(const allotment_round *making, const allotment *to
            MIN(there, resources_fit(tasks->spec->needs, &in_use));
 }
 
-/* What a wide task needs is kept from the lots behind it. */
+/* The room that a wide task needs is kept from the job backlogs behind it. */
 static void save_room(allotment_round *making, const allotment *to)
 {
     const Resources *needs = to->tasks->spec->needs;
@@ -80,14 +86,14 @@ static void save_room(allotment_round *making, const allotment *to)
     resources_take(&making->room, needs, 1);
 }
 
-/* The lots in the order in which this peer gets them: as they are, but for the one at `start`. */
+/* The peer gets the job backlog at `start` first, and then the others in their usual order. */
 static job_backlog *job_backlog_in_turn(const giver *self, guint start, guint turn)
 {
     return backlog_of_job(self->backlog, turn == 0 ? start : turn - (turn <= start));
 }
 
-/* Lots of one priority share the room evenly, and then take what the others have left. Returns the
- * turn of the first lot of a lower priority. */
+/* Job backlogs of one priority share the room evenly, and then take what the others have left.
+ * Returns the turn of the first job backlog of a lower priority. */
 static guint serve_priority(giver *self, allotment_round *making, guint start, guint turn)
 {
     int32_t priority = job_backlog_in_turn(self, start, turn)->spec->priority;
@@ -120,8 +126,8 @@ static guint serve_priority(giver *self, allotment_round *making, guint start, g
     return end;
 }
 
-/* Lots get tasks ahead in their order, and none overtakes a lot that has to wait for a free slot.
- */
+/* Job backlogs get tasks ahead in their order, and none overtakes a job backlog that has to wait
+ * for a free slot. */
 static void give_ahead(giver *self, allotment_round *making)
 {
     const Accept *accept = making->accept;
@@ -139,7 +145,7 @@ static void give_ahead(giver *self, allotment_round *making)
     }
 }
 
-static void compose(giver *self, allotment_round *making)
+static void share_room(giver *self, allotment_round *making)
 {
     job_backlog *first = backlog_first_for(self->backlog, making->to);
     guint start = first ? (guint)(first - backlog_of_job(self->backlog, 0)) : 0;
@@ -153,7 +159,7 @@ static job_rank rank_by_turn(const job_backlog *tasks)
     return (job_rank){.priority = tasks->spec->priority, .due_us = tasks->due_us};
 }
 
-/* The lot that the agent would be given next, or NULL. */
+/* The job backlog that the agent would be given next, or NULL. */
 static const job_backlog *next_job_backlog(const giver *self, const member *agent, bool only_usable)
 {
     const job_backlog *next = NULL;
@@ -167,8 +173,8 @@ static const job_backlog *next_job_backlog(const giver *self, const member *agen
     return next;
 }
 
-/* Says in the accept token whether the request stands, and for what. */
-static void conclude(giver *self, const allotment_round *made, AcceptToken *token)
+/* Says in the accept token whether the request stands, and for which tasks. */
+static void set_request_state(giver *self, const allotment_round *made, AcceptToken *token)
 {
     const job_backlog *first = next_job_backlog(self, made->to, false),
                       *usable = next_job_backlog(self, made->to, true);
@@ -222,7 +228,7 @@ static allotment_round make_allotment_round(giver *self, contact *with, const Ac
                               .pushed = pushed,
                               .may_go_ahead = accept->may_go_ahead};
     making.room.cpus = MIN(making.room.cpus, MAX_SLOTS);
-    compose(self, &making);
+    share_room(self, &making);
     return making;
 }
 
@@ -234,7 +240,7 @@ static void answer(giver *self, const allotment_round *made, uint32_t boot)
     token.boot = boot;
     token.asked_us = made->accept->asked_us;
     token.pushed = made->pushed != NULL;
-    conclude(self, made, &token);
+    set_request_state(self, made, &token);
 
     Decline decline = DECLINE__INIT;
     decline.token = &token;

@@ -4,10 +4,12 @@
 #include "core/base/resources.h"
 #include "core/keeping/job_table/agent_eligibility.h"
 
-/* Lots that any agent can take. Choosy ones come on top, lest they hide the rest. */
+/* The most job backlogs that are listed of those that any agent can take. Choosy jobs are listed
+ * besides, or they could hide the others. */
 #define PLAIN_JOB_BACKLOGS 32
 
-/* A lot is passed over for want of its inputs only until it has waited this many of their moves. */
+/* A job backlog is passed over because a peer lacks its inputs, but only until it has waited this
+ * many times as long as the inputs take to move. */
 #define PATIENCE_MOVES 20
 
 static bool is_choosy(const job *job)
@@ -16,7 +18,7 @@ static bool is_choosy(const job *job)
     return spec->n_on || resources_are_wide(spec->needs) || spec->per_agent || job_has_unfit(job);
 }
 
-/* Taking ahead hides when a task starts, and some jobs must know. */
+/* The home cannot tell when a task that was taken ahead starts, and some jobs must know. */
 static bool may_go_ahead(const JobSpec *spec, const spans *tasks)
 {
     return !spec->once && !spec->max_running && !spec->halt_failures &&
@@ -53,12 +55,12 @@ static void list_jobs(backlog *self, home *home)
     }
 }
 
-static void list_batch(backlog *self, held_grant *held_grant)
+static void list_held_grant(backlog *self, held_grant *held_grant)
 {
     if (!held_grant->held.tasks || held_grant->passed.tasks ||
         !context_due(self->context, held_grant->received_us + held_grant->patience_us))
         return;
-    /* They have proved slower than expected, so they go on only to a free slot. */
+    /* The held tasks have proved slower than expected, so they go on only to a free slot. */
     job_backlog tasks = {.key = held_grant->job,
                          .spec = held_grant->spec,
                          .waiting = held_grant->held.tasks,
@@ -91,9 +93,9 @@ void backlog_take(backlog *self)
     for (guint i = 0; i < replicas->len; i++)
         if (((replica *)replicas->pdata[i])->home)
             list_jobs(self, ((replica *)replicas->pdata[i])->home);
-    const GPtrArray *batches = runner_held_grants(self->runner);
-    for (guint i = 0; i < batches->len; i++)
-        list_batch(self, batches->pdata[i]);
+    const GPtrArray *held_grants = runner_held_grants(self->runner);
+    for (guint i = 0; i < held_grants->len; i++)
+        list_held_grant(self, held_grants->pdata[i]);
     self->waiting += self->at_home;
     self->since_us = self->context->now_us;
     for (guint i = 0; i < self->job_backlogs->len; i++)

@@ -1,5 +1,5 @@
 /* The unstarted tasks that this agent could move: those of the jobs that it is home to, and those
- * that it took ahead and has not got to. */
+ * that it took ahead as a runner and has not started. */
 #pragma once
 
 #include "core/keeping/kept_logs.h"
@@ -12,13 +12,13 @@ typedef struct {
     uint32_t waiting;
     uint32_t out; /* of its tasks, how many are with runners */
     int64_t since_us;
-    int64_t due_us; /* of its next turn */
+    int64_t due_us; /* when the job's next turn is due */
     bool may_go_ahead;
     bool saves_room;  /* these two are for the accept that is being answered */
-    bool is_unusable; /* that agent should have none of it now, whatever its room */
+    bool is_unusable; /* the accepting agent should have none of these tasks, whatever its room */
     double size;      /* of the next task, in reference tasks; 0 if there is no telling */
 
-    /* Either these two, or the batch. */
+    /* Either `home` and `job` are set, or `held_grant` is. */
     home *home;
     job *job;
     held_grant *held_grant;
@@ -30,13 +30,14 @@ typedef struct {
     const runner *runner;
     const runtime_model *runtime_model;
     bool blind;           /* see policy */
-    GArray *job_backlogs; /* the first in fair order, so that listing them takes bounded time */
-    uint64_t at_home;     /* tasks, listed or not */
-    uint64_t waiting;     /* the same, with the batches */
-    int64_t since_us;     /* the earliest of the lots' */
-    bool wide;            /* some lot needs more than a slot */
+    GArray *job_backlogs; /* only the first few in fair order, to bound the time of listing */
+    uint64_t at_home;     /* tasks of the jobs that this agent is home to, listed or not */
+    uint64_t waiting;     /* the same, plus the movable tasks of held grants */
+    int64_t since_us;     /* the earliest `since_us` of any job backlog */
+    bool wide;            /* some job backlog needs more than a slot */
 } backlog;
 
+/* Lists the job backlogs afresh, in fair order. */
 void backlog_take(backlog *self);
 
 static inline job_backlog *backlog_of_job(const backlog *self, guint position)
@@ -53,19 +54,20 @@ static inline uint32_t backlog_slots(const backlog *self)
 /* The agent could run such a task, given room. */
 bool backlog_suits(const backlog *self, const job_backlog *tasks, const member *agent);
 
-/* The lot that the agent should have tasks from, or NULL: the first that it suits, unless it lacks
- * that one's inputs and holds those of a later one. */
+/* The job backlog that the agent should have tasks from, or NULL. This is the first that suits the
+ * agent, unless the agent lacks that job's inputs and holds those of a later job. */
 job_backlog *backlog_first_for(const backlog *self, const member *agent);
 
-/* How many more of them the agent may have at once. */
+/* How many more of the job's tasks the agent may have at once. */
 uint32_t backlog_allowance(const job_backlog *tasks, const member *agent);
 
-/* How long the next task would run there, or `otherwise_s` if nothing is known of it. */
+/* How long the next task would run on the agent, or `otherwise_s` if nothing is known of its
+ * size. */
 double backlog_run_s(const backlog *self, const job_backlog *tasks, const member *agent,
                      double otherwise_s);
 
-/* And how long its files would take to get there and back. */
+/* How long the next task's files would take to get to the agent and back. */
 double backlog_move_s(const backlog *self, const job_backlog *tasks, const member *agent);
 
-/* The accept token's holder is answered in due course, by the tasks' home. */
+/* Gives `count` tasks to the accept token's holder, which the tasks' home answers in due course. */
 void backlog_give(backlog *self, job_backlog *tasks, uint32_t count, const AcceptToken *token);

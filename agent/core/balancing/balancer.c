@@ -1,8 +1,12 @@
+/* The balancer joins the two sides of Lee's exchange. At each tick it measures this agent's VQL and
+ * compares it with two thresholds. The taker (task_taker.h) then accepts the requests for which
+ * there is room, and the giver (task_giver.h) asks peers to take the tasks that still wait. An
+ * agent's own tasks reach its own slots by the same request and accept. */
 #include "core/balancing/balancer.h"
 
 /* The paper gives no thresholds. With these, a one-slot agent that needs a second for the reference
- * task is light with one task, and heavy with two. On a larger agent they hold for its last slot.
- */
+ * task is light with one task, and heavy with two. On a larger agent the thresholds hold for its
+ * last slot. */
 #define PAPER_T_LOW_S 1.0
 #define PAPER_T_UP_S 1.5
 
@@ -110,7 +114,8 @@ static void measure(balancer *self, const runner_state *state)
 static bool accept_one(balancer *self, const runner_state *state)
 {
     context *core = self->context;
-    /* An idle agent always is: else two that held only each other's tasks would wait for ever. */
+    /* An idle agent always counts as light. Otherwise two agents that each held only tasks for the
+     * other would wait for ever. */
     bool needs_only_room = self->policy.kind == POLICY_ADAPTIVE && self->policy.t_low_s < 0;
     bool light = needs_only_room || self->load_reading.level == LIGHT || !state->running;
     Accept accept = ACCEPT__INIT;

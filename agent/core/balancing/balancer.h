@@ -35,7 +35,7 @@ void balancer_tick(balancer *self);
 load_reading balancer_load_reading(const balancer *self);
 const giver *balancer_giver(const balancer *self);
 
-/* As of the giver's latest decision. */
+/* The load reading at the time of the giver's latest decision. */
 load_reading balancer_load_reading_at_decision(const balancer *self);
 
 const policy *balancer_policy(const balancer *self);

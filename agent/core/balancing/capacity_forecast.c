@@ -5,26 +5,27 @@
 
 #include <math.h>
 
-/* One agent is faster than another if it takes less than this share of the other's time, even
- * with each slowness wrong by the second figure, in standard deviations. */
+/* One agent is faster than another if it takes less than this share of the other's time, even with
+ * each slowness wrong by DOUBT_DEVIATIONS standard deviations. */
 #define CLEARLY_FASTER 0.9
 #define DOUBT_DEVIATIONS 1.2
 
-/* Of a smaller gain this share is trusted, and must save the second figure's share of a task. */
+/* Of a smaller gain, TRUSTED_GAIN is the share that is trusted. That share must save at least
+ * LEAST_GAIN of a task's time. */
 #define TRUSTED_GAIN 0.15
 #define LEAST_GAIN 0.007
 
 /* A request, an accept and a transfer cross the link before a task starts. */
 #define TRIPS_PER_TASK 1.5
 
-/* A peer's word on contention is half believed after this many of its tasks. */
+/* A peer's report of contention is half believed once it is as old as this many of its tasks. */
 #define SNAPSHOT_TASKS 20
 
 /* However contended the pool, each agent that asks gets its turn. */
 #define LEAST_SHARE 0.02
 
 /* Of n turns that other agents' tasks usually take, about the square root of n fall free by chance.
- * This share of those is counted on; the simulator gave the figure. */
+ * This share of the chance turns is counted on; the simulator gave the figure. */
 #define CHANCE_TURNS 0.6
 
 /* In a quiet pool a near tie goes to the faster agents: to be wrong costs less there. */
@@ -49,17 +50,19 @@ static double freshness(const capacity_forecast *self, const contact *agent, dou
     return SNAPSHOT_TASKS * task_s / (SNAPSHOT_TASKS * task_s + age_s);
 }
 
-static contact *agent_at(const capacity_forecast *self, uint32_t place)
+static contact *agent_at(const capacity_forecast *self, uint32_t position)
 {
-    return place < self->window->count ? self->window->peers[place] : contacts_own(self->contacts);
+    return position < self->window->count ? self->window->peers[position]
+                                          : contacts_own(self->contacts);
 }
 
-/* It is the fastest agents that tasks wait for, so one of half their speed counts for an eighth. */
+/* Tasks wait for the fastest agents, so an agent of half their speed has an eighth of the
+ * weight. */
 static double pool_contention(const capacity_forecast *self)
 {
     double sum = 0, weights = 0;
-    for (uint32_t place = 0; place <= self->window->count; place++) {
-        const contact *agent = agent_at(self, place);
+    for (uint32_t position = 0; position <= self->window->count; position++) {
+        const contact *agent = agent_at(self, position);
         double task_s = run_s(self, agent);
         double weight = freshness(self, agent, task_s) * member_offered(agent->member) /
                         (task_s * task_s * task_s);
@@ -101,12 +104,13 @@ peer_estimate capacity_forecast_appraise(const capacity_forecast *self, const co
 static void appraise_all(capacity_forecast *self)
 {
     self->fastest_s = G_MAXDOUBLE;
-    for (uint32_t place = 0; place <= self->window->count; place++) {
-        const contact *agent = agent_at(self, place);
+    for (uint32_t position = 0; position <= self->window->count; position++) {
+        const contact *agent = agent_at(self, position);
         bool suits = backlog_suits(self->backlog, self->tasks, agent->member);
-        self->agents[place] = suits ? capacity_forecast_appraise(self, agent) : (peer_estimate){0};
+        self->agents[position] =
+            suits ? capacity_forecast_appraise(self, agent) : (peer_estimate){0};
         if (suits)
-            self->fastest_s = MIN(self->fastest_s, self->agents[place].task_s);
+            self->fastest_s = MIN(self->fastest_s, self->agents[position].task_s);
     }
 }
 
@@ -133,8 +137,8 @@ void capacity_forecast_for(capacity_forecast *self, const job_backlog *tasks)
     self->delay_s = MAX(age_s(self) * self->contention / self->share, overdue_s(self));
 }
 
-/* A sweep that has spread beyond the view has more such agents at work. */
-static double views_at_work(const capacity_forecast *self)
+/* A sweep that has spread beyond the peer window has more such agents at work. */
+static double windows_at_work(const capacity_forecast *self)
 {
     return MAX(1, (double)self->contacts->asked->len / WINDOW_PEERS);
 }
@@ -142,44 +146,45 @@ static double views_at_work(const capacity_forecast *self)
 double capacity_forecast_queue_s(const capacity_forecast *self)
 {
     double rate = 0, slots = 0;
-    for (uint32_t place = 0; place <= self->window->count; place++) {
-        rate += self->agents[place].full_rate;
-        slots += self->agents[place].full_rate * self->agents[place].task_s;
+    for (uint32_t position = 0; position <= self->window->count; position++) {
+        rate += self->agents[position].full_rate;
+        slots += self->agents[position].full_rate * self->agents[position].task_s;
     }
-    double views = views_at_work(self);
-    double free_slots = self->share * MAX(views * slots - self->tasks->out, 0);
-    return MAX((double)self->backlog->waiting - free_slots, 0) / MAX(views * rate, 1e-12);
+    double windows = windows_at_work(self);
+    double free_slots = self->share * MAX(windows * slots - self->tasks->out, 0);
+    return MAX((double)self->backlog->waiting - free_slots, 0) / MAX(windows * rate, 1e-12);
 }
 
-/* No task waits for an agent that is only probably faster. But a slot that is free there costs only
- * the links, so it is used if even a small share of the measured gain would pay for them. */
-static bool is_worth_a_try(const capacity_forecast *self, const contact *agent, uint32_t place)
+/* No task waits for an agent that is only probably faster. But a slot that is free at such an agent
+ * costs only the links, so the slot is used if even a small share of the measured gain would pay
+ * for the links. */
+static bool is_worth_a_try(const capacity_forecast *self, const contact *agent, uint32_t position)
 {
-    const contact *other = agent_at(self, place);
+    const contact *other = agent_at(self, position);
     const context *core = self->backlog->context;
     double gain_s = run_s(self, agent) - run_s(self, other);
-    double cost_s = self->agents[place].task_s - capacity_forecast_task_s(self, agent) + gain_s;
+    double cost_s = self->agents[position].task_s - capacity_forecast_task_s(self, agent) + gain_s;
     return self->tasks->size > 0 && own_speed_is_proven(context_load(core, agent->member)->doubt) &&
            TRUSTED_GAIN * gain_s > MAX(cost_s, 0) + LEAST_GAIN * run_s(self, agent);
 }
 
-/* How many of this agent's tasks the clearly faster agents in view would finish sooner than that
- * agent would finish one. A turn is a slot of theirs that comes free in time. A move of inputs
- * counts twice, since it also takes the link of the agent that has them. */
+/* How many of this agent's tasks the clearly faster agents in the peer window would finish sooner
+ * than `agent` would finish one. A turn is a slot of a faster agent that comes free in time. A move
+ * of inputs counts twice, since it also takes the link of the agent that has the inputs. */
 static double finished_sooner(const capacity_forecast *self, const contact *agent)
 {
     double task_s = capacity_forecast_task_s(self, agent), within_s = task_s - overdue_s(self);
     double own_uncertainty = uncertainty(context_load(self->backlog->context, agent->member));
     double move_s = backlog_move_s(self->backlog, self->tasks, agent->member);
     double free_slots = 0, turns = 0, contended_turns = 0, contended_rate = 0;
-    for (uint32_t place = 0; place <= self->window->count; place++) {
-        const peer_estimate *other = &self->agents[place];
+    for (uint32_t position = 0; position <= self->window->count; position++) {
+        const peer_estimate *other = &self->agents[position];
         double other_s = other->task_s + (other->task_s - other->move_s) *
                                              (other->uncertainty * own_uncertainty - 1);
         if (other->task_s >= within_s)
             continue;
         if (other_s >= CLEARLY_FASTER * task_s) {
-            free_slots += is_worth_a_try(self, agent, place) ? other->free_slots : 0;
+            free_slots += is_worth_a_try(self, agent, position) ? other->free_slots : 0;
             continue;
         }
         double own_turns =
@@ -198,7 +203,7 @@ uint32_t capacity_forecast_worth(const capacity_forecast *self, const contact *a
 {
     if (self->fastest_s >= capacity_forecast_task_s(self, agent))
         return self->tasks->waiting;
-    double sooner = views_at_work(self) * finished_sooner(self, agent);
+    double sooner = windows_at_work(self) * finished_sooner(self, agent);
     double left =
         (double)self->backlog->waiting - sooner - (sooner > 0 ? TIE_TASKS * self->share : 0);
     return (uint32_t)CLAMP(ceil(left), 0, self->tasks->waiting);

@@ -1,4 +1,5 @@
-/* What the agents in view could do for one lot of tasks, and so which are too slow for it.
+/* What the agents in the peer window could do for one job backlog, and so which agents are too slow
+ * for it.
  *
  * A slow agent should leave a task alone if faster ones will finish it sooner. For one job in an
  * idle pool that is a matter of counting, and it cuts the tail of a sweep. But when jobs contend, a
@@ -18,23 +19,23 @@ typedef struct {
     /* From capacity_forecast_for. */
     const job_backlog *tasks;
     double size;       /* of a task */
-    double contention; /* at the fastest agents in view */
-    double share;      /* of their time that this agent can count on */
+    double contention; /* at the fastest agents in the peer window */
+    double share;      /* of those agents' time that this agent can count on */
     double delay_s;    /* that the tasks' age foretells, on top of queueing behind each other */
     double fastest_s;
-    peer_estimate
-        agents[WINDOW_PEERS + 1]; /* by bit, then this agent; all zero if it does not suit */
+    peer_estimate agents[WINDOW_PEERS + 1]; /* by bit, then this agent; zero if unsuitable */
 } capacity_forecast;
 
-/* Does nothing if it is for that lot already. */
+/* Makes the forecast for the job backlog, unless it is for that job backlog already. */
 void capacity_forecast_for(capacity_forecast *self, const job_backlog *tasks);
 
-/* For both, the agent need not be in view. */
+/* For both, the agent need not be in the peer window. */
 double capacity_forecast_task_s(const capacity_forecast *self, const contact *agent);
 peer_estimate capacity_forecast_appraise(const capacity_forecast *self, const contact *agent);
 
 /* How long all the agents would need for the waiting tasks that find no free slot. */
 double capacity_forecast_queue_s(const capacity_forecast *self);
 
-/* How many of the lot's tasks would be better off there than waiting for faster agents. */
+/* How many of the job backlog's tasks would be better off at the agent than waiting for faster
+ * agents. */
 uint32_t capacity_forecast_worth(const capacity_forecast *self, const contact *agent);

@@ -1,6 +1,9 @@
 /* Whom to ask, and when. Requests go out in waves: one when tasks arrive, and more for as long as
  * some wait, since peers that were thought free prove not to be, and slower ones become worth it.
- */
+ *
+ * A wave estimates what each peer in the peer window could do for the waiting tasks
+ * (capacity_forecast.h). If some peer is worth a request, the genetic algorithm chooses the set of
+ * peers (genetic_peer_population.h). Each chosen peer is then pushed tasks, or sent a request. */
 #include "core/balancing/task_giver_internal.h"
 
 #include <math.h>
@@ -9,14 +12,14 @@
  * take a second or an hour. This is what trades messages for response time. */
 #define REQUEST_TASKS 0.012
 
-/* The most that may stand. */
+/* The most requests that may stand for each waiting task. */
 #define REQUESTS_PER_TASK 20
 
 /* Read literally, the paper's fitness is best with no bit set. */
 #define PAPER_LEAST_BITS 3
 
-/* A wave follows when the answers to the last are in, from far peers too. If the last found no one
- * to ask, it follows after this share of a task, and later each time. */
+/* A wave follows when the answers to the last wave are in, from far peers too. If the last wave
+ * found no one to ask, the next follows after this share of a task, and later each time. */
 #define ANSWER_TRIPS 1.5
 #define WAVE_TASKS 0.03
 #define BACK_OFF 1.3
@@ -25,7 +28,8 @@
 /* Refusals teach the paper's policy nothing that would stop it, so its waves are simply spaced. */
 #define PAPER_WAVE_TASKS 0.25
 
-/* The first keeps the search to 4% of a processor; the second is how late a newcomer is asked. */
+/* The shortest gap between waves keeps the search to 4% of a processor. The longest gap is how late
+ * a new peer may be asked. */
 #define LEAST_WAVE_US MS
 #define MOST_WAVE_US SECOND
 
@@ -33,11 +37,12 @@
 #define FREE_SPREAD 0.35
 #define SPEED_SPREAD 0.2
 
-/* A small job moves the view on by a peer in so many waves: what was learnt of them stays useful.
- */
+/* A small job swaps one peer of the peer window in this many waves, so that what was learnt of the
+ * peers stays useful. */
 #define WAVES_PER_SWAP 8
 
-/* The agent's lot, if it should have some; the forecast is then for that. */
+/* The job backlog from which the agent should have tasks, or NULL. If there is one, the forecast is
+ * left on it. */
 static const job_backlog *job_backlog_for(giver *self, const contact *agent)
 {
     const job_backlog *tasks = backlog_first_for(self->backlog, agent->member);
@@ -53,60 +58,61 @@ static peer_estimate sample(giver *self, uint32_t bit)
     return drawn;
 }
 
-static void count_standing(giver *self, fitness_input *ahead, const contact *agent)
+static void count_standing(giver *self, fitness_input *input, const contact *agent)
 {
     if (!agent->asked || !job_backlog_for(self, agent))
         return;
     peer_estimate standing = capacity_forecast_appraise(&self->forecast, agent);
-    ahead->standing_rate += standing.rate;
-    ahead->standing_slots += standing.rate * standing.task_s;
+    input->standing_rate += standing.rate;
+    input->standing_slots += standing.rate * standing.task_s;
 }
 
-static void survey(giver *self, fitness_input *ahead)
+static void estimate_peers(giver *self, fitness_input *input)
 {
     for (uint32_t bit = 0; bit < self->window.count; bit++) {
         const contact *peer = self->window.peers[bit];
         if (!peer->asked && job_backlog_for(self, peer)) {
-            ahead->eligible |= bit_at(bit);
-            ahead->peer_estimates[bit] = sample(self, bit);
+            input->eligible |= bit_at(bit);
+            input->peer_estimates[bit] = sample(self, bit);
         }
     }
     /* Contention inflates every wait in the fitness input, so the price must keep step. */
-    ahead->request_s = REQUEST_TASKS * self->forecast.fastest_s / self->forecast.share;
-    ahead->delay_s = self->forecast.delay_s;
-    count_standing(self, ahead, contacts_own(&self->contacts));
-    for (guint i = 0; ahead->eligible && i < self->contacts.asked->len; i++)
-        count_standing(self, ahead, self->contacts.asked->pdata[i]);
-    fitness_prepare(ahead);
+    input->request_s = REQUEST_TASKS * self->forecast.fastest_s / self->forecast.share;
+    input->delay_s = self->forecast.delay_s;
+    count_standing(self, input, contacts_own(&self->contacts));
+    for (guint i = 0; input->eligible && i < self->contacts.asked->len; i++)
+        count_standing(self, input, self->contacts.asked->pdata[i]);
+    fitness_prepare(input);
 }
 
 /* Each peer helps less for every other that is asked: if none pays alone, no set of them does. */
-static bool is_worth_a_search(const fitness_input *ahead)
+static bool is_worth_a_search(const fitness_input *input)
 {
-    if (!ahead->most_bits || ahead->least_bits)
-        return ahead->most_bits;
-    double alone_s = fitness_cost_s(ahead, 0);
-    for (uint32_t rank = 0; rank < ahead->count; rank++)
-        if (fitness_cost_s(ahead, bit_at(ahead->fastest_first[rank])) < alone_s)
+    if (!input->most_bits || input->least_bits)
+        return input->most_bits;
+    double alone_s = fitness_cost_s(input, 0);
+    for (uint32_t rank = 0; rank < input->count; rank++)
+        if (fitness_cost_s(input, bit_at(input->fastest_first[rank])) < alone_s)
             return true;
     return false;
 }
 
-static bit_vector choose(giver *self, const fitness_input *ahead)
+static bit_vector choose(giver *self, const fitness_input *input)
 {
     const chooser *other = &self->policy->chooser;
     self->counts.decisions++;
-    bit_vector chosen = other->choose ? other->choose(other->owner, self->population, ahead)
-                                      : population_evolve(self->population, ahead);
+    bit_vector chosen = other->choose ? other->choose(other->owner, self->population, input)
+                                      : population_evolve(self->population, input);
     const job_backlog *first = backlog_of_job(self->backlog, 0);
     self->decision.at_us = self->context->now_us;
     self->decision.job = first->held_grant ? first->held_grant->id : first->job->id;
     self->decision.standing = self->contacts.asked->len;
-    decision_record(&self->decision, &self->window, ahead, chosen);
+    decision_record(&self->decision, &self->window, input, chosen);
     return chosen;
 }
 
-/* A sweep needs more peers than it has, and a choosy job may have found none in view. */
+/* A sweep needs more peers than it has asked, and a choosy job may have found none in the peer
+ * window. */
 static void move_window(giver *self)
 {
     uint64_t waiting = self->backlog->waiting;
@@ -120,10 +126,10 @@ static void move_window(giver *self)
 }
 
 /* The fastest first, since a push may leave nothing for the others. */
-static void approach(giver *self, const fitness_input *ahead, bit_vector chosen)
+static void push_or_request(giver *self, const fitness_input *input, bit_vector chosen)
 {
-    for (uint32_t rank = 0; rank < ahead->count; rank++) {
-        uint32_t bit = ahead->fastest_first[rank];
+    for (uint32_t rank = 0; rank < input->count; rank++) {
+        uint32_t bit = input->fastest_first[rank];
         contact *peer = self->window.peers[bit];
         const job_backlog *tasks = chosen & bit_at(bit) ? job_backlog_for(self, peer) : NULL;
         if (tasks && pushing_try(self, peer, tasks, self->forecast.agents[bit]))
@@ -133,29 +139,29 @@ static void approach(giver *self, const fitness_input *ahead, bit_vector chosen)
         contact *peer = self->window.peers[lowest_bit(chosen)];
         const job_backlog *tasks = backlog_first_for(self->backlog, peer->member);
         if (tasks)
-            requests_send(self, peer, tasks, ahead->peer_estimates[lowest_bit(chosen)].task_s);
+            requests_send(self, peer, tasks, input->peer_estimates[lowest_bit(chosen)].task_s);
     }
 }
 
-/* True if it asked anyone. */
+/* True if any peer was chosen. */
 static bool ask_peers(giver *self)
 {
     double waiting = (double)self->backlog->waiting;
     double most = REQUESTS_PER_TASK * waiting - self->contacts.asked->len;
-    fitness_input ahead = {.kind = self->policy->kind,
+    fitness_input input = {.kind = self->policy->kind,
                            .waiting = waiting,
                            .most_bits = (uint32_t)CLAMP(most, 0, WINDOW_PEERS)};
-    if (ahead.kind == POLICY_PAPER)
-        ahead.least_bits = (uint32_t)CLAMP(waiting, PAPER_LEAST_BITS, WINDOW_PEERS);
-    survey(self, &ahead);
-    if (!is_worth_a_search(&ahead)) {
+    if (input.kind == POLICY_PAPER)
+        input.least_bits = (uint32_t)CLAMP(waiting, PAPER_LEAST_BITS, WINDOW_PEERS);
+    estimate_peers(self, &input);
+    if (!is_worth_a_search(&input)) {
         self->abstention = (abstention){.at_us = self->context->now_us,
                                         .standing = self->contacts.asked->len,
-                                        .eligible = ahead.count};
+                                        .eligible = input.count};
         return false;
     }
-    bit_vector chosen = choose(self, &ahead);
-    approach(self, &ahead, chosen);
+    bit_vector chosen = choose(self, &input);
+    push_or_request(self, &input, chosen);
     return chosen;
 }
 

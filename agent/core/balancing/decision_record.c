@@ -5,12 +5,12 @@ static uint64_t moved_to(const contact *peer)
     return peer->moved[0] + peer->moved[1];
 }
 
-void decision_record(decision *self, const peer_window *peers, const fitness_input *ahead,
+void decision_record(decision *self, const peer_window *peers, const fitness_input *input,
                      bit_vector chosen)
 {
     self->in_view = peers->count;
     self->chosen = chosen;
-    self->fitness_input = *ahead;
+    self->fitness_input = *input;
     memcpy(self->peers, peers->peers, peers->count * sizeof *peers->peers);
     for (; chosen; chosen &= chosen - 1) {
         uint32_t bit = lowest_bit(chosen);

@@ -1,3 +1,6 @@
+/* Each generation weighs every vector, keeps the fittest so far, and breeds the rest by roulette
+ * selection, mask crossover and mutation. A vector is repaired only to be weighed, so the bits of
+ * peers that cannot be asked now are still passed on to its children. */
 #include "core/balancing/genetic_peer_population.h"
 
 #include "core/base/genetic_operators.h"
@@ -104,22 +107,23 @@ typedef struct {
     uint32_t most;
 } ranking;
 
-/* The first place is taken. */
-static void enter(ranking *self, bit_vector vector)
+/* Inserts the vector by its cost. The first position stays with the vector that was chosen. */
+static void insert_by_cost(ranking *self, bit_vector vector)
 {
     vector = fitness_repair(self->fitness_input, vector);
     if (wire_has_id(self->vectors, self->count, vector))
         return;
     double cost_s = fitness_cost_s(self->fitness_input, vector);
-    uint32_t place = self->count;
-    while (place > 1 && fitness_cost_s(self->fitness_input, self->vectors[place - 1]) > cost_s)
-        place--;
-    if (place == self->most)
+    uint32_t position = self->count;
+    while (position > 1 &&
+           fitness_cost_s(self->fitness_input, self->vectors[position - 1]) > cost_s)
+        position--;
+    if (position == self->most)
         return;
     self->count = MIN(self->count + 1, self->most);
-    memmove(self->vectors + place + 1, self->vectors + place,
-            (self->count - place - 1) * sizeof vector);
-    self->vectors[place] = vector;
+    memmove(self->vectors + position + 1, self->vectors + position,
+            (self->count - position - 1) * sizeof vector);
+    self->vectors[position] = vector;
 }
 
 /* The last generation to be weighed is in `children`, since the two arrays were then swapped. */
@@ -129,9 +133,9 @@ uint32_t population_rank(const population *self, const fitness_input *fitness_in
     fittest[0] = self->fittest;
     ranking best = {.fitness_input = fitness_input, .vectors = fittest, .count = 1, .most = most};
     for (uint32_t i = 0; i < self->policy.population; i++)
-        enter(&best, self->children[i]);
+        insert_by_cost(&best, self->children[i]);
     for (uint32_t rank = 0; fitness_input->kind == POLICY_ADAPTIVE && rank < fitness_input->count;
          rank++)
-        enter(&best, self->fittest ^ bit_at(fitness_input->fastest_first[rank]));
+        insert_by_cost(&best, self->fittest ^ bit_at(fitness_input->fastest_first[rank]));
     return best.count;
 }

@@ -7,7 +7,8 @@
 /* A peer that has room accepts within this many of its usual round trips. */
 #define ACCEPT_TRIPS 1.2
 
-/* News of a slot lasts this share of a task at least, and is worth under 0.1% after seven spans. */
+/* A report of a free slot is remembered for at least LEAST_MEMORY of a task's time. After FORGOTTEN
+ * such periods its weight is under 0.1%. */
 #define LEAST_MEMORY 0.2
 #define FORGOTTEN 7
 
@@ -33,10 +34,10 @@ contact *contacts_ensure(contacts *self, const member *with)
 {
     if (with->position >= self->all->len)
         g_ptr_array_set_size(self->all, (gint)with->position + 1);
-    void **place = &self->all->pdata[with->position];
-    if (!*place)
-        *place = g_memdup2(&(contact){.member = with}, sizeof(contact));
-    return *place;
+    void **entry = &self->all->pdata[with->position];
+    if (!*entry)
+        *entry = g_memdup2(&(contact){.member = with}, sizeof(contact));
+    return *entry;
 }
 
 contact *contacts_own(contacts *self)

@@ -1,4 +1,4 @@
-/* What it would cost to ask exactly one set of peers. Fitness is the inverse of that. */
+/* What it would cost to ask exactly one set of peers. Fitness is the inverse of the cost. */
 #pragma once
 
 #include "core/balancing/peer_window.h"
@@ -9,13 +9,13 @@ typedef uint64_t bit_vector;
 /* What one agent could do for the waiting tasks. */
 typedef struct {
     double task_s;      /* with the messages that fetch the task */
-    double uncertainty; /* the factor by which that may well be off */
-    double move_s;      /* for the inputs that it lacks, and the way back */
+    double uncertainty; /* the factor by which `task_s` may well be off */
+    double move_s;      /* to fetch the inputs that the agent lacks, and send the output back */
     double link_s;      /* one way */
     double free_slots;  /* expected, now */
     double full_rate;   /* tasks a second, in all its slots */
-    double contention;  /* the share of that which other jobs take */
-    double rate;        /* tasks a second that it would take from us once busy */
+    double contention;  /* the share of `full_rate` that other jobs take */
+    double rate;        /* tasks a second that it would take from this agent once busy */
     double vql_s;       /* as last heard, with one more task */
 } peer_estimate;
 
@@ -26,7 +26,7 @@ struct fitness_input {
     uint32_t least_bits, most_bits;
 
     double waiting;
-    double request_s;     /* the price of one */
+    double request_s;     /* the price of one request */
     double delay_s;       /* for a task that finds no free slot, on top of its queueing */
     double standing_rate; /* of the agents where requests stand already, this one included */
     double standing_slots;
@@ -38,7 +38,7 @@ struct fitness_input {
     uint8_t rank_of[WINDOW_PEERS];
 };
 
-/* Call once the rest is filled in. */
+/* Call this once the other fields are filled in. */
 void fitness_prepare(fitness_input *self);
 
 /* The nearest vector that may be sent: only eligible peers, and neither too few nor too many. */

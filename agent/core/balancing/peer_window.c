@@ -8,7 +8,8 @@ static bool shows(const peer_window *self, const member *peer)
     return false;
 }
 
-/* Each agent starts from a place of its own, or all would look at the pool's first members. */
+/* Each agent starts from a position of its own, or all agents would look at the pool's first
+ * members. */
 static void swap(peer_window *self, contacts *all)
 {
     const context *core = all->context;

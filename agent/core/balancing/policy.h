@@ -12,7 +12,7 @@ typedef enum {
     POLICY_PAPER, /* Lee's weights, fixed thresholds, and requests that never stand */
 } policy_kind;
 
-/* Stands in for population_evolve, so that the simulator can audit it or try something else. */
+/* Stands in for population_evolve, so that the simulator can check the search or try another. */
 typedef struct {
     uint64_t (*choose)(void *owner, population *own, const fitness_input *fitness_input);
     void *owner;
@@ -30,8 +30,8 @@ typedef struct {
     double mutation_rate;  /* of each bit */
     uint32_t evaluations;  /* spent on breeding in each decision */
     chooser chooser;       /* zero for the genetic algorithm */
-    bool blind;            /* to where inputs are; for comparison in the simulator */
-    bool uses_slow_agents; /* even those that are too slow for a task; likewise */
+    bool blind;            /* ignore where inputs are; for comparison in the simulator */
+    bool uses_slow_agents; /* even those too slow for a task; also for the simulator */
 } policy;
 
 /* The population and the rates are the paper's. */

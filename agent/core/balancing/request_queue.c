@@ -68,7 +68,8 @@ static int64_t due_us(const request_queue *self, const standing_request *request
                            member_offered(members_self(self->context->members)));
 }
 
-/* A request is starved if its job has no task out, and tells no more of that count. */
+/* A request does not count its job's tasks that are out. It says only whether there are none, which
+ * makes the request starved. */
 static job_rank rank_beside(const request_queue *self, const standing_request *request,
                             const standing_request *rival)
 {
@@ -102,11 +103,11 @@ standing_request *request_queue_put(request_queue *self, const member *from, con
                               .starved = request->starved,
                               .run_s = request->run_s,
                               .since_us = now_us - request->waited_us + request->handicap_us};
-    guint place = entries->len;
-    while (reserves && place > 0 && goes_before(self, &fresh, entry_at(entries, place - 1)))
-        place--;
-    g_array_insert_val(entries, place, fresh);
-    return entry_at(entries, place);
+    guint position = entries->len;
+    while (reserves && position > 0 && goes_before(self, &fresh, entry_at(entries, position - 1)))
+        position--;
+    g_array_insert_val(entries, position, fresh);
+    return entry_at(entries, position);
 }
 
 static void remove_dead(GArray *entries)
@@ -137,7 +138,8 @@ static void note_rival(request_queue_turn *turn, const standing_request *rival)
     turn->least_priority = MAX(turn->least_priority, rival->priority);
 }
 
-/* Its task fits at last, or may be gone: its agent says so only when it is offered room. */
+/* The reserved task fits at last, or may be gone. Its giver says that it is gone only when offered
+ * room. */
 static bool is_due(const request_queue *self, const standing_request *wide, const Resources *room)
 {
     return resources_fit(&wide->needs, room) ||

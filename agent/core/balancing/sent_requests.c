@@ -2,7 +2,7 @@
  *
  * A peer that has no room keeps the request and, unless asked to answer, says nothing: that spares
  * a third of the messages. A request may thus be lost unnoticed, so one that has had no answer
- * lapses soon, and the next asks for one. */
+ * lapses soon, and the next request asks for an answer. */
 #include "core/balancing/task_giver_internal.h"
 #include "core/base/job_order.h"
 
@@ -12,7 +12,7 @@
 #define ANSWERED_TASKS 10
 #define LONGEST_US (10 * MINUTE)
 
-/* News of a peer's speed and contention is worth a message after this many of its tasks. */
+/* An update on a peer's speed and contention is worth a message after this many of its tasks. */
 #define STALE_TASKS 100
 
 static bool wants_answer(const giver *self, const contact *to)
@@ -59,7 +59,8 @@ void requests_send(giver *self, contact *to, const job_backlog *tasks, double ta
     deliver(self, to, &request);
 }
 
-/* Its claim is the lot's own wait, so that it is not put back when other lots are served. */
+/* A reservation's claim is the job backlog's own wait, so that the reservation is not put back when
+ * other job backlogs are served. */
 void requests_reserve(giver *self, contact *at, const job_backlog *wide)
 {
     Resources needs = *wide->spec->needs;
@@ -101,7 +102,7 @@ void requests_withdraw_all(giver *self)
         contact *with = asked->pdata[asked->len - 1];
         if (giver_requests_stand(self, with))
             context_send(core, with->member, &(Withdraw)WITHDRAW__INIT);
-        /* Had it had room, it would have accepted by now. */
+        /* Had the peer had room, it would have accepted by now. */
         if (seconds_of(core->now_us - with->asked_us) >
             contacts_round_trip_s(&self->contacts, with))
             with->full_us = core->now_us;

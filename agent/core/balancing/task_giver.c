@@ -1,11 +1,11 @@
 #include "core/balancing/task_giver_internal.h"
 
-/* A freed slot idles for a round trip, so near agents go first. Each line is then in an order of
- * its own, and two peers seldom accept the same task. On a LAN this comes to a fraction of a
- * second. */
+/* A freed slot idles for a round trip, so near agents go first. Each agent's request queue is then
+ * in an order of its own, and two peers seldom accept the same task. On a LAN the handicap comes to
+ * a fraction of a second. */
 #define HANDICAP_TRIPS 500
 
-/* So do the tasks whose inputs the agent holds. */
+/* Tasks whose inputs the agent holds also go first. */
 #define HANDICAP_MOVES 12
 
 giver *giver_new(context *context, const policy *policy, backlog *backlog, taker *taker)

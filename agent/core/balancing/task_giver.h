@@ -17,16 +17,16 @@ typedef struct {
 giver *giver_new(context *context, const policy *policy, backlog *backlog, taker *taker);
 void giver_destroy(giver *self);
 
-/* Takes backlog, and brings the requests up to date with it. Then, in the same tick, the next two.
- */
+/* Lists the backlog afresh, and brings the requests up to date with it. Call giver_ask_self and
+ * giver_ask_peers after this, in the same tick. */
 void giver_review(giver *self);
 
-/* Keeps this agent's own request in its own line, while it should run some of its tasks. Unless it
- * is heavy, that is all that it can run. */
+/* Keeps this agent's request in its own request queue, while it should run some of its own tasks.
+ * An agent that is not heavy should run all the tasks that it can. */
 void giver_ask_self(giver *self, bool heavy);
 
 /* Asks the peers that the genetic algorithm chooses, if a wave is due and the agent is heavy or
- * holds tasks that it cannot run. True if that took a decision. */
+ * holds tasks that it cannot run. True if the wave made a decision. */
 bool giver_ask_peers(giver *self);
 
 void giver_on_busy(giver *self, const member *from, const Busy *busy);
@@ -37,7 +37,7 @@ giver_counts giver_tally(const giver *self);
 const decision *giver_decision(const giver *self);
 abstention giver_abstention(const giver *self);
 
-/* See population_rank. It is for the latest decision, and there must have been one. */
+/* See population_rank. The ranking is for the latest decision, and there must have been one. */
 uint32_t giver_rank(const giver *self, bit_vector *fittest, uint32_t most);
 
 /* Tasks given to that member: of this agent's own jobs, or passed on from what it held. */

@@ -13,13 +13,13 @@
 /* A round trip is notable from this share of a task. */
 #define NOTABLE_TRIP 0.01
 
-/* The runner asks for more when half is left, and that half must last for a round trip. It also
- * holds a task for each slot at least, since tasks that are alike end together. */
+/* The runner asks for more when half is left, and that half must last for a round trip. The runner
+ * also holds a task for each slot at least, since tasks that are alike end together. */
 #define COVERED_TRIPS 2.5
 
-/* A held task may wait for the first share of the time that the pool needs for this agent's queue,
+/* A held task may wait for QUEUE_SHARE of the time that the pool needs for this agent's queue,
  * beyond the tasks that run. If jobs contend, the queue's age tells of tasks that this agent cannot
- * see, and the second share of that age will do. Either way it may wait for a link besides. */
+ * see, and AGE_SHARE of that age will do. Either way the task may wait for a link besides. */
 #define QUEUE_SHARE 0.5
 #define AGE_SHARE 0.3
 

@@ -2,26 +2,27 @@
  * task.
  *
  * The giver answers an accept that it expects the peer would have made. The peer starts what it
- * can, holds what it can start within a round trip or so, and gives the rest back at once. It gives
- * all back if its room is owed to others. After that it gets requests, until it next accepts one.
- */
+ * can, holds what it can start within a round trip or so, and gives the rest back at once. The peer
+ * gives all back if its room is owed to others. A peer that has given tasks back gets only
+ * requests, until it next accepts one. */
 #include "core/balancing/task_giver_internal.h"
 
 #include <math.h>
 
-/* A push saves one round trip, and risks two. That is worth it from this share of a task. */
+/* A push saves one round trip, and risks two. The risk pays once a round trip is at least this
+ * share of a task. */
 #define NOTABLE_TRIP 0.02
 
 /* Of the slots that are expected to be free, this share is counted on, less a standard deviation.
  */
 #define TRUSTED_SHARE 0.9
 
-/* So are the slots that come free within this many times the link. */
+/* The slots that come free within this many one-way trips are counted on too. */
 #define QUEUED_LINKS 1.5
 
 /* A lease counts from a time on the runner's clock, which must be no later than the grant. The last
- * reading of that clock gives one, less all that it could have drifted since. After this long, the
- * drift would leave too little of the first lease. */
+ * reading of that clock gives such a time, less all that it could have drifted since. After this
+ * long, the drift would leave too little of the first lease. */
 #define CLOCK_TRUSTED_US (40 * SECOND)
 
 /* No true clock shows more, and an accept token with twice this would not unpack. */

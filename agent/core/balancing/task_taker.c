@@ -1,3 +1,9 @@
+/* The taker offers this agent's room to one request after another, in the order of the request
+ * queue. Each accept is remembered as offered room, which counts as taken until the giver answers
+ * or ANSWER_US has passed. So several accepts can be under way without sharing a slot.
+ *
+ * The answer carries an accept token, which says whether the request stands and renews its claim. A
+ * request that could not use the room is parked, so that the next one gets its turn. */
 #include "core/balancing/task_taker.h"
 
 #include "core/balancing/request_queue.h"
@@ -17,9 +23,9 @@
 typedef struct {
     const member *to;
     int64_t made_us;
-    uint64_t ended; /* attempts, by then */
+    uint64_t ended; /* attempts that had ended by then */
     uint32_t slots;
-    uint32_t ahead; /* tasks beyond those */
+    uint32_t ahead; /* tasks asked for beyond the slots */
     bool has_all;   /* the memory and GPUs too, so no other offer is made meanwhile */
     bool is_repeat; /* its request has had tasks placed here before */
 } offered_room;
@@ -35,8 +41,8 @@ struct taker {
     Resources room;
     job_key command_specs[COMMAND_SPECS_LISTED];
 
-    /* The jobs that have come, and the share of the slots that each found busy, summed. Both have
-     * been fading since `counted_us`. */
+    /* The number of jobs that have come, and the sum of the shares of the slots that they found
+     * busy. Both figures have been fading since `counted_us`. */
     double arrivals;
     double found_busy;
     int64_t counted_us;
@@ -88,14 +94,14 @@ bool taker_owes_room(const taker *self, const member *besides, int32_t priority)
     return self->queue.reservations->len;
 }
 
-static double remembered(const taker *self)
+static double fading_factor(const taker *self)
 {
     return exp(-seconds_of(self->context->now_us - self->counted_us) / self->memory_s);
 }
 
 static void count_arrival(taker *self, uint32_t free_slots)
 {
-    double kept = remembered(self);
+    double kept = fading_factor(self);
     double slots = member_offered(members_self(self->context->members));
     self->arrivals = self->arrivals * kept + 1;
     self->found_busy = self->found_busy * kept + MAX(1 - free_slots / slots, 0);
@@ -109,14 +115,15 @@ static void mark_answered(taker *self, standing_request *request, uint32_t free_
     request->answered = true;
 }
 
-/* One more job, which found every slot free, takes it to 0 as the others are forgotten. */
+/* The divisor counts one more job, which found every slot free. So the contention falls to 0 as the
+ * real jobs are forgotten. */
 double taker_contention(const taker *self)
 {
-    double kept = remembered(self);
+    double kept = fading_factor(self);
     return self->found_busy * kept / (self->arrivals * kept + 1);
 }
 
-static offered_room offer_at(const taker *self, guint position)
+static offered_room offered_room_at(const taker *self, guint position)
 {
     return g_array_index(self->offers, offered_room, position);
 }
@@ -125,13 +132,12 @@ uint32_t taker_offered_slots(const taker *self)
 {
     uint32_t slots = 0;
     for (guint i = 0; i < self->offers->len; i++)
-        slots += offer_at(self, i).slots;
+        slots += offered_room_at(self, i).slots;
     return slots;
 }
 
-/* If the request has been withdrawn, the accept token may be the later word, and its giver counts
- * on it.
- */
+/* The request is put back even if it has been withdrawn, since the accept token may be the later
+ * message, and the giver then counts on the request. */
 static void renew(taker *self, const member *from, const AcceptToken *token, uint64_t ended,
                   bool parks)
 {
@@ -157,15 +163,16 @@ static void renew(taker *self, const member *from, const AcceptToken *token, uin
 
 static void settle(taker *self, guint position, const AcceptToken *token)
 {
-    offered_room made = offer_at(self, position);
+    offered_room made = offered_room_at(self, position);
     g_array_remove_index_fast(self->offers, position);
     if (made.is_repeat && token->request_state == REQUEST_STATE__MORE && !token->has_command_spec)
         count_arrival(self, 0); /* a new job, which has queued behind its home's others */
     standing_request *known = request_queue_find(&self->queue, made.to);
     if (known && (!known->answered || known->came_us > made.made_us))
-        return; /* it has been renewed meanwhile */
-    /* One that could not use the room is parked. One that was offered too little is not: it keeps
-     * its place, and no request behind it takes tasks ahead, so that a slot comes free. */
+        return; /* the request has been renewed meanwhile */
+    /* A request that could not use the room is parked. A request that was offered too little is
+     * not: it keeps its place, and no request behind it takes tasks ahead, so that a slot comes
+     * free. */
     bool declined = token->request_state != REQUEST_STATE__MORE;
     bool was_too_little = !made.slots || (!token->slots && !made.has_all);
     renew(self, made.to, token, made.ended, declined && !was_too_little);
@@ -190,16 +197,17 @@ void taker_on_answer(taker *self, const AcceptToken *token)
             renew(self, giver, token, state.ended, false);
     }
     for (guint i = self->offers->len; !token->pushed && i-- > 0;)
-        if (offer_at(self, i).to == giver && offer_at(self, i).made_us == token->asked_us)
+        if (offered_room_at(self, i).to == giver &&
+            offered_room_at(self, i).made_us == token->asked_us)
             settle(self, i, token);
 }
 
-/* The accept or its answer was lost, or the asker is gone. If it seems to live it keeps a place,
- * but behind everyone else, so that it wastes no room that another could use. */
+/* The accept or its answer was lost, or the asker is gone. An asker that seems to live stays in the
+ * queue, but behind everyone else, so that it wastes no room that another could use. */
 static void give_up(taker *self, guint position)
 {
     AcceptToken instead = ACCEPT_TOKEN__INIT;
-    const member *asker = offer_at(self, position).to;
+    const member *asker = offered_room_at(self, position).to;
     instead.request_state = member_is_alive(asker) && request_queue_find(&self->queue, asker)
                                 ? REQUEST_STATE__LATER
                                 : REQUEST_STATE__OVER;
@@ -213,7 +221,7 @@ static bool discount_offers(taker *self, runner_state *state)
 {
     bool has_all = false;
     for (guint i = self->offers->len; i-- > 0;) {
-        offered_room made = offer_at(self, i);
+        offered_room made = offered_room_at(self, i);
         if (context_due(self->context, made.made_us + ANSWER_US)) {
             give_up(self, i);
         } else {
@@ -230,7 +238,7 @@ static uint32_t unmet_slots(const taker *self, const standing_request *request)
 {
     uint32_t unmet = request->slots ? request->slots : UINT32_MAX;
     for (guint i = 0; i < self->offers->len; i++) {
-        offered_room made = offer_at(self, i);
+        offered_room made = offered_room_at(self, i);
         if (made.to == request->from) /* an offer is known by its time, so two never share one */
             unmet -= made.made_us == self->context->now_us || request->at_once
                          ? unmet
@@ -247,8 +255,8 @@ static bool may_accept(const void *owner, const standing_request *request)
            unmet_slots(self, request);
 }
 
-/* It asks for more once half of what it should hold has started. A job with no task out is not kept
- * waiting behind a batch: its task gets the next free slot. */
+/* The taker asks for more once half of what the runner should hold has started. A job with no task
+ * out is not kept waiting behind a grant of many held tasks: its task gets the next free slot. */
 static uint32_t wanted_ahead(const request_queue_turn *turn, const runner_state *state)
 {
     if (turn->lacks_slots)

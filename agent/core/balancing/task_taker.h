@@ -16,20 +16,22 @@ void taker_on_withdraw(taker *self, const member *from);
 /* The answer to an accept, from a transfer or a decline. */
 void taker_on_answer(taker *self, const AcceptToken *token);
 
+/* How many requests stand here. */
 uint32_t taker_standing(const taker *self);
 
-/* Some room is reserved, or another agent asks for it with a higher priority than that. */
+/* Some room is reserved, or another agent asks for it at a priority above `priority`. */
 bool taker_owes_room(const taker *self, const member *besides, int32_t priority);
 
-/* In the accepts that await their answers. */
+/* The slots offered in accepts that await their answers. */
 uint32_t taker_offered_slots(const taker *self);
 
 /* The share of the slots that recent jobs found busy when they came. Jobs that come one after
- * another, each to an idle pool, leave it at 0. */
+ * another, each to an idle pool, leave the share at 0. */
 double taker_contention(const taker *self);
 
 /* Returns the member whose request is to be accepted now, or NULL, and fills in `accept`, which
- * borrows from the taker until the next call. Unless `light`, only this agent's own. */
+ * borrows from the taker until the next call. Unless `light`, only this agent's own request is
+ * accepted. */
 const member *taker_choose(taker *self, runner_state state, bool light, Accept *accept);
 
 /* Deals with the new requests that were not accepted at once. */
