@@ -1,4 +1,4 @@
-/* The name of some content, as a value. */
+/* The hash and size that name a stored input, as a plain value. */
 #pragma once
 
 #include <files.pb-c.h>
@@ -9,7 +9,7 @@
 
 typedef struct {
     union {
-        uint64_t id; /* its start, which tells stored inputs apart in tables */
+        uint64_t id; /* The first 8 bytes of the hash, used as a table key. */
         uint8_t digest[DIGEST_BYTES];
     };
     uint64_t size_bytes;

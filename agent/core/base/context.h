@@ -28,12 +28,12 @@ typedef struct {
     costs *costs;
     Load load;           /* goes with every message */
     double round_trip_s; /* over all peers; 0 until measured */
-    double commit_s;     /* that a grant of its own takes; 0 until measured */
+    double commit_s;     /* how long one of this agent's grants takes to commit; 0 until measured */
     GArray *effects;     /* of this step */
     int64_t tick_us;
 } context;
 
-/* True if the time has come. If not, asks for a tick when it does. Call it during a tick. */
+/* True if the time has come. If not, asks for a tick at that time. Call this during a tick. */
 bool context_due(context *self, int64_t at_us);
 
 /* The member's load: this agent's own as it is, and another's as last heard. */
@@ -42,13 +42,13 @@ static inline const Load *context_load(const context *self, const member *of)
     return of->position == 0 ? &self->load : &of->load;
 }
 
-/* Seconds for a reference task in one of the member's slots, likewise. */
+/* Seconds for a reference task in one of the member's slots, from context_load. */
 static inline double context_slowness(const context *self, const member *of)
 {
     return CLAMP(context_load(self, of)->slowness, 1e-3, 1e6);
 }
 
-/* Takes what the effect points to. */
+/* Takes ownership of what the effect points to. */
 void context_emit(context *self, effect emitted);
 void context_forget_effects(context *self);
 
@@ -56,6 +56,6 @@ void context_forget_effects(context *self);
 send_effect *context_send(context *self, const member *to, const void *body);
 send_effect *context_send_to(context *self, agent_id to, const char *address, const void *body);
 
-/* Stores a message where `place` says. */
+/* Packs a message, and stores it as the item that `place` names. */
 void context_put(context *self, store_effect place, const void *message);
 void context_store(context *self, store_effect change);

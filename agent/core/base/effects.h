@@ -29,8 +29,8 @@ typedef struct {
     const char *address;
     GBytes *bytes;
     Message__BodyCase body;
-    bool after_sync; /* hold it until every earlier change to the store, lazy ones aside, is durable
-                      */
+    /* Hold the message until every earlier change to the store, lazy ones aside, is durable. */
+    bool after_sync;
     payload_request payload;
 } send_effect;
 
@@ -39,10 +39,9 @@ typedef struct {
     enum {
         STORE_PUT,
         STORE_ERASE,             /* the keys from `key` to `last_key` */
-        STORE_ERASE_JOB,         /* all of its items, and its blobs */
-        STORE_ERASE_ENVIRONMENT, /* from the job's command spec, soon; the core repeats it at a
-                                    restart */
-        STORE_ERASE_LOG,         /* likewise, but the blobs only once the rest is durable */
+        STORE_ERASE_JOB,         /* all of the job's items, and its blobs */
+        STORE_ERASE_ENVIRONMENT, /* from the job's command spec, soon; repeated at a restart */
+        STORE_ERASE_LOG, /* all of the log's items, and its blobs once the rest is durable */
     } kind;
     ItemKind item_kind;
     log_id log;
@@ -51,7 +50,7 @@ typedef struct {
     uint64_t last_key;
     uint64_t version;
     GBytes *body;
-    bool lazy; /* nothing waits for it */
+    bool lazy; /* no message waits for this change to be durable */
 } store_effect;
 
 /* An attempt is named by its slot, until the host reports its end. */
@@ -68,7 +67,7 @@ typedef struct {
     uint64_t gpus; /* a bit for each */
     GBytes *command_spec;
     GBytes *row;
-    const Inputs *shared; /* these two may be NULL; the host has all that they name */
+    const Inputs *shared; /* this and `own` may be NULL; the host has all that they name */
     const Inputs *own;
 } attempt_effect;
 
@@ -85,8 +84,8 @@ typedef struct {
 typedef enum {
     PULL_DONE,    /* the copy is verified and durable */
     PULL_BUSY,    /* see BULKY_AT_ONCE; or a blob did not come, for a cause that may pass */
-    PULL_FAILED,  /* the source lacks it, or fell silent */
-    PULL_NO_ROOM, /* here */
+    PULL_FAILED,  /* the source lacks the bytes, or fell silent */
+    PULL_NO_ROOM, /* on this agent's disk */
     PULL_LOST,    /* the source of a blob says that it has no sound copy */
 } pull_status;
 

@@ -28,13 +28,15 @@
 /* Longer output is kept in a file, and stays out of the log. */
 #define INLINE_OUTPUT_BYTES (16 * KIB)
 
-/* Of a job whose tasks have inputs of their own. Its keepers hold each one's name in memory. */
+/* Of a job whose tasks have inputs of their own. The job's keepers hold each input's name in
+ * memory. */
 #define MAX_INPUTS 1000000
 
 /* A smaller stored input comes within a round trip or two, so no one cares who holds it. */
 #define NOTABLE_BYTES (256 * KIB)
 
-/* A larger one is sent to this many agents at once. The rest look elsewhere, so it fans out. */
+/* A stored input larger than this is sent to BULKY_AT_ONCE agents at once. The rest look elsewhere,
+ * so the input fans out. */
 #define BULKY_BYTES (4 * MIB)
 #define BULKY_AT_ONCE 2
 

@@ -56,15 +56,15 @@ member *members_find(const members *self, agent_id id)
     return id_table_find(self->by_id, id);
 }
 
-/* Of two reports on one version of an agent, the worse wins. Version 0 is no report at all: it
- * holds an address that was stored, or seen on a message. */
+/* Of two reports on one version of an agent, the worse wins. Version 0 is no report at all: such an
+ * entry holds an address that was stored, or seen on a message. */
 static uint64_t rank(const Member *info)
 {
-    static const unsigned gravity[] = {
+    static const unsigned severity[] = {
         [HEALTH__ALIVE] = 0, [HEALTH__SUSPECT] = 1, [HEALTH__DEAD] = 2};
     if (!info->version)
         return 0;
-    return (uint64_t)info->boot << 34 | (uint64_t)info->version << 2 | gravity[info->health];
+    return (uint64_t)info->boot << 34 | (uint64_t)info->version << 2 | severity[info->health];
 }
 
 static uint64_t fingerprint(const Member *info)

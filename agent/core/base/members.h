@@ -10,12 +10,12 @@
 typedef struct {
     agent_id id;
     uint32_t position;
-    Member *info;        /* replaced when news comes: keep no pointer into it */
+    Member *info;        /* replaced when an update comes: keep no pointer into it */
     int64_t changed_us;  /* when its health last changed */
     int64_t heard_us;    /* when its last message came; 0 if none has */
-    Load load;           /* as of then */
-    int64_t clock_us;    /* what its clock showed when it sent that, */
-    uint32_t clock_boot; /* in this boot */
+    Load load;           /* as of that message */
+    int64_t clock_us;    /* what the member's clock showed when it sent that message */
+    uint32_t clock_boot; /* the member's boot at that time */
     double round_trip_s; /* 0 until measured */
 } member;
 
@@ -34,7 +34,7 @@ member *members_find(const members *self, agent_id id);
 /* Adopts the information if it is newer than what is known, and then returns the member. */
 member *members_merge(members *self, const Member *info, int64_t now_us);
 
-/* Equal at two agents that know the same. */
+/* Equal at two agents that know the same about every member. */
 uint64_t members_digest(const members *self);
 
 /* Grows with every change. */
@@ -61,29 +61,29 @@ static inline uint32_t member_slots(const member *self)
     return self->info->capacity->cpus;
 }
 
-/* The slots that other work on its machine leaves it. Never 0, even for a guest. */
+/* The slots that other work on its machine leaves the member. Never 0, even for a guest. */
 static inline uint32_t member_offered(const member *self)
 {
     return member_slots(self) > self->info->withheld ? member_slots(self) - self->info->withheld
                                                      : 1;
 }
 
-/* All that it offers to tasks. */
+/* All that the member offers to tasks. */
 static inline Resources member_resources(const member *self)
 {
-    Resources whole = *self->info->capacity;
-    whole.cpus = member_offered(self);
-    return whole;
+    Resources offered = *self->info->capacity;
+    offered.cpus = member_offered(self);
+    return offered;
 }
 
-/* How many tasks with those needs it could run at once. */
+/* How many tasks with those needs the member could run at once. */
 static inline uint32_t member_places(const member *self, const Resources *needs)
 {
-    Resources whole = member_resources(self);
-    return resources_fit(needs, &whole);
+    Resources offered = member_resources(self);
+    return resources_fit(needs, &offered);
 }
 
-/* It can be given a log to keep, and tasks unless it is away. */
+/* The member can be given a log to keep, and tasks unless it is away. */
 static inline bool member_is_working(const member *self)
 {
     return member_is_alive(self) && !self->info->leaving && member_slots(self) > 0;

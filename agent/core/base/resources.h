@@ -1,11 +1,11 @@
-/* Sums on slots, memory and GPUs. A task takes one slot at least. */
+/* Arithmetic on slots, memory and GPUs. A task takes one slot at least. */
 #pragma once
 
 #include <glib.h>
 #include <model.pb-c.h>
 #include <stdbool.h>
 
-/* How many such tasks the room has place for. */
+/* How many tasks with these needs fit in the room. */
 static inline uint32_t resources_fit(const Resources *needs, const Resources *room)
 {
     uint64_t count = room->cpus / MAX(needs->cpus, 1);
@@ -13,7 +13,7 @@ static inline uint32_t resources_fit(const Resources *needs, const Resources *ro
     return (uint32_t)(needs->gpus ? MIN(count, room->gpus / needs->gpus) : count);
 }
 
-/* Takes what so many tasks need out of the room, or as much of it as there is. */
+/* Takes what `count` tasks need out of the room, or as much as the room has. */
 static inline void resources_take(Resources *room, const Resources *needs, uint32_t count)
 {
     room->cpus -= (uint32_t)MIN(room->cpus, (uint64_t)MAX(needs->cpus, 1) * count);

@@ -1,4 +1,4 @@
-/* Questions about a result. */
+/* What a task's result says of its success, and of its long output (its blob). */
 #pragma once
 
 #include "core/base/ids.h"

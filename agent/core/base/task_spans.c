@@ -1,3 +1,5 @@
+/* The spans of a set are sorted and do not overlap, so a task is found by binary search. Spans that
+ * touch are joined when one is added, if their tasks have the same history. */
 #include "core/base/task_spans.h"
 
 #include "core/base/limits.h"
@@ -100,7 +102,8 @@ const span *spans_find(const spans *self, uint32_t task)
     return position < self->length && self->at[position].first <= task ? &self->at[position] : NULL;
 }
 
-/* Makes the task the first of a span, if it is inside one. Returns the position from it on. */
+/* Makes the task the first of a span, if it is inside one. Returns the position of the first span
+ * at or after the task. */
 static uint32_t split_at(spans *self, uint32_t task)
 {
     uint32_t position = search(self, task);
@@ -132,8 +135,8 @@ uint32_t spans_move(spans *self, span range, spans *to)
 }
 
 /* The words of a span are its first task, its count, its failures and its faults. Stored data fixes
- * the last: bit 0 is was_in_lost_grant, bits 1 and 2 are strikes, and the rest are lost_attempts.
- */
+ * the layout of the last word: bit 0 is was_in_lost_grant, bits 1 and 2 are strikes, and the rest
+ * are lost_attempts. */
 #define STRIKES_SHIFT 1
 #define STRIKES_MASK 3U
 #define LOST_ATTEMPTS_SHIFT 3

@@ -61,13 +61,13 @@ static inline span span_task(span tasks, uint32_t task)
 /* In a message or a store, each span is this many words. Only task_spans.c knows what they hold. */
 #define SPAN_WORDS 4
 
-/* This lends a set to a repeated field, until the set changes. */
+/* Lends a set to a repeated field, until the set changes. */
 #define SPANS_LEND(message, field, set)                       \
     ((message).n_##field = SPAN_WORDS * (size_t)(set).length, \
      (message).field = spans_to_words(&(set)))
 uint32_t *spans_to_words(const spans *self);
 
-/* And this reads one back, into a set for spans_clear. */
+/* Reads a repeated field back into a set, which the caller clears with spans_clear. */
 #define SPANS_OF(message, field) spans_from_words((message).field, (message).n_##field)
 spans spans_from_words(const uint32_t *words, size_t count);
 

@@ -26,7 +26,7 @@ static inline void wire_cleanup(void *variable)
 /* Declares a pointer that is freed when it goes out of scope. */
 #define wire_auto __attribute__((cleanup(wire_cleanup)))
 
-/* Makes `body` the oneof of `message`, choosing the arm by its type. It is borrowed. */
+/* Makes `body` the oneof of `message`, choosing the arm by its type. `body` is borrowed. */
 void wire_set_body(void *message, const void *body);
 
 static inline ProtobufCBinaryData wire_view(GBytes *bytes)
