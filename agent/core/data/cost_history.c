@@ -1,9 +1,9 @@
 #include "core/data/cost_history.h"
 
-#define PLACES 65536
+#define TABLE_ENTRIES 65536
 
 typedef struct {
-    uint32_t check; /* the half of the signature that its place does not give */
+    uint32_t check; /* the half of the signature that the entry's position does not give */
     float size;
 } cost_entry;
 
@@ -27,8 +27,8 @@ void cost_history_destroy(costs *self)
 
 void cost_history_restore(costs *self, const Cost *stored)
 {
-    self->table = self->table ? self->table : g_new0(cost_entry, PLACES);
-    self->table[stored->signature % PLACES] =
+    self->table = self->table ? self->table : g_new0(cost_entry, TABLE_ENTRIES);
+    self->table[stored->signature % TABLE_ENTRIES] =
         (cost_entry){.check = (uint32_t)(stored->signature >> 32), .size = stored->size};
 }
 
@@ -41,13 +41,13 @@ void cost_history_record(costs *self, uint64_t signature, double size)
     context_put(self->context,
                 (store_effect){.kind = STORE_PUT,
                                .item_kind = ITEM_KIND__COST,
-                               .key = signature % PLACES,
+                               .key = signature % TABLE_ENTRIES,
                                .lazy = true},
                 &latest);
 }
 
 double cost_history_find(const costs *self, uint64_t signature)
 {
-    const cost_entry *found = self->table ? &self->table[signature % PLACES] : NULL;
+    const cost_entry *found = self->table ? &self->table[signature % TABLE_ENTRIES] : NULL;
     return found && found->check == signature >> 32 ? found->size : 0;
 }

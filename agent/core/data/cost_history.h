@@ -1,5 +1,5 @@
-/* What tasks have cost, by the signature of their command and inputs. A home remembers this across
- * jobs and restarts, in a table of fixed size where a newer task may push out an older. */
+/* What tasks have cost, by the signature of their command and inputs. A home remembers the costs
+ * across jobs and restarts, in a table of fixed size where a newer task may push out an older. */
 #pragma once
 
 #include "core/base/context.h"
@@ -7,7 +7,7 @@
 costs *cost_history_new(context *context);
 void cost_history_destroy(costs *self);
 
-/* In reference tasks. A task that is not remembered has cost 0. */
+/* Sizes are in reference tasks. A task that is not remembered has cost 0. */
 void cost_history_record(costs *self, uint64_t signature, double size);
 double cost_history_find(const costs *self, uint64_t signature);
 

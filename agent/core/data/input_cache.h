@@ -1,12 +1,12 @@
-/* The stored inputs that this agent holds or needs. One that nothing pins is a spare copy, and the
- * spares that were used longest ago go once the input cache is over its bound. */
+/* The stored inputs that this agent holds or needs. An input that nothing pins is a spare copy, and
+ * the spares that were used longest ago are evicted once the input cache is over its bound. */
 #pragma once
 
 #include "core/base/context.h"
 
 typedef struct {
     content_id name;
-    bool present; /* whole and durable */
+    bool present; /* complete and durable on this agent's disk */
 
     /* Private. */
     uint32_t pins;
@@ -23,7 +23,7 @@ void input_cache_unpin(input_cache *self, holding *pinned);
 /* Pins what the inputs name, and appends each holding to the array. */
 void input_cache_pin_inputs(input_cache *self, const Inputs *inputs, GPtrArray *pinned);
 
-/* Unpins them all, and frees the array. */
+/* Unpins every holding in the array, and frees the array. */
 void input_cache_unpin_all(input_cache *self, GPtrArray *pinned);
 
 /* The host has the stored input, or has found its copy damaged. */
@@ -41,8 +41,8 @@ bool input_cache_shed(input_cache *self, uint64_t bytes);
 /* How many times a stored input that was present has been lost. */
 uint64_t input_cache_losses(const input_cache *self);
 
-/* The set of notable holdings, present or on their way, and a number that changes with it. That is
- * 0 while there has been none. */
+/* The set of notable holdings, present or on their way, and a number that changes with it. The
+ * number is 0 until there has been a notable holding. */
 GHashTable *input_cache_notable(const input_cache *self);
 uint64_t input_cache_revision(const input_cache *self);
 

@@ -1,7 +1,7 @@
 /* Gets the stored inputs that this agent lacks, each from the cheapest replica that will send it.
  *
- * Whoever needs a stored input says so at every tick, before input_fetcher_tick. A wish that is not
- * repeated is dropped, but a transfer that has begun goes on. */
+ * Whoever needs a stored input says so at every tick, before input_fetcher_tick. An input that is
+ * not asked for again is dropped, but a transfer that has begun goes on. */
 #pragma once
 
 #include "core/data/input_cache.h"
@@ -17,15 +17,15 @@ typedef struct {
 typedef enum {
     INPUT_IS_HERE,
     INPUT_IS_COMING,
-    INPUT_IS_NOWHERE,  /* no agent has had it for a minute; the search goes on */
-    INPUT_HAS_NO_ROOM, /* on this agent's disk; likewise */
+    INPUT_IS_NOWHERE,  /* no agent has had the input for a minute; the search goes on */
+    INPUT_HAS_NO_ROOM, /* on this agent's disk; the search goes on */
 } input_availability;
 
 /* Keeps the bandwidth in context->load up to date. */
 input_fetcher *input_fetcher_new(context *context);
 void input_fetcher_destroy(input_fetcher *self);
 
-/* Earlier wishes in a tick go first. */
+/* Inputs that are asked for earlier in a tick are fetched first. */
 input_availability input_fetcher_want(input_fetcher *self, holding *wanted,
                                       const input_sources *where);
 

@@ -1,5 +1,5 @@
-/* Which peers hold which notable stored inputs, as far as a home has heard. It is only a guide: to
- * be wrong costs a transfer. */
+/* Which peers hold which notable stored inputs, as far as a home has heard. The record is only a
+ * guide: to be wrong costs a transfer. */
 #pragma once
 
 #include "core/data/input_cache.h"
@@ -7,16 +7,15 @@
 input_locations *input_locations_new(context *context);
 void input_locations_destroy(input_locations *self);
 
-/* Asks peers for news of their holdings, unless it has just done so. */
+/* Asks peers what they hold, unless they have just been asked. */
 void input_locations_query(input_locations *self);
 
 void input_locations_on_query(input_locations *self, const member *from,
-                              const QueryHoldings *survey);
+                              const QueryHoldings *query);
 void input_locations_on_holdings(input_locations *self, const member *from,
                                  const Holdings *holdings);
 
 /* The agent has been given a task that reads the stored input. */
-void input_locations_expect(input_locations *self, const member *agent, const holding *content_id);
+void input_locations_expect(input_locations *self, const member *agent, const holding *input);
 
-bool input_locations_holds(const input_locations *self, const member *agent,
-                           const holding *content_id);
+bool input_locations_holds(const input_locations *self, const member *agent, const holding *input);

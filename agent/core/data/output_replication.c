@@ -1,3 +1,7 @@
+/* Each blob that this keeper lacks is a need, and a few needs are fetched at once. If a fetch fails
+ * before the result is committed, the need is dropped, since the runner asks again. The need of a
+ * committed result is stored, and is tried until it is met. After many misses it is tried only once
+ * a minute, and no longer counts as output that this keeper lacks. */
 #include "core/data/output_replication.h"
 
 #include "core/base/task_result.h"
@@ -16,7 +20,7 @@ typedef struct {
     bool committed;
     bool fetching;
     uint32_t tries;
-    uint32_t misses; /* tries at a source that did not have it */
+    uint32_t misses; /* tries at a source that did not have the blob */
     int64_t retry_us;
 } need;
 
@@ -25,7 +29,7 @@ struct output_replication {
     GHashTable *needs;
     GQueue ready;    /* to be fetched, oldest first */
     GQueue deferred; /* after a failure */
-    GQueue hopeless; /* after many */
+    GQueue hopeless; /* after many failures */
     uint32_t fetching;
 };
 
@@ -61,7 +65,7 @@ static need *ensure(output_replication *self, const OutputBlob *blob)
     return wanted;
 }
 
-static store_effect dir_identity_of(const OutputBlob *blob)
+static store_effect missing_output_item(const OutputBlob *blob)
 {
     return (store_effect){.kind = STORE_PUT,
                           .item_kind = ITEM_KIND__MISSING_OUTPUT,
@@ -83,7 +87,7 @@ void output_replication_on_keep(output_replication *self, const member *runner,
 void output_replication_need(output_replication *self, const OutputBlob *blob)
 {
     ensure(self, blob)->committed = true;
-    context_put(self->context, dir_identity_of(blob), blob);
+    context_put(self->context, missing_output_item(blob), blob);
 }
 
 static void answer(output_replication *self, const need *asked, pull_status pull_status)
@@ -101,10 +105,10 @@ static void answer(output_replication *self, const need *asked, pull_status pull
 static void finish(output_replication *self, const need *met)
 {
     answer(self, met, PULL_DONE);
-    store_effect dir_identity = dir_identity_of(&met->blob);
-    dir_identity.kind = STORE_ERASE;
+    store_effect item = missing_output_item(&met->blob);
+    item.kind = STORE_ERASE;
     if (met->committed)
-        context_store(self->context, dir_identity);
+        context_store(self->context, item);
 }
 
 void output_replication_on_fetched(output_replication *self, uint64_t blob, pull_status pull_status)
@@ -156,8 +160,8 @@ bool output_replication_lacking(const output_replication *self, log_id log)
     return false;
 }
 
-/* By turns the home, as the likeliest to have it, and any other agent that keeps the log.
- * Failing those this one, which may have it. */
+/* The source is by turns the home, which is likeliest to have the blob, and any other agent that
+ * keeps the log. If there is neither, the source is this agent, which may have the blob already. */
 static agent_id choose_source(output_replication *self, const need *wanted)
 {
     const members *table = self->context->members;

@@ -9,7 +9,7 @@ typedef struct output_replication output_replication;
 output_replication *output_replication_new(context *context);
 void output_replication_destroy(output_replication *self);
 
-/* A runner asks. It is told once the copy is durable. */
+/* A runner asks this keeper to copy a blob. The runner is told once the copy is durable. */
 void output_replication_on_keep(output_replication *self, const member *runner,
                                 const KeepOutput *keep);
 
@@ -23,7 +23,8 @@ void output_replication_on_fetched(output_replication *self, uint64_t blob,
 /* Drops the needs of a job, or of a whole log if `job` is 0. */
 void output_replication_forget(output_replication *self, log_id log, job_key job);
 
-/* Not counting output that no keeper seems to have. */
+/* This keeper lacks some of the log's output. Output that no keeper seems to have is not
+ * counted. */
 bool output_replication_lacking(const output_replication *self, log_id log);
 
 void output_replication_tick(output_replication *self);
