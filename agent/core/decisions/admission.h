@@ -1,11 +1,11 @@
-/* Whether an agent takes a user's new job, a further part of one, or an order. */
+/* Whether an agent takes a user's new job, a further part of one, or a job command. */
 #pragma once
 
 #include "core/keeping/job_table/job.h"
 
 typedef enum {
     ADMITTED,
-    ALREADY_DONE, /* the order is a repeat, and needs no record */
+    ALREADY_DONE, /* the command is a repeat, and needs no record */
     REFUSED_NO_SUITABLE_AGENT,
     REFUSED_DISK_FULL,
     REFUSED_DISK_LIMIT, /* the agent keeps as much as its --max-disk allows */
@@ -21,16 +21,17 @@ typedef struct {
     uint64_t limit_bytes;
 } disk_space;
 
-/* Some agent, up or not, must be able to run the plan's tasks, and the disk must have room. */
+/* Some agent, up or not, must be able to run the job's tasks, and the disk must have room. */
 admission_decision admit_job(const JobSpec *spec, const members *all, disk_space disk);
 
 /* For these two, `known` is NULL if the job table has no such job. */
 admission_decision admit_part(const job *known, const Submit *part, disk_space disk);
 admission_decision admit_job_command(const job *known, Action action);
 
-/* The agent with the most slots, whose refusal of a plan best shows why no agent can run it. */
+/* The agent with the most slots, whose refusal of a job spec best shows why no agent can run the
+ * job. */
 const member *admission_largest_agent(const members *all);
 
 /* The working agent to which this agent passes new jobs while it cannot be a home, or NULL. It is
- * the same one each time, so that a guest's jobs share a log. */
+ * the same agent each time, so that a guest's jobs share a log. */
 const member *admission_delegate(const members *all);

@@ -24,6 +24,6 @@ void retry_add_result(retry_batch *self, uint32_t task, const Result *result);
 /* Once the batch is full, or the job has no more results. */
 void retry_finish(retry_batch *self);
 
-/* An order for the job as it stands, which a later retry makes void. It borrows `tasks`, which is
- * empty for any action but a retry. */
+/* A command for the job as it stands, which a later retry makes void. The command borrows `tasks`,
+ * which is empty for any action but a retry. */
 JobCommand job_command_for(const job *job, Action action, const spans *tasks);

@@ -24,7 +24,8 @@ typedef struct {
     uint64_t second_most_bytes; /* which shows how far the second copy has got */
 } seal_count;
 
-/* `position` is the keeper's in the home's list. A keeper that does not answer is left out. */
+/* `position` is the keeper's position in the home's list. A keeper that does not answer is left
+ * out. */
 void seal_count_answer(seal_count *self, size_t position, const InputStatus *answer);
 
 seal_decision seal_decide(const seal_count *self);

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t size_bytes; /* of the whole input */
     bool is_first;
     bool is_last;
-    int64_t sent_us; /* when the bytes that it asks for will have been sent */
+    int64_t sent_us; /* when the bytes that the read asks for will have been sent */
 } upload_read;
 
 /* Notes the read, unless it would start one upload too many. */
