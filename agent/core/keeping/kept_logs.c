@@ -1,8 +1,11 @@
+/* An agent keeps a replica of each log for which it has stored items or has had a Raft message. New
+ * jobs go to a log that this agent leads and whose majority is up. If there is no such log, the
+ * agent starts one. The agent's role in each log is gossiped, so that others can find the homes. */
 #include "core/keeping/kept_logs.h"
 
 #include "core/keeping/voter_selection.h"
 
-/* How long a restarted agent waits to lead an old log again, before it founds another. */
+/* How long a restarted agent waits to lead an old log again, before it starts another. */
 #define COMEBACK_US (1500 * MS)
 
 struct logs {
@@ -121,7 +124,7 @@ void logs_open(logs *self, uint64_t call)
 }
 
 /* A log that this agent leads and whose majority lives. Jobs that need no one who is missing are
- * not held up by a log that does. */
+ * not held up by a log that does need a missing agent. */
 static const replica *led_log(const logs *self)
 {
     for (guint i = 0; i < self->replicas->len; i++) {
@@ -140,7 +143,7 @@ static bool awaits_comeback(const logs *self)
     return false;
 }
 
-static void found(logs *self)
+static void start_log(logs *self)
 {
     log_id log = rng_next(&self->context->random) | UINT64_C(1) << 63;
     wire_auto Keepers *keepers = voters_choose(self->context, log, self->keepers);
@@ -152,7 +155,7 @@ static void answer_calls(logs *self)
     bool willing = member_is_working(members_self(self->context->members));
     const replica *led = willing ? led_log(self) : NULL;
     if (willing && !led && !awaits_comeback(self))
-        found(self);
+        start_log(self);
     if (willing && (!led || !led->home))
         return;
     for (guint i = 0; i < self->calls->len; i++) {

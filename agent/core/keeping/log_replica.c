@@ -5,7 +5,8 @@
 /* Between the steps of a change of keepers. */
 #define REVIEW_US (50 * MS)
 
-/* Before a new home judges the others: after a restart it has yet to hear of most. */
+/* How long after this agent's start its home waits to judge the other keepers, since it has yet to
+ * hear of most agents. */
 #define GRACE_US SECOND
 
 static bool apply(void *owner, uint64_t index, ProtobufCBinaryData packed)
@@ -30,7 +31,7 @@ static void receive(void *owner, const Item *item)
     job_table_receive(((replica *)owner)->job_table, item);
 }
 
-/* Raft calls this at every change of term, before it touches the job table in the new one. */
+/* Raft calls this at every change of term, before touching the job table in the new term. */
 static void install(void *owner, bool complete)
 {
     replica *self = owner;

@@ -25,12 +25,13 @@ void replica_destroy(replica *self);
 /* This agent is the home, and a majority of the voters is up. Any other copy may be out of date. */
 bool replica_is_current(const replica *self);
 
-/* What this copy says of the job can be relied on: it is current, or the job has succeeded. */
+/* What this copy says of the job can be relied on: the copy is current, or the job has
+ * succeeded. */
 bool replica_is_sure_of(const replica *self, const job *job);
 
 void replica_on_raft(replica *self, member *from, const Raft *message, const Payload *payload);
 
-/* A tick has two halves, and tasks are given out between them: the first takes stock, and the
- * second sends all that was proposed in one batch. */
+/* A tick has two halves, and tasks are given out between them: replica_tick lets the home do its
+ * timed work, and replica_flush sends all that was proposed in one batch. */
 void replica_tick(replica *self);
 void replica_flush(replica *self);

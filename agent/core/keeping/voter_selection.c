@@ -1,3 +1,7 @@
+/* voters_improve drafts the next set of keepers from the current one, by the first of these steps
+ * that applies: drop a learner that is not working, recruit a learner, promote a learner, or remove
+ * a voter. Each step changes at most one voter, as Raft requires. A voter is added or removed only
+ * when every working keeper has caught up, output included. */
 #include "core/keeping/voter_selection.h"
 
 #define MAX_KEEPERS 8
@@ -8,23 +12,23 @@
 typedef struct {
     agent_id at[MAX_KEEPERS];
     size_t count;
-} roster;
+} keeper_list;
 
 typedef struct {
     context *core;
     log_id log;
     uint32_t wanted;
-    roster voters;
-    roster learners;
+    keeper_list voters;
+    keeper_list learners;
 } voter_draft;
 
-static void add(roster *self, agent_id id)
+static void add(keeper_list *self, agent_id id)
 {
     if (self->count < MAX_KEEPERS)
         self->at[self->count++] = id;
 }
 
-static void drop(roster *self, agent_id id)
+static void drop(keeper_list *self, agent_id id)
 {
     for (size_t i = 0; i < self->count; i++)
         if (self->at[i] == id)
@@ -36,8 +40,8 @@ static const member *find(const voter_draft *self, agent_id id)
     return members_find(self->core->members, id);
 }
 
-/* A suspect is replaced without a verdict, so that the log is whole again before a task that killed
- * one keeper is given to the next. */
+/* A suspect is replaced before it is declared dead, so that the log has all its keepers again
+ * before a task that killed one keeper is given to the next. */
 static bool is_sound(const voter_draft *self, agent_id id)
 {
     const member *keeper = find(self, id);
@@ -51,9 +55,9 @@ static bool is_leaving(const voter_draft *self, agent_id id)
 }
 
 /* The sound keepers, voters first. */
-static roster sound_keepers(const voter_draft *self)
+static keeper_list sound_keepers(const voter_draft *self)
 {
-    roster sound = {0};
+    keeper_list sound = {0};
     for (size_t i = 0; i < self->voters.count + self->learners.count; i++) {
         agent_id id =
             i < self->voters.count ? self->voters.at[i] : self->learners.at[i - self->voters.count];
@@ -63,7 +67,7 @@ static roster sound_keepers(const voter_draft *self)
     return sound;
 }
 
-static size_t on_host(const voter_draft *self, const roster *keepers, uint64_t host)
+static size_t on_host(const voter_draft *self, const keeper_list *keepers, uint64_t host)
 {
     size_t count = 0;
     for (size_t i = 0; i < keepers->count; i++)
@@ -72,7 +76,7 @@ static size_t on_host(const voter_draft *self, const roster *keepers, uint64_t h
 }
 
 /* A keeper, other than this agent, that shares its host with another; 0 if there is none. */
-static agent_id crowded(const voter_draft *self, const roster *keepers)
+static agent_id keeper_on_shared_host(const voter_draft *self, const keeper_list *keepers)
 {
     for (size_t i = 0; i < keepers->count; i++)
         if (keepers->at[i] != self->core->id &&
@@ -82,7 +86,7 @@ static agent_id crowded(const voter_draft *self, const roster *keepers)
 }
 
 /* Prefers a new host. Beyond that each log has its own order, which spreads the work. */
-static const member *best_recruit(const voter_draft *self, const roster *sound)
+static const member *best_recruit(const voter_draft *self, const keeper_list *sound)
 {
     const member *best = NULL;
     uint64_t best_rank = UINT64_MAX;
@@ -102,8 +106,9 @@ static const member *best_recruit(const voter_draft *self, const roster *sound)
 
 static bool recruit(voter_draft *self)
 {
-    roster sound = sound_keepers(self);
-    if (sound.count > self->wanted || (sound.count == self->wanted && !crowded(self, &sound)))
+    keeper_list sound = sound_keepers(self);
+    if (sound.count > self->wanted ||
+        (sound.count == self->wanted && !keeper_on_shared_host(self, &sound)))
         return false;
     const member *best = best_recruit(self, &sound);
     if (!best || (sound.count == self->wanted && on_host(self, &sound, best->info->host)))
@@ -123,7 +128,7 @@ static bool drop_learner(voter_draft *self)
     return false;
 }
 
-static size_t count_caught_up(const roster *keepers, const raft *raft)
+static size_t count_caught_up(const keeper_list *keepers, const raft *raft)
 {
     size_t count = 0;
     for (size_t i = 0; i < keepers->count; i++)
@@ -133,7 +138,7 @@ static size_t count_caught_up(const roster *keepers, const raft *raft)
 
 static bool promote(voter_draft *self, const raft *raft)
 {
-    roster sound = sound_keepers(self);
+    keeper_list sound = sound_keepers(self);
     bool needs_successor = sound.count == self->learners.count;
     if (!self->learners.count || self->voters.count > self->wanted ||
         count_caught_up(&sound, raft) < sound.count ||
@@ -145,10 +150,10 @@ static bool promote(voter_draft *self, const raft *raft)
 }
 
 /* The voter to go first is one that is gone, since the rest must still make a majority; then one
- * that has asked to; then one on a shared host. */
+ * that has asked to leave; then one on a shared host. */
 static agent_id weakest_voter(const voter_draft *self)
 {
-    roster sound = {0};
+    keeper_list sound = {0};
     agent_id weakest = 0;
     for (size_t i = 0; i < self->voters.count; i++) {
         agent_id id = self->voters.at[i];
@@ -157,7 +162,7 @@ static agent_id weakest_voter(const voter_draft *self)
         else if (id != self->core->id && (!weakest || !is_leaving(self, id)))
             weakest = id;
     }
-    weakest = weakest ? weakest : crowded(self, &sound);
+    weakest = weakest ? weakest : keeper_on_shared_host(self, &sound);
     for (size_t i = 0; i < sound.count && !weakest; i++)
         weakest = sound.at[i] == self->core->id ? 0 : sound.at[i];
     return weakest;
@@ -174,7 +179,7 @@ static bool has_leaver(const voter_draft *self)
 static bool remove_voter(voter_draft *self, const raft *raft)
 {
     agent_id weakest = weakest_voter(self);
-    roster sound = sound_keepers(self);
+    keeper_list sound = sound_keepers(self);
     bool awaits_successor = !is_sound(self, self->core->id) && self->voters.count <= self->wanted;
     if (!weakest || awaits_successor || count_caught_up(&sound, raft) < sound.count)
         return false;
@@ -263,7 +268,7 @@ bool voters_improve(context *core, log_id log, raft *raft, uint32_t wanted)
             raft_change_keepers(raft, &keepers);
         return true;
     }
-    roster sound = sound_keepers(&next);
+    keeper_list sound = sound_keepers(&next);
     return dismiss_former_keepers(&next, raft) || count_caught_up(&sound, raft) < sound.count;
 }
 

@@ -1,4 +1,4 @@
-/* Chooses a log's keepers, and improves on them one step at a time.
+/* Chooses a log's keepers, and improves the set one step at a time.
  *
  * The aim is three working voters on different hosts. A recruit is a learner until it has caught
  * up, and only then is the keeper that it replaces removed. Two voters would be worse than one,

@@ -2,7 +2,8 @@
  * keeps no list of its own, and may sleep or restart. */
 #include "core/keeping/home/home_internal.h"
 
-/* A command that waits for the job delivers by itself, and has mostly finished by then. */
+/* A `shoal` process that waits for the job delivers the files itself, and has mostly finished
+ * before this first reminder. */
 #define FIRST_REMINDER_US (100 * MS)
 #define MOST_REMINDER_US MINUTE
 
@@ -11,7 +12,7 @@ typedef struct {
     uint64_t last_file_index; /* the job's, when it was last looked at */
     int64_t due_us;
     int64_t gap_us;
-    uint32_t boot; /* in which the submitter was last nudged; 0 if it was away */
+    uint32_t boot; /* in which the submitter was last reminded; 0 if it was away */
 } delivery_reminder;
 
 void delivery_reminders_update(home *self, const job *job)
@@ -33,7 +34,7 @@ void delivery_reminders_update(home *self, const job *job)
     self->delivery_reminders_us = MIN(self->delivery_reminders_us, known->due_us);
 }
 
-static void reminder(home *self, delivery_reminder *owed)
+static void remind(home *self, delivery_reminder *owed)
 {
     context *core = self->context;
     const job *job = job_table_find(self->job_table, owed->key);
@@ -66,7 +67,7 @@ void delivery_reminders_tick(home *self)
         self->delivery_reminders_us = NEVER;
         self->delivery_reminders_revision = revision;
         FOR_EACH_VALUE (delivery_reminder, owed, self->delivery_reminders) {
-            reminder(self, owed);
+            remind(self, owed);
             self->delivery_reminders_us = MIN(self->delivery_reminders_us, owed->due_us);
         }
     }

@@ -1,3 +1,9 @@
+/* The home changes no job directly. It proposes a record, and acts when that record is applied.
+ * After each record, `review` brings the job's task picker, timing, queue position, stall watch and
+ * delivery reminder up to date.
+ *
+ * An answer that only the true home may give waits behind a Raft barrier (home_answer_when_sure),
+ * so that a home that has been deposed unawares never gives one. */
 #include "core/data/input_locations.h"
 #include "core/keeping/home/home_internal.h"
 
@@ -52,7 +58,7 @@ static void send_to_back(home *self, home_job *held)
 }
 
 /* The last home may have gone between committing a grant and sending its tasks. */
-static void take_up(home *self, job *job)
+static void take_over_job(home *self, job *job)
 {
     home_job *held = ensure_job(self, job);
     send_to_back(self, held);
@@ -80,7 +86,7 @@ home *home_new(context *context, runtime_model *runtime_model, log_id log, raft 
                    .delivery_reminders = id_table_new(g_free)};
     const GPtrArray *jobs = job_table_jobs(job_table);
     for (guint i = 0; i < jobs->len; i++)
-        take_up(self, jobs->pdata[i]);
+        take_over_job(self, jobs->pdata[i]);
     return self;
 }
 
@@ -147,7 +153,7 @@ void home_give(home *self, job *job, uint32_t count, spans chosen, const AcceptT
     job_queue_update(self, held);
 }
 
-static void honour(home *self, home_job *held, const grant *opened, const AcceptToken *token)
+static void answer_accept(home *self, home_job *held, const grant *opened, const AcceptToken *token)
 {
     const member *runner = members_find(self->context->members, token->runner);
     if (opened) {
@@ -175,9 +181,9 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
     if (record->body_case == RECORD__BODY_GRANT) {
         timing_on_applied(self);
         held->promised -= MIN(held->promised, record->grant->count);
-        honour(self, held, job_grant(job, index), record->grant->token);
+        answer_accept(self, held, job_grant(job, index), record->grant->token);
     } else if (record->body_case == RECORD__BODY_PROGRESS && job_grant(job, index)) {
-        honour(self, held, job_grant(job, index), record->progress->token);
+        answer_accept(self, held, job_grant(job, index), record->progress->token);
     } else if (record->body_case == RECORD__BODY_SUBMIT || steers) {
         send_to_back(self, held);
     }
@@ -190,7 +196,8 @@ void home_on_applied(home *self, uint64_t index, const Record *record, job *job)
     if (held->task_picker)
         task_picker_on_applied(held->task_picker, record);
     if (record->body_case == RECORD__BODY_SUBMIT && job->state.unsealed) {
-        raft_raise_barrier(self->raft); /* so that the keepers hear now, and send for its inputs */
+        /* So that the keepers hear now, and fetch the job's inputs. */
+        raft_raise_barrier(self->raft);
         input_locations_query(self->context->input_locations);
     }
     if (job->current_state == JOB_REMOVED)

@@ -20,11 +20,11 @@ void home_destroy(home *self);
 void home_record(home *self, uint64_t call, const Record *record);
 
 /* Proposes to give the accept token's holder up to `count` tasks: the first that wait, or those
- * `chosen` from the job's task picker. It is answered once that is applied. */
+ * `chosen` from the job's task picker. The holder is answered once the grant is applied. */
 void home_give(home *self, job *job, uint32_t count, spans chosen, const AcceptToken *token);
 
-/* Of home_job: the jobs with tasks that could be given out now, in fair order: the highest
- * priority, then the fewest tasks out, then the earliest due. */
+/* A sequence of home_job: the jobs with tasks that could be given out now, in fair order: the
+ * highest priority, then the fewest tasks out, then the earliest due. */
 GSequence *home_job_queue(const home *self);
 
 /* NULL if the job table has no such job. */
@@ -36,5 +36,5 @@ uint64_t home_waiting(const home *self);
 void home_on_applied(home *self, uint64_t index, const Record *record, job *job);
 void home_on_report(home *self, const member *from, uint32_t boot, const Report *report);
 void home_on_outcome_query(home *self, const member *from, const QueryJobOutcome *outcome_query);
-void home_on_job_outcome(home *self, const JobOutcome *pull_status);
+void home_on_job_outcome(home *self, const JobOutcome *outcome);
 void home_tick(home *self);

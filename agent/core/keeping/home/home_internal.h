@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* The home's state, and the functions that the files of this folder share. */
 #pragma once
 
 #include "core/keeping/home/home.h"
@@ -15,7 +15,7 @@ struct home {
 
     /* task_timing.c */
     uint32_t grants_proposed; /* and not yet applied */
-    int64_t proposed_us;      /* of the first of those; 0 if it is not being timed */
+    int64_t proposed_us;      /* when the first of those was proposed; 0 if it is not being timed */
 
     /* job_queue.c */
     GSequence *job_queue;
@@ -53,7 +53,8 @@ void leases_begin(home *self, home_job *held, const grant *opened);
 void leases_request_reports(home *self, const job *job);
 void leases_tick(home *self);
 
-/* task_timing.c: the first after any change to a job, the second after results of that kind. */
+/* task_timing.c: call timing_update after any change to a job, and timing_compare after results of
+ * a job of that kind. */
 void timing_update(const home *self, home_job *held);
 void timing_compare(home *self, uint64_t kind);
 

@@ -24,7 +24,7 @@ typedef struct {
     Halt announced;    /* to the runners */
     uint64_t turn;
     int64_t since_us; /* when the job was submitted or last given out */
-    int64_t due_us;   /* the same, put back by the length of its tasks */
+    int64_t due_us;   /* `since_us`, put back by the length of the job's tasks */
     job_sizes sizes;
     GSequenceIter *place;     /* in the job queue; NULL if the job has nothing to offer */
     task_picker *task_picker; /* NULL if the job's tasks go in order */
@@ -33,7 +33,8 @@ typedef struct {
 home_job *home_job_new(job *job);
 void home_job_destroy(home_job *self);
 
-/* Both are valid until a lease is added or dropped. The second is NULL if there is none. */
+/* A lease from either function is valid until a lease is added or dropped. home_job_find_lease
+ * returns NULL if the grant has none. */
 static inline home_lease *home_job_lease_at(const home_job *self, guint position)
 {
     return &g_array_index(self->leases, home_lease, position);

@@ -1,3 +1,4 @@
+/* Keeps the jobs that have tasks to offer in fair order; see home_job_queue. */
 #include "core/base/job_order.h"
 #include "core/keeping/home/home_internal.h"
 

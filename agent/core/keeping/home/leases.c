@@ -78,7 +78,7 @@ static bool is_safely_kept(const home *self, const Report *report, const Result 
            (report->epoch == raft_epoch(self->raft) && holders > keepers->n_voters / 2);
 }
 
-static bool starts_are_news(const grant *reported, const Progress *progress)
+static bool has_new_starts(const grant *reported, const Progress *progress)
 {
     spans_auto updates = SPANS_OF(*progress, started);
     for (uint32_t i = 0; i < reported->started.length; i++)
@@ -86,7 +86,8 @@ static bool starts_are_news(const grant *reported, const Progress *progress)
     return updates.tasks;
 }
 
-static void learn(home *self, const home_lease *lease, const member *from, const Result *result)
+static void record_run_time(home *self, const home_lease *lease, const member *from,
+                            const Result *result)
 {
     const job *job = lease->grant->job;
     home_job *held = home_find_job(self, job->key);
@@ -112,13 +113,13 @@ static void take_progress(home *self, home_lease *lease, const member *from,
         if (result->lacked_for_own && !job_has_taker(reported->job, self->context->members, from))
             result->outcome = OUTCOME__FAULT;
         g_ptr_array_add(results, result);
-        learn(self, lease, from, result);
+        record_run_time(self, lease, from, result);
     }
     Progress record = *progress;
     record.results = (Result **)results->pdata;
     record.n_results = results->len;
     if (record.n_results || record.n_returned || record.n_passed ||
-        record.lease_ms > reported->lease_ms || starts_are_news(reported, progress))
+        record.lease_ms > reported->lease_ms || has_new_starts(reported, progress))
         home_propose(self, &record);
 }
 

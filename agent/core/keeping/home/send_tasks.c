@@ -1,3 +1,6 @@
+/* Builds the Transfer that tells a runner of its grant. The host adds the rows and the command spec
+ * from the store. For a job with inputs, the message also lists them, and some agents that hold
+ * them. */
 #include "core/data/input_locations.h"
 #include "core/keeping/home/home_internal.h"
 
@@ -21,8 +24,8 @@ static bool holds_any(const input_locations *known, const member *agent, task_in
     return false;
 }
 
-/* A random few of those that have, or have been sent for, what the first task reads. Each runner
- * is thus pointed at earlier ones, and a common input spreads as a tree. */
+/* A random few of the agents that hold, or are fetching, what the first task reads. Each runner is
+ * thus pointed at earlier runners, and a common input spreads as a tree. */
 static size_t list_holders(home *self, const manifest *inputs, const grant *opened,
                            agent_id holders[MOST_HOLDERS])
 {
@@ -35,9 +38,9 @@ static size_t list_holders(home *self, const manifest *inputs, const grant *open
              !holds_any(core->input_locations, each,
                         manifest_task_inputs(inputs, opened->open.at[0].first))))
             continue;
-        uint32_t place = seen < MOST_HOLDERS ? seen : rng_below(&core->random, seen + 1);
-        if (place < MOST_HOLDERS)
-            holders[place] = each->id;
+        uint32_t position = seen < MOST_HOLDERS ? seen : rng_below(&core->random, seen + 1);
+        if (position < MOST_HOLDERS)
+            holders[position] = each->id;
         seen++;
     }
     return MIN(seen, MOST_HOLDERS);

@@ -9,8 +9,8 @@
 
 typedef struct {
     job_key key;
-    size_t met; /* how many of the jobs that it comes after have succeeded */
-    bool ordered;
+    size_t met; /* how many of the jobs that this job comes after have succeeded */
+    bool command_proposed;
 } watch;
 
 static bool awaits_others(const job *job)
@@ -31,17 +31,17 @@ void stalled_jobs_update(home *self, job *job)
         g_hash_table_add(self->watched, known);
         self->stalled_jobs_us = 0;
     }
-    known->ordered = false;
+    known->command_proposed = false;
 }
 
-static void command(home *self, watch *subject, Action action, const char *reason)
+static void propose_command(home *self, watch *subject, Action action, const char *reason)
 {
     JobCommand record = JOB_COMMAND__INIT;
     record.job = subject->key;
     record.action = action;
     record.reason = (char *)reason;
     home_propose(self, &record);
-    subject->ordered = true;
+    subject->command_proposed = true;
 }
 
 static void query_outcome(home *self, JobRef *earlier)
@@ -59,13 +59,13 @@ static void look_at(home *self, watch *subject)
     if (!job_exists(job)) {
         if (self->context->now_us >=
             home_find_job(self, job->key)->since_us + SUBMITTER_PATIENCE_US)
-            command(self, subject, ACTION__REMOVE, "");
+            propose_command(self, subject, ACTION__REMOVE, "");
     } else if (awaits_others(job)) {
         query_outcome(self, job->state.spec->after[subject->met]);
     } else if (job_queued_count(job)) {
         g_autofree char *reason = job_why_hopeless(job, self->context->members);
         if (reason)
-            command(self, subject, ACTION__ABANDON, reason);
+            propose_command(self, subject, ACTION__ABANDON, reason);
     }
 }
 
@@ -74,7 +74,7 @@ void stalled_jobs_tick(home *self)
     if (!g_hash_table_size(self->watched) || !context_due(self->context, self->stalled_jobs_us))
         return;
     FOR_EACH_VALUE (watch, subject, self->watched)
-        if (!subject->ordered)
+        if (!subject->command_proposed)
             look_at(self, subject);
     self->stalled_jobs_us = self->context->now_us + POLL_US;
     context_due(self->context, self->stalled_jobs_us);
@@ -90,19 +90,19 @@ static bool is_settled(const job *job)
     return !job || (job_is_over(job) && !job_awaits_delivery(job));
 }
 
-static void pronounce(home *self, void *data, bool sure)
+static void send_job_outcome(home *self, void *data, bool sure)
 {
     const awaited_outcome *asked = data;
     const job *job = job_table_find(self->job_table, asked->job);
     JobRef subject = JOB_REF__INIT;
     subject.log = self->log;
     subject.job = asked->job;
-    JobOutcome pull_status = JOB_OUTCOME__INIT;
-    pull_status.job = &subject;
-    pull_status.succeeded =
+    JobOutcome outcome = JOB_OUTCOME__INIT;
+    outcome.job = &subject;
+    outcome.succeeded =
         job ? job_ended_well(job) : job_table_tombstone(self->job_table, asked->job) == ENDED_WELL;
     if (sure && is_settled(job))
-        context_send(self->context, asked->asker, &pull_status);
+        context_send(self->context, asked->asker, &outcome);
 }
 
 /* A home that has been deposed unawares may never have heard of the job. */
@@ -110,29 +110,29 @@ void home_on_outcome_query(home *self, const member *from, const QueryJobOutcome
 {
     awaited_outcome asked = {.asker = from, .job = outcome_query->job->job};
     if (is_settled(job_table_find(self->job_table, asked.job)))
-        home_answer_when_sure(self, pronounce, g_memdup2(&asked, sizeof asked));
+        home_answer_when_sure(self, send_job_outcome, g_memdup2(&asked, sizeof asked));
 }
 
 static void hear_job_outcome(home *self, watch *subject, const JobSpec *spec,
-                             const JobOutcome *pull_status)
+                             const JobOutcome *outcome)
 {
-    if (!pull_status->succeeded) {
+    if (!outcome->succeeded) {
         g_autofree char *reason = g_strdup_printf("it comes after job %s, which did not succeed",
                                                   spec->after[subject->met]->id);
-        command(self, subject, ACTION__ABANDON, reason);
+        propose_command(self, subject, ACTION__ABANDON, reason);
     } else if (subject->met + 1 == spec->n_after) {
-        command(self, subject, ACTION__RELEASE, "");
+        propose_command(self, subject, ACTION__RELEASE, "");
     } else {
         query_outcome(self, spec->after[++subject->met]);
     }
 }
 
-void home_on_job_outcome(home *self, const JobOutcome *pull_status)
+void home_on_job_outcome(home *self, const JobOutcome *outcome)
 {
     FOR_EACH_VALUE (watch, subject, self->watched) {
         const job *job = job_table_find(self->job_table, subject->key);
-        if (!subject->ordered && job_exists(job) && awaits_others(job) &&
-            job->state.spec->after[subject->met]->job == pull_status->job->job)
-            hear_job_outcome(self, subject, job->state.spec, pull_status);
+        if (!subject->command_proposed && job_exists(job) && awaits_others(job) &&
+            job->state.spec->after[subject->met]->job == outcome->job->job)
+            hear_job_outcome(self, subject, job->state.spec, outcome);
     }
 }

@@ -1,3 +1,9 @@
+/* Tasks are ranked by their cost, which is remembered from earlier runs or else guessed from the
+ * size of their inputs. If the costs differ, the longest tasks lead, and the rest follow in the
+ * order of their numbers.
+ *
+ * A choice passes over the front of that order three times. It takes first the tasks whose inputs
+ * the runner holds, then those whose inputs no other runner is fetching, and then any. */
 #include "core/keeping/home/task_picker.h"
 
 #include "core/data/cost_history.h"
@@ -13,12 +19,14 @@
 /* Tasks within a factor of 1.4 count as equals, and keep their order. */
 #define CLASSES_PER_OCTAVE 2
 
-/* Within twice that, all tasks do: two runs of one task can differ as much. */
+/* If all tasks lie within this many classes, they all count as equals, since two runs of one task
+ * can differ as much. */
 #define EVEN_CLASSES 2
 
-/* How far down the queue a runner's own tasks are sought: to give them, and to forecast. */
+/* How far down the queue to look for tasks whose inputs a runner holds: when giving tasks, and when
+ * forecasting. */
 #define CHOICE_TASKS 512
-#define GLANCE_TASKS 32
+#define FORECAST_TASKS 32
 
 typedef struct {
     uint32_t task;
@@ -34,14 +42,14 @@ struct task_picker {
     bool uneven;
     GArray *leading_tasks; /* the longest first */
     spans leading;         /* the same, as a set */
-    guint front;           /* no leader before this waits */
+    guint front;           /* no leading task before this position waits */
     uint32_t waiting;
     spans chosen;
-    GHashTable *sent; /* the set of notable holdings that some runner has been sent for */
+    GHashTable *sent; /* the set of notable holdings that some runner has had to fetch */
 };
 
 typedef struct {
-    guint leader;
+    guint leading_position;
     uint32_t span;
     uint32_t offset;
 } cursor;
@@ -51,7 +59,7 @@ static task_inputs task_inputs_of(const task_picker *self, uint32_t task)
     return self->inputs ? manifest_task_inputs(self->inputs, task) : (task_inputs){0};
 }
 
-static double remembered(const task_picker *self, task_inputs task)
+static double remembered_cost(const task_picker *self, task_inputs task)
 {
     return task.signature ? cost_history_find(self->context->costs, task.signature) : 0;
 }
@@ -62,8 +70,8 @@ static double cost_per_byte(const task_picker *self, uint32_t tasks)
     double cost = 0, bytes = 0;
     for (uint32_t task = 1; task <= tasks; task++) {
         task_inputs own = task_inputs_of(self, task);
-        cost += remembered(self, own);
-        bytes += remembered(self, own) > 0 ? (double)own.size_bytes + 1 : 0;
+        cost += remembered_cost(self, own);
+        bytes += remembered_cost(self, own) > 0 ? (double)own.size_bytes + 1 : 0;
     }
     return cost > 0 ? cost / bytes : 1;
 }
@@ -80,7 +88,7 @@ static void consider_task(task_picker *self, span tasks, double per_byte)
 {
     for (; tasks.count; tasks.first++, tasks.count--) {
         task_inputs own = task_inputs_of(self, tasks.first);
-        double cost = remembered(self, own);
+        double cost = remembered_cost(self, own);
         cost = cost > 0 ? cost : per_byte * ((double)own.size_bytes + 1);
         leading_task added = {.task = tasks.first,
                               .class = (int32_t)floor(CLASSES_PER_OCTAVE * log2(cost))};
@@ -152,14 +160,17 @@ void task_picker_on_applied(task_picker *self, const Record *record)
     self->waiting = self->job->waiting.tasks;
 }
 
-/* The next task that could be given out: the leaders, then the rest in order. 0 after the last. */
+/* The next task that could be given out: the leading tasks, then the rest in order. 0 after the
+ * last. */
 static uint32_t next_task(task_picker *self, cursor *at)
 {
     const spans *waiting = &self->job->waiting;
-    for (at->leader = MAX(at->leader, self->front); at->leader < self->leading_tasks->len;) {
-        uint32_t task = g_array_index(self->leading_tasks, leading_task, at->leader++).task;
+    for (at->leading_position = MAX(at->leading_position, self->front);
+         at->leading_position < self->leading_tasks->len;) {
+        uint32_t task =
+            g_array_index(self->leading_tasks, leading_task, at->leading_position++).task;
         if (!spans_find(waiting, task))
-            self->front += at->leader == self->front + 1;
+            self->front += at->leading_position == self->front + 1;
         else if (!spans_find(&self->chosen, task))
             return task;
     }
@@ -184,9 +195,9 @@ static uint64_t missing_bytes(const task_picker *self, const member *runner, tas
 }
 
 typedef enum {
-    HELD,     /* by the runner, or mostly */
-    UNTRIED,  /* no other runner has been sent for it */
-    CONTESTED /* one has, and would run it for less */
+    HELD,     /* the runner holds most of the task's inputs */
+    UNTRIED,  /* no other runner has had to fetch them */
+    CONTESTED /* another runner has, and would run the task for less */
 } nearness;
 
 static nearness nearness_of(const task_picker *self, const member *runner, uint32_t task)
@@ -201,7 +212,7 @@ static nearness nearness_of(const task_picker *self, const member *runner, uint3
     return UNTRIED;
 }
 
-static void send_for(task_picker *self, const member *runner, uint32_t task)
+static void expect_inputs_at(task_picker *self, const member *runner, uint32_t task)
 {
     task_inputs read = task_inputs_of(self, task);
     for (uint32_t i = 0; i < read.count && !member_role(runner, self->log); i++) {
@@ -223,10 +234,10 @@ spans task_picker_choose(task_picker *self, const member *runner, uint32_t count
                 continue;
             spans_add_task(&given, task);
             spans_add_task(&self->chosen, task);
-            send_for(self, runner, task);
+            expect_inputs_at(self, runner, task);
         }
     }
-    send_for(self, runner, 0);
+    expect_inputs_at(self, runner, 0);
     return given;
 }
 
@@ -238,7 +249,7 @@ static double predict(const task_picker *self, const Trend *measure, task_inputs
 double task_picker_size(const task_picker *self, uint32_t task)
 {
     task_inputs own = task ? task_inputs_of(self, task) : (task_inputs){0};
-    double size = remembered(self, own);
+    double size = remembered_cost(self, own);
     return size > 0 ? size : predict(self, self->job->state.fit->cost, own);
 }
 
@@ -251,7 +262,7 @@ double task_picker_move_s(task_picker *self, const member *runner)
 {
     cursor at = {0};
     uint32_t best = next_task(self, &at);
-    for (uint32_t seen = 0, task = best; task && seen < GLANCE_TASKS;
+    for (uint32_t seen = 0, task = best; task && seen < FORECAST_TASKS;
          seen++, task = next_task(self, &at)) {
         if (nearness_of(self, runner, task) == HELD) {
             best = task;

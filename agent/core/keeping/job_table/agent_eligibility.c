@@ -35,7 +35,7 @@ bool refusal_is_owners(const char *refusal)
     return g_str_equal(refusal, AWAY) || g_str_equal(refusal, BUSY);
 }
 
-/* It mostly succeeds, or is still at work on its first tasks. */
+/* The agent mostly succeeds, or is still at work on its first tasks. */
 static bool does_better(const job *job, const member *agent)
 {
     const RunnerTally *tally = job_tally(job, agent->id);
@@ -88,7 +88,8 @@ char *job_why_hopeless(const job *job, const members *all)
         if (tally && tally->unfit[0])
             example = example ? example : agent;
         else if (tally || (!member_is_dead(agent) && !job_spec_refusal(job->state.spec, agent)))
-            return NULL; /* one that has run some is worth waiting for, even if it is down */
+            /* An agent that has run some of the tasks is worth waiting for, even if it is down. */
+            return NULL;
     }
     if (!example)
         return NULL;

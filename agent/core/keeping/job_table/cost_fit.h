@@ -4,11 +4,11 @@
 
 #include <log.pb-c.h>
 
-/* Reference tasks, for the whole time that the attempt held its slot. */
+/* The attempt's cost in reference tasks, for the whole time that it held its slot. */
 double result_cost(const Result *result);
 
 void fit_add(CostFit *self, const Result *result);
 
-/* The sum of a measure over so many tasks, with so many bytes of input among them. 0 until a task
- * has succeeded. */
+/* The sum of a measure over `tasks` tasks, with `bytes` of input among them. 0 until a task has
+ * succeeded. */
 double fit_predict(const JobState *state, const Trend *measure, double tasks, double bytes);

@@ -1,6 +1,6 @@
 #include "core/keeping/job_table/input_manifest.h"
 
-#define WISHES 16
+#define WANTED_AT_ONCE 16
 
 /* Where a task's share of `pinned` and of `packed` ends. */
 typedef struct {
@@ -17,9 +17,9 @@ struct manifest {
     GArray *items; /* by task, from 0 */
     GPtrArray *pinned;
     GByteArray *packed;
-    guint gathered; /* all of `pinned` before this is present, */
+    guint gathered; /* every input of `pinned` before this position is present */
     uint64_t gathered_bytes;
-    uint64_t losses; /* unless the input cache has had more */
+    uint64_t losses; /* the input cache's losses when `gathered` was last checked */
     input_availability state;
 };
 
@@ -104,7 +104,8 @@ input_availability manifest_gather(manifest *self)
     while (self->gathered < self->pinned->len && pinned_at(self, self->gathered)->present)
         self->gathered_bytes += pinned_at(self, self->gathered++)->name.size_bytes;
     self->state = INPUT_IS_HERE;
-    for (guint i = self->gathered; i < MIN(self->gathered + WISHES, self->pinned->len); i++) {
+    for (guint i = self->gathered; i < MIN(self->gathered + WANTED_AT_ONCE, self->pinned->len);
+         i++) {
         input_availability state =
             input_fetcher_want(core->input_fetcher, pinned_at(self, i), &self->where);
         self->state = MAX(self->state, state);

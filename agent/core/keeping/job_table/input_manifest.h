@@ -1,12 +1,12 @@
-/* The inputs of one job's tasks. Every keeper has the list in memory, and gets and pins all that it
- * names, until the job has succeeded or is removed. */
+/* The inputs of one job's tasks. Every keeper has the list in memory, and gets and pins all that
+ * the list names, until the job has succeeded or is removed. */
 #pragma once
 
 #include "core/data/input_fetcher.h"
 
 typedef struct manifest manifest;
 
-/* What one task reads by itself, or with 0 for the task, what all of them do. */
+/* The inputs of one task alone. Task 0 stands for the inputs that all tasks share. */
 typedef struct {
     holding *const *content_ids;
     uint32_t count;
@@ -27,10 +27,11 @@ uint32_t manifest_tasks(const manifest *self);
 /* Valid until the next part. Empty for a task that has nothing of its own. */
 task_inputs manifest_task_inputs(const manifest *self, uint32_t task);
 
-/* Wishes for some of the stored inputs that are not here. Returns the worst of their states. */
+/* Asks the input fetcher for some of the stored inputs that are not here. Returns the worst of
+ * their states. */
 input_availability manifest_gather(manifest *self);
 
-/* As of the last gathering. */
+/* The state as of the last manifest_gather. */
 input_availability manifest_state(const manifest *self);
 
 /* Counts a stored input once for each time that it is named. */

@@ -4,8 +4,8 @@ struct manifests {
     context *context;
     log_id log;
     GHashTable *all;       /* by job */
-    GHashTable *gathering; /* those that name a stored input which is not here, */
-    uint64_t losses;       /* unless the input cache has had more than this */
+    GHashTable *gathering; /* the manifests that name a stored input which is not here */
+    uint64_t losses;       /* the input cache's losses when `gathering` was last refilled */
 };
 
 manifests *manifests_new(context *context, log_id log)

@@ -16,8 +16,8 @@ void manifests_release(manifests *self, job_key job);
 /* NULL if the job has no inputs, or needs them no longer. */
 const manifest *manifests_find(const manifests *self, job_key job);
 
-/* Wishes for the inputs that are not here. */
+/* Asks the input fetcher for the inputs that are not here. */
 void manifests_gather(manifests *self);
 
-/* Not counting those that cannot be had. */
+/* Some input is still on its way here. Inputs that cannot be had are not counted. */
 bool manifests_lacking(const manifests *self);

@@ -29,7 +29,7 @@ struct job {
     job_key key;
     job_id id;
     job_state current_state;
-    JobState state; /* but for its `waiting`, `grants` and `tallies`, which are these: */
+    JobState state; /* its `waiting`, `grants` and `tallies` are kept in the fields below instead */
     spans blocked;
     spans waiting;
     GPtrArray *grants;
@@ -60,12 +60,14 @@ uint32_t job_queued_count(const job *self);
 
 job_blocker job_blocker_of(const job *self);
 
-/* All its rows are in, it needs no seal, and it has not been removed. Only then do users see it. */
+/* All the job's rows are in, it needs no seal, and it has not been removed. Only then do users see
+ * the job. */
 bool job_exists(const job *self);
 bool job_is_over(const job *self);
 bool job_has_succeeded(const job *self);
 
-/* By its counts, which outlast its removal: it has succeeded, and lost no file on the way. */
+/* By the job's counts, which outlast its removal: the job has succeeded, and no file failed to be
+ * delivered. */
 bool job_ended_well(const job *self);
 
 /* Neither paused nor halted, so its waiting tasks may be granted. */
@@ -74,14 +76,14 @@ bool job_may_start(const job *self);
 /* On the wall clock: when its last task ended, or else when it was submitted. */
 int64_t job_ended_at_us(const job *self);
 
-/* Some of its files have been written out nowhere. */
+/* Some of the job's files have not yet been written to any directory. */
 bool job_awaits_delivery(const job *self);
 
 /* The task is blocked, waiting, or out with a runner. */
 bool job_owes(const job *self, uint32_t task);
 void job_drop_owed(const job *self, spans *tasks);
 
-/* The lowest such task; one past the last if there is none. */
+/* The lowest task that the job owes; one past the last task if it owes none. */
 uint32_t job_first_owed(const job *self);
 
 uint32_t job_out_at(const job *self, agent_id runner);

@@ -1,4 +1,4 @@
-/* What an order does to its job; see record_rules.h. */
+/* What a job command does to its job; see record_rules.h. */
 #include "core/keeping/job_table/record_rules.h"
 
 #include "core/base/limits.h"
@@ -26,7 +26,7 @@ static void retry(job *self, uint64_t index, const JobCommand *record)
     spans_auto tasks = SPANS_OF(*record, tasks);
     spans_move(&tasks, (span){.first = job_task_count(self) + 1, .count = MAX_TASKS}, NULL);
     job_drop_owed(self, &tasks);
-    /* After another retry, some of them may have succeeded. */
+    /* After another retry, some of the tasks may have succeeded. */
     bool overtaken = record->as_of && record->as_of < state->retried;
     if (overtaken || !tasks.tasks || tasks.tasks > state->failed + state->cancelled ||
         (state->halt && self->out))

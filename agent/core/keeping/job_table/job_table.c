@@ -1,3 +1,8 @@
+/* Every keeper applies the same records to its own job table, by record_rules.h, and so holds the
+ * same jobs. Results and rows are stored as their records are applied. A job's own state is stored
+ * only at a checkpoint, since the entries after that can be applied again.
+ *
+ * A removed job leaves a tombstone, so that a repeated submit cannot bring the job back. */
 #include "core/keeping/job_table/job_table.h"
 
 #include "core/base/item_kinds.h"
@@ -7,7 +12,7 @@
 /* All that stays in memory of a removed job. */
 typedef struct {
     job_key key;
-    tombstone words;
+    tombstone ending;
 } tombstone_entry;
 
 struct job_table {
@@ -89,7 +94,7 @@ static job *put(job_table *self, const JobState *state)
 static void mark_removed(job_table *self, job *removed)
 {
     tombstone_entry removed_entry = {.key = removed->key,
-                                     .words = job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
+                                     .ending = job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
     g_hash_table_add(self->tombstone_entries, g_memdup2(&removed_entry, sizeof removed_entry));
     if (self->in_order)
         g_ptr_array_remove(self->in_order, removed);
@@ -100,11 +105,11 @@ static void mark_removed(job_table *self, job *removed)
 tombstone job_table_tombstone(const job_table *self, job_key key)
 {
     const tombstone_entry *removed_entry = id_table_find(self->tombstone_entries, key);
-    return removed_entry ? removed_entry->words : NOT_REMOVED;
+    return removed_entry ? removed_entry->ending : NOT_REMOVED;
 }
 
 /* All else can be had again from the log. But a keeper that came back without a job's list of
- * inputs would take them for spares. */
+ * inputs would take those inputs for spares. */
 static void store_item(job_table *self, ItemKind item_kind, job_key key, uint64_t item,
                        uint64_t version, GBytes *body)
 {
@@ -320,7 +325,7 @@ job *job_table_find_id(const job_table *self, const char *id)
     return g_hash_table_lookup(self->by_id, id);
 }
 
-static int by_birth(const void *left, const void *right)
+static int by_first_record(const void *left, const void *right)
 {
     uint64_t first = (*(job *const *)left)->state.born;
     uint64_t second = (*(job *const *)right)->state.born;
@@ -334,7 +339,7 @@ const GPtrArray *job_table_jobs(job_table *self)
     self->in_order = g_ptr_array_new();
     FOR_EACH_VALUE (job, known, self->by_key)
         g_ptr_array_add(self->in_order, known);
-    g_ptr_array_sort(self->in_order, by_birth);
+    g_ptr_array_sort(self->in_order, by_first_record);
     return self->in_order;
 }
 

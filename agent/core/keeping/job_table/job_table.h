@@ -14,8 +14,8 @@ void job_table_destroy(job_table *self);
 /* Returns the job that the record concerns, or NULL if there is none. */
 job *job_table_apply(job_table *self, uint64_t index, const Record *record);
 
-/* Stores the jobs that have changed, buries those that were removed, and has the environment of
- * those that have succeeded erased. */
+/* Stores the jobs that have changed, and replaces each removed job with a tombstone. Also has the
+ * environment of each job that has succeeded erased. */
 void job_table_save(job_table *self);
 void job_table_restore(job_table *self, const JobState *state);
 
@@ -24,7 +24,8 @@ void job_table_add_inputs(job_table *self, job_key key, uint32_t first, const In
 
 manifests *job_table_manifests(const job_table *self);
 
-/* The items of a snapshot. Jobs are held back until it is complete, or dropped if it is not. */
+/* Takes the items of a snapshot. Its jobs are held back until job_table_install, which adopts them
+ * if the snapshot is complete and drops them if it is not. */
 void job_table_receive(job_table *self, const Item *item);
 void job_table_install(job_table *self, bool complete);
 
@@ -32,7 +33,7 @@ void job_table_install(job_table *self, bool complete);
 job *job_table_find(const job_table *self, job_key key);
 job *job_table_find_id(const job_table *self, const char *id);
 
-/* Of a job that was removed, and can no longer be found. */
+/* How a removed job had ended. Such a job can no longer be found. */
 typedef enum {
     NOT_REMOVED,
     ENDED_WELL,

@@ -1,3 +1,9 @@
+/* Every keeper applies these rules to the same records, so the rules depend on nothing but the job
+ * and the record. A record that names a grant which has been closed changes nothing.
+ *
+ * A task whose runner died under it gets a strike, since the task may have killed the runner. A
+ * runner is granted no task on its last strike while it holds another such task of the job. Such a
+ * task ends as lost if it gets that strike too. */
 #include "core/keeping/job_table/record_rules.h"
 
 #include "core/base/limits.h"
@@ -18,17 +24,17 @@ bool rules_add_rows(job *self, const Submit *submit)
     return submit->count;
 }
 
-static bool is_suspected(span tasks)
+static bool is_on_last_strike(span tasks)
 {
     return tasks.strikes >= MAX_STRIKES - 1;
 }
 
-static bool holds_suspect(const job *self, agent_id runner)
+static bool holds_last_strike_task(const job *self, agent_id runner)
 {
     for (guint i = 0; i < self->grants->len; i++) {
         const grant *each = self->grants->pdata[i];
         for (uint32_t j = 0; each->runner == runner && j < each->open.length; j++)
-            if (is_suspected(each->open.at[j]))
+            if (is_on_last_strike(each->open.at[j]))
                 return true;
     }
     return false;
@@ -36,11 +42,12 @@ static bool holds_suspect(const job *self, agent_id runner)
 
 bool rules_withhold(const job *self, agent_id runner)
 {
-    return self->waiting.length && is_suspected(self->waiting.at[0]) && holds_suspect(self, runner);
+    return self->waiting.length && is_on_last_strike(self->waiting.at[0]) &&
+           holds_last_strike_task(self, runner);
 }
 
-/* A task that a fault has touched is never taken ahead, so that its next start is known. One that
- * is on its last strike has a grant to itself. */
+/* A task that a fault has touched is never taken ahead, so that its next start is known. A task
+ * that is on its last strike has a grant to itself. */
 static spans take_waiting(const job *self, spans *from, const Grant *record)
 {
     spans taken = {0};
@@ -49,11 +56,11 @@ static spans take_waiting(const job *self, spans *from, const Grant *record)
         uint32_t limit =
             span_met_fault(next) ? MIN(record->count, record->token->prompt) : record->count;
         if (taken.tasks >= limit ||
-            (is_suspected(next) && holds_suspect(self, record->token->runner)))
+            (is_on_last_strike(next) && holds_last_strike_task(self, record->token->runner)))
             break;
-        next.count = is_suspected(next) ? 1 : MIN(next.count, limit - taken.tasks);
+        next.count = is_on_last_strike(next) ? 1 : MIN(next.count, limit - taken.tasks);
         spans_move(from, next, &taken);
-        if (is_suspected(next))
+        if (is_on_last_strike(next))
             break;
     }
     return taken;
@@ -136,10 +143,10 @@ static void conclude(job *self, span task, const Result *reported, result_sink s
 }
 
 /* `task` has run, or may have, and left no result. */
-static void lose(job *self, span task, const Result *witness, bool strike, result_sink sink)
+static void lose(job *self, span task, const Result *lost_attempt, bool strike, result_sink sink)
 {
     bool last_strike = strike && task.strikes == MAX_STRIKES - 1;
-    Result result = *witness;
+    Result result = *lost_attempt;
     result.task = task.first;
     result.attempt = span_attempt(task);
     result.outcome = OUTCOME__LOST;
@@ -224,7 +231,7 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
     Result blank = RESULT__INIT;
     blank.agent = record->agent;
     blank.started_at_us = record->heard_at_us;
-    wire_auto Result *witness = wire_copy(&blank);
+    wire_auto Result *lost_attempt = wire_copy(&blank);
     /* Tasks of a --once job are never taken ahead, so any of them may have run. */
     spans_auto started = take_open(expired, &expired->started);
     for (uint32_t i = 0; i < expired->open.length; i++) {
@@ -239,5 +246,5 @@ void rules_expire(job *self, const Expiry *record, result_sink sink)
     job_close_grant(self, expired);
     for (uint32_t i = 0; i < started.length; i++)
         for (span task = started.at[i]; task.count; task.first++, task.count--)
-            lose(self, span_task(task, task.first), witness, !record->blameless, sink);
+            lose(self, span_task(task, task.first), lost_attempt, !record->blameless, sink);
 }

@@ -1,5 +1,5 @@
-/* What each record does to its job. Any record is safe in any state: one that has been overtaken,
- * or is repeated, changes nothing. */
+/* What each record does to its job. Any record is safe in any state: a record that has been
+ * overtaken, or is repeated, changes nothing. */
 #pragma once
 
 #include "core/base/task_result.h"
@@ -15,7 +15,7 @@ typedef struct {
     void *owner;
 } result_sink;
 
-/* False if these are not the job's next rows. It may be a seal instead. */
+/* False if these are not the job's next rows. The part may be a seal instead. */
 bool rules_add_rows(job *self, const Submit *submit);
 
 void rules_grant(job *self, uint64_t index, const Grant *record);
@@ -23,6 +23,7 @@ void rules_progress(job *self, uint64_t index, const Progress *record, result_si
 void rules_expire(job *self, const Expiry *record, result_sink sink);
 void rules_job_command(job *self, uint64_t index, const JobCommand *record);
 
-/* The next task is on its last strike, and so is one that the runner holds. It has to go elsewhere,
- * or wait, so that a killer takes no other task down. */
+/* The next task is on its last strike, and so is one that the runner holds. The next task has to go
+ * elsewhere or wait, so that a task which kills its runner takes no other such task down with
+ * it. */
 bool rules_withhold(const job *self, agent_id runner);

@@ -1,10 +1,10 @@
-/* Tasks stay ranges, so a task's state is the place that holds it: the blocked set, the waiting
- * set, a grant, or one of three counts of ended tasks. The job also counts the tasks in each state,
- * and only count_change alters those counts. After each record the counts must match the sets, so
- * a change that went round the table of transitions is caught at once.
+/* Tasks stay ranges, so a task's state is given by what holds the task: the blocked set, the
+ * waiting set, a grant, or one of three counts of ended tasks. The job also counts the tasks in
+ * each state, and only count_change alters those counts. After each record the counts must match
+ * the sets, so a change that went round the table of transitions is caught at once.
  *
- * The store holds neither the blocked set nor the job's state. Both follow from what it does hold,
- * by the same code at a restart as after a record. */
+ * The store holds neither the blocked set nor the job's state. Both follow from what the store does
+ * hold, by the same code at a restart as after a record. */
 #include "core/keeping/job_table/state_transitions.h"
 
 #include "core/base/limits.h"
@@ -190,7 +190,7 @@ void job_update_state(job *self)
     g_assert(tasks_suit_state(self));
 }
 
-/* False unless all of them were in `from`. */
+/* Takes `tasks` out of `from`. False unless all of them were there. */
 static bool take_all(spans *from, const spans *tasks)
 {
     uint32_t taken = 0;

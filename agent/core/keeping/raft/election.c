@@ -1,9 +1,15 @@
+/* Elections. A voter first takes a pre-vote, which changes no term. It becomes a candidate only if
+ * a majority would vote for it, so that an agent that was cut off cannot unseat a working leader.
+ * Votes are sent only once they are on disk.
+ *
+ * While the log is quiet there are no heartbeats, and a follower waits for as long as gossip says
+ * that its leader lives and leads. */
 #include "core/keeping/raft/raft_internal.h"
 
 /* A follower that has heard its leader this lately helps no one to unseat it. */
-#define LOYALTY_US (ELECTION_US - HEARTBEAT_US)
+#define LEADER_STICKINESS_US (ELECTION_US - HEARTBEAT_US)
 
-#define RETRY_US (300 * MS) /* a pre-vote */
+#define RETRY_US (300 * MS) /* before a pre-vote is tried again */
 #define FIRST_VOTE_US (100 * MS)
 #define MOST_DOUBLINGS 6U
 
@@ -26,7 +32,7 @@ void election_postpone(raft *self)
 }
 
 /* While the log is quiet, gossip vouches for the leader. */
-static bool rests(const raft *self)
+static bool gossip_vouches_for_leader(const raft *self)
 {
     const member *leader = self->quiet ? members_find(self->context->members, self->leader) : NULL;
     const Role *role = leader && member_is_alive(leader) ? member_role(leader, self->log) : NULL;
@@ -51,7 +57,8 @@ void election_campaign(raft *self, bool pre_vote)
     request_vote.last_index = last_index(self);
     request_vote.last_term = term_at(self, request_vote.last_index);
     request_vote.pre_vote = pre_vote;
-    /* It vote requests itself too, so that its own vote counts only once it is on disk. */
+    /* The candidate sends the request to itself too, so that its own vote counts only once it is on
+     * disk. */
     for (size_t i = 0; i < self->keepers->n_voters; i++) {
         const member *voter = members_find(self->context->members, self->keepers->voters[i]);
         if (voter)
@@ -65,12 +72,13 @@ static bool is_at_least(const RequestVote *request_vote, uint64_t term, uint64_t
            (request_vote->last_term == term && request_vote->last_index >= index);
 }
 
-static bool is_loyal(const raft *self, const member *challenger)
+static bool sticks_to_leader(const raft *self, const member *challenger)
 {
     if (self->role == LEADER)
         return true;
     return self->leader && challenger->id != self->leader &&
-           (self->context->now_us < self->heard_us + LOYALTY_US || rests(self));
+           (self->context->now_us < self->heard_us + LEADER_STICKINESS_US ||
+            gossip_vouches_for_leader(self));
 }
 
 void election_on_request_vote(raft *self, const member *from, const RequestVote *request_vote)
@@ -78,7 +86,7 @@ void election_on_request_vote(raft *self, const member *from, const RequestVote 
     bool up_to_date =
         is_at_least(request_vote, term_at(self, last_index(self)), last_index(self)) &&
         is_at_least(request_vote, self->floor_term, self->floor_index);
-    bool free = request_vote->pre_vote ? !is_loyal(self, from)
+    bool free = request_vote->pre_vote ? !sticks_to_leader(self, from)
                                        : !self->voted_for || self->voted_for == from->id;
     RequestVoteResult vote = REQUEST_VOTE_RESULT__INIT;
     vote.pre_vote = request_vote->pre_vote;
@@ -112,7 +120,7 @@ void election_tick(raft *self)
 {
     if (!is_voter(self, self->context->id))
         return;
-    if (rests(self))
+    if (gossip_vouches_for_leader(self))
         self->election_us = NEVER;
     else if (self->election_us == NEVER)
         self->election_us = after_about(self, 0, RETRY_US);

@@ -1,6 +1,8 @@
+/* What a follower does with its leader's messages: it appends entries, collects a snapshot's items,
+ * and gives up its copy when dismissed. Each answer waits until the follower's store is synced. */
 #include "core/keeping/raft/raft_internal.h"
 
-static void obey(raft *self, const member *leader, bool quiet)
+static void follow(raft *self, const member *leader, bool quiet)
 {
     self->role = FOLLOWER;
     self->leader = leader->id;
@@ -32,7 +34,7 @@ static void take_entry(raft *self, uint64_t index, const Entry *entry)
 
 void follower_on_append_entries(raft *self, const member *from, const AppendEntries *append)
 {
-    obey(self, from, append->quiet);
+    follow(self, from, append->quiet);
     uint64_t index = append->previous_index;
     if (index > last_index(self)) {
         answer(self, from, append->round, false, last_index(self));
@@ -63,7 +65,7 @@ static void take_items(raft *self, const Payload *payload, uint64_t copied)
 void follower_on_install_snapshot(raft *self, const member *from, const InstallSnapshot *snapshot,
                                   const Payload *payload)
 {
-    obey(self, from, false);
+    follow(self, from, false);
     uint64_t goal = snapshot->checkpoint->index;
     uint64_t copied = MAX(self->copied, self->commit);
     if (goal > self->commit && goal >= self->goal && snapshot->after <= copied) {

@@ -1,7 +1,14 @@
+/* Replication, at the leader. Each message to a follower has a round number, which the answer
+ * repeats. Rounds let the leader ignore old answers, and show that a majority has answered since a
+ * barrier was raised. Only one message with entries or items is under way to a follower at a time.
+ *
+ * The leader treats its own disk as one more follower, so its own copy counts towards a commit only
+ * once it is synced. While the log is idle, a follower that has every entry is told that the log is
+ * quiet, and gets no more heartbeats. */
 #include "core/keeping/raft/raft_internal.h"
 
-/* A leader that a majority ignores for this long steps down, or its heartbeats alone could keep
- * the others from electing one that they can reach. */
+/* A leader that a majority ignores for this long steps down, or its heartbeats alone could keep the
+ * others from electing a leader that they can reach. */
 #define QUORUM_US (3 * SECOND)
 
 static follower *follower_at(const raft *self, guint position)

@@ -40,7 +40,7 @@ static uint64_t find_keepers(const raft *self, uint64_t index, const Keepers **k
     return index;
 }
 
-static void recall_keepers(raft *self)
+static void refresh_keepers(raft *self)
 {
     self->keepers_index = find_keepers(self, last_index(self), &self->keepers);
 }
@@ -50,7 +50,7 @@ static void remember(raft *self, const Entry *entry)
     Entry *copy = wire_copy(entry);
     g_ptr_array_add(self->entries, copy);
     if (copy->keepers->n_voters)
-        recall_keepers(self);
+        refresh_keepers(self);
 }
 
 void entries_append(raft *self, const Entry *entry)
@@ -67,7 +67,7 @@ void entries_truncate(raft *self, uint64_t first_dropped)
     g_assert(first_dropped > self->commit);
     erase(self, first_dropped, last_index(self), false);
     g_ptr_array_set_size(self->entries, (gint)(first_dropped - self->base - 1));
-    recall_keepers(self);
+    refresh_keepers(self);
 }
 
 static void forget_through(raft *self, uint64_t index, uint64_t term)
@@ -82,7 +82,7 @@ static void set_checkpoint(raft *self, const Checkpoint *checkpoint)
     Checkpoint *old = self->checkpoint;
     self->checkpoint = wire_copy(checkpoint);
     wire_free(old);
-    recall_keepers(self);
+    refresh_keepers(self);
 }
 
 static void save_checkpoint(raft *self, bool lazy)
@@ -122,7 +122,8 @@ void entries_commit(raft *self, uint64_t index)
 {
     if (index <= self->commit)
         return;
-    if (self->copied > self->commit) /* these entries may overwrite its later items */
+    /* These entries may overwrite the partial snapshot's later items. */
+    if (self->copied > self->commit)
         raft_forget_snapshot(self);
     bool must_save = false;
     while (self->commit < index) {

@@ -1,7 +1,10 @@
+/* The terms of one log, and the dispatch of its messages. The protocol's parts are in election.c,
+ * leader.c, follower.c and log_entries.c. */
 #include "core/keeping/raft/raft_internal.h"
 
-/* The upper bits of a term count the times that the log was usurped. Histories from different
- * recovery epoches may disagree even on what was committed, so the older is thrown away. */
+/* The upper bits of a term count the times that the log was taken over by force
+ * (raft_force_leader). Histories from different recovery epochs may disagree even on what was
+ * committed, so the older is thrown away. */
 #define RECOVERY_EPOCH (UINT64_C(1) << 32)
 
 raft *raft_new(context *context, log_id log, raft_machine machine)
@@ -68,7 +71,7 @@ void raft_bootstrap(raft *self, const Keepers *keepers)
 
 void raft_force_leader(raft *self)
 {
-    /* The random part keeps two usurpers of one log in different recovery epoches. */
+    /* The random part keeps two agents that force the same log in different recovery epochs. */
     uint64_t recovery_epoch =
         self->term / RECOVERY_EPOCH + 1 + rng_below(&self->context->random, 4096);
     Keepers alone = KEEPERS__INIT;
@@ -82,9 +85,9 @@ void raft_force_leader(raft *self)
 
 static void catch_up_with(raft *self, uint64_t term)
 {
-    bool usurped = term / RECOVERY_EPOCH > self->term / RECOVERY_EPOCH;
+    bool was_forced = term / RECOVERY_EPOCH > self->term / RECOVERY_EPOCH;
     raft_enter_term(self, term);
-    if (usurped)
+    if (was_forced)
         entries_wipe(self, term / RECOVERY_EPOCH * RECOVERY_EPOCH, 0);
     else
         entries_save_state(self, false);
@@ -95,7 +98,7 @@ void raft_receive(raft *self, member *from, const Raft *message, const Payload *
     bool is_answer = message->body_case == RAFT__BODY_REQUEST_VOTE_RESULT ||
                      message->body_case == RAFT__BODY_APPEND_ENTRIES_RESULT;
     if (message->term < self->term) {
-        if (!is_answer) /* any answer tells it the term */
+        if (!is_answer) /* any answer tells the sender the term */
             raft_send(self, from, &(RequestVoteResult)REQUEST_VOTE_RESULT__INIT);
         return;
     }

@@ -1,8 +1,8 @@
 /* One keeper's part in Raft, for one log: elections with pre-vote, replication, snapshots, and
  * changes of membership one voter at a time (Ongaro, "Consensus: Bridging Theory and Practice").
  *
- * It knows nothing of jobs. Heartbeats stop while the log has nothing to do, and gossip then
- * stands in for them. */
+ * This module knows nothing of jobs. Heartbeats stop while the log has nothing to do, and gossip
+ * then stands in for the heartbeats. */
 #pragma once
 
 #include "core/base/context.h"
@@ -24,15 +24,17 @@ typedef struct {
 raft *raft_new(context *context, log_id log, raft_machine machine);
 void raft_destroy(raft *self);
 
-/* The state comes first, then the entries in order, then the machine's own items, then resume. */
+/* To restore a log, give its state, then its entries in order, then the machine's own items, and
+ * then call raft_resume. */
 void raft_restore_state(raft *self, const LogState *state);
 void raft_restore_entry(raft *self, uint64_t index, const Entry *entry);
 void raft_resume(raft *self);
 
-/* Starts a log whose id no one has seen, as its leader. */
+/* Starts a log whose id no one has seen, with this agent as its leader. */
 void raft_bootstrap(raft *self, const Keepers *keepers);
 
-/* Becomes the only voter, by force. Other copies give way when they hear of it. */
+/* Makes this agent the only voter, by force. Other keepers discard their copies when they hear of
+ * the new recovery epoch. */
 void raft_force_leader(raft *self);
 
 void raft_receive(raft *self, member *from, const Raft *message, const Payload *payload);
@@ -46,21 +48,21 @@ bool raft_has_copy(const raft *self);
 bool raft_is_leading(const raft *self);
 bool raft_is_campaigning(const raft *self);
 
-/* It has a copy, or part of a snapshot. */
+/* This agent has a copy of the log, or part of a snapshot. */
 bool raft_takes_room(const raft *self);
 
-/* It leads, and has applied all that earlier leaders committed. */
+/* This agent leads, and has applied all that earlier leaders committed. */
 bool raft_is_ready(const raft *self);
 
-/* The latest, committed or not. */
+/* The latest set of keepers, committed or not. */
 const Keepers *raft_keepers(const raft *self);
 
 /* The rest is for a leader. */
 
 void raft_propose(raft *self, const void *record);
 
-/* Passed once all that has been proposed is applied, and a majority has shown since the barrier was
- * raised that this agent still leads. It is void if the term ends first. */
+/* A barrier is passed once all that has been proposed is applied, and a majority has shown since
+ * the barrier was raised that this agent still leads. A barrier is void if the term ends first. */
 typedef struct {
     uint64_t index;
     uint64_t round;
@@ -76,13 +78,13 @@ uint64_t raft_epoch(const raft *self);
 bool raft_may_change_keepers(const raft *self);
 void raft_change_keepers(raft *self, const Keepers *keepers);
 
-/* It has applied the latest change of keepers and all before it, and has their output. */
+/* The keeper has applied the latest change of keepers and all before it, and has their output. */
 bool raft_is_caught_up(const raft *self, agent_id keeper);
 
-/* The keeper has answered that lately. If not, it is asked. */
+/* The keeper has answered within `within_us`. If it has not, it is asked to. */
 bool raft_has_just_heard(raft *self, agent_id keeper, int64_t within_us);
 
-/* Asks a voter to take over. Takes effect only if it has every entry. */
+/* Asks a voter to take over. Takes effect only if that voter has every entry. */
 void raft_transfer_leadership(raft *self, const member *successor);
 
 /* Tells an agent that is not among the committed keepers to give up its copy. */

@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* Raft's state, and the functions that the files of this folder share. */
 #pragma once
 
 #include "core/keeping/raft/raft.h"
@@ -6,21 +6,22 @@
 #define HEARTBEAT_US (250 * MS)
 #define ELECTION_US SECOND /* and up to a third as much again, at random */
 
-/* A leader's view of one keeper. It has one of itself too, for what its own disk holds. */
+/* What a leader knows of one keeper. The leader has one of these for itself too, for what its own
+ * disk holds. */
 typedef struct {
     agent_id id;
     uint64_t next;
     uint64_t match;
     uint64_t copied;
-    uint64_t whole; /* how far it had applied when it last lacked no output */
+    uint64_t whole; /* how far the keeper had applied when it last lacked no output */
     uint64_t sent_round;
-    uint64_t loaded_round; /* the last that carried entries or items: one such at a time */
+    uint64_t loaded_round; /* the last round with entries or items; one is under way at a time */
     uint64_t quiet_round;
-    uint32_t quiet_boot; /* a restart may lose it the news of what is committed */
+    uint32_t quiet_boot; /* a restart may make the keeper forget what is committed */
     uint64_t answered_round;
     int64_t sent_us;
     int64_t answered_us;
-    int64_t unanswered_us; /* since when it owes an answer; 0 if it does not */
+    int64_t unanswered_us; /* since when the keeper owes an answer; 0 if it does not */
     bool lacks_output;
 } follower;
 
@@ -54,17 +55,18 @@ struct raft {
     /* Following and campaigning. */
     agent_id leader;
     int64_t heard_us;
+    /* When the next pre-vote is due. */
     int64_t election_us;
-    uint32_t fruitless; /* terms since the last that it knew a leader of */
+    uint32_t fruitless; /* terms since the last one whose leader this agent knew */
     bool quiet;
     uint64_t goal;   /* the latest checkpoint that this term's leader has sent items towards */
-    uint64_t copied; /* how far they have come */
+    uint64_t copied; /* the version up to which those items have come */
     GArray *votes;
 
     /* Leading. */
     GArray *followers;
     uint64_t first_index;  /* of this term */
-    uint64_t change_index; /* of its last change of keepers, or its first entry */
+    uint64_t change_index; /* of this term's last change of keepers, or else of its first entry */
     uint64_t round;
     uint64_t wanted_round;
 };
