@@ -1,3 +1,8 @@
+/* A neighbour that has been silent is probed, then declared suspect, and then dead. An agent that
+ * hears such a rumour of itself refutes it by raising its own version. Each update that is new to
+ * this agent is flooded to its neighbours.
+ *
+ * Seeds and dead members are dialled again in turn, for ever, so that a partition heals. */
 #include "core/membership/gossip.h"
 
 #include "core/base/smoothing.h"
@@ -6,15 +11,17 @@
 #define BEAT_US (500 * MS)
 #define PROBE_AFTER_US (1500 * MS)
 #define SUSPECT_AFTER_US (3 * SECOND) /* three probes go unanswered first */
-#define DEAD_AFTER_US (2500 * MS)     /* for the rumour to reach the suspect, and its answer us */
+/* For the rumour to reach the suspect, and its answer to return. */
+#define DEAD_AFTER_US (2500 * MS)
 #define REDIAL_US (2 * SECOND)
 #define FIRST_REDIAL_US (50 * MS)
 #define FIRST_DIALS 8
 
-/* News that follows other news waits a little, so that a burst travels as one message. */
+/* An update that follows another waits a little, so that a burst travels as one message. */
 #define LINGER_US_PER_MEMBER 200
 
-/* Digests differ while news is in flight. Only a lasting difference means that some was lost. */
+/* Digests differ while an update is in flight. Only a lasting difference means that one was
+ * lost. */
 #define SETTLED_US SECOND
 
 #define ROUND_TRIP_GAIN 0.2
@@ -32,8 +39,8 @@ struct gossip {
     int64_t redial_gap_us;
     int64_t greeted_us;
     uint32_t redial_turn;
-    bool differs;            /* the last digest that came was not this agent's */
-    uint64_t whole_revision; /* of the members, when there last was no one to redial */
+    bool differs;                  /* the last digest that came was not this agent's */
+    uint64_t all_reached_revision; /* of the members, when there last was no one to redial */
 };
 
 gossip *gossip_new(context *context, const char *const *seeds)
@@ -66,7 +73,8 @@ static void tell(gossip *self, const member *to, const char *address, Gossip mes
         context_send_to(self->context, 0, address, &message);
 }
 
-/* Asks a member that we doubt, or a seed, for all that it knows. It learns of the doubt too. */
+/* Asks a member that this agent doubts, or a seed, for all that it knows. The member learns of the
+ * doubt too. */
 static void greet(gossip *self, const member *doubted, const char *address)
 {
     Member *updates[] = {members_self(self->context->members)->info,
@@ -321,24 +329,24 @@ static void redial(gossip *self)
 {
     const members *table = self->context->members;
     uint32_t seeds = g_strv_length(self->seeds);
-    uint32_t places = seeds + members_count(table);
+    uint32_t targets = seeds + members_count(table);
     uint32_t dials = self->redial_gap_us < REDIAL_US ? FIRST_DIALS : 1;
     uint32_t dialled = 0;
-    if (self->whole_revision == members_revision(table))
-        places = 0;
-    for (uint32_t i = 0; i < places && dialled < dials; i++) {
-        uint32_t place = self->redial_turn++ % places;
-        const member *lost = place < seeds ? NULL : members_at(table, place - seeds);
+    if (self->all_reached_revision == members_revision(table))
+        targets = 0;
+    for (uint32_t i = 0; i < targets && dialled < dials; i++) {
+        uint32_t target = self->redial_turn++ % targets;
+        const member *lost = target < seeds ? NULL : members_at(table, target - seeds);
         if (lost && !member_is_dead(lost))
             continue;
-        const char *address = lost ? lost->info->address : self->seeds[place];
+        const char *address = lost ? lost->info->address : self->seeds[target];
         if (!is_answering(table, address)) {
             greet(self, lost, address);
             dialled++;
         }
     }
     if (!dialled)
-        self->whole_revision = members_revision(table);
+        self->all_reached_revision = members_revision(table);
     self->redial_us = self->context->now_us + self->redial_gap_us;
     self->redial_gap_us = MIN(2 * self->redial_gap_us, REDIAL_US);
 }

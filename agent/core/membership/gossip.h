@@ -1,6 +1,6 @@
 /* Keeps the table of members the same at every agent, and notices who has gone.
  *
- * Each agent watches a few stable neighbours and floods news to them. Every exchange carries a
+ * Each agent watches a few stable neighbours and floods updates to them. Every exchange carries a
  * digest of the table, and two agents whose digests stay different swap whole tables. */
 #pragma once
 
@@ -29,7 +29,7 @@ void gossip_meet(gossip *self, const char *address);
 /* Publishes this agent's new address. */
 void gossip_move(gossip *self, const char *address);
 
-/* Publishes that a dead member has left and keeps nothing. It refutes that if it lives. */
+/* Publishes that a dead member has left and keeps nothing. The member refutes that if it lives. */
 void gossip_forget(gossip *self, agent_id id);
 
 /* Tells the neighbours that this agent is about to stop. */

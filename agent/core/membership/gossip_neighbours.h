@@ -1,8 +1,8 @@
 /* The few members that an agent watches and gossips with.
  *
  * One is the next by id, so that every agent is watched and the pool is connected. The others are
- * those that hash best with this agent: as good as random, so news crosses a pool of n in about
- * log n hops, and they stay the same while others come and go. */
+ * those that hash best with this agent: as good as random, so an update crosses a pool of n in
+ * about log n hops, and they stay the same while others come and go. */
 #pragma once
 
 #include "core/base/context.h"
