@@ -1,3 +1,7 @@
+/* The life of an attempt at its runner. An attempt takes a slot and its resources when its task is
+ * chosen. It is launched once its inputs are here (input_staging.c). When it ends, its result joins
+ * what the held grant owes to the home. An attempt that is stopped before its launch leaves no
+ * result, and its task goes back to the home. */
 #include "core/running/runner_internal.h"
 
 #include "core/base/job_order.h"
@@ -90,7 +94,7 @@ void attempts_launch(runner *self, uint32_t slot)
     context_emit(self->context, (effect){.kind = EFFECT_START, .attempt = started});
 }
 
-/* When the next task does not fit, nothing overtakes it: so a wide one gets its room. */
+/* When the next task does not fit, nothing overtakes it: so a wide task gets its room. */
 void attempts_start(runner *self)
 {
     for (Resources room = runner_room(self); room.cpus; room = runner_room(self)) {
@@ -129,19 +133,19 @@ static Result complete(const runner *self, const attempt *ended, const Result *r
 {
     const context *core = self->context;
     const Inputs *own = held_grant_inputs(ended->held_grant, ended->task.first).inputs;
-    Result whole = *result;
-    whole.task = ended->task.first;
-    whole.attempt = span_attempt(ended->task);
-    whole.agent = members_self(core->members)->info->name;
-    whole.giver = ended->held_grant->giver;
-    whole.slowness = core->load.slowness;
-    whole.input_bytes = own ? own->size_bytes : 0;
+    Result full_result = *result;
+    full_result.task = ended->task.first;
+    full_result.attempt = span_attempt(ended->task);
+    full_result.agent = members_self(core->members)->info->name;
+    full_result.giver = ended->held_grant->giver;
+    full_result.slowness = core->load.slowness;
+    full_result.input_bytes = own ? own->size_bytes : 0;
     if (ended->launched_us != NEVER)
-        whole.handling_us += ended->launched_us - ended->shared_us;
-    return whole;
+        full_result.handling_us += ended->launched_us - ended->shared_us;
+    return full_result;
 }
 
-/* It is launched again, once it has a sound copy of each input. */
+/* The attempt is launched again, once it has a sound copy of each input. */
 static void restage(runner *self, uint32_t slot)
 {
     self->attempts[slot].launched_us = NEVER;
@@ -163,13 +167,13 @@ void runner_on_ended(runner *self, uint32_t slot, const Result *result)
         return;
     }
     held_grant *from = ended->held_grant;
-    Result whole = complete(self, ended, result);
+    Result full_result = complete(self, ended, result);
     if (from->giver != core->id)
         runtime_model_record_own(self->runtime_model, from->spec->kind, result);
     release(self, ended);
     bool usable = result->outcome != OUTCOME__UNFIT;
     bool lingers = usable && has_earlier_tasks(self, from->job, self->held_grants->len);
-    held_grant_owe_result(from, &whole, core->now_us + (lingers ? LINGER_US : 0));
+    held_grant_owe_result(from, &full_result, core->now_us + (lingers ? LINGER_US : 0));
     if (!usable)
         held_grant_return(from, core->now_us);
     if (from->closed)

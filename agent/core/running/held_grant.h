@@ -9,7 +9,7 @@ typedef struct {
     int64_t sent_us; /* 0 if not yet reported */
     int64_t keep_us; /* when the keepers were last asked to copy its output */
     GArray *kept_by;
-    uint32_t refusals; /* a bit for each voter that has no room for it */
+    uint32_t refusals; /* a bit for each voter that has no room for the output */
 } owed_result;
 
 typedef struct {
@@ -25,16 +25,16 @@ typedef struct {
     agent_id giver;
     JobSpec *spec;
     GBytes *command_spec;
-    GArray *inputs; /* of pinned_inputs: the shared, then each task's own; NULL if it has none */
+    GArray *inputs; /* of pinned_inputs: the shared, then each task's own; NULL if there are none */
     input_sources where;
     double size; /* of its first task, as its home expected it; or 0 */
     int64_t received_us;
     int64_t patience_us; /* after which its held tasks are offered to others */
-    int64_t served_us;   /* when a task of it last started */
+    int64_t served_us;   /* when one of the grant's tasks last started */
 
     int64_t lease_until_us;
     uint32_t lease_ms;
-    bool closed; /* the home wants no more word of it */
+    bool closed; /* the home wants no more reports on the grant */
 
     spans held;
     spans running;
@@ -59,31 +59,32 @@ void held_grant_destroy(held_grant *self);
 
 GBytes *held_grant_row(const held_grant *self, uint32_t task);
 
-/* With 0 for the task, the shared ones. */
+/* The inputs of one task alone. Task 0 stands for the inputs that all tasks share. */
 pinned_inputs held_grant_inputs(const held_grant *self, uint32_t task);
 
-/* Its lease is not about to run out. */
+/* The grant's lease is not about to run out. */
 bool held_grant_may_start(const held_grant *self, int64_t now_us);
 
 void held_grant_owe_result(held_grant *self, const Result *result, int64_t report_us);
 
-/* Makes a failure of a result whose long output cannot be kept; or, if that output is `lost`, a
- * lost attempt. */
+/* Turns a result whose long output cannot be kept into a failure. If the output is `lost`, turns
+ * the result into a lost attempt instead. */
 void held_grant_give_up(held_grant *self, owed_result *owed, bool lost, context *core);
 
-/* Of long output: the keepers must be asked again. */
+/* Forgets which keepers have copied the results' long output, so that they are asked again. */
 void held_grant_forget_copies(held_grant *self);
 
-/* How many of the results that it owes could halt their job. */
+/* How many of the results that the grant owes could halt their job. */
 uint32_t held_grant_count_halting(const held_grant *self);
 
 /* Gives back every held task. */
 void held_grant_return(held_grant *self, int64_t now_us);
 
-/* The same with only the last `count`. */
+/* Gives back only the last `count` held tasks. */
 void held_grant_return_last(held_grant *self, uint32_t count, int64_t now_us);
 
-/* Gives the last `count` held tasks to the accept token's holder. One such gift at a time. */
+/* Gives the last `count` held tasks to the accept token's holder. Only one set of tasks may be in
+ * passing at a time. */
 void held_grant_pass(held_grant *self, uint32_t count, const AcceptToken *token, int64_t now_us);
 
 /* Forgets whatever the home no longer expects. */

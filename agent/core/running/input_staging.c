@@ -2,7 +2,7 @@
  */
 #include "core/running/runner_internal.h"
 
-/* Held tasks whose inputs are sent for while the slots are busy. */
+/* How many held tasks have their inputs fetched while the slots are busy. */
 #define AHEAD_TASKS 8
 
 static input_availability want(const runner *self, const held_grant *of, uint32_t task)
@@ -25,8 +25,8 @@ static void give_up(runner *self, uint32_t slot, input_availability why, bool fo
                                              : "no agent that could be reached has its inputs";
     result.lacked_for_own = why == INPUT_HAS_NO_ROOM && for_own;
     result.started_at_us = MAX(self->context->epoch_at_us + self->context->now_us, 0);
-    wire_auto Result *whole = wire_copy(&result);
-    runner_on_ended(self, slot, whole);
+    wire_auto Result *full_result = wire_copy(&result);
+    runner_on_ended(self, slot, full_result);
 }
 
 void staging_advance(runner *self, uint32_t slot)

@@ -1,6 +1,7 @@
 /* One report to a home says all that a runner has to say of that log: it delivers results, gives
  * back tasks and asks for its leases to be renewed. The report ack says what the home still
- * expects, and the runner repeats that until it is no longer expected. */
+ * expects, and the runner repeats each result or returned task until the home no longer expects
+ * it. */
 #include "core/running/runner_internal.h"
 
 #include "core/base/task_result.h"
@@ -113,19 +114,20 @@ void runner_on_kept(runner *self, const member *from, const OutputKept *kept)
 typedef struct {
     Progress progress;
     GPtrArray *results;
-} statement;
+} grant_report;
 
-static void statement_destroy(void *data)
+static void grant_report_destroy(void *data)
 {
-    g_ptr_array_unref(((statement *)data)->results);
+    g_ptr_array_unref(((grant_report *)data)->results);
     g_free(data);
 }
 
-static statement *state(runner *self, const home_contact *contact, held_grant *from, size_t *bytes)
+static grant_report *describe_grant(runner *self, const home_contact *contact, held_grant *from,
+                                    size_t *bytes)
 {
     int64_t now_us = self->context->now_us;
-    statement *said = g_new(statement, 1);
-    *said = (statement){.progress = PROGRESS__INIT, .results = g_ptr_array_new()};
+    grant_report *said = g_new(grant_report, 1);
+    *said = (grant_report){.progress = PROGRESS__INIT, .results = g_ptr_array_new()};
     from->report_us = NEVER;
     for (guint i = 0; i < from->results->len; i++) {
         owed_result *owed = &g_array_index(from->results, owed_result, i);
@@ -153,19 +155,19 @@ static statement *state(runner *self, const home_contact *contact, held_grant *f
 static void report(runner *self, home_contact *contact)
 {
     context *core = self->context;
-    g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func(statement_destroy);
+    g_autoptr(GPtrArray) grant_reports = g_ptr_array_new_with_free_func(grant_report_destroy);
     size_t bytes = 0;
     for (guint i = 0; i < self->held_grants->len; i++) {
         held_grant *each = self->held_grants->pdata[i];
         if (each->log == contact->log && !each->closed)
-            g_ptr_array_add(statements, state(self, contact, each, &bytes));
+            g_ptr_array_add(grant_reports, describe_grant(self, contact, each, &bytes));
     }
     Report message = REPORT__INIT;
     message.log = contact->log;
     message.epoch = contact->epoch;
     message.asked_us = core->now_us;
-    message.grants = (Progress **)statements->pdata;
-    message.n_grants = statements->len;
+    message.grants = (Progress **)grant_reports->pdata;
+    message.n_grants = grant_reports->len;
     context_send(core, contact->home, &message);
 
     /* The home that has not answered may be gone, and its successor's report request lost. */
@@ -178,7 +180,7 @@ static void report(runner *self, home_contact *contact)
     contact->report_requested = false;
 }
 
-/* NEVER if the account has no open batch left. */
+/* NEVER if the runner has no open grant of the contact's log. */
 static int64_t next_report_us(const runner *self, const home_contact *contact)
 {
     int64_t due_us = NEVER;
@@ -207,8 +209,8 @@ void runner_flush(runner *self)
     }
 }
 
-static void obey(runner *self, const home_contact *contact, held_grant *leased, const Lease *lease,
-                 int64_t asked_us)
+static void apply_lease(runner *self, const home_contact *contact, held_grant *leased,
+                        const Lease *lease, int64_t asked_us)
 {
     context *core = self->context;
     spans_auto open = SPANS_OF(*lease, open);
@@ -259,6 +261,6 @@ void runner_on_report_ack(runner *self, const member *from, const ReportAck *rep
         for (size_t j = 0; each->log == contact->log && !each->closed && j < report_ack->n_leases;
              j++)
             if (report_ack->leases[j]->grant == each->grant)
-                obey(self, contact, each, report_ack->leases[j], report_ack->asked_us);
+                apply_lease(self, contact, each, report_ack->leases[j], report_ack->asked_us);
     }
 }

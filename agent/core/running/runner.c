@@ -1,10 +1,14 @@
+/* Each transfer becomes a held grant, whose tasks start as slots come free (attempts.c). A transfer
+ * is taken only once, and only while its first lease lasts. Held tasks that wait too long are first
+ * offered to other agents, and then go back to their home. A held grant is dropped once nothing of
+ * it is held, running or owed. */
 #include "core/running/runner_internal.h"
 
 #define COMMAND_SPECS_KEPT 16
 
-/* Held tasks are offered to others once they have waited twice as long as a batch should, or as one
- * of them takes. Those that no one has taken after five times that go back to their
- * home, which shares the pool fairly. */
+/* Held tasks are offered to other agents once they have waited STALE_WAITS times as long as
+ * AHEAD_US, or as one of them takes if that is longer. Tasks that no one has taken after
+ * HOLD_STALE_TIMES such waits go back to their home, which shares the pool fairly. */
 #define STALE_WAITS 2
 #define HOLD_STALE_TIMES 5
 #define LONGEST_TURN_US (5 * SECOND)
@@ -91,7 +95,7 @@ static GBytes *recall_command_spec(runner *self, const Transfer *transfer, const
     return ((command_spec *)self->command_specs.head->data)->bytes;
 }
 
-/* A transfer is good only for its first lease, so it need be remembered no longer. */
+/* A transfer is good only for its first lease, so the transfer need be remembered no longer. */
 static bool is_fresh(runner *self, const Transfer *transfer)
 {
     const context *core = self->context;

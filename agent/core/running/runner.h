@@ -14,9 +14,9 @@ typedef struct runner runner;
 typedef struct {
     uint32_t running;
     uint32_t held;
-    Resources room;             /* left by both */
+    Resources room;             /* left by the running and the held tasks */
     double turnover;            /* slots that are expected to come free in a second */
-    bool has_grant_to_overtake; /* it holds tasks, and none is a batch by itself */
+    bool has_grant_to_overtake; /* tasks are held, and none of them is a grant by itself */
     uint64_t ended;             /* attempts so far */
 } runner_state;
 
@@ -25,10 +25,10 @@ void runner_destroy(runner *self);
 
 runner_state runner_survey(const runner *self);
 
-/* Oldest first. */
+/* An array of held_grant, the oldest first. */
 const GPtrArray *runner_held_grants(const runner *self);
 
-/* Some of the jobs whose command spec it has, the latest first. Returns how many. */
+/* Some of the jobs whose command spec the runner has, the latest first. Returns how many. */
 size_t runner_command_specs(const runner *self, job_key *jobs, size_t most);
 
 /* The attempt's slot, or -1 if the task is not running here. */

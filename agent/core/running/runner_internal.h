@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* The runner's state, and the functions that the files of this folder share. */
 #pragma once
 
 #include "core/running/runner.h"
@@ -17,7 +17,7 @@ struct runner {
     context *context;
     runtime_model *runtime_model;
     GPtrArray *held_grants;
-    GPtrArray *home_contacts; /* one for each log with batches; see reports_to_home.c */
+    GPtrArray *home_contacts; /* one for each log with held grants; see reports_to_home.c */
     GQueue command_specs;     /* the latest first */
     GQueue seen;              /* transfers that could still be repeated, the oldest first */
     attempt *attempts;
@@ -34,7 +34,7 @@ Resources runner_room(const runner *self);
 /* attempts.c */
 void attempts_start(runner *self);
 void attempts_launch(runner *self, uint32_t slot);
-void attempts_recall(runner *self, uint32_t slot); /* one that is not launched goes back */
+void attempts_recall(runner *self, uint32_t slot); /* returns a task that is not launched */
 void attempts_renew(runner *self, const held_grant *renewed);
 void attempts_stop(runner *self, const held_grant *stopped);
 int64_t attempts_age_us(const runner *self, const held_grant *of);
