@@ -40,8 +40,8 @@ void own_speed_learn(own_speed *self, double measured, double variance)
     self->estimate = CLAMP(smooth(self->estimate, self->calibrated, CALIBRATION_PULL), -7, 14);
     self->doubt = self->doubt * (1 - gain) + DRIFT;
 
-    /* The peers of a machine that has changed seem to have changed too. So each only says how much
-     * it now doubts, and the next comparison shares the difference out among them. */
+    /* The peers of a machine that has changed seem to have changed too. So each agent only says how
+     * much it now doubts, and the next comparison shares the difference out among them. */
     self->recent_miss = smooth(self->recent_miss, deviations, MISS_GAIN);
     if (fabs(self->recent_miss) > CHANGED_MISS) {
         self->doubt = MAX(self->doubt, miss * miss);

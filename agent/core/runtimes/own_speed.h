@@ -21,7 +21,7 @@ static inline double own_speed_doubt(double heard)
     return heard <= 0 ? CALIBRATION_DOUBT : heard < 10 ? heard : 10;
 }
 
-/* Runs have taught it more than the calibration did. */
+/* Runs have taught the agent more than the calibration did. */
 static inline bool own_speed_is_proven(double doubt)
 {
     return own_speed_doubt(doubt) < CALIBRATION_DOUBT / 2;

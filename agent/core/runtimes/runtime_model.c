@@ -8,8 +8,8 @@
 
 #define KINDS_KEPT 256
 
-/* Mean sizes follow so many of the latest tasks. People submit like jobs in spells, so a kind's
- * memory is short. A job's holds many rounds of the tasks that it has running. */
+/* Mean sizes follow this many of the latest tasks. People submit like jobs in spells, so a kind's
+ * memory is short. A job's memory holds many rounds of the tasks that it has running. */
 #define KIND_MEMORY 25
 #define JOB_MEMORY 200
 #define JOB_MEMORY_ROUNDS 10
@@ -23,7 +23,7 @@ typedef struct {
     uint64_t id;
     uint64_t used;
     size_mean size;       /* in the jobs that this agent is home to */
-    size_mean other_size; /* in those of other homes, as far as it has run them */
+    size_mean other_size; /* in the jobs of other homes, as far as this agent has run them */
     speed_comparison comparison;
 } task_kind;
 

@@ -1,6 +1,7 @@
 /* Learns how long tasks take. A run time is the size of its job's tasks times the slowness of its
  * agent. A home sees one job on many agents, so it estimates the sizes (task_sizes.h) and compares
- * the agents (speed_comparison.h). Each agent weighs what the homes find of it (own_speed.h). */
+ * the agents (speed_comparison.h). Each agent weighs what the homes find of its speed
+ * (own_speed.h). */
 #pragma once
 
 #include "core/base/context.h"
@@ -13,12 +14,13 @@ typedef struct runtime_model runtime_model;
 runtime_model *runtime_model_new(context *context);
 void runtime_model_destroy(runtime_model *self);
 
-/* At a home, with each result of a grant. Only successes count. Tasks that go longest first would
- * make every agent seem to speed up, so unless `in_order` they teach no speed. */
+/* Call this at a home, with each result of a grant. Only successes count. Tasks that go longest
+ * first would make every agent seem to speed up, so unless `in_order` they teach no speed. */
 void runtime_model_record(runtime_model *self, const job *job, job_sizes *sizes, int64_t granted_us,
                           const member *runner, const Result *result, bool in_order);
 
-/* At a home: every task of that kind that was granted before then has ended. */
+/* Call this at a home, once every task of that kind that was granted before `complete_until_us` has
+ * ended. */
 void runtime_model_compare(runtime_model *self, uint64_t kind, int64_t complete_until_us);
 
 /* At a runner: the result of another agent's task, and a home's finding. */

@@ -16,7 +16,8 @@
 #define LEAST_VARIANCE 0.001
 #define LEAST_JOB_VARIANCE 0.2
 
-/* A scatter follows the latest this many degrees of freedom, and needs the second figure. */
+/* A scatter follows the latest MOST_DEGREES degrees of freedom, and is not trusted with fewer than
+ * LEAST_DEGREES. */
 #define MOST_DEGREES 100
 #define LEAST_DEGREES 3
 
@@ -25,7 +26,7 @@ typedef struct {
     const member *runner;
     double runs;
     double mean;   /* of their logarithms */
-    double weight; /* of its word on the size of the tasks */
+    double weight; /* of this agent's evidence on the size of the tasks */
 } agent_runs;
 
 void speed_comparison_clear(speed_comparison *self)
@@ -58,17 +59,17 @@ double run_scatter_variance(run_scatter self)
 static void add_to_agent(GArray *agents, timed_run run, run_scatter *scatter)
 {
     agent_runs *own = (agent_runs *)(void *)agents->data;
-    guint place = 0;
-    while (place < agents->len && own[place].runner != run.runner)
-        place++;
-    if (place == agents->len) {
+    guint position = 0;
+    while (position < agents->len && own[position].runner != run.runner)
+        position++;
+    if (position == agents->len) {
         agent_runs first = {.runner = run.runner, .runs = 1, .mean = run.log_s};
         g_array_append_val(agents, first);
         return;
     }
-    double distance = run.log_s - own[place].mean;
-    own[place].mean += distance / ++own[place].runs;
-    scatter->squares += distance * (run.log_s - own[place].mean);
+    double distance = run.log_s - own[position].mean;
+    own[position].mean += distance / ++own[position].runs;
+    scatter->squares += distance * (run.log_s - own[position].mean);
     scatter->degrees++;
 }
 
@@ -115,9 +116,9 @@ static void compare_job(speed_comparison *self, context *core, const timed_run *
     tell_agents(core, agents, run_scatter_variance(self->within_jobs));
     if (agents->len > 1)
         return;
-    timed_run whole_job = *runs;
-    whole_job.log_s = g_array_index(agents, agent_runs, 0).mean;
-    append_run(&self->lone_jobs, whole_job);
+    timed_run job_run = *runs;
+    job_run.log_s = g_array_index(agents, agent_runs, 0).mean;
+    append_run(&self->lone_jobs, job_run);
     if (self->lone_jobs->len < ROUND_RUNS)
         return;
     g_autoptr(GArray) lone = g_steal_pointer(&self->lone_jobs);
@@ -133,7 +134,8 @@ static int by_job(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-/* Moves the runs that were granted before then to the front, and returns how many they are. */
+/* Moves the runs that were granted before `complete_until_us` to the front, and returns how many
+ * they are. */
 static guint gather_round(GArray *waiting, int64_t complete_until_us)
 {
     timed_run *runs = (timed_run *)(void *)waiting->data;

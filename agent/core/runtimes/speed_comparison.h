@@ -35,7 +35,8 @@ typedef struct {
 void speed_comparison_clear(speed_comparison *self);
 void speed_comparison_add(speed_comparison *self, timed_run run);
 
-/* If the runs granted before then make a round, sends each of their agents a Timing. */
+/* If the runs granted before `complete_until_us` make a round, sends each of their agents a
+ * Timing. */
 void speed_comparison_conclude(speed_comparison *self, context *core, int64_t complete_until_us);
 
 /* A variance that the true one seldom exceeds. */
