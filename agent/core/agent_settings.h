@@ -13,7 +13,7 @@ typedef struct {
     uint32_t keepers;         /* 1 or 3 */
     uint64_t random_seed;     /* must differ between agents and between boots */
     policy policy;
-    uint64_t cache_bytes;        /* of stored inputs, beyond which spare ones go */
+    uint64_t cache_bytes;        /* of stored inputs, beyond which spare inputs are evicted */
     int64_t epoch_at_us;         /* what the wall clock showed when the node's clock showed 0 */
     uint32_t checkpoint_entries; /* between checkpoints of a log; 0 for the default */
 } settings;

@@ -1,3 +1,6 @@
+/* The node owns the parts of the core, and passes each event to the part that it concerns. A tick
+ * runs the parts in a fixed order. Their effects gather in the shared context, and go back to the
+ * host at the end of the step. */
 #include "core/node_state_machine.h"
 
 #include "core/data/cost_history.h"
@@ -7,8 +10,8 @@
 /* Time for the answer to a last accept to come, and for its tasks to be given back. */
 #define LEAVE_US (100 * MS)
 
-/* Slowness that has changed by this factor is news for the whole pool. */
-#define NEWSWORTHY_CHANGE 1.2
+/* Slowness that has changed by this factor is announced to the whole pool. */
+#define ANNOUNCED_CHANGE 1.2
 
 struct node {
     context context;
@@ -92,7 +95,7 @@ static void restore(node *self, const Item *item)
         logs_restore(self->logs, item, body);
 }
 
-static void deliver_to_homes(node *self, const member *from, const Message *message)
+static void dispatch_to_homes(node *self, const member *from, const Message *message)
 {
     const GPtrArray *replicas = logs_all(self->logs);
     for (guint i = 0; i < replicas->len; i++) {
@@ -116,7 +119,7 @@ static void on_reminder(node *self, const DeliveryReminder *reminder)
     context_emit(&self->context, asked);
 }
 
-static void deliver(node *self, const Message *message)
+static void dispatch_message(node *self, const Message *message)
 {
     member *from =
         message->protocol == PROTOCOL_VERSION ? gossip_hear(self->gossip, message) : NULL;
@@ -135,7 +138,7 @@ static void deliver(node *self, const Message *message)
     case MESSAGE__BODY_REPORT:
     case MESSAGE__BODY_QUERY_JOB_OUTCOME:
     case MESSAGE__BODY_JOB_OUTCOME:
-        deliver_to_homes(self, from, message);
+        dispatch_to_homes(self, from, message);
         break;
     case MESSAGE__BODY_REPORT_ACK:
         runner_on_report_ack(self->runner, from, message->report_ack);
@@ -195,22 +198,22 @@ static void leave(node *self)
     gossip_announce(self->gossip, me);
 }
 
-static void on_content_event(context *core, const event *updates)
+static void on_content_event(context *core, const event *happened)
 {
-    if (updates->kind == EVENT_PULLED)
-        input_fetcher_on_pulled(core->input_fetcher, updates->pulled.content_id.id,
-                                updates->pulled.pull_status);
-    else if (updates->kind == EVENT_INPUT_LOST)
-        input_cache_lose(core->input_cache, updates->content_id.id);
-    else if (updates->kind == EVENT_INPUT_STORED)
-        input_cache_add(core->input_cache, updates->content_id);
-    else if (updates->kind == EVENT_DISK_LOW)
-        input_cache_shed(core->input_cache, updates->bytes);
-    else if (updates->offered.last)
-        input_cache_unreserve(core->input_cache, updates->offered.job);
+    if (happened->kind == EVENT_PULLED)
+        input_fetcher_on_pulled(core->input_fetcher, happened->pulled.content_id.id,
+                                happened->pulled.pull_status);
+    else if (happened->kind == EVENT_INPUT_LOST)
+        input_cache_lose(core->input_cache, happened->content_id.id);
+    else if (happened->kind == EVENT_INPUT_STORED)
+        input_cache_add(core->input_cache, happened->content_id);
+    else if (happened->kind == EVENT_DISK_LOW)
+        input_cache_shed(core->input_cache, happened->bytes);
+    else if (happened->offered.last)
+        input_cache_unreserve(core->input_cache, happened->offered.job);
     else
-        input_cache_reserve(core->input_cache, updates->offered.job,
-                            updates->offered.content_id.id ? &updates->offered.content_id : NULL);
+        input_cache_reserve(core->input_cache, happened->offered.job,
+                            happened->offered.content_id.id ? &happened->offered.content_id : NULL);
 }
 
 /* Only the agents that this one deals with see its load, and the others must not go on thinking it
@@ -219,12 +222,12 @@ static void announce_speed(node *self)
 {
     const Member *me = members_self(self->context.members)->info;
     float slowness = self->context.load.slowness;
-    if (MAX(slowness, me->slowness) > NEWSWORTHY_CHANGE * MIN(slowness, me->slowness))
+    if (MAX(slowness, me->slowness) > ANNOUNCED_CHANGE * MIN(slowness, me->slowness))
         gossip_announce(self->gossip, *me);
 }
 
-/* Results go out before accepts, so that a home knows the one when it answers the other. A task's
- * inputs are wished for before a keeper's. */
+/* Results go out before accepts, so that a home knows of a runner's results when it answers that
+ * runner's accept. A task's inputs are asked for before a keeper's. */
 static void tick(node *self)
 {
     self->context.tick_us = NEVER;
@@ -259,7 +262,7 @@ effects node_step(node *self, int64_t now_us, const event *event)
         logs_resume(self->logs);
         break;
     case EVENT_MESSAGE:
-        deliver(self, event->message);
+        dispatch_message(self, event->message);
         break;
     case EVENT_ENDED:
         runner_on_ended(self->runner, event->ended.slot, event->ended.result);

@@ -2,7 +2,8 @@
  * clock, so the daemon and the simulator run the very same code.
  *
  * Events only change state, or answer at once. Work is started and batches are sent at a tick. So a
- * host delivers all the events that it has, then one EVENT_TICK, and another when that asks. */
+ * host delivers all the events that it has, then one EVENT_TICK, and another at the `tick_us` that
+ * the last tick returned. */
 #pragma once
 
 #include "core/agent_settings.h"
@@ -16,9 +17,9 @@ typedef enum {
     EVENT_TICK,
     EVENT_RESTORE,       /* `item`; by item_kinds_in_restore_order, before all events but
                             EVENT_INPUT_STORED */
-    EVENT_RESUME,        /* after the last of them */
+    EVENT_RESUME,        /* after the last EVENT_RESTORE */
     EVENT_MESSAGE,       /* `message`, from wire_unpack */
-    EVENT_ENDED,         /* `ended`: an attempt has */
+    EVENT_ENDED,         /* `ended`: an attempt has ended */
     EVENT_FETCHED,       /* `fetched`: how an EFFECT_FETCH went */
     EVENT_DAMAGED,       /* `damaged`: this agent has no sound copy of that blob */
     EVENT_INPUT_STORED,  /* `content_id` is here */
@@ -27,10 +28,10 @@ typedef enum {
     EVENT_INPUT_LOST,    /* `content_id` is no longer here */
     EVENT_PULLED,        /* `pulled`: how an EFFECT_PULL went */
     EVENT_OPEN,          /* which log takes new jobs here? */
-    EVENT_RECORD,        /* `proposed`: a user's submit or order */
+    EVENT_RECORD,        /* `proposed`: a user's submit or job command */
     EVENT_ADOPT,         /* `log`: become its only voter */
     EVENT_FORGET,        /* `agent` is gone for good */
-    EVENT_EXTERNAL_LOAD, /* `cores`: of its slots, those that other work has used since the last */
+    EVENT_EXTERNAL_LOAD, /* `cores`: how many other work has used since the last such event */
     EVENT_AWAY,          /* `until_us`: start no task before then */
     EVENT_MEET,          /* `address`: join whoever has it */
     EVENT_MOVED,         /* `address`: this agent's, from now on */
@@ -82,7 +83,7 @@ void node_destroy(node *self);
 /* The effects are valid until the next step. Their `tick_us` counts only after a tick. */
 effects node_step(node *self, int64_t now_us, const event *event);
 
-/* For looking only. */
+/* These give read-only access to the node's parts. */
 const members *node_members(const node *self);
 const logs *node_logs(const node *self);
 const runner *node_runner(const node *self);
@@ -90,5 +91,5 @@ const balancer *node_balancer(const node *self);
 const Load *node_load(const node *self);
 const runtime_model *node_runtime_model(const node *self);
 
-/* It has been told to leave, and could now stop without loss. */
+/* The agent has been told to leave, and could now stop without loss. */
 bool node_is_drained(const node *self);
