@@ -11,8 +11,8 @@
 #define DOUBT_DEVIATIONS 1.2
 
 /* Of a smaller gain this share is trusted, and must save the second figure's share of a task. */
-#define TRUSTED_GAIN 0.15
-#define LEAST_GAIN 0.007
+#define TRUSTED_GAIN 0.3
+#define LEAST_GAIN 0.002
 
 /* A request, an accept and a transfer cross the link before a task starts. */
 #define TRIPS_PER_TASK 1.5
@@ -152,14 +152,19 @@ double capacity_forecast_queue_s(const capacity_forecast *self)
 }
 
 /* No task waits for an agent that is only probably faster. But a slot that is free there costs only
- * the links, so it is used if even a small share of the measured gain would pay for them. */
+ * the links, so it is used if even a small share of the measured gain would pay for them. The
+ * agent that is passed over has the benefit of its doubt, or it would get no work to clear its
+ * name. */
 static bool is_worth_a_try(const capacity_forecast *self, const contact *agent, uint32_t place)
 {
     const contact *other = agent_at(self, place);
     const context *core = self->backlog->context;
-    double gain_s = run_s(self, agent) - run_s(self, other);
-    double cost_s = self->agents[place].task_s - capacity_forecast_task_s(self, agent) + gain_s;
-    return self->tasks->size > 0 && own_speed_is_proven(context_load(core, agent->member)->doubt) &&
+    double doubt = own_speed_doubt(context_load(core, agent->member)->doubt);
+    double gain_s = run_s(self, agent) * exp(-sqrt(doubt)) - run_s(self, other);
+    double extra_trip_s =
+        contacts_round_trip_s(self->contacts, other) - contacts_round_trip_s(self->contacts, agent);
+    double cost_s = TRIPS_PER_TASK * extra_trip_s + self->agents[place].move_s;
+    return self->tasks->size > 0 &&
            TRUSTED_GAIN * gain_s > MAX(cost_s, 0) + LEAST_GAIN * run_s(self, agent);
 }
 

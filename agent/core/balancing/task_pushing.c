@@ -16,8 +16,10 @@
  */
 #define TRUSTED_SHARE 0.9
 
-/* So are the slots that come free within this many times the link. */
+/* So are the slots that come free within this many times the link, up to the second figure. More
+ * would queue at one peer while others have slots free. */
 #define QUEUED_LINKS 1.5
+#define MOST_QUEUED 1.3
 
 /* A lease counts from a time on the runner's clock, which must be no later than the grant. The last
  * reading of that clock gives one, less all that it could have drifted since. After this long, the
@@ -34,15 +36,15 @@ static uint32_t presumed_room(const giver *self, const contact *to, const job_ba
     double slots = member_offered(to->member);
     double task_s = MAX(backlog_run_s(self->backlog, tasks, to->member, expected.task_s), 1e-4);
     double deviation = sqrt(expected.free_slots * MAX(1 - expected.free_slots / slots, 0));
-    double room = TRUSTED_SHARE * expected.free_slots - deviation +
-                  QUEUED_LINKS * slots * expected.link_s / task_s;
+    double queued = MIN(QUEUED_LINKS * slots * expected.link_s / task_s, MOST_QUEUED);
+    double room = TRUSTED_SHARE * expected.free_slots - deviation + queued;
     return (uint32_t)CLAMP(room + 0.4, 0, MAX_SLOTS);
 }
 
 bool pushing_suits(const job_backlog *tasks, const member *agent, double size)
 {
     return tasks->job && prefetch_is_allowed(tasks, agent) && !tasks->spec->has_input_list &&
-           tasks->size <= 2 * size;
+           tasks->size > 0 && tasks->size <= 2 * size;
 }
 
 bool pushing_try(giver *self, contact *to, const job_backlog *tasks, peer_estimate expected)

@@ -21,7 +21,6 @@ typedef struct {
     uint32_t slots;
     uint32_t ahead; /* tasks beyond those */
     bool has_all;   /* the memory and GPUs too, so no other offer is made meanwhile */
-    bool is_repeat; /* its request has had tasks placed here before */
 } offered_room;
 
 struct taker {
@@ -159,8 +158,6 @@ static void settle(taker *self, guint position, const AcceptToken *token)
 {
     offered_room made = offer_at(self, position);
     g_array_remove_index_fast(self->offers, position);
-    if (made.is_repeat && token->request_state == REQUEST_STATE__MORE && !token->has_command_spec)
-        count_arrival(self, 0); /* a new job, which has queued behind its home's others */
     standing_request *known = request_queue_find(&self->queue, made.to);
     if (known && (!known->answered || known->came_us > made.made_us))
         return; /* it has been renewed meanwhile */
@@ -176,11 +173,22 @@ static void settle(taker *self, guint position, const AcceptToken *token)
     }
 }
 
+/* A job that is new here, under a request that stood for its home's other jobs. */
+static bool is_job_that_queued(const taker *self, const member *giver, const AcceptToken *token)
+{
+    const standing_request *request = request_queue_find(&self->queue, giver);
+    bool has_tasks =
+        token->request_state == REQUEST_STATE__OPEN || token->request_state == REQUEST_STATE__MORE;
+    return has_tasks && !token->has_command_spec && request && request->has_placed;
+}
+
 void taker_on_answer(taker *self, const AcceptToken *token)
 {
+    const member *giver = members_find(self->context->members, token->giver);
+    if (is_job_that_queued(self, giver, token))
+        count_arrival(self, 0);
     if (token->request_state == REQUEST_STATE__OPEN)
         return;
-    const member *giver = members_find(self->context->members, token->giver);
     if (token->pushed && giver) {
         runner_state state = runner_survey(self->runner);
         uint32_t slots = member_offered(members_self(self->context->members));
@@ -275,7 +283,6 @@ static void make_offer(taker *self, const request_queue_turn *turn, const runner
                          .has_all = turn->reserved || !first->slots};
     if (!made.has_all && !turn->alone)
         made.slots = MIN(made.slots, unmet_slots(self, first));
-    made.is_repeat = first->has_placed;
     g_array_append_val(self->offers, made);
     self->room = made.has_all ? turn->room : (Resources)RESOURCES__INIT;
     self->room.cpus = made.slots;

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdbool.h>
 
 /* A machine's speed wanders by 1% from one measurement to the next. */
 #define DRIFT 0.0001
@@ -34,7 +35,7 @@ void own_speed_learn(own_speed *self, double measured, double variance)
     double deviation = sqrt(self->doubt + variance);
     double deviations = CLAMP(miss / deviation, -MOST_DEVIATIONS, MOST_DEVIATIONS);
     /* A calibration may have measured the wrong thing altogether, so no miss is too large then. */
-    bool is_proven = own_speed_is_proven(self->doubt);
+    bool is_proven = self->doubt < CALIBRATION_DOUBT / 2;
     double gain = self->doubt / (self->doubt + variance);
     self->estimate += gain * (is_proven ? deviations * deviation : miss);
     self->estimate = CLAMP(smooth(self->estimate, self->calibrated, CALIBRATION_PULL), -7, 14);

@@ -3,8 +3,6 @@
  * slowness, or the variance of one. */
 #pragma once
 
-#include <stdbool.h>
-
 /* The variance of a calibration: two in three are within 25%. */
 #define CALIBRATION_DOUBT 0.05
 
@@ -19,12 +17,6 @@ typedef struct {
 static inline double own_speed_doubt(double heard)
 {
     return heard <= 0 ? CALIBRATION_DOUBT : heard < 10 ? heard : 10;
-}
-
-/* Runs have taught it more than the calibration did. */
-static inline bool own_speed_is_proven(double doubt)
-{
-    return own_speed_doubt(doubt) < CALIBRATION_DOUBT / 2;
 }
 
 own_speed own_speed_new(double calibrated_slowness);
