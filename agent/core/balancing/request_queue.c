@@ -89,11 +89,14 @@ standing_request *request_queue_put(request_queue *self, const member *from, con
     int64_t now_us = self->context->now_us;
     bool reserves = request->needs && request->needs->cpus;
     GArray *entries = reserves ? self->reservations : self->requests;
+    const standing_request *earlier = find_in(entries, from);
+    bool has_placed = earlier && earlier->has_placed;
     standing_request fresh = {.from = from,
                               .came_us = now_us,
                               .renewal = remove_from(entries, from),
                               .wants_answer = request->wants_answer,
                               .at_once = request->at_once,
+                              .has_placed = has_placed,
                               .slots = request->slots,
                               .ahead_us = request->ahead_us,
                               .needs = reserves ? *request->needs : (Resources)RESOURCES__INIT,
