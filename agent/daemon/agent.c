@@ -1,6 +1,12 @@
+/* The agent's main loop. Each turn ticks the agent's parts, steps the node with the events that
+ * wait in the inbox, and carries out the effects that the node returns.
+ *
+ * A message marked `after_sync` is held until the changes that it depends on are durable. While the
+ * store cannot be written, the node is not stepped and messages from peers are dropped.
+ */
 #include "daemon/agent_internal.h"
 
-/* For the farewell and the last answers to leave. */
+/* Time for the announcement of leaving, and the last answers, to be sent. */
 #define LINGER_US (15 * MS)
 
 typedef struct {
@@ -41,7 +47,8 @@ void agent_on_frame(void *owner, lane lane, ProtobufCBinaryData packed)
 {
     agent *self = owner;
     if (lane == LANE_CORE) {
-        if (!store_failure(self->store)) /* else peers take it for frozen, and go on without it */
+        /* With a failing store, peers take this agent for frozen and go on without it. */
+        if (!store_failure(self->store))
             on_message(self, packed);
         return;
     }
@@ -72,13 +79,13 @@ static void dispatch(agent *self, agent_id to, const char *address, GBytes *byte
         mesh_send(self->mesh, address, LANE_CORE, wire_view(bytes), to == 0);
 }
 
-/* Twice if need be, since a transfer that is dropped holds its tasks up for a lease. */
-static GBytes *read_payload(agent *self, const payload_request *order)
+/* Tries twice, since a transfer that is dropped holds its tasks up for a whole lease. */
+static GBytes *read_payload(agent *self, const payload_request *request)
 {
     GBytes *payload = NULL;
     for (int tries = 0; tries < 2 && !payload; tries++) {
         g_autoptr(GError) error = NULL;
-        payload = store_reader_payload(self->store_reader, order, &error);
+        payload = store_reader_payload(self->store_reader, request, &error);
         if (error && !store_failure(self->store))
             say("%s %s", self->identity->name, error->message);
     }
@@ -167,7 +174,7 @@ static void perform(agent *self, const effect *asked)
     }
 }
 
-/* A false verdict is soon refuted, and would otherwise leave no trace. */
+/* A peer that is wrongly thought dead soon refutes that, so only this log line records it. */
 static void report_deaths(const members *all, int64_t now_us)
 {
     for (uint32_t i = 1; i < members_count(all); i++) {
@@ -178,8 +185,9 @@ static void report_deaths(const members *all, int64_t now_us)
     }
 }
 
-/* A keeper that came back with a log but without its output would not know what it lacks. So that
- * rare erasure is made durable first. A job's removal is committed, and would be applied again. */
+/* A keeper that restarted with a log but without the log's output would not know what it lacks. So
+ * the erasure of a log, which is rare, is made durable before the output is deleted. A job's
+ * removal needs no sync: the removal is committed, and would be applied again. */
 static void erase_output(agent *self, const store_effect *change)
 {
     if (change->kind == STORE_ERASE_JOB ||

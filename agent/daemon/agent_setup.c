@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* An agent that was just killed may take a moment to let go. */
+/* An agent that was just killed may take a moment to release the directory's lock. */
 #define LOCK_PATIENCE_US (300 * MS)
 
 /* The lock lasts as long as the process. */
@@ -115,19 +115,19 @@ static calls *make_calls(const agent *self)
 static bool start_node(agent *self, GError **error)
 {
     /* Every item is read before any is restored, since restoring writes. */
-    g_autoptr(GError) passing = NULL;
-    g_autoptr(GPtrArray) items = item_reader_load_restored(self->store, &passing);
+    g_autoptr(GError) first_error = NULL;
+    g_autoptr(GPtrArray) items = item_reader_load_restored(self->store, &first_error);
     if (!items && !(items = item_reader_load_restored(self->store, error)))
         return false;
-    settings told = {.self = self->identity,
-                     .seeds = (const char *const *)self->options->seeds,
-                     .keepers = DEFAULT_KEEPERS,
-                     .random_seed = random_id(),
-                     .policy = self->options->policy,
-                     .cache_bytes = cache_bytes_of(self->options),
-                     .epoch_at_us = g_get_real_time() - clock_now_us()};
+    settings node_settings = {.self = self->identity,
+                              .seeds = (const char *const *)self->options->seeds,
+                              .keepers = DEFAULT_KEEPERS,
+                              .random_seed = random_id(),
+                              .policy = self->options->policy,
+                              .cache_bytes = cache_bytes_of(self->options),
+                              .epoch_at_us = g_get_real_time() - clock_now_us()};
     self->started_us = clock_now_us();
-    self->node = node_new(&told, self->started_us);
+    self->node = node_new(&node_settings, self->started_us);
     self->fetcher = make_fetcher(self);
 
     g_autoptr(GArray) content_ids = input_store_list(self->input_store);
@@ -167,14 +167,14 @@ static bool assemble(agent *self, GError **error)
     self->relay = relay_new(self->mesh, self->identity->address);
 
     self->delivery_processes = delivery_processes_new(self->loop, directory);
-    wardens_settings guard = {.directory = directory,
-                              .self = self->identity,
-                              .gpus = (const char *const *)options->gpus,
-                              .max_files = max_files,
-                              .ended = agent_on_ended,
-                              .owner = self,
-                              .delivery_processes = self->delivery_processes};
-    if (!(self->wardens = wardens_new(self->loop, &guard, error)) ||
+    wardens_settings warden_settings = {.directory = directory,
+                                        .self = self->identity,
+                                        .gpus = (const char *const *)options->gpus,
+                                        .max_files = max_files,
+                                        .ended = agent_on_ended,
+                                        .owner = self,
+                                        .delivery_processes = self->delivery_processes};
+    if (!(self->wardens = wardens_new(self->loop, &warden_settings, error)) ||
         !(self->output_store = output_store_new(self->loop, directory, error)) ||
         !(self->input_store = input_store_new(self->loop, directory, error)) ||
         !(self->control = control_new(self->loop, directory, agent_on_local_call, self, error)))
@@ -190,7 +190,8 @@ static bool assemble(agent *self, GError **error)
     return chdir("/") == 0 || fail_errno(error, "cannot leave the working directory");
 }
 
-/* Some parts finish their work as they go, and call back into parts that go later. */
+/* The order matters: a part may finish its work as it is destroyed, and call back into parts that
+ * are destroyed later. */
 void agent_destroy(agent *self)
 {
     if (!self)

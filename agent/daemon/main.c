@@ -1,5 +1,5 @@
-/* shoal-agent: the program that `shoal agent` becomes. It is apart so that no other command has to
- * load ZeroMQ and SQLite. */
+/* shoal-agent: the program that `shoal agent` executes. It is a separate program so that no other
+ * command has to load ZeroMQ and SQLite. */
 #include "daemon/agent.h"
 
 #include <malloc.h>

@@ -1,5 +1,5 @@
-/* Starts one of Shoal's own programs, with a socket to the agent as its descriptor 3. It is in a
- * session of its own, so that what stops or kills the agent's group leaves it alone. */
+/* Starts one of Shoal's own programs, with a socket to the agent as its descriptor 3. The child has
+ * a session of its own, so a signal to the agent's process group does not reach the child. */
 #pragma once
 
 #include "daemon/base/socket_channel.h"
@@ -7,8 +7,8 @@
 typedef struct {
     char **argv;
     char **environment;
-    int lent;   /* becomes its descriptor 4, unless it is -1 */
-    bool quiet; /* its stderr goes nowhere */
+    int lent;   /* becomes the child's descriptor 4; -1 for none */
+    bool quiet; /* the child's stderr is discarded */
 } child;
 
 /* NULL, with errno set, on failure. */

@@ -4,7 +4,7 @@
 
 typedef struct {
     event event;
-    void *message; /* that the event points into, or NULL */
+    void *message; /* what the event points into, or NULL */
 } queued_event;
 
 struct inbox {

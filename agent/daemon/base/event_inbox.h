@@ -20,8 +20,8 @@ void inbox_post(inbox *self, event event);
 /* For an event that points into `message`. Takes the message, which must be one for wire_free. */
 void inbox_post_with(inbox *self, event event, void *message);
 
-/* Steps the event ahead of those that wait. Not from within an effect, and not while the store is
- * failing. */
+/* Steps the node with this event ahead of the events that wait. Must not be called from within an
+ * effect, or while the store is failing. */
 void inbox_step_now(inbox *self, const event *event);
 
 bool inbox_is_empty(const inbox *self);

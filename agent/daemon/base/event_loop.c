@@ -7,7 +7,7 @@
 
 struct loop {
     int epoll;
-    GPtrArray *removed; /* events of this turn may still point to them */
+    GPtrArray *removed; /* watches to which this turn's events may still point */
     bool stopping;
 };
 

@@ -19,10 +19,10 @@ void loop_destroy(loop *self);
 /* Calls the handler whenever the descriptor can be read, or has failed. */
 loop_watch *loop_add(loop *self, int fd, loop_handler handler, void *data);
 
-/* And, while this is on, whenever it can be written. */
+/* While `wanted` is true, the handler is also called whenever the descriptor can be written. */
 void loop_want_writable(loop_watch *watch, gboolean wanted);
 
-/* Before the descriptor is closed. Safe in a handler, and with NULL. */
+/* Call this before closing the descriptor. Safe in a handler, and with NULL. */
 void loop_remove(loop_watch *watch);
 
 /* Asks whoever turns the loop to stop. Work under way should begin nothing new from then on. */

@@ -19,7 +19,7 @@ static void flush(channel *self)
 {
     ssize_t count =
         send(self->socket, self->out->data + self->sent, self->out->len - self->sent, MSG_NOSIGNAL);
-    bool broken = count < 0 && errno != EAGAIN; /* the read side will say so */
+    bool broken = count < 0 && errno != EAGAIN; /* the next read reports it */
     self->sent += (size_t)MAX(count, 0);
     if (broken || self->sent == self->out->len) {
         g_byte_array_set_size(self->out, 0);

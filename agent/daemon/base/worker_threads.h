@@ -7,9 +7,9 @@ typedef struct worker_threads worker_threads;
 
 worker_threads *worker_threads_new(loop *loop, int threads);
 
-/* Finishes the work items first. */
+/* Finishes the queued work items first. */
 void worker_threads_destroy(worker_threads *self);
 
-/* `work` runs on the thread, and then `done` on the loop. */
+/* `work` runs on a worker thread, and then `done` runs on the loop. */
 void worker_threads_do(worker_threads *self, void (*work)(void *data), void (*done)(void *data),
                        void *data);

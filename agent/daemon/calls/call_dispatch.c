@@ -1,3 +1,10 @@
+/* Routes each call to the agent that must answer it, and there to the call's handler.
+ *
+ * A call that names an agent goes to that agent. A call that names a log goes to the log's home, or
+ * to a keeper if there is no home. A handler that cannot answer at once leaves its call waiting:
+ * for the core's reply, for a sync of the store, or for a watched job to change. calls_on_reply and
+ * calls_tick resume those calls.
+ */
 #include "daemon/calls/describe_job.h"
 #include "daemon/calls/pending_call.h"
 
@@ -18,7 +25,8 @@ void calls_destroy(calls *self)
 {
     if (!self)
         return;
-    if (!self->examining) /* else it may hang on a dead mount, and ends with the process */
+    /* A busy thread may hang on a dead mount, so it is left to end with the process. */
+    if (!self->examining)
         worker_threads_destroy(self->diagnosis_threads);
     g_hash_table_unref(self->stepped);
     g_queue_clear_full(&self->parked, (GDestroyNotify)pending_destroy);
@@ -99,7 +107,7 @@ static void serve(pending *self)
     handlers[self->call->body_case](self);
 }
 
-/* The home. Failing that, any copy, which answers as far as it can be sure. */
+/* The log's home or, failing that, any keeper, which answers as far as it can be sure. */
 static const member *answerer_for(const call_parts *host, const Call *call)
 {
     const members *all = node_members(host->node);
@@ -171,27 +179,27 @@ void calls_on_reply(calls *self, const reply_effect *reply)
     finish_change(waiting, reply);
 }
 
-/* A watch that is still parked goes to the back, so each is looked at once. */
+/* A watch that stays parked goes to the back of the queue, so each watch is looked at once. */
 static int64_t wake_watches(calls *self, int64_t now_us)
 {
     GQueue *parked = &self->parked;
     int64_t until_us = NEVER;
     for (guint left = parked->length; left > 0; left--) {
-        GList *place = g_queue_pop_head_link(parked);
-        pending *watch = place->data;
+        GList *queue_link = g_queue_pop_head_link(parked);
+        pending *watch = queue_link->data;
         const replica *copy = logs_find(node_logs(self->parts.node), watch->call->log);
         until_us = MIN(until_us, MAX(watch->until_us, now_us + MS));
         if (copy && now_us < watch->until_us && !watch_has_news(watch, copy)) {
-            g_queue_push_tail_link(parked, place);
+            g_queue_push_tail_link(parked, queue_link);
         } else {
-            g_list_free(place);
+            g_list_free(queue_link);
             serve_log(watch);
         }
     }
     return until_us;
 }
 
-/* The core has these calls' records, but cannot be stepped to answer them. */
+/* The core has the records of these calls, but cannot be stepped to reply while the store fails. */
 static void refuse_stepped(calls *self)
 {
     const call_parts *host = &self->parts;

@@ -1,4 +1,4 @@
-/* Answers calls, from commands here and from other agents, and relays those that another agent
+/* Answers calls, from local commands and from other agents, and relays the calls that another agent
  * must answer. A relayed call is never relayed again. */
 #pragma once
 

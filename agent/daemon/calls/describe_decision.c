@@ -38,13 +38,13 @@ static Candidate describe_candidate(const decision *made, uint32_t bit)
     return candidate;
 }
 
-/* Its bits close up over the peers that could not be asked. */
-static Choice describe_choice(const fitness_input *ahead, bit_vector vector)
+/* The bits of the Choice number only the eligible peers, skipping those that could not be asked. */
+static Choice describe_choice(const fitness_input *input, bit_vector vector)
 {
-    terms each = fitness_terms(ahead, vector);
+    terms each = fitness_terms(input, vector);
     Choice choice = CHOICE__INIT;
     for (; vector; vector &= vector - 1)
-        choice.bits |= bit_at(bits_set(ahead->eligible & (bit_at(lowest_bit(vector)) - 1)));
+        choice.bits |= bit_at(bits_set(input->eligible & (bit_at(lowest_bit(vector)) - 1)));
     choice.tmpt_s = (float)each.tmpt_s;
     choice.tmtt_s = (float)each.tmtt_s;
     choice.ttpt_s = (float)CLAMP(each.ttpt_s, 0, G_MAXFLOAT);
@@ -69,18 +69,18 @@ static Decision *describe_decision(const balancer *balancer, int64_t now_us)
         g_ptr_array_add(fittest, g_memdup2(&each, sizeof each));
     }
     LoadReading load = describe_load_reading(balancer_load_reading_at_decision(balancer));
-    Decision told = DECISION__INIT;
-    told.age_us = now_us - made->at_us;
-    told.load = &load;
-    told.job = (char *)made->job.text;
-    told.waiting = (uint64_t)made->fitness_input.waiting;
-    told.in_view = made->in_view;
-    told.standing = made->standing;
-    told.candidates = (Candidate **)candidates->pdata;
-    told.n_candidates = candidates->len;
-    told.fittest = (Choice **)fittest->pdata;
-    told.n_fittest = fittest->len;
-    return wire_copy(&told);
+    Decision described = DECISION__INIT;
+    described.age_us = now_us - made->at_us;
+    described.load = &load;
+    described.job = (char *)made->job.text;
+    described.waiting = (uint64_t)made->fitness_input.waiting;
+    described.in_view = made->in_view;
+    described.standing = made->standing;
+    described.candidates = (Candidate **)candidates->pdata;
+    described.n_candidates = candidates->len;
+    described.fittest = (Choice **)fittest->pdata;
+    described.n_fittest = fittest->len;
+    return wire_copy(&described);
 }
 
 Reasoning *describe_reasoning(const node *node, int64_t started_us)

@@ -8,7 +8,7 @@
 /* For wire_free. */
 Reasoning *describe_reasoning(const node *node, int64_t started_us);
 
-/* Of a load reading's level. */
+/* Converts a load reading's level to the Level of the schema. */
 static inline Level describe_level(int level)
 {
     return level == HEAVY    ? LEVEL__LEVEL_HEAVY

@@ -1,3 +1,5 @@
+/* Builds a JobStatus from this agent's copy of the job and its view of the pool's members. A copy
+ * that may be out of date reports PHASE__UNKNOWN, and no running or waiting tasks. */
 #include "daemon/calls/describe_job.h"
 
 #include "core/keeping/job_table/agent_eligibility.h"
@@ -11,8 +13,9 @@ static const char *name_of(const members *all, agent_id id)
     return known ? known->info->name : "?";
 }
 
-/* A home is not told of every start. A runner starts its tasks in order, as far as its slots go.
- * Nothing is known to run at one that is down. */
+/* The tasks that are presumed to be running at the runner. A home is not told of every start, but a
+ * runner starts its tasks in order, as far as its slots allow. No task is counted as running at a
+ * runner that is down. */
 static GArray *running_at(const job *job, const member *runner)
 {
     GArray *tasks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -28,7 +31,7 @@ static GArray *running_at(const job *job, const member *runner)
     return tasks;
 }
 
-/* NULL if there is nothing to say of that agent. */
+/* NULL if there is nothing to report about this runner. */
 static Share *share_of(const job *job, const member *runner, const members *all, bool sure)
 {
     g_autoptr(GArray) running = running_at(job, runner);
@@ -106,7 +109,7 @@ char *describe_wait_for_keepers(const job *job, const Keepers *keepers, const me
                      missing, job->id.text);
 }
 
-/* NULL unless an agent that is down holds some of its tasks. */
+/* A runner that is down and holds some of the job's tasks, or NULL. */
 static const member *find_lost_runner(const job *job, const members *all)
 {
     for (guint i = 0; i < job->grants->len; i++) {
@@ -203,7 +206,8 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job)
     status.home = replica_is_current(copy) ? members_self(all)->info->name : "";
 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    /* A learner may have nothing yet. Only in a pool of two does it stay one, and count. */
+    /* A learner may have no data yet, so it is not listed as a keeper. The exception is a pool of
+     * two, where the second agent stays a learner. */
     bool is_pair = keepers->n_voters == 1 && keepers->n_learners == 1;
     for (size_t i = 0; i < keepers->n_voters + is_pair; i++)
         g_ptr_array_add(names,

@@ -11,5 +11,5 @@ JobStatus *describe_job(const node *node, const replica *copy, const job *job);
 /* The names of the agents that had a copy of the log and are not up, for g_free. May be empty. */
 char *describe_missing_keepers(const members *all, log_id log);
 
-/* Of a job whose state is not known. For g_free. */
+/* Says why the job's state is not known. For g_free. */
 char *describe_wait_for_keepers(const job *job, const Keepers *keepers, const members *all);

@@ -1,5 +1,5 @@
-/* What `shoal doctor` asks of each agent. A dead mount or a firewall makes it wait, so it is done
- * on a thread. */
+/* What `shoal doctor` asks of each agent. A dead mount or a firewall can block the checks, so they
+ * run on a thread. */
 #include "common/dir_identity.h"
 #include "daemon/calls/pending_call.h"
 #include "daemon/mesh/address.h"
@@ -23,7 +23,7 @@ static void dial_all(const Diagnose *asked, Findings *findings)
             findings->silent[findings->n_silent++] = asked->addresses[i];
 }
 
-static void examine(void *data)
+static void run_checks(void *data)
 {
     diagnosis *self = data;
     const Diagnose *asked = self->call->call->diagnose;
@@ -63,5 +63,5 @@ void serve_diagnose(pending *self)
                        .state = g_strdup(self->host->options->directory),
                        .findings = FINDINGS__INIT,
                        .dir_identity = DIR_IDENTITY__INIT};
-    worker_threads_do(all->diagnosis_threads, examine, report, g_memdup2(&begun, sizeof begun));
+    worker_threads_do(all->diagnosis_threads, run_checks, report, g_memdup2(&begun, sizeof begun));
 }

@@ -1,4 +1,5 @@
-/* A job's past, a page at a time: first its results, and then its past attempts. */
+/* The GetHistory call. It returns a job's attempts a page at a time, first the results and then the
+ * past attempts, or else the details of one attempt. */
 #include "common/expand_placeholders.h"
 #include "daemon/calls/pending_call.h"
 #include "daemon/store/item_reader.h"
@@ -7,10 +8,9 @@
 /* One answer holds the loop up for two milliseconds or so. */
 #define PAGE_ATTEMPTS 2000
 #define PAGE_BYTES (2 * MIB)
-#define TOLD_BYTES 2000
+#define SHOWN_BYTES 2000
 
-/* A cursor is the next key of one item kind. Those of past attempts lie above every task's number.
- */
+/* A cursor is the next key to read. The keys of past attempts lie above every task's number. */
 #define FIRST_PAST_ATTEMPT (UINT64_C(1) << 32)
 
 typedef struct {
@@ -22,12 +22,12 @@ typedef struct {
     uint64_t givers[PAGE_ATTEMPTS], peak_bytes[PAGE_ATTEMPTS], versions[PAGE_ATTEMPTS];
 } history_page;
 
-static uint32_t dir_identity_of(GPtrArray *names, const char *name)
+static uint32_t intern_name(GPtrArray *names, const char *name)
 {
-    guint dir_identity = names->len;
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &dir_identity))
+    guint position = names->len;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &position))
         g_ptr_array_add(names, g_strdup(name));
-    return dir_identity;
+    return position;
 }
 
 static void add(history_page *self, const job *job, const Item *item)
@@ -37,7 +37,7 @@ static void add(history_page *self, const job *job, const Item *item)
     if (!result)
         return;
     size_t i = self->count++;
-    self->agents[i] = dir_identity_of(self->names, result->agent);
+    self->agents[i] = intern_name(self->names, result->agent);
     self->givers[i] = result->giver;
     self->tasks[i] = result->task;
     self->attempts[i] = result->attempt;
@@ -50,7 +50,8 @@ static void add(history_page *self, const job *job, const Item *item)
     self->versions[i] = item->version;
 }
 
-/* Moves the cursor on. False if the page was full before the item kind's end. */
+/* Adds items of one kind to the page, and advances the cursor. False if the page filled up first.
+ */
 static bool gather(history_page *self, const pending *call, const job *job, ItemKind item_kind,
                    uint64_t *cursor, GError **error)
 {
@@ -128,19 +129,19 @@ static char *command_of(const pending *self, const job *job, const CommandSpec *
         return g_strdup(spec->command);
     g_autofree const char **values = row_values(row);
     g_autofree char *whole = expand_shown(command_spec, values, task);
-    return g_strndup(whole, TOLD_BYTES);
+    return g_strndup(whole, SHOWN_BYTES);
 }
 
 static char *tail_of(ProtobufCBinaryData output)
 {
     size_t start = output.len;
-    while (start > 0 && output.len - start < TOLD_BYTES && output.data[start - 1])
+    while (start > 0 && output.len - start < SHOWN_BYTES && output.data[start - 1])
         start--;
     return output.len ? g_strndup((const char *)output.data + start, output.len - start)
                       : g_strdup("");
 }
 
-static void answer_account(pending *self, const job *job)
+static void answer_attempt(pending *self, const job *job)
 {
     g_autoptr(GError) error = NULL;
     wire_auto CommandSpec *command_spec =
@@ -172,7 +173,7 @@ void serve_get_history(pending *self, const replica *copy)
 {
     const job *job = job_table_find(copy->job_table, self->call->get_history->job);
     if (job && job_exists(job) && replica_is_sure_of(copy, job))
-        (self->call->get_history->account ? answer_account : answer_page)(self, job);
+        (self->call->get_history->account ? answer_attempt : answer_page)(self, job);
     else if (replica_is_current(copy))
         pending_refuse(self, "the job has been removed");
     else

@@ -50,17 +50,18 @@ void serve_offer_inputs(pending *self)
 void serve_get_input_status(pending *self)
 {
     const call_parts *host = self->host;
-    const GetInputStatus *status_query = self->call->get_input_status;
+    const GetInputStatus *query = self->call->get_input_status;
     wire_auto InputStatus *input_status =
-        input_status_of(node_logs(host->node), node_members(host->node), status_query->job->log,
-                        status_query->job->job, status_query->tasks);
+        input_status_of(node_logs(host->node), node_members(host->node), query->job->log,
+                        query->job->job, query->tasks);
     if (!input_status) {
         pending_defer(self, "%s has not heard of the job's inputs", host->identity->name);
         return;
     }
     if (input_status->complete && !self->mark &&
         store_needed(host->store) > store_synced(host->store)) {
-        self->mark = store_needed(host->store); /* the list that pins them must be durable too */
+        /* The input list that pins the inputs must be durable too. */
+        self->mark = store_needed(host->store);
         g_queue_push_tail(&self->calls->status_queries, self);
         return;
     }

@@ -1,3 +1,6 @@
+/* The job's cost fit predicts the work that is left. The estimate is the longest of three times:
+ * that work spread over the usable slots; its processor time, with the copying of files, spread
+ * over the machines' cores; and the longest task on the fastest slot. */
 #include "daemon/calls/job_estimate.h"
 
 #include "core/keeping/job_table/agent_eligibility.h"
@@ -10,10 +13,10 @@
 typedef struct {
     uint32_t agents;
     uint32_t slots;
-    double remote;  /* the share of them whose agents are no keepers, and must fetch inputs */
-    double speed;   /* reference tasks a second, in all of them */
-    double fastest; /* and in the fastest */
-    double power;   /* and in the cores of their machines */
+    double remote;  /* the share of slots on agents that are not keepers, and must fetch inputs */
+    double speed;   /* reference tasks a second, in all the slots together */
+    double fastest; /* the same, in the fastest slot */
+    double power;   /* the same, in all the cores of the agents' machines */
 } usable_agents;
 
 static uint32_t tasks_running(const JobStatus *status, const member *agent)
@@ -32,7 +35,7 @@ static uint32_t tasks_that_fit(const job *job, const member *agent, const member
     return MIN(member_places(agent, spec->needs), spec->per_agent ? spec->per_agent : MAX_SLOTS);
 }
 
-static usable_agents muster(const node *node, const job *job, const JobStatus *status)
+static usable_agents find_usable_agents(const node *node, const job *job, const JobStatus *status)
 {
     const members *all = node_members(node);
     g_autoptr(GHashTable) core_sets = id_table_new(NULL);
@@ -66,11 +69,12 @@ SampleForecast estimate_job(const node *node, const job *job, const JobStatus *s
 {
     const JobState *state = &job->state;
     SampleForecast made = SAMPLE_FORECAST__INIT;
-    usable_agents workers =
-        state->succeeded && !job_is_over(job) ? muster(node, job, status) : (usable_agents){0};
+    usable_agents workers = state->succeeded && !job_is_over(job)
+                                ? find_usable_agents(node, job, status)
+                                : (usable_agents){0};
     if (!workers.slots)
         return made;
-    double tasks = status->waiting + status->running / 2.0; /* those that run are half done */
+    double tasks = status->waiting + status->running / 2.0; /* running tasks are half done */
     double bytes = MAX((double)state->spec->input_bytes - state->fit->size, 0) * tasks /
                    (job_task_count(job) - state->succeeded);
     const home *home = logs_home(node_logs(node), status->ref->log);
@@ -81,10 +85,11 @@ SampleForecast estimate_job(const node *node, const job *job, const JobStatus *s
     made.agents = workers.agents;
     made.slots = workers.slots;
     double output = fit_predict(state, state->fit->output, tasks, bytes);
-    /* Output goes to each keeper that did not make it, and then to its reader. */
+    /* Output is copied to each keeper that did not make it, and then to its reader. */
     double copied = output * ((double)status->n_keepers + workers.remote) +
                     (state->spec->submitter ? bytes * workers.remote : 0);
-    /* With more slots than cores, a sample has had the cores more to itself than the rest will. */
+    /* With more slots than cores, the remaining tasks will compete for the cores more than a
+     * sample's tasks did. */
     double computed =
         fit_predict(state, state->fit->processor, tasks, bytes) + COPY_TASKS_PER_BYTE * copied;
     double busy_s = MAX(work / workers.speed, computed / workers.power);

@@ -149,7 +149,7 @@ typedef struct {
     overview *overview; /* NULL unless the call is an Inspect */
 } agent_list;
 
-/* One --join may be given to all the agents, and so name this one. */
+/* The same --join may be given to all the agents, so a seed may be this agent itself. */
 static char *find_unmet_seed(const call_parts *host)
 {
     const members *all = node_members(host->node);
@@ -206,7 +206,8 @@ static void on_load_answer(void *data, const ProtobufCBinaryData *packed)
     agent_list_count_down(self);
 }
 
-/* Also serves an Inspect of everyone, which the peers get in place of a GetLoad. */
+/* Also serves an Inspect with `everyone` set. The peers are then sent the Inspect, not a GetLoad.
+ */
 void serve_list_agents(pending *call)
 {
     const call_parts *host = call->host;

@@ -1,5 +1,5 @@
-/* Reads of long output. A command's agent asks the keepers in turn until one has a sound copy, and
- * each that finds its own copy wanting has it replaced. */
+/* Reads of long output. A command's agent asks the keepers in turn until one has a sound copy. A
+ * keeper that finds its own copy missing or damaged asks for a replacement. */
 #include "daemon/calls/describe_job.h"
 #include "daemon/calls/pending_call.h"
 
@@ -7,8 +7,8 @@
 
 typedef struct {
     pending *call;
-    GPtrArray *asked; /* members */
-    char *trouble;    /* that may pass; NULL while each has said that it has no sound copy */
+    GPtrArray *asked; /* the members asked so far */
+    char *trouble;    /* a failure that may pass; NULL if every keeper so far lacks a sound copy */
 } copy_search;
 
 static void ask_for_repair(const call_parts *host, const OutputBlob *blob, copy_state state)
@@ -30,7 +30,8 @@ static char *describe_copy(const call_parts *host, copy_state state)
 static void answer_chunk(void *data, copy_state state, ProtobufCBinaryData bytes)
 {
     pending *self = data;
-    /* Only a command names the log, and only its read shows that the result was committed. */
+    /* An absent copy is replaced only if the call names the log. Only a command's read does, and
+     * only such a read shows that the result was committed. */
     if (state != COPY_SOUND && (state != COPY_ABSENT || self->call->log))
         ask_for_repair(self->host, self->call->read_bytes->blob, state);
     g_autofree char *error = state == COPY_SOUND ? g_strdup("") : describe_copy(self->host, state);

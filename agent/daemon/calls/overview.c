@@ -10,7 +10,7 @@
 #define PAST_JOBS 10
 
 struct overview {
-    GPtrArray *owned; /* messages, into which the next two point */
+    GPtrArray *owned; /* messages, into which `jobs` and `trends` point */
     GPtrArray *jobs;
     GPtrArray *trends;
     Insight insight;

@@ -1,4 +1,4 @@
-/* The trends and jobs that an Inspect asks for: this agent's, and then those of any others. */
+/* The trends and jobs that an Inspect asks for: first this agent's, and then those of its peers. */
 #pragma once
 
 #include "common/load_history.h"
@@ -12,7 +12,7 @@ overview *overview_new(const node *node, const load_history *history, const Insp
 void overview_destroy(overview *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(overview, overview_destroy)
 
-/* Takes a peer's answer to the same question. */
+/* Adds a peer's answer to the same Inspect, and takes ownership of the answer. */
 void overview_add(overview *self, Answer *answer);
 
 /* Sets the answer's `jobs` and `insight`, which borrow from the overview. */

@@ -2,7 +2,7 @@
 
 #include "daemon/calls/answer_shape.h"
 
-/* Beyond the time for which the call itself may be parked. */
+/* Added to the time for which the call itself may be parked. */
 #define RELAY_PATIENCE_US (1500 * MS)
 
 void pending_destroy(pending *self)

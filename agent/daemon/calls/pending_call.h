@@ -12,22 +12,22 @@ typedef struct {
     Call *call;
     Answer answer; /* filled in as the call proceeds */
 
-    uint64_t client;     /* a local one, or the id of a relayed call */
+    uint64_t client;     /* the id of a local client, or of a relayed call */
     char *reply_address; /* NULL if local */
     lane lane;
 
     int64_t until_us; /* for a parked watch */
     uint64_t seen;
-    uint64_t mark; /* of the store, for an audit that has waited; else 0 */
+    uint64_t mark; /* the store mark that a GetInputStatus has waited for, or 0 */
 } pending;
 
 struct calls {
     call_parts parts;
-    GHashTable *stepped; /* that the core is to reply to, by serial */
+    GHashTable *stepped; /* calls that await the core's reply, by serial */
     GQueue parked;
-    GQueue status_queries; /* that wait for a sync */
+    GQueue status_queries; /* GetInputStatus calls that wait for a sync */
     uint64_t last_serial;
-    int64_t leave_us; /* of the last call to leave; 0 if there was none */
+    int64_t leave_us; /* when the last Leave call came; 0 if none has */
     int64_t retention_us;
     worker_threads *diagnosis_threads; /* NULL until it is needed */
     uint32_t examining;
@@ -36,7 +36,8 @@ struct calls {
 
 void pending_destroy(pending *self);
 
-/* These three answer the call and destroy it. */
+/* These three answer the call and destroy it. A refusal is final, but a deferral tells the caller
+ * to try again. */
 void pending_answer(pending *self);
 void pending_refuse(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -44,10 +45,10 @@ void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same as pending_defer, for what this agent could not read from its store. */
 void pending_defer_unread(pending *self, const GError *error);
 
-/* Lets another agent answer it. */
+/* Relays the call to another agent, and passes that agent's answer back. */
 void pending_forward(pending *self, const member *to);
 
-/* Gives the core an event that it replies to. */
+/* Steps the core with the event. The core's reply goes to finish_change. */
 void pending_step(pending *self, event asked);
 
 /* write_calls.c */

@@ -1,4 +1,8 @@
-/* Calls that read jobs, results and output. */
+/* Calls that read jobs, results and output.
+ *
+ * Answers come a page at a time, with a cursor. A watch that has no new results is parked until its
+ * job changes or its wait ends, and is then served again from its cursor.
+ */
 #include "common/files/folder_tree.h"
 #include "core/base/task_result.h"
 #include "core/keeping/voter_selection.h"
@@ -25,7 +29,7 @@ static bool awaits_home(const call_parts *host, const replica *copy)
            voters_have_quorum(raft_keepers(copy->raft), node_members(host->node));
 }
 
-/* Those that are forgotten are left out: they have left, and keep nothing. */
+/* Voters that are forgotten are left out: they have left the pool, and keep nothing. */
 static GArray *list_missing_voters(const call_parts *host, const replica *copy)
 {
     const Keepers *keepers = raft_keepers(copy->raft);
@@ -113,7 +117,7 @@ static void add(result_page *self, Result *result)
                    result->files->data.len + result->n_claims * sizeof *result->claims;
 }
 
-/* False if the item is not a current result: one that is being retried has none. */
+/* False if the item is not a current result. A task that is being retried has no current result. */
 static bool consider(result_page *self, const Item *item)
 {
     self->seen++;
@@ -158,7 +162,7 @@ static void gather_by_task(result_page *self, Answer *answer)
     answer->more = answer->cursor < last;
 }
 
-/* A page ends only between versions. */
+/* A page never ends between two results of the same version. */
 static void gather_by_time(result_page *self, uint64_t applied, Answer *answer)
 {
     uint64_t after = MAX(self->watch->cursor, self->job->state.born);

@@ -66,7 +66,8 @@ void serve_choose_log(pending *self)
 {
     const call_parts *host = self->host;
     if (member_is_working(members_self(node_members(host->node)))) {
-        store_probe(host->store); /* a job that has reached the core cannot be refused for sure */
+        /* Once the core has the job, a refusal can no longer be certain. */
+        store_probe(host->store);
         open_here(self);
         return;
     }

@@ -1,3 +1,6 @@
+/* Up to WINDOW chunks are requested at a time. They may arrive in any order, but are written in
+ * order, one at a time, on a worker thread. After a failure nothing more is requested, and the
+ * download ends once every outstanding answer and write has come back. */
 #include "daemon/files/chunked_download.h"
 
 #include "common/files/atomic_file.h"
@@ -25,7 +28,7 @@ typedef struct {
     download_handler done;
     void *data;
 
-    uint64_t asked; /* these count chunks */
+    uint64_t asked; /* `asked` and `written` count chunks */
     uint64_t written;
     Answer *arrived[WINDOW];
     int awaited; /* answers, and the write that is under way */
@@ -33,14 +36,14 @@ typedef struct {
     pull_status pull_status;
     bool came_damaged;
 
-    /* For the crew. */
+    /* Used on the worker thread. */
     int file;
-    digest *seen; /* NULL unless it is a stored input */
+    digest *seen; /* NULL unless the file is an input */
     int failure;
 } download;
 
 typedef struct {
-    download *whole;
+    download *parent;
     uint64_t number;
     int tries;
 } chunk;
@@ -70,7 +73,8 @@ static void ask_source(download *self, int64_t patience_us, relay_handler handle
     relay_ask(self->shared->relay, self->source->info->address, &call, patience_us, handler, data);
 }
 
-/* Of a chunk that did not come, or not whole. `answer` is NULL if the source was silent. */
+/* The status for a chunk that is missing or incomplete. `answer` is NULL if the source was silent.
+ */
 static pull_status judge(download *self, const Answer *answer)
 {
     if (!answer)
@@ -82,7 +86,7 @@ static pull_status judge(download *self, const Answer *answer)
 static void on_chunk(void *data, const ProtobufCBinaryData *packed)
 {
     g_autofree chunk *part = data;
-    download *self = part->whole;
+    download *self = part->parent;
     wire_auto Answer *answer =
         packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
     self->awaited--;
@@ -99,7 +103,7 @@ static void on_chunk(void *data, const ProtobufCBinaryData *packed)
 
 static void ask(chunk part)
 {
-    download *self = part.whole;
+    download *self = part.parent;
     self->what->offset = part.number * CHUNK_BYTES;
     ask_source(self, PATIENCE_US << part.tries, on_chunk, g_memdup2(&part, sizeof part));
     self->awaited++;
@@ -138,7 +142,7 @@ static bool is_right(download *self)
     return content_id_equal(&wanted, &found);
 }
 
-/* So that the source replaces its copy. */
+/* Tells the source that its copy is suspect, so that the source checks and replaces the copy. */
 static void report_damage(download *self)
 {
     say("%s sent a damaged copy of an input", self->source->info->name);
@@ -174,7 +178,7 @@ static void proceed(download *self)
     self->pull_status = loop_is_stopping(self->shared->loop) ? PULL_FAILED : self->pull_status;
     uint64_t credit = self->written || self->arrived[0] ? self->written + WINDOW : 1;
     while (self->pull_status == PULL_DONE && self->asked < MIN(credit, count_chunks(self)))
-        ask((chunk){.whole = self, .number = self->asked++, .tries = 0});
+        ask((chunk){.parent = self, .number = self->asked++, .tries = 0});
     if (self->pull_status == PULL_DONE && !self->writing && self->arrived[self->written % WINDOW]) {
         self->writing = true;
         self->awaited++;

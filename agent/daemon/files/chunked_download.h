@@ -16,15 +16,15 @@ typedef struct {
 } downloader;
 
 typedef struct {
-    ReadBytes *read; /* of the file's start */
+    ReadBytes *read; /* the request for the start of the file */
     uint64_t size_bytes;
     char *path;
-    pull_status if_silent; /* the verdict when the source does not answer */
+    pull_status if_silent; /* the status when the source does not answer */
 } download_file;
 
 typedef void (*download_handler)(void *data, pull_status pull_status);
 
-/* An input is checked against its hash. The file is left at its path only if the verdict is
+/* An input is checked against its hash. The file is left at its path only if the status is
  * PULL_DONE. `done` may be called at once. */
 void download_start(downloader *shared, const member *source, const download_file *file,
                     download_handler done, void *data);

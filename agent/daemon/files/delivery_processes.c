@@ -12,7 +12,7 @@
 typedef struct {
     job_id job;
     GPid pid;
-    channel *channel; /* NULL if there is none; it only tells when the process has gone */
+    channel *channel; /* NULL if this entry is free; only used to learn that the process has gone */
 } delivery_process;
 
 struct delivery_processes {

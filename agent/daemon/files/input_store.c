@@ -1,3 +1,6 @@
+/* Each stored input is a file named after its content id. A new input is first written elsewhere:
+ * to the offers folder by a submitter, or to the spool by a download. A worker thread then seals
+ * the file, syncs it and renames it into the store, so the store never holds part of an input. */
 #include "daemon/files/input_store.h"
 
 #include "common/base/pool_key.h"
@@ -14,7 +17,7 @@
 
 #define THREADS 8
 
-/* A submitter that lives tells of its offers twice a minute. */
+/* A live submitter renews its offers twice a minute. */
 #define OFFER_PATIENCE_S 600
 
 struct input_store {
@@ -113,7 +116,7 @@ static char *source_of(const admission *batch, guint position)
                    &g_array_index(batch->names, content_id, position));
 }
 
-/* Another submitter may have offered the same a moment ago. */
+/* Another submitter may have offered the same input a moment ago. */
 static bool take_in(const admission *batch, guint position)
 {
     const content_id *name = &g_array_index(batch->names, content_id, position);
@@ -128,7 +131,7 @@ static bool take_in(const admission *batch, guint position)
     return content_is_sealed(to, name);
 }
 
-/* All are on their way to the disk before any is waited for. */
+/* Starts writing all the files to the disk before waiting for any of them. */
 static void admit(void *data)
 {
     admission *batch = data;
@@ -169,7 +172,8 @@ static void discard(void *path)
     unlink(path);
 }
 
-/* Out of sight at once, since it may be fetched again before a large file is gone. */
+/* The file is renamed at once and deleted later, since the input may be fetched again before a
+ * large file has been deleted. */
 void input_store_evict(input_store *self, const content_id *name)
 {
     g_autofree char *path = input_store_path(self, name);

@@ -17,7 +17,7 @@ struct fetcher {
 typedef struct fetch fetch;
 
 typedef struct {
-    pull_status if_silent;     /* the verdict when the source does not answer */
+    pull_status if_silent;     /* the status when the source does not answer */
     void (*keep)(fetch *self); /* makes the files durable, and then calls finish */
     event (*describe_end)(const fetch *self, pull_status pull_status);
 } fetch_kind;
@@ -74,7 +74,7 @@ static void add_file(fetch *self, const ReadBytes *read, uint64_t size_bytes, ch
     file->if_silent = self->kind->if_silent;
 }
 
-/* Reports the verdict, and destroys the fetch. */
+/* Posts an event with the status, and destroys the fetch. */
 static void finish(fetch *self, pull_status pull_status)
 {
     inbox_post(self->fetcher->parts.inbox, self->kind->describe_end(self, pull_status));

@@ -1,4 +1,4 @@
-/* Gets this agent its copies of bulk bytes from other agents: long output and inputs alike. */
+/* Fetches this agent's copies of long output and of inputs from other agents. */
 #pragma once
 
 #include "daemon/base/event_inbox.h"
@@ -20,10 +20,11 @@ typedef struct {
 
 fetcher *fetcher_new(const fetcher_parts *parts);
 
-/* Only after the relay, the blobs and the input store, which call back as they are destroyed. */
+/* Call this only after destroying the relay, the output store and the input store, which call back
+ * into the fetcher as they are destroyed. */
 void fetcher_destroy(fetcher *self);
 
-/* Each ends by posting an event with the verdict. */
+/* Each fetch ends by posting an event with its pull_status. */
 void fetcher_get_output(fetcher *self, const blob_effect *wanted);
 void fetcher_get_input(fetcher *self, const content_effect *wanted);
 

@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* Within the patience of a relayed call. */
+/* Short enough that a relayed call that probes does not time out. */
 #define PROBE_MS 800
 
 typedef struct addrinfo addrinfo;
@@ -32,7 +32,7 @@ static int look_up(const char *text, int flags, addrinfo **found)
                        &hints, found);
 }
 
-static char *spell(const struct sockaddr *address, const char *port)
+static char *format_address(const struct sockaddr *address, const char *port)
 {
     char host[NI_MAXHOST] = "";
     getnameinfo(address, sizeof(struct sockaddr_storage), host, sizeof host, NULL, 0,
@@ -53,7 +53,8 @@ char *address_resolve(const char *text, GError **error)
     const addrinfo *chosen = found; /* IPv4 if the host has it, so that both ends agree */
     while (chosen && chosen->ai_family != AF_INET)
         chosen = chosen->ai_next;
-    return spell((chosen ? chosen : found)->ai_addr, port_of(text) ? port_of(text) : DEFAULT_PORT);
+    return format_address((chosen ? chosen : found)->ai_addr,
+                          port_of(text) ? port_of(text) : DEFAULT_PORT);
 }
 
 bool address_is_numeric(const char *address)
@@ -67,32 +68,32 @@ bool address_is_wildcard(const char *address)
     return g_str_has_prefix(address, "0.0.0.0:") || g_str_has_prefix(address, "[::]:");
 }
 
-/* -1 if it fails at once. */
+/* Returns the socket, or -1 if the connection fails at once. */
 static int start_dialling(const char *address)
 {
     g_autoptr(addrinfo) found = NULL;
     if (look_up(address, AI_NUMERICHOST, &found) != 0)
         return -1;
-    int line = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (line < 0 || connect(line, found->ai_addr, found->ai_addrlen) == 0 || errno == EINPROGRESS)
-        return line;
-    close(line);
+    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, found->ai_addr, found->ai_addrlen) == 0 || errno == EINPROGRESS)
+        return fd;
+    close(fd);
     return -1;
 }
 
 void address_probe(const char *const *addresses, size_t count, bool *taken)
 {
-    g_autofree struct pollfd *lines = g_new(struct pollfd, count);
+    g_autofree struct pollfd *sockets = g_new(struct pollfd, count);
     for (size_t i = 0; i < count; i++)
-        lines[i] =
+        sockets[i] =
             (struct pollfd){.fd = start_dialling(addresses[i]), .events = POLLOUT, .revents = 0};
     int64_t until_us = clock_now_us() + PROBE_MS * MS;
     for (size_t i = 0; i < count; i++) {
-        taken[i] = lines[i].fd >= 0 &&
-                   poll(&lines[i], 1, clock_timeout_ms(until_us, PROBE_MS)) > 0 &&
-                   lines[i].revents == POLLOUT;
-        if (lines[i].fd >= 0)
-            close(lines[i].fd);
+        taken[i] = sockets[i].fd >= 0 &&
+                   poll(&sockets[i], 1, clock_timeout_ms(until_us, PROBE_MS)) > 0 &&
+                   sockets[i].revents == POLLOUT;
+        if (sockets[i].fd >= 0)
+            close(sockets[i].fd);
     }
 }
 
@@ -105,7 +106,7 @@ char *address_resolve_peer(const char *text, GError **error)
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(choices, g_strdup(usual));
     for (const addrinfo *each = found; each; each = each->ai_next)
-        g_ptr_array_add(choices, spell(each->ai_addr, port_of(usual)));
+        g_ptr_array_add(choices, format_address(each->ai_addr, port_of(usual)));
     g_autofree bool *taken = g_new(bool, choices->len);
     address_probe((const char *const *)choices->pdata, choices->len, taken);
     for (guint i = 0; i < choices->len; i++)
@@ -126,7 +127,7 @@ static char *leading_to(const char *peer, const char *port)
     bool routed = connect(probe, found->ai_addr, found->ai_addrlen) == 0 &&
                   getsockname(probe, (struct sockaddr *)&own, &size) == 0;
     close(probe);
-    return routed ? spell((struct sockaddr *)&own, port) : NULL;
+    return routed ? format_address((struct sockaddr *)&own, port) : NULL;
 }
 
 char *address_facing(const char *listening, const char *peer)
@@ -146,7 +147,7 @@ static char *first_outward(const char *port)
     for (const struct ifaddrs *each = interfaces; each && !found; each = each->ifa_next)
         if (each->ifa_addr && each->ifa_addr->sa_family == AF_INET &&
             (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
-            found = spell(each->ifa_addr, port);
+            found = format_address(each->ifa_addr, port);
     freeifaddrs(interfaces);
     return found ? found : g_strconcat("127.0.0.1:", port, NULL);
 }

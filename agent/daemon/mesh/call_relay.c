@@ -12,8 +12,9 @@ typedef struct {
 struct relay {
     mesh *mesh;
     char *address;
-    GHashTable *questions;
-    uint64_t last_id; /* starts at random, so that an answer to an earlier boot fits nothing */
+    GHashTable *awaited_calls;
+    /* Starts at random, so that an answer meant for an earlier boot matches no call. */
+    uint64_t last_id;
     int64_t expiry_us;
 };
 
@@ -22,7 +23,7 @@ relay *relay_new(mesh *mesh, const char *address)
     relay *self = g_new(relay, 1);
     *self = (relay){.mesh = mesh,
                     .address = g_strdup(address),
-                    .questions = id_table_new(NULL),
+                    .awaited_calls = id_table_new(NULL),
                     .last_id = random_id(),
                     .expiry_us = NEVER};
     return self;
@@ -32,7 +33,7 @@ static void expire(relay *self, int64_t now_us)
 {
     g_autoptr(GPtrArray) overdue = g_ptr_array_new_with_free_func(g_free);
     self->expiry_us = NEVER;
-    FOR_EACH_VALUE (relayed_call, each, self->questions) {
+    FOR_EACH_VALUE (relayed_call, each, self->awaited_calls) {
         if (each->until_us > now_us) {
             self->expiry_us = MIN(self->expiry_us, each->until_us);
             continue;
@@ -51,7 +52,7 @@ void relay_destroy(relay *self)
     if (!self)
         return;
     expire(self, NEVER);
-    g_hash_table_unref(self->questions);
+    g_hash_table_unref(self->awaited_calls);
     g_free(self->address);
     g_free(self);
 }
@@ -75,7 +76,7 @@ void relay_ask(relay *self, const char *address, const Call *call, int64_t patie
                           .until_us = clock_now_us() + patience_us,
                           .handler = handler,
                           .data = data};
-    g_hash_table_add(self->questions, g_memdup2(&asked, sizeof asked));
+    g_hash_table_add(self->awaited_calls, g_memdup2(&asked, sizeof asked));
     self->expiry_us = MIN(self->expiry_us, asked.until_us);
 
     g_autoptr(GBytes) packed = wire_pack(call);
@@ -88,10 +89,10 @@ void relay_ask(relay *self, const char *address, const Call *call, int64_t patie
 
 void relay_on_answer(relay *self, const Relay *answer)
 {
-    g_autofree relayed_call *asked = id_table_find(self->questions, answer->id);
+    g_autofree relayed_call *asked = id_table_find(self->awaited_calls, answer->id);
     if (!asked)
         return;
-    g_hash_table_remove(self->questions, asked);
+    g_hash_table_remove(self->awaited_calls, asked);
     asked->handler(asked->data, &answer->packed);
 }
 
@@ -109,5 +110,5 @@ int64_t relay_tick(relay *self)
     int64_t now_us = clock_now_us();
     if (now_us >= self->expiry_us)
         expire(self, now_us);
-    return g_hash_table_size(self->questions) ? self->expiry_us : NEVER;
+    return g_hash_table_size(self->awaited_calls) ? self->expiry_us : NEVER;
 }

@@ -9,7 +9,7 @@ typedef struct faults faults;
 faults *faults_new(void);
 void faults_destroy(faults *self);
 
-/* For frames to that address. With NULL, for every address, in place of all earlier rules. */
+/* Sets the rule for frames to `address`. With NULL, replaces all rules by one for every address. */
 void faults_set(faults *self, const char *address, double loss, int64_t delay_us);
 
 /* How long to hold a frame to that address; negative to drop it. */

@@ -1,3 +1,6 @@
+/* A link is made when the first frame is sent to an address. The core's lane has links of its own,
+ * so bulk bytes never queue ahead of its messages. A periodic review destroys links that are stuck
+ * or unused, and remembers which addresses were silent or refused the handshake. */
 #include "daemon/mesh/mesh.h"
 
 #include "core/base/limits.h"
@@ -30,11 +33,11 @@ struct mesh {
     auth *auth;
     zsock_t *inbox;
     loop_watch *watch;
-    bool behind; /* the inbox has more */
+    bool behind; /* the inbox has more frames to read */
     char *address;
-    GHashTable *links[2]; /* by address: the core's, and the others */
+    GHashTable *links[2]; /* by address: the core's links, and the other lanes' */
     size_t most_links;
-    GHashTable *states; /* by address, of those that are not up */
+    GHashTable *states; /* the link_state of each address that is not up */
     int64_t review_us;
     faults *faults;
     GQueue delayed;
@@ -218,7 +221,7 @@ static gboolean review(void *address, void *link, void *data)
     return link_is_spent(link, self->review_us);
 }
 
-/* The review rides on the core's beat, and so costs an idle agent no wake-up. */
+/* The review runs when the core's timers wake the loop, so it costs an idle agent no wake-up. */
 int64_t mesh_tick(mesh *self)
 {
     int64_t now_us = clock_now_us();

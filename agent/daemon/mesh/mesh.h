@@ -12,7 +12,8 @@ typedef struct mesh mesh;
 typedef enum {
     LANE_CORE = 'm',  /* a Message */
     LANE_CALLS = 'r', /* a Relay. Bulk bytes go this way, so that they never delay a lease. */
-    LANE_FAULTS = 'f' /* a Relay that injected faults spare, since it may be the one to heal them */
+    /* A Relay that injected faults spare, since it may be the call that ends them. */
+    LANE_FAULTS = 'f'
 } lane;
 
 typedef void (*mesh_handler)(void *owner, lane lane, ProtobufCBinaryData packed);
@@ -24,17 +25,18 @@ void mesh_destroy(mesh *self);
 
 const char *mesh_address(const mesh *self);
 
-/* Off until this is called. The mesh owns the result. */
+/* No faults are injected until this is called. The mesh owns the result. */
 faults *mesh_faults(mesh *self);
 
 /* With `probing`, the address is one that has not answered lately, and the mesh finds out why. */
 void mesh_send(mesh *self, const char *address, lane lane, ProtobufCBinaryData packed,
                bool probing);
 
-/* What the core has lately sent there was taken, by an agent with this pool's key. */
+/* Whether an agent with this pool's key has accepted the core's recent messages to the address. */
 bool mesh_reaches(const mesh *self, const char *address);
 
-/* Addresses whose handshake fails, and what to do about it. For g_ptr_array_unref. */
+/* Messages about addresses that refuse the handshake, and seeds that are silent. For
+ * g_ptr_array_unref. */
 GPtrArray *mesh_troubles(const mesh *self, const char *const *seeds);
 
 int64_t mesh_tick(mesh *self);

@@ -6,8 +6,8 @@
 #define UNUSED_US (30 * SECOND)
 #define BACKLOG_BYTES MAX_MESSAGE_BYTES
 
-/* Unacknowledged for this long, a connection is dropped; else TCP's back-off would keep a healed
- * partition apart for minutes. */
+/* A connection whose data goes unacknowledged for this long is dropped. Otherwise TCP's back-off
+ * would keep a healed partition apart for minutes. */
 #define RETRANSMIT_MS 4000
 
 struct mesh_link {

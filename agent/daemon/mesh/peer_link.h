@@ -1,5 +1,5 @@
-/* A send-only connection to one address. Frames wait briefly for it to come up, and are otherwise
- * dropped: whoever needs one to arrive sends it again. */
+/* A send-only connection to one address. Frames wait briefly for the connection to come up, and are
+ * otherwise dropped. A sender that needs a frame to arrive must send it again. */
 #pragma once
 
 #include "daemon/mesh/auth.h"
@@ -13,14 +13,15 @@ void link_destroy(mesh_link *self);
 /* Takes the frame. */
 void link_send(mesh_link *self, GBytes *frame);
 
-/* It is unused, or stuck. ZeroMQ never redials after a protocol error, so a new link must. */
+/* Whether the link is unused or stuck, and should be destroyed. ZeroMQ never redials after a
+ * protocol error, so only a new link can. */
 bool link_is_spent(const mesh_link *self, int64_t now_us);
 
 typedef enum {
     LINK_UNKNOWN,
     LINK_UP,
-    LINK_SILENT,  /* nothing takes the connection */
-    LINK_REFUSED, /* something takes it, and the handshake fails */
+    LINK_SILENT,  /* nothing accepts the connection */
+    LINK_REFUSED, /* the connection is accepted, but the handshake fails */
 } link_state;
 
 link_state link_diagnose(const mesh_link *self, int64_t now_us);

@@ -132,7 +132,7 @@ static bool read_capacity(agent_options *self, const raw_options *raw, GError **
     return true;
 }
 
-/* All but --dir and --key, which may be relative. */
+/* The words without --dir and --key, whose paths may be relative. */
 static GStrv without_paths(char **words)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();

@@ -9,31 +9,31 @@
 
 typedef struct {
     char *directory;
-    char *key_path; /* NULL for the directory's own */
+    char *key_path; /* NULL for the key in the state directory */
     char *name;
     char *listen;
-    char *advertise; /* NULL to work it out */
+    char *advertise; /* NULL to work the address out */
     GStrv seeds;
     GStrv labels;
     GStrv gpus;
     Resources capacity;
-    bool yields; /* it was given no number of slots, and offers fewer under other load */
+    bool yields; /* --slots gave no number, so the agent offers fewer slots under external load */
     policy policy;
     uint64_t max_disk_bytes;
-    uint64_t cache_bytes; /* UINT64_MAX if it was not given */
-    int64_t retention_us; /* 0 for ever */
+    uint64_t cache_bytes; /* UINT64_MAX if --cache was not given */
+    int64_t retention_us; /* 0 keeps jobs for ever */
     gboolean allow_faults;
-    GStrv typed; /* the arguments, with the key's path made absolute */
+    GStrv typed; /* the arguments, without --dir and --key */
 } agent_options;
 
 bool options_parse(agent_options *self, const command *command, char **argv, GError **error);
 void options_clear(agent_options *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agent_options, options_clear)
 
-/* These two need the directory's lock. */
+/* The caller of options_load_key and options_save must hold the directory's lock. */
 bool options_load_key(const agent_options *self, pool_key *key, GError **error);
 
-/* So that `shoal up` can start this agent again the same way. */
+/* Saves the options, so that `shoal up` can start this agent again in the same way. */
 bool options_save(const agent_options *self, GError **error);
 
 /* Words that give the same options from any working directory. For g_strfreev. */

@@ -1,3 +1,13 @@
+/* Commits go to SQLite's write-ahead log without a sync, and database_sync makes them durable.
+ *
+ * Damage is detected in three ways: by SQLite's own checks, by a checksum on each item, and by the
+ * witness, a separate file that records how many commits have been synced. Opening the file checks
+ * all three. A failed read is told apart from damage, since only damage justifies setting the file
+ * aside.
+ *
+ * In the SQL, the column `shelf` holds an ItemKind, and the table `doomed` is the queue of jobs to
+ * purge. Those names are part of the stored format.
+ */
 #include "daemon/store/database.h"
 
 #include "common/base/pool_key.h"
@@ -17,12 +27,12 @@
 #define FIRST_INDEXED_ITEM_KIND ITEM_KIND__JOB
 #define ASIDE_MARK ".damaged-"
 
-/* A fault at the start is believed only if it comes every time. */
+/* A failure to open the store is believed only if every try fails. */
 #define OPEN_TRIES 4
 #define OPEN_GAP_US (100 * MS)
 
-/* Commits are written without a sync, and the store syncs the log itself, off the loop. Deleted
- * bytes are zeroed, since command specs hold secrets. */
+/* Commits are written without a sync, and the store itself syncs the write-ahead log, off the loop.
+ * Deleted bytes are zeroed, since command specs hold secrets. */
 static const char pragmas[] = "PRAGMA auto_vacuum = INCREMENTAL;"
                               "PRAGMA journal_mode = WAL;"
                               "PRAGMA synchronous = NORMAL;"
@@ -101,7 +111,7 @@ uint64_t database_checksum(ProtobufCBinaryData body)
     return sum & 0x7fffffff;
 }
 
-/* SQLite reports a read that fails with one of these three as a damaged file. Clear errno before
+/* SQLite reports a read that fails with EIO, ENXIO or ERANGE as a damaged file. Clear errno before
  * the call that gives the code. */
 static int true_code(int code)
 {
@@ -211,8 +221,9 @@ void database_check_not_deleted(const database *self)
     _exit(EXIT_SHOAL_ERROR);
 }
 
-/* SQLite takes a damaged end of its log for a torn write, and drops it without a word. The witness
- * tells the two apart: it is written after each sync, so it never claims too much. */
+/* SQLite takes a damaged end of its log for a torn write, and silently drops that end. The witness
+ * file tells the two cases apart. The witness is written after each sync, so it never claims more
+ * commits than are durable. */
 void database_sync(const database *self, uint64_t commits)
 {
     if (fdatasync(self->journal) != 0)
@@ -222,7 +233,7 @@ void database_sync(const database *self, uint64_t commits)
     G_GNUC_UNUSED ssize_t ignored = pwrite(self->witness, claim, sizeof claim, 0);
 }
 
-/* Each of the next five returns SQLite's code. */
+/* Each of the next five functions returns SQLite's code. */
 
 static int check_commits(const database *self)
 {

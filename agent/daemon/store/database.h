@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     sqlite3 *sqlite;
     char *path;
-    char *set_aside; /* a damaged store that lay beside it at the start; or NULL */
+    char *set_aside; /* the path of a damaged store found beside this one at the start, or NULL */
     agent_id id;
     uint32_t boot;
     uint64_t commits;
@@ -38,9 +38,10 @@ typedef struct {
     int witness; /* a file that says how many commits have been synced */
 } database;
 
-/* Counts a new boot. A file that is found to be damaged is set aside, and the agent starts anew
- * under another id; one that cannot be read is an error. Damage that a later statement meets leads
- * to restart_now, after which the file is `suspect` and gets a longer check. */
+/* Opens the file and counts a new boot. A file that is found to be damaged is set aside, and the
+ * agent starts anew under another id. A file that cannot be read is an error. If a later statement
+ * meets damage, the agent calls restart_now; the file is then `suspect`, and gets a longer check.
+ */
 database *database_open(const char *directory, bool suspect, GError **error);
 void database_close(database *self);
 
@@ -66,7 +67,8 @@ uint64_t database_checksum(ProtobufCBinaryData body);
 /* Steps a SQL_READ statement. With SQLITE_ROW, the item is valid until the next step. */
 int database_next(sqlite3_stmt *statement, Item *item);
 
-/* Ends the agent if its file has been deleted, since all that it stores would be lost. */
+/* Ends the agent if the file has been deleted, since everything stored from then on would be lost.
+ */
 void database_check_not_deleted(const database *self);
 
 /* Makes the first `commits` durable. Safe on any thread. */

@@ -1,3 +1,7 @@
+/* Erasures wait in a queue, and are done a little at a time between steps of the core. An erasure
+ * searches the job's command and rows for the values that may be secret, and then rewrites the
+ * command spec with only the variables that it found. Once the queue is empty, SQLite's write-ahead
+ * log is emptied too, since the log still holds the old command specs. */
 #include "daemon/store/erase_environment.h"
 
 #include "core/base/units.h"
@@ -8,14 +12,14 @@
 /* Erasures wait this long for others, since each batch ends with a sync of the whole store. */
 #define GATHER_US SECOND
 
-/* The loop is held for so long at a time, and for one more item of rows. */
+/* Erasing holds the loop for this long at a time, plus the time to finish one item of rows. */
 #define TURN_US (2 * MS)
 
 typedef struct {
     log_id log;
     job_key job;
 
-    CommandSpec *command_spec; /* NULL until it is begun */
+    CommandSpec *command_spec; /* NULL until the erasure has begun */
     uint64_t version;
     secrets *secrets;
     uint64_t next_row;
@@ -27,9 +31,10 @@ struct erasures {
     int64_t due_us;
 };
 
-/* SQLite keeps up to the first 1,002 bytes of an item in a page that it shares with others, and
- * leaves stale copies there as it moves them. The rest has pages of its own, which it zeroes. So
- * the command spec gets a blank environment in front: of two values of a field, the last counts. */
+/* SQLite keeps up to the first 1,002 bytes of an item in a page shared with other items, and leaves
+ * stale copies in such pages as it moves items. The rest of the item has pages of its own, which
+ * SQLite zeroes. So a blank environment is put in front of the command spec. The meaning is
+ * unchanged, since protobuf uses the last of two values of a field. */
 GBytes *erasure_pad_command_spec(ProtobufCBinaryData packed)
 {
     static const uint8_t blank[KIB];

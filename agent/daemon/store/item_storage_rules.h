@@ -6,7 +6,7 @@
 
 /* What the removal of a job does to items of a kind. */
 typedef enum {
-    REMOVAL_KEEPS,  /* they belong to no job, or the core erases them by itself */
+    REMOVAL_KEEPS,  /* the items belong to no job, or the core erases them itself */
     REMOVAL_ERASES, /* at once */
     REMOVAL_PURGES, /* a few at a time, since there may be millions */
 } removal_rule;
@@ -17,6 +17,6 @@ typedef struct {
     unsigned purge_batch; /* for REMOVAL_PURGES: a few milliseconds' worth of items */
 } item_storage_rule;
 
-/* Every kind. Those that the core restores are in the order in which it needs them. */
+/* Every kind of item. The kinds that the core restores are in the order that the core needs. */
 extern const item_storage_rule item_kinds[];
 extern const size_t item_kind_count;

@@ -52,7 +52,8 @@ static GArray *list_secrets(ProtobufCBinaryData environment)
     return found;
 }
 
-/* How much of the text is that value. Text that was cut short may end in the middle of it. */
+/* The length of the secret's value at the start of `text`, or 0. Text that was cut short may end in
+ * the middle of the value. */
 static size_t match(const variable *secret, const char *text)
 {
     size_t length = 0;

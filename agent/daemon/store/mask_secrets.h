@@ -8,7 +8,8 @@
  * any long one that is not a path. `environment` is NUL-terminated NAME=value strings. */
 char *secrets_mask(ProtobufCBinaryData environment, const char *text);
 
-/* The same variables, and which of their values have been seen. It borrows the environment. */
+/* The variables that may be secret, and which of their values have been seen. Borrows the
+ * environment. */
 typedef struct secrets secrets;
 
 secrets *secrets_new(ProtobufCBinaryData environment);
@@ -16,5 +17,5 @@ void secrets_destroy(secrets *self);
 
 void secrets_look_in(secrets *self, ProtobufCBinaryData text);
 
-/* Those that were seen, as an environment. */
+/* The variables whose values secrets_look_in has seen, as an environment. */
 GBytes *secrets_seen(const secrets *self);

@@ -1,3 +1,6 @@
+/* One worker thread keeps, discards and erases files, so those operations happen in the order in
+ * which they were asked for. To keep a stream, the thread syncs the file, links it from the spool
+ * or renames it from the arrivals folder, and then syncs the job's folder. */
 #include "daemon/store/output_store.h"
 
 #include "common/base/pool_key.h"
@@ -22,11 +25,11 @@ struct output_store {
     char *arrivals;
     char *output;
     int spool_lock;
-    GHashTable *distrusted; /* ids */
+    GHashTable *distrusted; /* the ids of blobs whose kept copy does not count */
     _Atomic uint64_t size_bytes;
 };
 
-/* For the helper's thread, which does all that may be slow, in order. */
+/* Work for the worker thread, which does everything that may be slow. */
 typedef struct {
     output_store *output_store;
     char *path;
@@ -39,22 +42,22 @@ typedef struct {
 
 static void finish(void *data)
 {
-    file_operation *task = data;
-    if (task->kept)
-        g_hash_table_remove(task->output_store->distrusted, &task->blob.id);
-    if (task->done)
-        task->done(task->owner, task->blob.id, task->kept);
-    g_free(task->path);
-    g_free(task);
+    file_operation *operation = data;
+    if (operation->kept)
+        g_hash_table_remove(operation->output_store->distrusted, &operation->blob.id);
+    if (operation->done)
+        operation->done(operation->owner, operation->blob.id, operation->kept);
+    g_free(operation->path);
+    g_free(operation);
 }
 
-static void offload(output_store *self, void (*work)(void *data), file_operation task)
+static void offload(output_store *self, void (*work)(void *data), file_operation operation)
 {
-    task.output_store = self;
-    worker_threads_do(self->workers, work, finish, g_memdup2(&task, sizeof task));
+    operation.output_store = self;
+    worker_threads_do(self->workers, work, finish, g_memdup2(&operation, sizeof operation));
 }
 
-static void survey(void *data)
+static void measure_output(void *data)
 {
     output_store *self = ((file_operation *)data)->output_store;
     tmpfiles_exempt_tree(self->output);
@@ -79,7 +82,7 @@ output_store *output_store_new(loop *loop, const char *directory, GError **error
     }
     self->spool_lock = tmpfiles_exempt_while_open(self->spool);
     tmpfiles_exempt_tree(self->spool);
-    offload(self, survey, (file_operation){0});
+    offload(self, measure_output, (file_operation){0});
     return self;
 }
 
@@ -161,8 +164,8 @@ char *output_store_arrival_path(const output_store *self, const OutputBlob *blob
     return output_path(self->arrivals, blob->id, stream);
 }
 
-/* Half of the reserve may go: a result that is not kept would wait for ever, and wardens have
- * already stopped output at the whole of it. */
+/* Keeping output may use half of the disk's reserve. A result that is not kept would wait for ever,
+ * and wardens have already stopped output at the full reserve. */
 bool output_store_fits(const output_store *self, const OutputBlob *blob)
 {
     uint64_t free_bytes = 0;
@@ -170,37 +173,38 @@ bool output_store_fits(const output_store *self, const OutputBlob *blob)
     return free_bytes > blob_bytes(blob) + reserve_bytes / 2;
 }
 
-static bool keep_stream(const file_operation *task, Stream stream)
+static bool keep_stream(const file_operation *operation, Stream stream)
 {
-    output_store *self = task->output_store;
-    if (!blob_stream_bytes(&task->blob, stream))
+    output_store *self = operation->output_store;
+    if (!blob_stream_bytes(&operation->blob, stream))
         return true;
     g_autofree char *from =
-        output_path(task->arrived ? self->arrivals : self->spool, task->blob.id, stream);
-    g_autofree char *to = kept_path(self, &task->blob, stream);
+        output_path(operation->arrived ? self->arrivals : self->spool, operation->blob.id, stream);
+    g_autofree char *to = kept_path(self, &operation->blob, stream);
     uint64_t replaced_bytes = size_of(to);
     tmpfiles_exempt(from);
-    bool placed = path_sync(from) && (task->arrived ? rename(from, to) : link(from, to)) == 0;
-    if (task->arrived && !placed)
+    bool placed = path_sync(from) && (operation->arrived ? rename(from, to) : link(from, to)) == 0;
+    if (operation->arrived && !placed)
         unlink(from);
     if (placed)
         self->size_bytes +=
-            blob_stream_bytes(&task->blob, stream) - MIN(replaced_bytes, self->size_bytes);
-    return placed || (!task->arrived && replaced_bytes == blob_stream_bytes(&task->blob, stream));
+            blob_stream_bytes(&operation->blob, stream) - MIN(replaced_bytes, self->size_bytes);
+    return placed ||
+           (!operation->arrived && replaced_bytes == blob_stream_bytes(&operation->blob, stream));
 }
 
 static void keep(void *data)
 {
-    file_operation *task = data;
-    g_autofree char *log_folder = folder_of(task->output_store, task->blob.log, 0);
-    bool folder_is_durable = access(task->path, F_OK) == 0 ||
-                             (g_mkdir_with_parents(task->path, 0700) == 0 &&
-                              path_sync(log_folder) && path_sync(task->output_store->output));
+    file_operation *operation = data;
+    g_autofree char *log_folder = folder_of(operation->output_store, operation->blob.log, 0);
+    bool folder_is_durable = access(operation->path, F_OK) == 0 ||
+                             (g_mkdir_with_parents(operation->path, 0700) == 0 &&
+                              path_sync(log_folder) && path_sync(operation->output_store->output));
     tmpfiles_exempt(log_folder);
-    task->kept = folder_is_durable;
+    operation->kept = folder_is_durable;
     for (Stream stream = 0; stream < STREAMS; stream++)
-        task->kept &= keep_stream(task, stream);
-    task->kept = task->kept && path_sync(task->path);
+        operation->kept &= keep_stream(operation, stream);
+    operation->kept = operation->kept && path_sync(operation->path);
 }
 
 void output_store_keep(output_store *self, const OutputBlob *blob, bool arrived,
@@ -216,9 +220,10 @@ void output_store_keep(output_store *self, const OutputBlob *blob, bool arrived,
 
 static void discard(void *data)
 {
-    const file_operation *task = data;
+    const file_operation *operation = data;
     for (Stream stream = 0; stream < STREAMS; stream++) {
-        g_autofree char *path = output_path(task->output_store->spool, task->blob.id, stream);
+        g_autofree char *path =
+            output_path(operation->output_store->spool, operation->blob.id, stream);
         unlink(path);
     }
 }
@@ -230,12 +235,13 @@ void output_store_discard(output_store *self, const OutputBlob *spooled)
 
 static void erase(void *data)
 {
-    const file_operation *task = data;
-    uint64_t freed_bytes = folder_remove(task->path);
-    task->output_store->size_bytes -= MIN(freed_bytes, task->output_store->size_bytes);
+    const file_operation *operation = data;
+    uint64_t freed_bytes = folder_remove(operation->path);
+    operation->output_store->size_bytes -= MIN(freed_bytes, operation->output_store->size_bytes);
 }
 
-/* Out of sight at once, so that a copy that is about to go is not taken for one that is kept. */
+/* The folder is renamed at once and deleted later, so that a copy that is about to be deleted is
+ * not taken for a kept copy. */
 void output_store_erase(output_store *self, log_id log, job_key job)
 {
     g_autofree char *folder = folder_of(self, log, job);

@@ -1,5 +1,6 @@
-/* Long output, in files: the spool of attempts that ran here, and output/LOG/JOB for those that
- * this agent keeps. A kept file appears whole and durable, or not at all. */
+/* Long output, in files. The spool holds the output of attempts that ran here, and output/LOG/JOB
+ * holds the output that this agent keeps. A kept file appears complete and durable, or not at all.
+ */
 #pragma once
 
 #include "common/base/error.h"
@@ -7,7 +8,7 @@
 #include "core/base/effects.h"
 #include "daemon/base/event_loop.h"
 
-/* What one ReadBytes carries. Shorter at the end of the file, and NULL on an error. */
+/* Reads the chunk that one ReadBytes carries. Shorter at the end of the file; NULL on an error. */
 GBytes *chunk_read(int file, uint64_t offset);
 
 typedef struct output_store output_store;
@@ -20,8 +21,8 @@ void output_store_destroy(output_store *self);
 bool output_store_has(const output_store *self, const OutputBlob *blob);
 bool output_store_has_spooled(const output_store *self, const OutputBlob *blob);
 
-/* The kept copy no longer counts, until another takes its place. It stays meanwhile, since it may
- * be the last. False if that was so already. */
+/* Makes output_store_has false for the blob until a new copy is kept. The old copy stays on the
+ * disk meanwhile, since it may be the last. Returns false if the blob was already distrusted. */
 bool output_store_distrust(output_store *self, const OutputBlob *blob);
 
 /* A stream's file, kept or spooled, for reading. -1, with errno set, on failure. */
@@ -30,7 +31,7 @@ int output_store_open(const output_store *self, const OutputBlob *blob, Stream s
 /* Where a stream that is being copied here is written. For g_free. */
 char *output_store_arrival_path(const output_store *self, const OutputBlob *blob, Stream stream);
 
-/* There is room for the blob, and the reserve. */
+/* Whether the disk has room for the blob, and for half of the reserve. */
 bool output_store_fits(const output_store *self, const OutputBlob *blob);
 
 /* Keeps a blob that has `arrived`, or else one from the spool. Calls back on the loop. */
@@ -39,7 +40,7 @@ void output_store_keep(output_store *self, const OutputBlob *blob, bool arrived,
 
 void output_store_discard(output_store *self, const OutputBlob *spooled);
 
-/* Of a job, or of a whole log if `job` is 0. */
+/* Erases the output of a job, or of a whole log if `job` is 0. */
 void output_store_erase(output_store *self, log_id log, job_key job);
 
 uint64_t output_store_size_bytes(const output_store *self);

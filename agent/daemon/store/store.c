@@ -1,3 +1,13 @@
+/* Each change is executed at once in an open transaction, and also kept in memory until that
+ * transaction commits. If a write fails, the transaction is rolled back, and the kept changes are
+ * executed again at the next try.
+ *
+ * A change that is not lazy is committed as soon as no sync is under way, and then synced on a
+ * thread. So the changes that come during one sync share the next.
+ *
+ * Cleanup is done in small steps between commits: first purging the items of removed jobs, and then
+ * shrinking the file.
+ */
 #include "daemon/store/store.h"
 
 #include "core/base/limits.h"
@@ -12,10 +22,11 @@
 #define LAZY_BYTES (2 * MIB)
 #define RETRY_US (250 * MS)
 
-/* A removed job goes a batch at a time, so that the loop never stalls. */
+/* A removed job's items are purged a few at a time, so that the loop never stalls. */
 #define PURGE_GAP_US MS
 
-/* Emptying the log syncs on the loop, and so takes at most one part in this many of its time. */
+/* Emptying the write-ahead log syncs on the loop, so it may take only one part in this many of the
+ * loop's time. */
 #define EMPTYING_SHARE 20
 
 struct store {
@@ -32,8 +43,8 @@ struct store {
         CLEAN,
         PURGING,
         SHRINKING
-    } file_operation;
-    int64_t file_operation_us; /* no work item is done before then */
+    } cleanup;
+    int64_t cleanup_us; /* no cleanup is done before then */
 };
 
 static void change_clear(void *data)
@@ -53,7 +64,7 @@ store *store_open(loop *loop, const char *directory, bool suspect, GError **erro
                     .commit_us = NEVER,
                     .needed = opened->commits,
                     .synced = opened->commits,
-                    .file_operation = opened->boot > 1 ? PURGING : CLEAN};
+                    .cleanup = opened->boot > 1 ? PURGING : CLEAN};
     g_array_set_clear_func(self->uncommitted, change_clear);
     return self;
 }
@@ -127,7 +138,7 @@ static bool execute(store *self, const store_effect *change)
     if (change->kind == STORE_ERASE)
         return database_run(DATABASE_BIND(file, SQL_ERASE, change->item_kind, change->log,
                                           change->job, change->key, change->last_key));
-    self->file_operation = PURGING;
+    self->cleanup = PURGING;
     return change->kind == STORE_ERASE_LOG ? erase_log(file, change->log)
                                            : erase_job(file, change->log, change->job);
 }
@@ -161,7 +172,7 @@ bool store_next(store *self, sqlite3_stmt *read, Item *item, GError **error)
         return code == SQLITE_ROW;
     error_set(error, "cannot read %s: %s", self->database->path, database_cause(self->database));
     /* After a failed read, SQLite may have rolled the open transaction back, or may refuse to add
-     * to it. */
+     * to the transaction. */
     sqlite3_exec(self->database->sqlite, "ROLLBACK", NULL, NULL, NULL);
     if (!execute_uncommitted(self))
         note_failure(self, false);
@@ -243,8 +254,8 @@ const char *store_failure(const store *self)
 
 void store_empty_journal(store *self)
 {
-    if (self->file_operation == CLEAN)
-        self->file_operation = SHRINKING;
+    if (self->cleanup == CLEAN)
+        self->cleanup = SHRINKING;
 }
 
 uint64_t store_size_bytes(const store *self)
@@ -267,7 +278,7 @@ static void on_synced(void *data)
     self->syncing = 0;
 }
 
-/* Deletes some items of one removed job. Like the other work items, false on an error. */
+/* Deletes some items of one removed job. Like shrink_some, returns false on an error. */
 static bool purge_some(store *self)
 {
     const database *file = self->database;
@@ -277,7 +288,7 @@ static bool purge_some(store *self)
     job_key job = (job_key)sqlite3_column_int64(to_purge, 1);
     sqlite3_reset(to_purge);
     if (code == SQLITE_DONE)
-        self->file_operation = SHRINKING;
+        self->cleanup = SHRINKING;
     if (code != SQLITE_ROW)
         return code == SQLITE_DONE;
     int before = sqlite3_total_changes(file->sqlite);
@@ -297,7 +308,8 @@ static int count_row(void *count, int columns G_GNUC_UNUSED, char **values G_GNU
     return 0;
 }
 
-/* Gives the space back, and at the end empties the log, which still holds what was deleted. */
+/* Gives free pages back, and at the end empties the write-ahead log, which still holds what was
+ * deleted. */
 static bool shrink_some(store *self)
 {
     sqlite3 *sqlite = self->database->sqlite;
@@ -308,14 +320,14 @@ static bool shrink_some(store *self)
     int64_t began_us = clock_now_us();
     if (sqlite3_wal_checkpoint_v2(sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
         return false;
-    self->file_operation_us = began_us + EMPTYING_SHARE * (clock_now_us() - began_us);
-    self->file_operation = CLEAN;
+    self->cleanup_us = began_us + EMPTYING_SHARE * (clock_now_us() - began_us);
+    self->cleanup = CLEAN;
     return true;
 }
 
-static bool do_file_operation(store *self)
+static bool clean_up_some(store *self)
 {
-    return self->file_operation == PURGING ? purge_some(self) : shrink_some(self);
+    return self->cleanup == PURGING ? purge_some(self) : shrink_some(self);
 }
 
 int64_t store_tick(store *self)
@@ -323,17 +335,17 @@ int64_t store_tick(store *self)
     database *file = self->database;
     int64_t now_us = clock_now_us();
     bool awaited = self->needed > file->commits && !self->syncing;
-    bool has_file_operation = self->file_operation != CLEAN && now_us >= self->file_operation_us;
-    bool pressing = awaited || has_file_operation || self->uncommitted_bytes > LAZY_BYTES;
+    bool is_cleanup_due = self->cleanup != CLEAN && now_us >= self->cleanup_us;
+    bool pressing = awaited || is_cleanup_due || self->uncommitted_bytes > LAZY_BYTES;
     if (now_us >= self->commit_us || (self->uncommitted->len && pressing && !self->failure))
         commit(self);
     if (!self->syncing && MIN(self->needed, file->commits) > self->synced) {
         self->syncing = file->commits;
         worker_threads_do(self->syncer, sync_on_thread, on_synced, self);
     }
-    if (self->file_operation == CLEAN || self->failure)
+    if (self->cleanup == CLEAN || self->failure)
         return self->commit_us;
-    if (has_file_operation && !do_file_operation(self))
-        self->file_operation_us = now_us + RETRY_US;
-    return MIN(self->commit_us, MAX(clock_now_us() + PURGE_GAP_US, self->file_operation_us));
+    if (is_cleanup_due && !clean_up_some(self))
+        self->cleanup_us = now_us + RETRY_US;
+    return MIN(self->commit_us, MAX(clock_now_us() + PURGE_GAP_US, self->cleanup_us));
 }

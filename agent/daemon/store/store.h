@@ -1,5 +1,5 @@
-/* Changes to an agent's items, committed in groups. Reads see a change at once; it is durable once
- * a sync that began after it has ended. */
+/* Changes to an agent's items, committed in groups. Reads see a change at once. A change is durable
+ * once a sync that began after the change has ended. */
 #pragma once
 
 #include "common/base/error.h"
@@ -18,24 +18,24 @@ uint32_t store_boot(const store *self);
 /* The path of a damaged store that lay beside this one at the start, or NULL. */
 const char *store_set_aside_path(const store *self);
 
-/* Ends the agent if the store's file has been deleted, since all that it stores would be lost. */
+/* Ends the agent if the store's file has been deleted, since later changes would be lost. */
 void store_check_not_deleted(const store *self);
 
 void store_change(store *self, const store_effect *change);
 
-/* Marks stand for points in the order of changes. These are the mark of the last change that is not
- * lazy, and of the last that is durable. */
+/* A mark stands for a point in the order of changes. store_needed gives the mark of the last change
+ * that is not lazy, and store_synced the mark of the last change that is durable. */
 uint64_t store_needed(const store *self);
 uint64_t store_synced(const store *self);
 
 /* Waits for every change so far to be durable. False if they cannot be written. */
 bool store_sync_now(store *self);
 
-/* Why changes cannot be written, or NULL if they can. They are kept, and tried again. Meanwhile
- * reads miss them, so the core must not be stepped. */
+/* Why changes cannot be written, or NULL if they can. Unwritten changes are kept, and tried again.
+ * Meanwhile reads would miss those changes, so the core must not be stepped. */
 const char *store_failure(const store *self);
 
-/* Writes now, with no sync, so that store_failure is up to date. Call it between steps. */
+/* Commits now, with no sync, so that store_failure is up to date. Call this between steps. */
 void store_probe(store *self);
 
 /* Soon rids SQLite's log of what has been deleted or replaced so far. */
@@ -43,5 +43,6 @@ void store_empty_journal(store *self);
 
 uint64_t store_size_bytes(const store *self);
 
-/* Call it between steps of the core. It starts a sync if one is needed. */
+/* Call this between steps of the core. Starts a sync if one is needed, and returns when to call it
+ * again. */
 int64_t store_tick(store *self);

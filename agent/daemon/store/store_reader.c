@@ -104,16 +104,16 @@ static GBytes *pack(Payload *payload)
     return wire_pack(&message);
 }
 
-static GBytes *tasks_payload(store_reader *self, const payload_request *order, GError **error)
+static GBytes *tasks_payload(store_reader *self, const payload_request *request, GError **error)
 {
     g_autoptr(GBytes) command_spec =
-        order->command_spec ? packed_command_spec(self, order->log, order->job, error) : NULL;
+        request->command_spec ? packed_command_spec(self, request->log, request->job, error) : NULL;
     g_autoptr(GByteArray) rows = g_byte_array_new();
-    for (uint32_t i = 0; i < order->tasks.length; i++) {
-        for (uint32_t n = 0; n < order->tasks.at[i].count; n++) {
+    for (uint32_t i = 0; i < request->tasks.length; i++) {
+        for (uint32_t n = 0; n < request->tasks.at[i].count; n++) {
             ProtobufCBinaryData row;
-            if (!store_reader_row(self, order->log, order->job, order->width,
-                                  order->tasks.at[i].first + n, &row, error))
+            if (!store_reader_row(self, request->log, request->job, request->width,
+                                  request->tasks.at[i].first + n, &row, error))
                 return NULL;
             g_byte_array_append(rows, row.data, (guint)row.len);
         }
@@ -124,13 +124,14 @@ static GBytes *tasks_payload(store_reader *self, const payload_request *order, G
     return *error ? NULL : pack(&payload);
 }
 
-/* A batch ends only between versions. */
-static GBytes *items_payload(const store_reader *self, const payload_request *order, GError **error)
+/* A payload never ends between two items of the same version. */
+static GBytes *items_payload(const store_reader *self, const payload_request *request,
+                             GError **error)
 {
-    g_auto(item_reader) reader = item_reader_newer(self->store, order->log, order->after);
+    g_auto(item_reader) reader = item_reader_newer(self->store, request->log, request->after);
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(wire_free);
     Payload payload = PAYLOAD__INIT;
-    payload.through = order->through;
+    payload.through = request->through;
     size_t bytes = 0;
     for (Item item; item_reader_next(&reader, &item, error) && item.version <= payload.through;) {
         g_ptr_array_add(items, wire_copy(&item));
@@ -144,8 +145,8 @@ static GBytes *items_payload(const store_reader *self, const payload_request *or
     return *error ? NULL : pack(&payload);
 }
 
-GBytes *store_reader_payload(store_reader *self, const payload_request *order, GError **error)
+GBytes *store_reader_payload(store_reader *self, const payload_request *request, GError **error)
 {
-    return order->kind == PAYLOAD_TASKS ? tasks_payload(self, order, error)
-                                        : items_payload(self, order, error);
+    return request->kind == PAYLOAD_TASKS ? tasks_payload(self, request, error)
+                                          : items_payload(self, request, error);
 }

@@ -13,7 +13,7 @@ void store_reader_destroy(store_reader *self);
 CommandSpec *store_reader_command_spec(const store_reader *self, log_id log, job_key job,
                                        GError **error);
 
-/* Valid until the next call. Quick for tasks that are close. */
+/* The row is valid until the next call. Reading tasks whose numbers are close together is quick. */
 bool store_reader_row(store_reader *self, log_id log, job_key job, uint32_t width, uint32_t task,
                       ProtobufCBinaryData *row, GError **error);
 

@@ -10,7 +10,7 @@
 
 #define THREADS 2
 
-/* Each takes 8 bytes for a mebibyte of output. */
+/* A remembered scan takes 8 bytes for each mebibyte of output. */
 #define MOST_SCANS 64
 
 typedef struct {
@@ -21,18 +21,18 @@ typedef struct {
 
 /* One pass over a whole file. */
 typedef struct {
-    uint64_t expected; /* its checksum */
+    uint64_t expected; /* the checksum that the file should have */
     int file;
     struct stat seen;
     copy_state state;
     GArray *sums;    /* of a sound file: checksum.sum before each chunk */
-    GArray *waiting; /* requests; NULL once the scan is over */
+    GArray *waiting; /* of output_read; NULL once the scan is over */
 } scan;
 
 struct stored_output_reader {
     const output_store *output_store;
     worker_threads *threads;
-    GQueue scans; /* the last used first */
+    GQueue scans; /* the most recently used first */
 };
 
 stored_output_reader *stored_output_reader_new(loop *loop, const output_store *output_store)
@@ -131,7 +131,8 @@ static void on_scanned(void *data)
     close(self->file);
 }
 
-/* What a sound file has shown holds for any copy. Damage holds until that file changes. */
+/* A scan that found a file sound applies to any copy of that output. A scan that found damage
+ * applies only until the file changes. */
 static bool applies_to(const scan *self, const ReadBytes *read, const struct stat *file)
 {
     if (self->expected != checksum_of(read) || self->seen.st_size != file->st_size)

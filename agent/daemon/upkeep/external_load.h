@@ -1,8 +1,7 @@
-/* Measures the load on this machine that is not Shoal's.
- *
- * That is user time at normal priority, less the agent's own. The kernel counts niced time apart,
- * and the tasks of every agent here, whoever's it is, are niced. System time is left out, since the
- * kernel does not say whose it was, and short tasks use much of it. */
+/* Measures the load on this machine that is not Shoal's: user time at normal priority, less the
+ * agent's own. The kernel counts niced time separately, and the tasks of every agent on the
+ * machine, whoever owns the agent, are niced. System time is left out, since the kernel does not
+ * say which process used it, and short tasks use a lot. */
 #pragma once
 
 #include <stdint.h>

@@ -12,7 +12,8 @@
 #define ROUND_US (2 * SECOND)
 #define SWEEP_ROUNDS 150
 
-/* Holds when the absence ends, by the wall clock, since no other outlasts a reboot. */
+/* Holds the time at which the absence ends, by the wall clock, since no other clock outlasts a
+ * reboot. */
 #define AWAY_FILE "away"
 
 struct upkeep {
@@ -21,7 +22,7 @@ struct upkeep {
     char *away_path;
     char *log_path;
     external_load external_load;
-    uint32_t members; /* at the last look at the address */
+    uint32_t members; /* how many there were when the address was last reviewed */
     int64_t round_us;
     uint64_t rounds;
     char *trouble;
@@ -108,7 +109,7 @@ const char *upkeep_trouble(const upkeep *self)
     return self->trouble;
 }
 
-/* The load reading says when it was read, so it can wait for whatever next wakes the loop. */
+/* A load reading carries its own time, so recording it can wait until the loop next wakes. */
 static void record_load(upkeep *self)
 {
     load_reading last = balancer_load_reading(node_balancer(self->host.node));

@@ -22,21 +22,22 @@ typedef struct {
     relay *relay;
 } upkeep_parts;
 
-/* Once the node has started. */
+/* Call this once the node has started. */
 upkeep *upkeep_new(const upkeep_parts *host);
 void upkeep_destroy(upkeep *self);
 
-/* Rides on the core's beat, and so costs an idle agent no wake-up. */
+/* Runs when the core's timers wake the loop, so it costs an idle agent no wake-up. */
 void upkeep_tick(upkeep *self);
 
-/* It holds across restarts. 0 ends it. */
+/* Marks the agent as away for that long, even across restarts. 0 ends the absence. */
 bool upkeep_go_away(upkeep *self, int64_t for_us, GError **error);
 
-/* Greets that address, from one of this host's that it can answer. */
+/* Greets the agent at `address`, after choosing an address of this host that the agent can answer.
+ */
 void upkeep_meet(upkeep *self, const char *address);
 
-/* Up to the node's last tick. */
+/* The load history, up to the node's last tick. */
 const load_history *upkeep_history(upkeep *self);
 
-/* That peers cannot dial this agent, and what to do; NULL if they can. */
+/* A message that peers cannot dial this agent, with what to do; NULL if they can. */
 const char *upkeep_trouble(const upkeep *self);

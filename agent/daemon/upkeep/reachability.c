@@ -7,7 +7,7 @@
 /* By then the link to a peer that has lost its power no longer seems up. */
 #define LATER_SILENCE_US (12 * SECOND)
 
-/* The addresses of the living; if there are none, of all that are redialled. */
+/* The addresses of the live peers or, if there are none, of all the seeds and known members. */
 static GPtrArray *list_peers(const reachability_view *view)
 {
     const members *all = view->members;

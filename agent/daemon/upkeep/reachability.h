@@ -13,9 +13,9 @@ typedef struct {
     int64_t started_us;
 } reachability_view;
 
-/* For an agent that listens on all its addresses and was told none to advertise: one that faces a
- * peer, if the present one faces none. `newcomer`, which may be NULL, is about to be a peer.
- * For g_free; NULL to stay. */
+/* Returns an address of this host that faces a peer, if the advertised address faces none. Applies
+ * only to an agent that listens on all its addresses and was given no --advertise. `newcomer`,
+ * which may be NULL, is about to be a peer. For g_free; NULL to keep the present address. */
 char *reachability_better_address(const reachability_view *view, const char *newcomer);
 
 /* What to tell the user if a peer takes this agent's messages and none come back. For g_free. */

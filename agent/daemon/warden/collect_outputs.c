@@ -1,9 +1,10 @@
-/* Which of the files in a private directory return. */
+/* Chooses which files in a task's private directory are sent back, and packs them. These are the
+ * outputs that --out names or, without --out, every new file. */
 #include "common/dir_identity.h"
 #include "common/files/content_digest.h"
 #include "daemon/warden/private_dir_internal.h"
 
-/* Their claims go in the task's result. */
+/* Limited because each file has a claim in the task's result. */
 #define MOST_FILES 100000
 
 static bool check_room(const private_dir *self, const FTSENT *entry, GError **error)
@@ -13,8 +14,8 @@ static bool check_room(const private_dir *self, const FTSENT *entry, GError **er
            fail(error, "its output %s would fill the agent's disk", folder_path(entry));
 }
 
-static bool reap(const private_dir *self, const FTSENT *entry, collected_outputs *into,
-                 GError **error)
+static bool pack_output(const private_dir *self, const FTSENT *entry, collected_outputs *into,
+                        GError **error)
 {
     const char *path = folder_path(entry);
     if (into->claims->len == MOST_FILES)
@@ -34,7 +35,8 @@ static bool keep_if_changed(const private_dir *self, const placed_input *input, 
     return check_room(self, entry, error) && pack_add_changed_input(into->pack, entry, error);
 }
 
-/* Python writes its caches beside any module that it imports, and each slot's differ. */
+/* Skips __pycache__: Python writes caches beside any module that it imports, and the caches differ
+ * from slot to slot. */
 static bool gather_new(const private_dir *self, collected_outputs *into, GError **error)
 {
     g_autoptr(FTS) tree = folder_open(".", false);
@@ -45,13 +47,13 @@ static bool gather_new(const private_dir *self, collected_outputs *into, GError 
         if (g_str_equal(entry->fts_name, "__pycache__"))
             fts_set(tree, entry, FTS_SKIP);
         else if (!(known ? keep_if_changed(self, known, entry, into, error)
-                         : reap(self, entry, into, error)))
+                         : pack_output(self, entry, into, error)))
             return false;
     }
     return true;
 }
 
-/* One that came in a folder is most likely the last run's. */
+/* An untouched output that came in an input folder is most likely left over from an earlier run. */
 static bool check_made(const private_dir *self, const FTSENT *output, GError **error)
 {
     const placed_input *known = g_hash_table_lookup(self->placed_inputs, output->fts_path);
@@ -66,7 +68,7 @@ static bool check_made(const private_dir *self, const FTSENT *output, GError **e
                 stale ? ", but only has the one that came with its inputs" : "");
 }
 
-/* All of it that is new or changed. If it is a link, it stands for what that points to. */
+/* Packs everything at `path` that is new or changed. If `path` is a link, its target is packed. */
 static bool gather_named(const private_dir *self, const char *path, collected_outputs *into,
                          GError **error)
 {
@@ -77,7 +79,8 @@ static bool gather_named(const private_dir *self, const char *path, collected_ou
             continue;
         if (entry->fts_level == FTS_ROOTLEVEL && !check_made(self, entry, error))
             return false;
-        if (!(known && placed_input_is_intact(known, entry)) && !reap(self, entry, into, error))
+        if (!(known && placed_input_is_intact(known, entry)) &&
+            !pack_output(self, entry, into, error))
             return false;
     }
     return true;

@@ -13,7 +13,7 @@
 typedef struct {
     union {
         char text[HEAD_BYTES + 1];
-        Elf32_Ehdr elf; /* its machine is where a 64-bit file has it too */
+        Elf32_Ehdr elf; /* e_machine has the same offset in a 64-bit file */
     };
     size_t length;
 } head;

@@ -82,16 +82,17 @@ int main(int argc, char **argv)
             await_agent(&self);
             continue;
         }
-        wire_auto Instruction *told = wire_unpack(&instruction__descriptor, frame.data, frame.len);
-        if (!told || told->body_case != INSTRUCTION__BODY_START)
-            continue; /* it crossed with the result */
-        if (told->start->command_spec.len) {
+        wire_auto Instruction *instruction =
+            wire_unpack(&instruction__descriptor, frame.data, frame.len);
+        if (!instruction || instruction->body_case != INSTRUCTION__BODY_START)
+            continue; /* a Renew or Kill that crossed with the result */
+        if (instruction->start->command_spec.len) {
             launcher_destroy(current);
-            current = launcher_new(told->start, &settings);
+            current = launcher_new(instruction->start, &settings);
         }
         if (!current)
             break;
-        attempt_run(&self, current, told->start);
+        attempt_run(&self, current, instruction->start);
     }
     launcher_destroy(current);
     frames_clear(&self.inbox);

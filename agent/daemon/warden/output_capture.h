@@ -15,8 +15,8 @@ typedef struct {
     const char *spool;
     uint64_t trace;
     Stream stream;
-    GByteArray *kept; /* all of it while it is short, and then its end */
-    int file;         /* -1 until it is spooled */
+    GByteArray *kept; /* all the output while it is short, and then its tail */
+    int file;         /* -1 until the output is spooled */
     uint64_t checked_bytes;
     checksum spooled;
 } capture;
@@ -25,14 +25,14 @@ bool capture_open(capture *self, const char *spool, uint64_t trace, Stream strea
 
 bool capture_add(capture *self, const void *bytes, size_t length, GError **error);
 
-/* Reads what is waiting, up to one buffer. Returns how much, or -1 if it cannot be kept. */
+/* Reads up to one buffer from the pipe. Returns the bytes read, or -1 if they cannot be kept. */
 gssize capture_read(capture *self, GError **error);
 
-/* Puts it in the spool from now on, if there is any. Short output is also in memory, so a full
- * disk only keeps it from being followed. */
+/* Writes the output to the spool from now on, if there is any output yet. Short output is also in
+ * memory, so a full disk only keeps the output from being followed. */
 void capture_publish(capture *self);
 
-/* Lets go of all but the end of it, to free the disk. */
+/* Keeps only the tail of the output, so that closing the capture frees the disk. */
 void capture_abandon(capture *self);
 
 /* Borrows from the capture. */

@@ -1,3 +1,6 @@
+/* A warden reuses one directory for a job's tasks, so that the shared inputs are copied only once.
+ * Each placed input is remembered with its stat. After a task, everything but the shared inputs is
+ * removed. If a shared input has been changed or removed, the whole directory is made again. */
 #include "common/clock.h"
 #include "common/dir_identity.h"
 #include "common/expand_placeholders.h"
@@ -12,7 +15,7 @@
 
 #define PREFIX "work-"
 
-/* Those of wardens that were killed. */
+/* Removes the directories of wardens that were killed. */
 static void remove_orphans(const char *spool)
 {
     g_autoptr(GDir) folder = g_dir_open(spool, 0, NULL);
@@ -51,7 +54,7 @@ const char *private_dir_path(const private_dir *self)
     return self->path;
 }
 
-/* With the folders above it. */
+/* Also notes the folders above `path`. */
 static void note_placed_input(private_dir *self, const char *path, bool shared)
 {
     const placed_input *known = g_hash_table_lookup(self->placed_inputs, path);

@@ -1,5 +1,6 @@
 /* The private directory in which a job that ships its files runs. The inputs are copies, so a task
- * can do what it likes with them. Those that all tasks read stay for the next, if untouched. */
+ * can do what it likes with them. The inputs that all tasks share stay for the next task, if they
+ * are untouched. */
 #pragma once
 
 #include "common/base/error.h"
@@ -10,14 +11,15 @@
 
 typedef struct private_dir private_dir;
 
-/* The command spec must outlive it. */
+/* The command spec must outlive the private_dir. */
 private_dir *private_dir_new(const char *spool, const CommandSpec *command_spec);
 void private_dir_destroy(private_dir *self);
 
 const char *private_dir_path(const private_dir *self);
 
-/* Makes it the working directory, with the task's inputs and the folders for its outputs. On
- * failure it sets the result's outcome, or what is spoilt. */
+/* Makes the private directory the working directory, with the task's inputs and the folders for its
+ * outputs. If the disk lacks room, sets the result's outcome to UNFIT. If a stored input is
+ * damaged, sets the result's damaged_input. */
 bool private_dir_place_inputs(private_dir *self, const Start *start, Result *result,
                               GError **error);
 

@@ -8,14 +8,14 @@
 typedef struct {
     struct stat seen;
     bool shared;
-    bool in_folder; /* it came with one, and was not itself named as an input */
+    bool in_folder; /* the file came in a folder, and was not itself named as an input */
 } placed_input;
 
 struct private_dir {
     const char *spool;
     const CommandSpec *command_spec;
     char *path;
-    bool has_inputs; /* with the shared inputs */
+    bool has_inputs; /* the shared inputs are in place */
     GHashTable *placed_inputs;
 };
 

@@ -6,10 +6,10 @@
 #define TASK_NICENESS 10
 #define PRIORITY_RETRY_MS 110
 
-/* For this process and all that it starts. */
+/* Lowers the I/O priority of this process and of all that it starts. */
 void priority_lower_io(void);
 
 /* Where Linux shares the processor out by session, a task's own niceness counts only within its
- * warden's. The kernel takes one such change in 100 ms from the whole machine: false if it is to be
- * tried again. */
+ * warden's session, so this lowers the session's priority. The kernel accepts one such change in
+ * 100 ms from the whole machine. Returns false if the caller should try again. */
 bool priority_lower_session(void);

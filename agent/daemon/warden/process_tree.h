@@ -7,9 +7,9 @@
 /* Marks each warden and every process of a task, in its environment, with their agent's id. */
 #define RUNNER_VARIABLE "SHOAL_RUNNER"
 
-/* Signals each child of this process, and its process group, unless `spare` (which may be NULL)
- * says not to. In a subreaper, repeating this until it returns 0 leaves no descendant: whatever a
- * dead child leaves behind becomes a child. Returns how many it found. */
+/* Signals each child of this process, and the child's process group, unless `spare` (which may be
+ * NULL) says not to. Returns how many children were signalled. In a subreaper, repeating this until
+ * it returns 0 leaves no descendant, since whatever a dead child leaves behind becomes a child. */
 unsigned tree_signal_children(int signal, bool (*spare)(void *data, GPid child), void *data);
 
 /* Kills the processes that bear the mark, which outlived their agent. Returns how many. */

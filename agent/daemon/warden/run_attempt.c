@@ -1,3 +1,11 @@
+/* The warden polls the task's two pipes, the agent's socket and its own signals until no process of
+ * the task is left.
+ *
+ * The first process's exit status is the outcome, unless the warden decides to end the task: on a
+ * cancellation, a timeout, an expired lease, the loss of the agent, or output that cannot be kept.
+ * The first such decision fixes the outcome. A cancellation or a timeout sends SIGTERM first; the
+ * rest send SIGKILL at once. SIGKILL is repeated until the whole tree has gone.
+ */
 #include "daemon/warden/run_attempt.h"
 
 #include "common/clock.h"
@@ -28,7 +36,7 @@ typedef struct {
     GArray *claims;
     Result result;
     GError *fault;
-    bool doomed; /* the outcome is decided, and the tree is being ended */
+    bool is_being_killed; /* the outcome is decided, and the tree is being ended */
     int64_t started_us;
     int64_t lease_until_us;
     int64_t kill_us;
@@ -45,9 +53,9 @@ void warden_take_signals(warden_state *self)
 static void schedule_kill(running_attempt *self, Outcome outcome, int64_t grace_us)
 {
     self->kill_us = MIN(self->kill_us, clock_now_us() + grace_us);
-    if (self->doomed)
+    if (self->is_being_killed)
         return;
-    self->doomed = true;
+    self->is_being_killed = true;
     self->result.outcome = outcome;
     self->result.status = outcome == OUTCOME__LOST ? 0 : grace_us ? SIGTERM : SIGKILL;
     if (grace_us)
@@ -64,7 +72,7 @@ static bool reap(running_attempt *self)
         self->result.peak_bytes = MAX(self->result.peak_bytes, (uint64_t)usage.ru_maxrss * KIB);
         self->result.cpu_us += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
                                usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
-        if (child != self->first || self->doomed)
+        if (child != self->first || self->is_being_killed)
             continue;
         self->result.outcome = WIFEXITED(status) ? OUTCOME__EXITED : OUTCOME__KILLED;
         self->result.status =
@@ -95,9 +103,10 @@ static bool collect(running_attempt *self, capture *stream)
 static void obey(running_attempt *self)
 {
     for (ProtobufCBinaryData frame; frames_take(&self->warden->inbox, &frame);) {
-        wire_auto Instruction *told = wire_unpack(&instruction__descriptor, frame.data, frame.len);
-        if (told && told->body_case == INSTRUCTION__BODY_RENEW)
-            self->lease_until_us = told->renew->lease_until_us;
+        wire_auto Instruction *instruction =
+            wire_unpack(&instruction__descriptor, frame.data, frame.len);
+        if (instruction && instruction->body_case == INSTRUCTION__BODY_RENEW)
+            self->lease_until_us = instruction->renew->lease_until_us;
         else
             schedule_kill(self, OUTCOME__CANCELLED, GRACE_US);
     }
@@ -116,12 +125,13 @@ static int64_t enforce(running_attempt *self)
     for (int i = 0; i < 2 && now_us >= self->started_us + PUBLISH_US && !self->fault; i++)
         capture_publish(&self->streams[i]);
     if (now_us < self->kill_us)
-        return MIN(self->lease_until_us, self->doomed ? self->kill_us : timeout_us);
+        return MIN(self->lease_until_us, self->is_being_killed ? self->kill_us : timeout_us);
     tree_signal_children(SIGKILL, NULL, NULL);
     return clock_now_us() + SWEEP_US;
 }
 
-/* The warden holds the pipes' write ends too, so that the tree's end wakes it once, not thrice. */
+/* The warden keeps the pipes' write ends open too, so that the end of the tree wakes the warden
+ * once, not three times. */
 static void watch(running_attempt *self)
 {
     warden_state *warden = self->warden;
@@ -151,8 +161,8 @@ static void watch(running_attempt *self)
             ;
 }
 
-/* Copying, or a slow directory, may have outlasted the lease that the attempt came with, or the
- * wish for it. */
+/* While inputs were copied or a slow directory was checked, the lease may have expired or the
+ * attempt may have been cancelled. */
 static bool is_still_wanted(running_attempt *self)
 {
     warden_state *warden = self->warden;
@@ -163,9 +173,9 @@ static bool is_still_wanted(running_attempt *self)
         warden->dismissed = !frames_read(&warden->inbox, warden->agent);
     self->started_us = clock_now_us();
     self->result.started_at_us = g_get_real_time();
-    if (!self->doomed)
+    if (!self->is_being_killed)
         self->result.outcome = OUTCOME__LOST;
-    return !self->doomed && !warden->dismissed && self->started_us < self->lease_until_us;
+    return !self->is_being_killed && !warden->dismissed && self->started_us < self->lease_until_us;
 }
 
 static void spawn_and_watch(running_attempt *self, launcher *launcher, const Start *start)
@@ -196,13 +206,13 @@ static ssize_t add_to_pack(void *data, const char *bytes, size_t length)
     return capture_add(&self->streams[STREAM__FILES], bytes, length, NULL) ? (ssize_t)length : 0;
 }
 
-static void collect_files(running_attempt *self, const private_dir *place, const Start *start)
+static void collect_files(running_attempt *self, const private_dir *task_dir, const Start *start)
 {
     self->claims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     collected_outputs made = {
         .pack = fopencookie(self, "w", (cookie_io_functions_t){.write = add_to_pack}),
         .claims = self->claims};
-    bool packed = private_dir_collect_outputs(place, start, &made, &self->fault);
+    bool packed = private_dir_collect_outputs(task_dir, start, &made, &self->fault);
     bool written = !ferror(made.pack);
     if ((fclose(made.pack) != 0 || !written) && packed)
         error_set(&self->fault, "its files would fill the agent's disk");
@@ -214,15 +224,15 @@ static void collect_files(running_attempt *self, const private_dir *place, const
 
 static void run_privately(running_attempt *self, launcher *launcher, const Start *start)
 {
-    private_dir *place = launcher_private_dir(launcher);
+    private_dir *task_dir = launcher_private_dir(launcher);
     clock_t began = clock();
     self->result.outcome = OUTCOME__FAULT;
-    if (private_dir_place_inputs(place, start, &self->result, &self->fault))
+    if (private_dir_place_inputs(task_dir, start, &self->result, &self->fault))
         spawn_and_watch(self, launcher, start);
     int64_t ended_us = clock_now_us();
     self->result.run_us = ended_us - self->started_us;
     if (result_is_success(&self->result))
-        collect_files(self, place, start);
+        collect_files(self, task_dir, start);
     self->result.handling_us += clock_now_us() - ended_us;
     self->result.cpu_us +=
         MIN((clock() - began) * SECOND / CLOCKS_PER_SEC, self->result.handling_us);
@@ -265,14 +275,14 @@ void attempt_run(warden_state *warden, launcher *launcher, const Start *start)
         capture_open(&self.streams[stream], warden->spool, start->trace, stream,
                      self.fault ? NULL : &self.fault);
     self.result.outcome = self.fault ? OUTCOME__FAULT : OUTCOME__LOST;
-    private_dir *place = launcher_private_dir(launcher);
+    private_dir *task_dir = launcher_private_dir(launcher);
     if (!self.fault && self.started_us < self.lease_until_us)
-        (place ? run_privately : spawn_and_watch)(&self, launcher, start);
+        (task_dir ? run_privately : spawn_and_watch)(&self, launcher, start);
     report(&self);
     for (Stream stream = 0; stream < STREAMS; stream++)
         capture_close(&self.streams[stream]);
     g_clear_pointer(&self.claims, g_array_unref);
     g_clear_error(&self.fault);
-    if (place)
-        private_dir_tidy(place);
+    if (task_dir)
+        private_dir_tidy(task_dir);
 }

@@ -14,7 +14,7 @@ typedef struct {
     bool dismissed; /* the agent has gone, or the warden has been told to end */
 } warden_state;
 
-/* Sends the result to the agent. */
+/* Runs the attempt, and sends the result to the agent. */
 void attempt_run(warden_state *warden, launcher *launcher, const Start *start);
 
 /* Reads whatever woke the signal descriptor. */

@@ -28,7 +28,7 @@ static Answer *exchange(const shared_dir_check *self, const Call *call, int64_t 
     return answer;
 }
 
-/* `agent` is 0 for the warden's own. For wire_free; NULL if there is no answer. */
+/* `agent` is 0 for the warden's own agent. For wire_free; NULL if there is no answer. */
 static Answer *ask(const shared_dir_check *self, uint64_t agent, const void *body)
 {
     Call call = CALL__INIT;
@@ -52,7 +52,7 @@ static Answer *look_at(const shared_dir_check *self, uint64_t agent, const char 
 }
 
 /* An agent that has another mount at the path knows nothing of the job's directory. */
-static directory_view question(const shared_dir_check *self, uint64_t agent)
+static directory_view ask_for_view(const shared_dir_check *self, uint64_t agent)
 {
     wire_auto Answer *answer = look_at(self, agent, self->path);
     const DirIdentity *seen = answer ? answer->findings->dir_identity : NULL;
@@ -63,7 +63,7 @@ static directory_view question(const shared_dir_check *self, uint64_t agent)
                                                           : SHARED_DIR_CHECK_DENIES;
 }
 
-static directory_view find(shared_dir_check *self)
+static directory_view find_confirming_agent(shared_dir_check *self)
 {
     wire_auto Answer *agent_list = ask(self, 0, &(ListAgents)LIST_AGENTS__INIT);
     directory_view best = SHARED_DIR_CHECK_ABSENT;
@@ -72,7 +72,7 @@ static directory_view find(shared_dir_check *self)
         const Member *each = agent_list->agents[i]->member;
         if (each->host != self->dir_identity->host || each->health == HEALTH__DEAD)
             continue;
-        directory_view given = question(self, each->id);
+        directory_view given = ask_for_view(self, each->id);
         best = given == SHARED_DIR_CHECK_ABSENT ? best : given;
         self->agent = given == SHARED_DIR_CHECK_CONFIRMS ? each->id : 0;
     }
@@ -81,7 +81,7 @@ static directory_view find(shared_dir_check *self)
 
 directory_view shared_dir_check_test(shared_dir_check *self, int directory)
 {
-    directory_view found = find(self);
+    directory_view found = find_confirming_agent(self);
     if (found != SHARED_DIR_CHECK_CONFIRMS)
         return found;
     g_autofree char *mark = dir_identity_mark(directory);
@@ -98,7 +98,7 @@ directory_view shared_dir_check_test(shared_dir_check *self, int directory)
 
 directory_view shared_dir_check_recheck(shared_dir_check *self)
 {
-    directory_view given = self->agent ? question(self, self->agent) : SHARED_DIR_CHECK_ABSENT;
+    directory_view given = self->agent ? ask_for_view(self, self->agent) : SHARED_DIR_CHECK_ABSENT;
     self->agent = given == SHARED_DIR_CHECK_ABSENT ? 0 : self->agent;
     return given;
 }

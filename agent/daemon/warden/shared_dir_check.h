@@ -5,10 +5,10 @@
 #include <model.pb-c.h>
 
 typedef struct {
-    const char *state; /* of the warden's own agent, which relays the calls */
+    const char *state; /* the state directory of the warden's own agent, which relays the calls */
     const char *path;  /* of the job's directory */
     const DirIdentity *dir_identity;
-    uint64_t agent; /* that sees that very directory; 0 until one is found */
+    uint64_t agent; /* an agent that sees the job's very directory; 0 until one is found */
 } shared_dir_check;
 
 typedef enum {
@@ -17,9 +17,10 @@ typedef enum {
     SHARED_DIR_CHECK_ABSENT
 } directory_view;
 
-/* Is `directory` the job's? It makes a file there for a moment, and has the witness look for it. */
+/* Tests whether `directory` is the job's directory. Makes a file there for a moment, and has an
+ * agent on the submitter's machine look for the file. */
 directory_view shared_dir_check_test(shared_dir_check *self, int directory);
 
-/* Does the path still lead to the job's directory on the submitter's machine? A witness that does
- * not answer is not asked again. */
+/* Tests whether the path still leads to the job's directory on the submitter's machine. An agent
+ * that does not answer is not asked again. */
 directory_view shared_dir_check_recheck(shared_dir_check *self);

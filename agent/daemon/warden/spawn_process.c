@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Runs on the warden's memory, which waits: so only system calls. */
+/* Runs after vfork, in the memory of the suspended warden, so it may make only system calls. */
 static G_GNUC_NORETURN void exec_task(spawning *task)
 {
     sigset_t none;

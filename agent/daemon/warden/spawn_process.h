@@ -14,10 +14,10 @@ typedef struct {
     const process_limits *limits;
     int out;
     int err;
-    volatile bool entered; /* the directory; this and the next are the child's answer */
+    volatile bool entered; /* the child entered the directory; the child sets this and `failure` */
     volatile int failure;  /* an errno, or 0 */
 } spawning;
 
-/* Returns the child, or -1 if none could be made. One that could not start the program exits with
- * 126 or 127, as under a shell. */
+/* Returns the child, or -1 if none could be made. A child that could not start the program exits
+ * with 126 or 127, as under a shell. */
 GPid spawn_task(spawning *task);

@@ -39,7 +39,7 @@ GStrv task_environment_shared(const CommandSpec *command_spec, const Start *firs
          name++)
         if (g_getenv(*name))
             environment = g_environ_setenv(environment, *name, g_getenv(*name), FALSE);
-    /* Python holds back what it prints to a pipe, and loses that when it is killed. */
+    /* Python buffers what it prints to a pipe, and loses the buffer when it is killed. */
     environment = g_environ_setenv(environment, "PYTHONUNBUFFERED", "1", FALSE);
     for (size_t i = 0; i < command_spec->n_variables; i++) {
         g_autofree char *name = name_of(command_spec->variables[i]);

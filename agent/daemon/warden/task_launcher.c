@@ -1,3 +1,9 @@
+/* A launcher checks the machine once for its job: the required paths, the credentials and the
+ * program. It checks again only after a failure. The directory is checked for every task.
+ *
+ * A failure that every task would meet here makes the machine unfit for the job. A failure that
+ * depends on one task's values, or that may pass, fails only that attempt.
+ */
 #include "daemon/warden/task_launcher.h"
 
 #include "common/expand_placeholders.h"
@@ -24,7 +30,7 @@ struct launcher {
     GStrv environment;
     process_limits limits;
     const char *lacking_limit;
-    char *program; /* NULL if the values choose it, or it is a function */
+    char *program; /* NULL if a task's values choose the program, or it is a shell function */
     bool checked;
 };
 

@@ -16,8 +16,8 @@ typedef struct {
     GHashTable *versions; /* from version_cache_new */
 } launcher_settings;
 
-/* `first` has the command spec. The settings must outlive it. NULL if the command spec is
- * malformed. */
+/* `first` carries the command spec. The settings must outlive the launcher. Returns NULL if the
+ * command spec is malformed. */
 launcher *launcher_new(const Start *first, const launcher_settings *settings);
 void launcher_destroy(launcher *self);
 
@@ -33,8 +33,9 @@ const char *launcher_lacking_limit(const launcher *self);
  * script_version. Returns a descriptor of the task's directory, or -1 if the machine is unfit. */
 int launcher_prepare(launcher *self, Result *result, GError **error);
 
-/* Returns the process, whose stdout and stderr are the two descriptors. On failure returns -1, and
- * sets *unfit if every task of the job would fail here the same way. A program that a value names
- * is no such failure: its process says so and exits with 126 or 127, as under a shell. */
+/* Returns the process, whose stdout and stderr are `out` and `err`. On failure returns -1, and sets
+ * *unfit if every task of the job would fail here the same way. If a task's value names a program
+ * that cannot start, a process is still returned: it prints the cause and exits with 126 or 127, as
+ * under a shell. */
 GPid launcher_spawn(launcher *self, const Start *start, int directory, int out, int err,
                     bool *unfit, GError **error);

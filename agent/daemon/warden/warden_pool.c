@@ -1,3 +1,11 @@
+/* A slot gets its warden with its first attempt, and the warden is retired after IDLE_US without
+ * work.
+ *
+ * An attempt is reported as ended only when none of its processes is left. The agent is a
+ * subreaper, so the processes of a dead warden become the agent's children, and the agent kills
+ * them before it reports the attempt as lost. At its start, the agent likewise waits for the
+ * wardens and tasks of its earlier boots to go.
+ */
 #include "daemon/warden/warden_pool.h"
 
 #include "common/base/pool_key.h"
@@ -24,8 +32,8 @@
 typedef struct {
     wardens *all;
     GPid pid;         /* 0 once it has been reaped */
-    channel *channel; /* NULL once it has gone */
-    job_key job;      /* whose command spec it has */
+    channel *channel; /* NULL once the warden has gone */
+    job_key job;      /* the job whose command spec the warden has */
     bool busy;
     uint64_t trace;
     int64_t idle_us;
@@ -44,8 +52,9 @@ struct wardens {
     int64_t retire_us;
 };
 
-/* Wardens inherit the lock, so it is free only when the last of an earlier boot has gone. They end
- * a tree more surely than its mark can, so they are killed by theirs only if they hang. */
+/* Wardens inherit the lock, so the lock is free only when the last warden of an earlier boot has
+ * gone. A warden ends its tree more surely than a search for the mark can. So marked processes,
+ * wardens included, are killed only once the wardens have gone or seem to hang. */
 static bool has_predecessors(const wardens *self, bool hung)
 {
     bool locked = flock(self->lock, LOCK_EX | LOCK_NB) != 0;
@@ -213,7 +222,8 @@ static bool is_on_duty(void *data, GPid child)
     return delivery_processes_include(self->settings.delivery_processes, child);
 }
 
-/* A dead warden's tree falls to this process. Its attempt is over only when all of that is dead. */
+/* A dead warden's processes become children of the agent. The warden's attempt is over only when
+ * all of those processes are dead. */
 static void sweep(wardens *self)
 {
     while (waitpid(-1, NULL, WNOHANG) > 0)
