@@ -17,7 +17,7 @@ struct shoal_client {
     bool in_call;
     bool in_step;
 
-    /* Of the call under way. Only its body's thread touches these. */
+    /* The call under way. Only the thread that runs its body touches these fields. */
     call_body body;
     void *arguments;
     bool names_no_job;

@@ -7,14 +7,14 @@
 typedef struct {
     shoal_client *owner;
     client *agent;
-    const JobStatus *job; /* NULL in a call that names none */
+    const JobStatus *job; /* NULL in a call that names no job */
 } call_context;
 
 typedef void (*call_body)(const call_context *context, const void *arguments, GError **error);
 
 typedef struct {
     call_body body;
-    const void *arguments; /* copied, but not what they point to */
+    const void *arguments; /* copied, but what they point to is not */
     size_t argument_bytes;
     const char *job_name; /* copied */
     bool names_no_job;    /* then `body` connects by itself, with call_connect */
@@ -28,8 +28,9 @@ client *call_connect(shoal_client *self, GError **error);
 const client_hooks *call_hooks(const shoal_client *self);
 const char *call_state_option(const shoal_client *self);
 
-/* Runs a callback of the program's in the program's thread, and fails if that returns false. */
+/* Runs one of the program's callbacks in the program's thread. Fails if the callback returns false.
+ */
 bool call_back(shoal_client *self, worker_function callback, void *data, GError **error);
 
-/* Keeps the memory until it is next given some, for results that outlast the call. */
+/* Takes `memory` and keeps it until the next call_keep, for results that outlast the call. */
 void call_keep(shoal_client *self, GPtrArray *memory);

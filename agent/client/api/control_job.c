@@ -5,11 +5,11 @@
 typedef struct {
     Action action;
     uint32_t *retried; /* may be NULL */
-} steer_arguments;
+} control_arguments;
 
-static void steer(const call_context *context, const void *data, GError **error)
+static void control_job(const call_context *context, const void *data, GError **error)
 {
-    const steer_arguments *arguments = data;
+    const control_arguments *arguments = data;
     if (arguments->retried)
         *arguments->retried = 0;
     if (arguments->action == ACTION__PAUSE)
@@ -21,9 +21,9 @@ static void steer(const call_context *context, const void *data, GError **error)
                           error);
 }
 
-static shoal_code begin(shoal_client *self, const char *job, steer_arguments arguments)
+static shoal_code begin(shoal_client *self, const char *job, control_arguments arguments)
 {
-    return call_begin(self, (call_description){.body = steer,
+    return call_begin(self, (call_description){.body = control_job,
                                                .arguments = &arguments,
                                                .argument_bytes = sizeof arguments,
                                                .job_name = job});
@@ -31,25 +31,25 @@ static shoal_code begin(shoal_client *self, const char *job, steer_arguments arg
 
 shoal_code shoal_pause(shoal_client *self, const char *job)
 {
-    return begin(self, job, (steer_arguments){.action = ACTION__PAUSE});
+    return begin(self, job, (control_arguments){.action = ACTION__PAUSE});
 }
 
 shoal_code shoal_resume(shoal_client *self, const char *job)
 {
-    return begin(self, job, (steer_arguments){.action = ACTION__RESUME});
+    return begin(self, job, (control_arguments){.action = ACTION__RESUME});
 }
 
 shoal_code shoal_cancel(shoal_client *self, const char *job)
 {
-    return begin(self, job, (steer_arguments){.action = ACTION__CANCEL});
+    return begin(self, job, (control_arguments){.action = ACTION__CANCEL});
 }
 
 shoal_code shoal_remove(shoal_client *self, const char *job)
 {
-    return begin(self, job, (steer_arguments){.action = ACTION__REMOVE});
+    return begin(self, job, (control_arguments){.action = ACTION__REMOVE});
 }
 
 shoal_code shoal_retry(shoal_client *self, const char *job, uint32_t *task_count)
 {
-    return begin(self, job, (steer_arguments){.action = ACTION__RETRY, .retried = task_count});
+    return begin(self, job, (control_arguments){.action = ACTION__RETRY, .retried = task_count});
 }

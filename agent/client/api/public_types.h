@@ -5,8 +5,9 @@
 #include <glib.h>
 #include <shoal.h>
 
-/* Both add the memory that their result points to to `memory`, which frees with g_free. */
+/* The structs that these two return point to blocks that are added to `memory`, an array that frees
+ * its elements with g_free. */
 shoal_status public_status(const JobStatus *job, GPtrArray *memory);
 
-/* This one also borrows from `result` and `row`. */
+/* The returned struct also borrows from `result` and `row`. */
 shoal_result public_result(const Result *result, ProtobufCBinaryData row, GPtrArray *memory);

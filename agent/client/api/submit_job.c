@@ -1,4 +1,4 @@
-/* shoal_submit. */
+/* The call of shoal.h that submits a job. */
 #include "client/api/call_runner.h"
 #include "client/request/job_request.h"
 

@@ -16,7 +16,7 @@ struct worker {
     void (*work)(void *data);
     void *work_data;
 
-    GMutex lock; /* for the rest */
+    GMutex lock; /* guards the fields below */
     GCond answered;
     worker_function callback; /* NULL unless one is due */
     void *callback_data;

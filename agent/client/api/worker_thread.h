@@ -10,7 +10,7 @@ typedef bool (*worker_function)(void *data);
 /* NULL, with errno set, if there is no descriptor to spare. */
 worker *worker_new(void);
 
-/* Waits for work that is under way, whose worker_call_owner fails from now on. Takes NULL. */
+/* Waits for any work under way; that work's worker_call_owner fails from now on. Takes NULL. */
 void worker_destroy(worker *self);
 
 /* Readable while worker_step has something to do. */
@@ -19,8 +19,9 @@ int worker_descriptor(const worker *self);
 /* Earlier work must have ended. */
 bool worker_start(worker *self, void (*work)(void *data), void *data, GError **error);
 
-/* For the work: has the owner's next step run the function, and returns its result. */
+/* Called by the work. Has the owner's next step run the function, and returns the function's
+ * result. */
 bool worker_call_owner(worker *self, worker_function function, void *data);
 
-/* For the owner. Returns whether the work has ended. */
+/* Called by the owner. Runs a function that is due, and returns whether the work has ended. */
 bool worker_step(worker *self);

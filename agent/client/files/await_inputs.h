@@ -4,10 +4,11 @@
 #include "client/pool/client.h"
 
 typedef struct {
-    bool safe;           /* a majority of the voters has them, and two agents if there are two */
-    uint64_t held_bytes; /* by the keeper that is to have the second copy */
+    /* A majority of the voters has the inputs, and so do two agents if there are two. */
+    bool safe;
+    uint64_t held_bytes; /* the bytes at the keeper that is to have the second copy */
 } input_status;
 
-/* Asks each keeper once. Fails if too many of them never will have the inputs. */
+/* Asks each keeper once. Fails if too many keepers will never have the inputs. */
 bool input_status_check(client *agent, const GetInputStatus *status_query, input_status *found,
                         GError **error);

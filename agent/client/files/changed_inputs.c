@@ -4,7 +4,8 @@
 
 #define MOST_OPTIONS 4
 
-/* Puts the placeholder where the path's last part has its text. NULL if it has none. */
+/* Replaces the last occurrence of the placeholder's value in the path by the placeholder. NULL if
+ * the value does not occur there as a word of its own. */
 static char *generalise(const char *path, PieceKind form, uint32_t column,
                         const char *const *values, uint32_t task)
 {

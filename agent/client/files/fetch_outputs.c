@@ -7,9 +7,10 @@
 
 #include <sys/stat.h>
 
-/* A delivery process then makes way for another job's. It is sent again if there is more. */
+/* After this long idle, or this long in all, a delivery process makes way for another job's. The
+ * agent starts a new one if more files come. */
 #define DELIVERY_PROCESS_IDLE_US (2 * SECOND)
-#define DELIVERY_PROCESS_SHIFT_US (30 * SECOND)
+#define DELIVERY_PROCESS_MOST_US (30 * SECOND)
 #define DELIVERY_PROCESS_POLL_MS 100
 
 static bool check_has_files(const JobStatus *job, GError **error)
@@ -25,12 +26,12 @@ void fetch_as_delivery_process(client *agent, const JobStatus *job, GError **err
     if (!check_has_files(job, error))
         return;
     g_autoptr(delivery) owed = delivery_resume(agent, job, error);
-    int64_t shift_us = clock_now_us() + DELIVERY_PROCESS_SHIFT_US;
+    int64_t deadline_us = clock_now_us() + DELIVERY_PROCESS_MOST_US;
     WatchJob watch = WATCH_JOB__INIT;
-    for (int64_t until_us = shift_us; owed && clock_now_us() < MIN(until_us, shift_us);
+    for (int64_t until_us = deadline_us; owed && clock_now_us() < MIN(until_us, deadline_us);
          watch.wait_ms = DELIVERY_PROCESS_POLL_MS) {
-        wire_auto Answer *news = jobs_watch(agent, job->ref, &watch, USUAL_PATIENCE_US, error);
-        const JobStatus *now = news ? news->jobs[0] : NULL;
+        wire_auto Answer *page = jobs_watch(agent, job->ref, &watch, USUAL_PATIENCE_US, error);
+        const JobStatus *now = page ? page->jobs[0] : NULL;
         if (now && now->last_file_index > now->delivered && delivery_advance(owed, now, error))
             until_us = clock_now_us() + DELIVERY_PROCESS_IDLE_US;
         if (!now || *error || job_status_is_over(now))

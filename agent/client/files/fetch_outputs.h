@@ -3,11 +3,11 @@
 
 #include "client/pool/client.h"
 
-/* Writes all files so far below the directory, or only those of `task` unless that is 0. Returns
- * how many were written, even if it sets *error. */
+/* Writes all the files so far below the directory, or only the files of `task` if that is not 0.
+ * Returns how many were written, even if it sets *error. */
 uint64_t fetch_files(client *agent, const JobStatus *job, uint32_t task, const char *directory,
                      GError **error);
 
-/* Delivers what the job's own directory is owed, for as long as files keep coming, up to a limit.
- */
+/* Delivers the files that have yet to reach the job's own directory, for as long as files keep
+ * coming, up to a time limit. */
 void fetch_as_delivery_process(client *agent, const JobStatus *job, GError **error);

@@ -9,10 +9,12 @@
 
 #include <errno.h>
 
-/* Their names go with every grant. */
+/* The most large files of a folder that are stored apart from its pack. Their names are sent with
+ * every grant. */
 #define MOST_APART 256
 
-/* A runner fetches a whole crate for one of its files, so a crate stays too small to be notable. */
+/* Small files are stored together in a combined input. A runner fetches a whole combined input for
+ * one of its files, so a combined input stays below NOTABLE_BYTES. */
 #define SMALL_BYTES (32 * KIB)
 #define COMBINED_INPUT_BYTES (NOTABLE_BYTES - SMALL_BYTES)
 
@@ -66,7 +68,7 @@ void input_destroy(input *self)
     g_free(self);
 }
 
-/* Packed messages, end to end, are one message with all their files. */
+/* Packed Inputs messages, put end to end, parse as one message with all their files. */
 static void add_file(input *self, File file, const content_id *name)
 {
     ContentId content = content_id_lend(name);

@@ -1,6 +1,6 @@
-/* One path that --in names, from the disk to stored inputs. A file is one stored input. A folder is
- * a pack, and a stored input for each of its large files, so that an edit to a script does not send
- * the data beside it again. */
+/* One path that --in names, from the disk to stored inputs. A file is one stored input. A folder
+ * becomes a pack, plus a stored input for each of its large files, so that editing a script does
+ * not send the data beside the script again. */
 #pragma once
 
 #include "client/files/input_upload.h"
@@ -9,20 +9,20 @@ typedef struct {
     char *path;
     uint64_t size_bytes;
     bool is_folder;
-    bool is_shared; /* by all the tasks */
+    bool is_shared; /* all the tasks read it */
 
-    /* From inputs_read. */
+    /* Set by inputs_read. */
     GByteArray *packed;   /* Inputs, with only their files */
     uint64_t fingerprint; /* of the content */
 
-    /* From that or from input_examine, for input_version. */
+    /* Set by inputs_read or input_examine, for input_version. */
     uint64_t version; /* of a file */
     GArray *members;  /* of a folder: each file's version */
 } input;
 
-/* Checks and measures it. `state` is the agent's directory, which is left out of a folder. */
+/* Checks and measures the path. `state` is the agent's directory, which is left out of a folder. */
 input *input_new(const char *path, const char *state, GError **error);
 void input_destroy(input *self);
 
-/* Of input. Small files share stored inputs, in their order. */
+/* Reads an array of `input` into the upload. Small files share stored inputs, in their order. */
 bool inputs_read(const GPtrArray *inputs, input_upload *to, const char *state, GError **error);

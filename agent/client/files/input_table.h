@@ -6,21 +6,21 @@
 typedef struct {
     GPtrArray *paths; /* of Word */
     char *state;
-    GPtrArray *inputs; /* as they were first named */
+    GPtrArray *inputs; /* of input, in the order in which they were first named */
     GHashTable *by_path;
     uint64_t bytes;
 } input_table;
 
-/* Of the command spec's inputs, which are sought in the working directory. `state` is the agent's.
- */
+/* A table for the command spec's inputs, which are sought in the working directory. `state` is the
+ * agent's directory. */
 input_table *input_table_new(const CommandSpec *command_spec, const char *state);
 void input_table_destroy(input_table *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_table, input_table_destroy)
 
-/* Some path has a placeholder. */
+/* Whether some path has a placeholder. */
 bool input_table_varies(const input_table *self);
 
-/* Of input: a task's own, or for task 0, those that all tasks read. NULL if one cannot be shipped.
- */
+/* An array of `input`: the task's own inputs or, for task 0, the inputs that all tasks read. NULL
+ * if an input cannot be shipped. */
 GPtrArray *input_table_list(input_table *self, const char *const *values, uint32_t task,
                             GError **error);

@@ -19,8 +19,8 @@ struct input_upload {
     client *agent;
     job_key job;
     int folder;
-    GArray *names; /* not yet told */
-    int64_t told_us;
+    GArray *names; /* content ids not yet offered to the agent */
+    int64_t offered_us;
     copy_progress progress;
 
     /* The stored input that is being written. */
@@ -31,7 +31,7 @@ struct input_upload {
     char *buffer; /* of the stream */
 };
 
-static agent_id tell(input_upload *self, bool last, GError **error)
+static agent_id send_offer(input_upload *self, bool last, GError **error)
 {
     g_autofree ContentId *content_ids = g_new(ContentId, self->names->len);
     g_autofree ContentId **listed = g_new(ContentId *, self->names->len);
@@ -48,7 +48,7 @@ static agent_id tell(input_upload *self, bool last, GError **error)
     }
     wire_auto Answer *answer = client_ask(self->agent, (target){0}, &call, last ? 0 : NEVER, error);
     g_array_set_size(self->names, 0);
-    self->told_us = clock_now_us();
+    self->offered_us = clock_now_us();
     return answer ? answer->agent : 0;
 }
 
@@ -65,13 +65,13 @@ input_upload *input_upload_new(client *agent, job_key job, uint64_t total_bytes,
                            .job = job,
                            .folder = folder,
                            .names = g_array_new(FALSE, FALSE, sizeof(content_id)),
-                           .told_us = clock_now_us(),
+                           .offered_us = clock_now_us(),
                            .progress = {.doing = "reading the inputs", .total_bytes = total_bytes},
                            .buffer = g_malloc(BUFFER_BYTES),
                            .file = ATOMIC_FILE_INIT,
                            .seen = aligned_alloc(_Alignof(digest), sizeof(digest))};
     if (!disk_has_room(path, total_bytes))
-        tell(self, false, NULL);
+        send_offer(self, false, NULL);
     return self;
 }
 
@@ -83,7 +83,7 @@ void input_upload_destroy(input_upload *self)
         fclose(self->stream);
     atomic_file_clear(&self->file);
     hooks_report_copy(client_get_hooks(self->agent), NULL);
-    tell(self, true, NULL);
+    send_offer(self, true, NULL);
     g_array_unref(self->names);
     close(self->folder);
     free(self->seen);
@@ -94,7 +94,7 @@ void input_upload_destroy(input_upload *self)
 static ssize_t take_bytes(void *data, const char *bytes, size_t length)
 {
     input_upload *self = data;
-    if (clock_now_us() >= self->told_us + RENEW_US && !tell(self, false, NULL))
+    if (clock_now_us() >= self->offered_us + RENEW_US && !send_offer(self, false, NULL))
         self->failure = ECONNRESET;
     else if (client_interrupted(self->agent))
         self->failure = EINTR;
@@ -109,7 +109,7 @@ static ssize_t take_bytes(void *data, const char *bytes, size_t length)
     return self->failure ? 0 : (ssize_t)length;
 }
 
-/* With a buffer as large as a read, each is passed on in one piece. */
+/* The stream's buffer is as large as a read, so each read is passed on in one piece. */
 FILE *input_upload_begin(input_upload *self, GError **error)
 {
     if (!atomic_file_begin(&self->file, self->folder)) {
@@ -132,12 +132,12 @@ bool input_upload_end(input_upload *self, content_id *name, GError **error)
     atomic_file_clear(&self->file);
     g_array_append_val(self->names, *name);
     return (self->names->len < BATCH_CONTENTS && name->size_bytes <= BULKY_BYTES) ||
-           tell(self, false, error);
+           send_offer(self, false, error);
 }
 
 agent_id input_upload_flush(input_upload *self, GError **error)
 {
-    agent_id id = tell(self, false, error);
+    agent_id id = send_offer(self, false, error);
     hooks_report_copy(client_get_hooks(self->agent), NULL);
     return id;
 }

@@ -9,7 +9,7 @@
 #include <fcntl.h>
 
 typedef struct {
-    uint64_t path; /* its fingerprint */
+    uint64_t path; /* the path's fingerprint */
     uint64_t version;
 } folder_member;
 

@@ -16,6 +16,6 @@ input_walk input_walk_new(const char *path, const char *state);
 void input_walk_clear(input_walk *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(input_walk, input_walk_clear)
 
-/* A link that leaves the folder stands for what it points to, and so do all links below that. NULL
- * at the end. */
+/* The next entry, or NULL at the end. A link that leaves the folder is followed, and so are all the
+ * links below it. */
 const FTSENT *input_walk_next(const input_walk *self);

@@ -1,3 +1,6 @@
+/* The rows are gone through twice. The first pass checks and measures the inputs, and reads none.
+ * Then the inputs are read and uploaded, and the second pass packs an Inputs message for each task.
+ * Each message has a signature of the task's work, under which the task's cost is remembered. */
 #include "client/files/job_inputs.h"
 
 #include "client/files/input_table.h"
@@ -9,8 +12,8 @@
 
 #include <sys/stat.h>
 
-/* With no inputs of their own, tasks are listed only so that their costs are remembered, and a
- * home remembers no more than this. */
+/* Tasks with no inputs of their own are listed only so that their costs are remembered, and a home
+ * remembers no more costs than this. */
 #define MOST_SIGNED_TASKS 65536
 
 struct job_inputs {
@@ -18,7 +21,7 @@ struct job_inputs {
     bool ships;
     GArray *sizes;
     GByteArray *packed; /* the shared Inputs, then each task's */
-    GArray *ends;       /* of each of those */
+    GArray *ends;       /* where each of those ends in `packed` */
 };
 
 static bool has_own_inputs(const job_inputs *self)
@@ -26,7 +29,7 @@ static bool has_own_inputs(const job_inputs *self)
     return !self->ships || input_table_varies(self->table);
 }
 
-/* A folder that the task gets anyway holds it. */
+/* Whether the path is in a folder that the task gets anyway. */
 static bool is_covered(const job_inputs *self, const char *path, const GPtrArray *listed)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -145,7 +148,7 @@ static bool names_input(const job_inputs *self, uint32_t column)
     return false;
 }
 
-/* A value that names an input counts by that content, and not by its name. */
+/* In the signature, a value that names an input counts by the input's content, not by its name. */
 static bool list_row(void *data, const char *const *values, uint32_t task, GError **error)
 {
     lister *listing = data;

@@ -1,3 +1,11 @@
+/* Results are read in the order of the log, and the job's record of delivery is a position in that
+ * order. Files are synced before the position is recorded, so a crash can only cause files to be
+ * written again.
+ *
+ * Each result claims the paths of its files. A path that an earlier result has claimed is not
+ * overwritten, and different content there is a delivery error. So a delivery that resumes first
+ * reads the claims of the results that have already been delivered.
+ */
 #include "client/files/output_delivery.h"
 
 #include "client/files/changed_inputs.h"
@@ -24,17 +32,18 @@ struct delivery {
     int root;
     mode_t folder_mode; /* see destination: the job's umask counts, and not this process's */
     Delivery record;
-    int lock; /* -1 until it is taken, and for a delivery afresh */
+    int lock; /* -1 until the lock is taken, and for delivery_afresh */
     bool begun;
-    GHashTable *claims; /* fingerprints of the paths that earlier results have */
+    GHashTable *claims; /* fingerprints of the paths that earlier results claim */
     GArray *unsynced;
     uint64_t file_count;
     char *delivery_error;
 };
 
-/* A reboot makes a new host of a machine, and may renumber its disks. */
-static bool is_submitters(client *agent, const JobStatus *job, const CommandSpec *command_spec,
-                          const char *directory, bool *should_be)
+/* A reboot gives a machine a new host id, and may renumber its disks. */
+static bool is_submitters_directory(client *agent, const JobStatus *job,
+                                    const CommandSpec *command_spec, const char *directory,
+                                    bool *should_be)
 {
     wire_auto Answer *agent_list = client_list_agents(agent, false, NULL);
     *should_be = agent_list && agent_list->agents[0]->member->id == job->spec->submitter;
@@ -71,7 +80,8 @@ delivery *delivery_resume(client *agent, const JobStatus *job, GError **error)
     wire_auto Answer *described = jobs_command_spec(agent, job->ref, error);
     g_autofree char *directory = described ? wire_text(described->command_spec->directory) : NULL;
     bool should_be = false;
-    if (described && is_submitters(agent, job, described->command_spec, directory, &should_be))
+    if (described &&
+        is_submitters_directory(agent, job, described->command_spec, directory, &should_be))
         return delivery_new(agent, job, described->command_spec, directory, error);
     if (should_be)
         error_set(error,
@@ -91,7 +101,7 @@ delivery *delivery_afresh(client *agent, const JobStatus *job, const char *direc
         return NULL;
     self->record.afresh = self->begun = true;
     self->record.elsewhere =
-        !is_submitters(agent, job, described->command_spec, directory, &(bool){0});
+        !is_submitters_directory(agent, job, described->command_spec, directory, &(bool){0});
     return self;
 }
 
@@ -125,8 +135,8 @@ void delivery_destroy(delivery *self)
     g_free(self);
 }
 
-/* Changed inputs are no result's claims, but two tasks' changes to one must not overwrite each
- * other unseen. */
+/* No result claims a changed input, but two tasks' changes to the same input must not silently
+ * overwrite each other. */
 static bool write_file(delivery *self, const File *file, FILE *pack, GError **error)
 {
     void *claim = GSIZE_TO_POINTER(fingerprint(file->path));
@@ -170,7 +180,8 @@ static bool note_changed_inputs(delivery *self, uint32_t task, const GPtrArray *
     return true;
 }
 
-/* Only `fetch` overwrites an input. One that was written again with the same content is no loss. */
+/* Only `shoal fetch` overwrites an input. An input that the task rewrote with the same content is
+ * not reported as changed. */
 static bool write_files(delivery *self, const Result *result, GError **error)
 {
     g_autoptr(FILE) pack = pack_reader_open(self->agent, self->job, result, error);
@@ -190,7 +201,7 @@ static bool write_files(delivery *self, const Result *result, GError **error)
                        note_changed_inputs(self, result->task, changed, error));
 }
 
-/* Without files, the pages only show which paths are taken. */
+/* If the watch asks for no files, the pages only show which paths are claimed. */
 static bool take_pages(delivery *self, WatchJob *watch, GError **error)
 {
     for (bool more = true; more;) {
@@ -228,7 +239,8 @@ static bool record(delivery *self, GError **error)
     control.action = ACTION__DELIVER;
     control.delivery = &self->record;
     self->record.delivery_error = self->delivery_error ? self->delivery_error : "";
-    /* Files can be read with no majority up, and what is not recorded is only done again. */
+    /* Files can be fetched with no majority up, and a delivery that is not recorded is merely
+     * repeated. */
     bool optional = self->record.afresh;
     wire_auto Answer *answer =
         client_ask(self->agent, (target){.log = self->job->log}, &control,

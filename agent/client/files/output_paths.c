@@ -8,7 +8,7 @@
 typedef struct {
     const template *paths;
     GHashTable *tasks;   /* by the fingerprint of a path */
-    GHashTable *folders; /* that are known to be no links */
+    GHashTable *folders; /* folders known not to be behind a link */
 } claims;
 
 static bool check_folders(claims *self, const char *output, GError **error)

@@ -4,5 +4,5 @@
 #include "client/rows/task_rows.h"
 #include "client/template/command_template.h"
 
-/* Refuses one that could not be delivered, or that two tasks name. */
+/* Refuses an output that could not be delivered, or that two tasks name. */
 bool outputs_check(const template *paths, rows *rows, GError **error);

@@ -61,8 +61,8 @@ static void file_deliverer_clear(file_deliverer *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(file_deliverer, file_deliverer_clear)
 
-/* Returns whether files are still awaited, as far as `job` shows. */
-static bool carry(file_deliverer *self, client *agent, const JobStatus *job, GError **error)
+/* Delivers the files that are due. Returns whether files are still awaited, according to `job`. */
+static bool deliver_files(file_deliverer *self, client *agent, const JobStatus *job, GError **error)
 {
     if (job->last_file_index <= job->delivered)
         return false;
@@ -77,7 +77,7 @@ static bool carry(file_deliverer *self, client *agent, const JobStatus *job, GEr
     return self->here || job_status_awaits_delivery(job);
 }
 
-static bool has_arrived(const following *self, const JobStatus *job, const WatchJob *watch)
+static bool is_finished(const following *self, const JobStatus *job, const WatchJob *watch)
 {
     return !self->until_over || job_status_is_over(job) || (self->until_sampled && job->sampled) ||
            (self->task && watch->cursor >= self->task);
@@ -103,13 +103,13 @@ JobStatus *follow(const following *self, GError **error)
         if ((live && !peek_at(&output, job, (uint32_t)watch.cursor + 1, error)) ||
             (self->on_caught_up && !self->on_caught_up(self->data, error)))
             return NULL;
-        bool owed = self->until_delivered && carry(&files, agent, job, error);
+        bool owed = self->until_delivered && deliver_files(&files, agent, job, error);
         if (*error)
             return NULL;
         bool is_delivering = files.here && job_status_is_over(job);
         if (self->on_status && !is_delivering && !self->on_status(self->data, job, error))
             return NULL;
-        if (!page->more && !owed && has_arrived(self, job, &watch))
+        if (!page->more && !owed && is_finished(self, job, &watch))
             return wire_copy(job);
     }
     error_set_code(error, SHOAL_INTERRUPTED, "interrupted");

@@ -10,7 +10,7 @@ const char *outcome_word(const Result *result);
 /* "exit 127", "timed out", "signal 9 (Killed)". For g_free. */
 char *outcome_cause(const Result *result);
 
-/* As a shell would report it; 255 if it never had one. */
+/* The exit status as a shell would report it; 255 if the task never had one. */
 int outcome_exit_status(const Result *result);
 
 /* The last line of stderr, made printable and cut short. For g_free; empty if there is none. */

@@ -59,21 +59,21 @@ bool output_reader_peek(output_reader *self, uint64_t runner, uint32_t task, GEr
     for (int stream = 0; stream < 2; stream++) {
         peek.err = stream;
         peek.offset = self->live_bytes[stream];
-        wire_auto Answer *news =
+        wire_auto Answer *answer =
             self->streams[stream]
                 ? client_ask(self->agent, (target){.agent = runner}, &peek, 0, NULL)
                 : NULL;
-        if (!news || !news->trace)
+        if (!answer || !answer->trace)
             continue;
-        if (news->trace != self->live_trace) { /* another attempt, whose output starts anew */
-            self->live_trace = news->trace;
+        if (answer->trace != self->live_trace) { /* another attempt, whose output starts anew */
+            self->live_trace = answer->trace;
             self->live_bytes[0] = self->live_bytes[1] = 0;
         }
         if (peek.offset != self->live_bytes[stream])
             continue;
-        self->live_bytes[stream] += news->data.len;
+        self->live_bytes[stream] += answer->data.len;
         output_piece piece = {
-            .task = task, .stream = (Stream)stream, .offset = peek.offset, .bytes = news->data};
+            .task = task, .stream = (Stream)stream, .offset = peek.offset, .bytes = answer->data};
         if (!pass_on(self, piece, error))
             return false;
     }

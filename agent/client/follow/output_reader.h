@@ -20,7 +20,7 @@ typedef struct {
     output_handler on_output;
     void *data;
 
-    /* Private: what has been passed on of an attempt that still ran. */
+    /* Private: how much output has been passed on from an attempt that was still running. */
     uint64_t live_trace;
     uint64_t live_bytes[2];
 } output_reader;
@@ -28,5 +28,6 @@ typedef struct {
 bool output_reader_take_result(output_reader *self, const Result *result, ProtobufCBinaryData row,
                                GError **error);
 
-/* Passes on what is new from a task that runs at that agent. Its result will go on from there. */
+/* Passes on the new output of a task that is running at `runner`. output_reader_take_result later
+ * continues from the same point. */
 bool output_reader_peek(output_reader *self, uint64_t runner, uint32_t task, GError **error);

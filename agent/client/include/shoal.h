@@ -122,8 +122,8 @@ typedef struct {
     char text[24];
 } shoal_id;
 
-/* Ends once the job and its inputs are on the disks of a majority of its keepers. If skip_done
- * leaves no row, the id is that of an earlier job which has the rows. */
+/* The call ends once the job and its inputs are on the disks of a majority of the job's keepers. If
+ * skip_done leaves no row, `id` is set to the id of an earlier job that has the rows. */
 shoal_code shoal_submit(shoal_client *self, const shoal_job *job, shoal_id *id);
 
 /* ---- Following a job ----
@@ -140,7 +140,7 @@ typedef enum {
     SHOAL_JOB_CANCELLED = 6
 } shoal_job_state;
 
-/* Its strings are never NULL, and are valid until the client's next call. */
+/* A job's status. The strings are never NULL, and are valid until the client's next call. */
 typedef struct {
     shoal_id id;
     const char *name;
@@ -155,9 +155,9 @@ typedef struct {
     uint32_t failed;
     uint32_t cancelled;
 
-    int64_t eta_us;               /* 0 if there is no telling */
+    int64_t eta_us;               /* 0 if no estimate can be made */
     bool sampled;                 /* its sample is over, and the rest waits for shoal_resume */
-    bool awaits_delivery;         /* some of its files have been written out nowhere */
+    bool awaits_delivery;         /* some of the job's files have not been written anywhere yet */
     const char *delivery_trouble; /* why a file could not be written */
     const char *const *relies_on; /* ids of the unfinished jobs to which skip_done left rows */
 } shoal_status;
@@ -200,7 +200,7 @@ typedef struct {
     bool (*on_status)(void *data, const shoal_status *status);
     void *data;
 
-    uint32_t task;    /* only this one; 0 for all */
+    uint32_t task;    /* only this task; 0 for all */
     bool only_failed; /* only tasks that did not succeed */
     bool keep_order;  /* by task, instead of as the tasks end */
     bool live;        /* with keep_order or task: the next task's output comes while it runs */
@@ -208,10 +208,10 @@ typedef struct {
 
 shoal_code shoal_get_status(shoal_client *self, const char *job, shoal_status *status);
 
-/* Reads results as they come, until the job (or its sample, or the reader's task) is over and its
- * files are in the directory that it was submitted from. SHOAL_OK does not mean that the job has
- * succeeded: `status` tells. With keep_order or task, it goes on after a sample. `reader` and
- * `status` may be NULL. */
+/* Reads results as they come, until the job (or its sample, or the reader's task) is over and the
+ * job's files are in the directory that it was submitted from. SHOAL_OK does not mean that the job
+ * has succeeded: `status` tells. With keep_order or task, the call goes on after a sample. `reader`
+ * and `status` may be NULL. */
 shoal_code shoal_follow(shoal_client *self, const char *job, const shoal_reader *reader,
                         shoal_status *status);
 
@@ -226,11 +226,11 @@ shoal_code shoal_fetch(shoal_client *self, const char *job, uint32_t task, const
 
 /* ---- Steering a job ---- */
 
-/* Starts no more tasks. Those that run finish. */
+/* Pausing starts no more tasks, but lets the running tasks finish. */
 shoal_code shoal_pause(shoal_client *self, const char *job);
 shoal_code shoal_resume(shoal_client *self, const char *job);
 
-/* Ends once no process of the job is left. */
+/* The call ends once no process of the job is left. */
 shoal_code shoal_cancel(shoal_client *self, const char *job);
 
 /* Runs the failed and cancelled tasks again. `task_count` may be NULL. */

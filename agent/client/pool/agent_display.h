@@ -9,8 +9,9 @@ int agents_by_name(const void *left, const void *right);
 /* "light", "middle", "heavy" or "away"; "silent" or "down" if it did not answer. */
 const char *agent_condition(const AgentStatus *agent);
 
-/* Those that it offers at the moment. */
+/* The slots that the agent offers at the moment. */
 uint32_t agent_slots(const AgentStatus *agent);
 
-/* Tasks that it has moved since it started: to the agent of that name, or with NULL to any. */
+/* The tasks that `giver` has moved since it started: to the agent named `to` or, with NULL, to any.
+ */
 uint64_t agent_moved(const AgentStatus *giver, const char *to);

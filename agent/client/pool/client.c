@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #define SLICE_MS 100
-#define QUIET_US (3 * SECOND)    /* then it says what it is waiting for */
-#define SILENCE_US (15 * SECOND) /* from the agent, after which it is dialled anew */
+#define QUIET_US (3 * SECOND)    /* before the user is told what a call waits for */
+#define SILENCE_US (15 * SECOND) /* before a silent agent is dialled again */
 #define RESTART_US (2 * MINUTE)  /* for a lost agent to come back */
 
 struct client {

@@ -8,12 +8,12 @@
 
 #include <control.pb-c.h>
 
-/* For a call that should not hang a script: long enough for a takeover. */
+/* For a call that should not hang a script: long enough for a new home to take over. */
 #define USUAL_PATIENCE_US (20 * SECOND)
 
 typedef struct client client;
 
-/* See Call. With both, `agent` is only a first guess at the log's home. */
+/* Who should answer; see Call. If both are set, `agent` is only a first guess at the log's home. */
 typedef struct {
     uint64_t agent;
     uint64_t log;
@@ -23,7 +23,7 @@ typedef struct {
  */
 client *client_connect(const char *directory, const client_hooks *hooks, GError **error);
 
-/* The same for the directory that --dir, which may be NULL, or its defaults name. */
+/* As client_connect, for the directory that state_path makes of `dir_option`, which may be NULL. */
 client *client_open(const char *dir_option, const client_hooks *hooks, GError **error);
 void client_destroy(client *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_destroy)
@@ -34,12 +34,13 @@ const client_hooks *client_get_hooks(const client *self);
 /* Whether the program has asked, through its hooks, for the call under way to end. */
 bool client_interrupted(const client *self);
 
-/* `body` is any arm of Call. Asks again while the answer says to or the agent restarts, until its
- * patience runs out. The answer is for wire_free; NULL on error. */
+/* `body` is any member of Call's oneof. Asks again while the answer says to or the agent is
+ * restarting, for up to `patience_us`. The answer is for wire_free; NULL on error. */
 Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error);
 
 /* The members, the local agent first. */
 Answer *client_list_agents(client *self, bool with_load, GError **error);
 
-/* A wiped agent comes back under a new id. Its old self is of no interest. */
+/* Whether the agent is not alive, and a live agent has its address or name. An agent whose state
+ * was wiped comes back under a new id, and its old entry is of no interest. */
 bool agent_list_has_replaced(const Answer *agent_list, const AgentStatus *agent);

@@ -7,11 +7,11 @@
 #include <stdint.h>
 
 typedef enum {
-    NOTICE_WARNING, /* the user should learn of it in any case */
-    NOTICE_REMARK   /* about something that goes as it was asked to */
+    NOTICE_WARNING, /* the user should always be told */
+    NOTICE_REMARK   /* about something that is going as the user asked */
 } notice_kind;
 
-/* A long copy. */
+/* The progress of a long copy. */
 typedef struct {
     const char *doing; /* such as "reading the inputs" */
     uint64_t done_bytes;

@@ -1,3 +1,11 @@
+/* No agent knows every job. The search takes the logs from the roles in the local agent's list of
+ * members, asks each log for its jobs, and merges the answers.
+ *
+ * "There is no such job" must not be said when the job may only be out of reach. So the search also
+ * collects the agents whose jobs it may have missed: the keepers of a log that cannot be read or
+ * may be out of date, agents that nobody has heard from, and the rest of a pool from which the
+ * local agent is cut off.
+ */
 #include "client/pool/job_search.h"
 
 #include "client/pool/agent_display.h"
@@ -6,7 +14,7 @@
 
 #define NEXT_STEP "start %s, or for one that is gone for good see 'shoal forget --help'"
 
-/* These are arrays of AgentStatus that point into an agent list. */
+/* The arrays of agents in this file hold AgentStatus pointers into an agent list. */
 static void add_once(GPtrArray *agents, const AgentStatus *agent)
 {
     if (!g_ptr_array_find(agents, agent, NULL))
@@ -49,7 +57,7 @@ static GArray *list_logs(const Answer *agent_list)
     return logs;
 }
 
-/* If no keeper of the log is up, adds them all and returns true. */
+/* If no keeper of the log is up, adds all its keepers to `missing` and returns true. */
 static bool add_if_all_down(const Answer *agent_list, log_id log, GPtrArray *missing)
 {
     for (size_t i = 0; i < agent_list->n_agents; i++)
@@ -69,8 +77,8 @@ static bool is_alone(const Answer *agent_list)
     return true;
 }
 
-/* No agent that is up has heard of it since starting, so it may have taken jobs while all of them
- * were off. */
+/* Whether no live agent has heard of this agent since starting. Such an agent may have taken jobs
+ * while all the others were off. */
 static bool is_unheard(const Answer *agent_list, const AgentStatus *agent)
 {
     const Member *known = agent->member;
@@ -78,7 +86,8 @@ static bool is_unheard(const Answer *agent_list, const AgentStatus *agent)
            !agent_list_has_replaced(agent_list, agent);
 }
 
-/* A pool that comes back with one machine lost must still answer, so one is not enough. */
+/* One unheard agent counts only if the local agent is alone, since a pool that comes back with one
+ * machine lost must still answer. */
 static void add_unheard(const Answer *agent_list, GPtrArray *missing)
 {
     size_t count = 0;
@@ -89,9 +98,9 @@ static void add_unheard(const Answer *agent_list, GPtrArray *missing)
             add_once(missing, agent_list->agents[i]);
 }
 
-/* Adds those that may have taken jobs since they were last heard of, if no other agent is up; or,
- * when no job has been found, if they are half the pool. One that has left has handed its jobs
- * over, but not to a guest. */
+/* Adds the agents that are down, and may have taken jobs since they were last heard of. They are
+ * added if no other agent is up or, when no job has been found, if they are at least half the pool.
+ * An agent that has left has handed its jobs over, but not to a guest. */
 static void add_if_cut_off(const Answer *agent_list, bool found_none, GPtrArray *missing)
 {
     bool is_guest = !agent_list->agents[0]->member->capacity->cpus;
@@ -127,14 +136,14 @@ typedef struct {
     const Answer *agent_list;
     GPtrArray *missing;
     job_search *found;
-} asking;
+} search_context;
 
 static const JobSpec *spec_at(const GPtrArray *jobs, guint position)
 {
     return ((const JobStatus *)jobs->pdata[position])->spec;
 }
 
-/* Moves one log's jobs in. They keep the log's order, whatever their submitters' clocks said. */
+/* Merges in one log's jobs. They keep the log's order, whatever their submitters' clocks said. */
 static void merge(job_search *self, GPtrArray *more)
 {
     g_autoptr(GPtrArray) before = self->jobs;
@@ -148,7 +157,7 @@ static void merge(job_search *self, GPtrArray *more)
     }
 }
 
-static bool ask_log(const asking *self, log_id log, ListJobs listing, GError **error)
+static bool ask_log(const search_context *self, log_id log, ListJobs listing, GError **error)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(wire_free);
     for (bool more = true; more && listing.most;) {
@@ -170,7 +179,7 @@ static bool ask_log(const asking *self, log_id log, ListJobs listing, GError **e
     return true;
 }
 
-/* A whole id names its log, and no other matters then. */
+/* A complete job id names its log, and then no other log matters. */
 static bool names_known_log(const Answer *agent_list, const char *match)
 {
     g_autoptr(GArray) logs = list_logs(agent_list);
@@ -180,7 +189,7 @@ static bool names_known_log(const Answer *agent_list, const char *match)
     return false;
 }
 
-static bool ask_logs(const asking *self, ListJobs listing, GError **error)
+static bool ask_logs(const search_context *self, ListJobs listing, GError **error)
 {
     g_autoptr(GArray) logs = list_logs(self->agent_list);
     bool is_id = names_known_log(self->agent_list, listing.match);
@@ -246,7 +255,8 @@ job_search *job_search_new(client *agent, const char *match, uint32_t most, GErr
     listing.match = (char *)match;
     listing.most = most;
     if (!ask_logs(
-            &(asking){.agent = agent, .agent_list = agent_list, .missing = missing, .found = self},
+            &(search_context){
+                .agent = agent, .agent_list = agent_list, .missing = missing, .found = self},
             listing, error))
         return NULL;
     bool is_id = names_known_log(agent_list, match);

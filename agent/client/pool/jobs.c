@@ -48,7 +48,7 @@ static const JobStatus *choose(const GPtrArray *found, const char *text)
     return NULL;
 }
 
-/* No job that is out of sight can be the one that was meant. */
+/* Whether no job that is out of reach can be the job that `text` means. */
 static bool is_certain(const job_search *search, const JobStatus *job, const char *text)
 {
     return !search->unreached || g_str_equal(job->ref->id, text) ||

@@ -1,3 +1,6 @@
+/* The first agent is started alone, and the others join it by its address. Each agent saves its
+ * options in its own directory, and is started with them the next time. A lock on the state
+ * directory lets only one command start agents at a time. */
 #include "client/pool/local_pool.h"
 
 #include "common/clock.h"
@@ -41,7 +44,7 @@ uint32_t local_pool_size(const char *root)
     }
 }
 
-/* Those of its last start. NULL if it has had none, and on an error. */
+/* The options of the agent's last start. NULL if the agent has never started, and on an error. */
 static GStrv saved_options(const char *directory, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, OPTIONS_FILE, NULL);
@@ -55,7 +58,7 @@ static GStrv saved_options(const char *directory, GError **error)
     return g_strdupv((char **)words);
 }
 
-/* Each --NAME=VALUE takes the place of any that was there before. */
+/* Each --NAME=VALUE replaces any earlier --NAME= among the words. */
 static void set_options(GPtrArray *words, const char *const *options)
 {
     for (const char *const *option = options; option && *option; option++) {
@@ -101,7 +104,8 @@ static GPtrArray *command_line(const launch *self, uint32_t index, const char *d
     return words;
 }
 
-/* An agent that starts on demand has no options, and will serve more than the command at hand. */
+/* An agent that starts on demand has no options. It will serve other commands than the one that
+ * started it, so it must not keep that command's limits. */
 static void detach(void *data)
 {
     const launch *self = data;
@@ -113,7 +117,7 @@ static void detach(void *data)
         process_limits_lift();
 }
 
-/* Returns its process, or 0 on error. */
+/* Returns the agent's process, or 0 on error. */
 static GPid spawn(const launch *self, uint32_t index, GError **error)
 {
     g_autofree char *directory = local_pool_directory(self->root, index);
@@ -145,7 +149,7 @@ static bool explain_exit(const char *directory, GError **error)
     return said ? fail(error, "%s", said) : fail(error, "the agent stopped at once; see %s", path);
 }
 
-/* `pid` is 0 if it was up already. */
+/* `pid` is 0 if the agent was already up. */
 static client *await(const launch *self, uint32_t index, GPid pid, GError **error)
 {
     g_autofree char *directory = local_pool_directory(self->root, index);
@@ -198,7 +202,8 @@ static bool learn_seed(launch *self, GPid pid, GError **error)
     return agent_list;
 }
 
-/* Between equals signs, and with a key's path made absolute, as an agent saves it. For g_free. */
+/* The option between equals signs, with a key's path made absolute, as an agent saves it. For
+ * g_free. */
 static char *spell_option(const char *option)
 {
     if (!g_str_has_prefix(option, "--key="))
@@ -207,7 +212,8 @@ static char *spell_option(const char *option)
     return g_strconcat("=--key=", path, "=", NULL);
 }
 
-/* Options go to the agents that are started. If there is none, they must be in force already. */
+/* Options apply only to agents that are started. If no agent was started, the options must already
+ * be in force. */
 static bool check_options(const launch *self, uint32_t index, GError **error)
 {
     g_autofree char *directory = local_pool_directory(self->root, index);
@@ -239,7 +245,8 @@ static int start_all(launch *self, GError **error)
     }
     if (!started && self->options && !check_options(self, self->count - 1, error))
         return -1;
-    for (uint32_t i = self->count; i-- > 0;) /* the first last: the others know why they fail */
+    /* The first agent comes last, since the others know why they cannot join. */
+    for (uint32_t i = self->count; i-- > 0;)
         if (!meet(self, i, pids[i], error))
             return -1;
     return started;
@@ -256,7 +263,8 @@ int local_pool_start(const char *root, uint32_t count, const char *const *option
     launch self = {.root = root, .count = count, .options = options, .hooks = hooks};
     int started = start_all(&self, error);
     g_autofree char *first = g_build_filename(root, "agents/a0", NULL);
-    G_GNUC_UNUSED int linked = symlink("..", first); /* if there is such a folder */
+    /* Fails harmlessly if there is no agents/ folder. */
+    G_GNUC_UNUSED int linked = symlink("..", first);
     tmpfiles_exempt(first);
     g_free(self.seed);
     close(turn);

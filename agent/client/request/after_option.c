@@ -3,7 +3,7 @@
 #include "client/follow/follow_results.h"
 #include "client/pool/jobs.h"
 
-static bool outwait(client *agent, const JobStatus *job, GError **error)
+static bool await_success(client *agent, const JobStatus *job, GError **error)
 {
     if (!job_status_is_over(job))
         hooks_notify(client_get_hooks(agent), NOTICE_REMARK,
@@ -19,7 +19,7 @@ static bool outwait(client *agent, const JobStatus *job, GError **error)
 static bool add_job(const request *asked, const JobStatus *job, GPtrArray *earlier, GError **error)
 {
     g_ptr_array_add(earlier, wire_copy(job->ref));
-    return !asked->job.inputs || outwait(asked->agent, job, error);
+    return !asked->job.inputs || await_success(asked->agent, job, error);
 }
 
 GPtrArray *after_find_jobs(request *asked, GError **error)

@@ -3,6 +3,6 @@
 
 #include "client/request/job_request.h"
 
-/* Of JobRef: the named jobs, and those that they rely on. They may be making the request's inputs,
- * so with --in this waits for them. NULL on error. */
+/* An array of JobRef: the named jobs, and the jobs that those rely on. They may be making the
+ * request's inputs, so with --in this function waits for them. NULL on error. */
 GPtrArray *after_find_jobs(request *asked, GError **error);

@@ -3,5 +3,5 @@
 
 #include "client/pool/client.h"
 
-/* Refuses one that no agent of the pool has, up or down. */
+/* Refuses a name or label that no agent of the pool has, whether up or down. */
 bool agent_names_check(client *agent, const JobSpec *spec, GError **error);

@@ -56,7 +56,7 @@ static CommandSpec command_spec_of(const template *command)
     return command_spec;
 }
 
-/* Jobs are of one kind if they make the same commands of the same rows. */
+/* Two jobs are of the same kind if they would make the same commands from the same rows. */
 static uint64_t kind_of(const template *command)
 {
     CommandSpec command_spec = command_spec_of(command);
@@ -109,7 +109,7 @@ static bool list_inputs(request *self, const template *command, GError **error)
            (!ships || !rows_count(self->rows) || check_program(self, command, error));
 }
 
-/* Also puts the job's settings in the plan. */
+/* Also puts the job's settings in the job spec. */
 static bool write_command_spec(request *self, const char *const *words, const template *command,
                                JobSpec *spec, GError **error)
 {
@@ -137,7 +137,7 @@ static bool write_command_spec(request *self, const char *const *words, const te
     return true;
 }
 
-/* Fills in what follows from the rows that are left. */
+/* Completes the job spec with what follows from the rows that are left. */
 static bool write_spec(request *self, const char *const *words, JobSpec spec,
                        const GPtrArray *earlier, GError **error)
 {
@@ -182,7 +182,7 @@ static bool check_numbering(const shoal_job *job, const template *command, GErro
                        "the names of those that are done; use a value instead, or 'shoal retry'");
 }
 
-/* From here on a list is NULL if it is empty, but for the command, which is never NULL. */
+/* From here on an empty list is NULL, except for the command, which is never NULL. */
 static void normalise_lists(shoal_job *job)
 {
     static const char *const no_words[] = {NULL};

@@ -1,4 +1,5 @@
-/* From a job's description to a job in the pool. */
+/* Turns a job's description into a job in the pool: request_read, then request_prepare, then
+ * request_submit. */
 #pragma once
 
 #include "client/files/job_inputs.h"
@@ -11,20 +12,21 @@ typedef struct {
     shoal_job job;
     const char *state_option; /* see state_path */
     const client_hooks *hooks;
-    bool dry_run;       /* the job will not be submitted, so no other is waited for */
+    bool dry_run;       /* the job will not be submitted, so no earlier job is waited for */
     const char *joblog; /* a file that the caller will write, and that is no input; or NULL */
     client *agent;      /* may be NULL: see request_connect */
 
-    client *own_agent; /* `agent`, if the request has connected */
+    client *own_agent; /* `agent`, if the request made the connection itself */
     template *command;
-    JobSpec *draft; /* what is known of the plan before the rows are final */
+    JobSpec *draft; /* the job spec as far as it is known before the rows are final */
     rows *rows;
     job_inputs *inputs; /* NULL unless files travel, or a sample needs their sizes */
     JobSpec *spec;
     CommandSpec *command_spec;
     bool read_stdin;
-    GHashTable *ignored;     /* files that are no part of the work; see input_version.h */
-    GPtrArray *skipped_from; /* these two are of JobRef, and go in the command spec and the plan */
+    GHashTable *ignored; /* files that are no part of the work; see input_version.h */
+    /* Of JobRef, as is `relies_on`; they go in the command spec and the job spec. */
+    GPtrArray *skipped_from;
     GPtrArray *relies_on;
 } request;
 
@@ -34,8 +36,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
 /* Reads the rows and checks the description, without the pool. */
 bool request_read(request *self, GError **error);
 
-/* Then finds the jobs that this one comes after or skips rows of, measures the inputs, and writes
- * the plan. There may be no rows. */
+/* Call this after request_read. Finds the jobs that this job comes after or skips rows of, measures
+ * the inputs, and writes the job spec. It is not an error if no rows are left. */
 bool request_prepare(request *self, GError **error);
 
 /* For a prepared request with no rows: an earlier job that has them. Borrowed; NULL on error. */

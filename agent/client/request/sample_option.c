@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* They are listed in the job's plan. */
+/* A sample's tasks are listed in the job spec, so their number is limited. */
 #define MOST_TASKS 1000
 
 static int smallest_first(const void *left, const void *right, void *data)

@@ -11,7 +11,7 @@ static bool is_name_character(char next)
     return next && strchr(NAME_CHARACTERS, next);
 }
 
-/* The name stands in the text as a whole word, after `before`. */
+/* Whether the name occurs in the text as a whole word, after `before`. */
 static bool mentions(const char *text, const char *before, const char *name)
 {
     g_autofree char *wanted = g_strconcat(before, name, NULL);
@@ -41,7 +41,7 @@ static bool is_used(const char *entry, const char *code, const char *const *opti
     return is_set_by(options, name) || mentions(code, "$", name) || mentions(code, "${", name);
 }
 
-/* A function's body is code too, so each one that is found starts the search anew. */
+/* A function's body is code too, so the search starts again after each function that is found. */
 static uint64_t sum_variables(const CommandSpec *command_spec, const char *const *options,
                               const char *const *command)
 {

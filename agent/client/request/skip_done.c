@@ -1,3 +1,7 @@
+/* Every task of the earlier jobs that has succeeded or is still to end goes into one array, sorted
+ * by the fingerprint of its row and then newest job first. Each row of the new job looks up its
+ * newest earlier task. The row is dropped if that task did the same work, and the task is then
+ * spent, so that one run excuses only one row. */
 #include "client/request/skip_done.h"
 
 #include "client/files/input_table.h"
@@ -14,20 +18,21 @@
 typedef struct {
     const JobStatus *status;
     const CommandSpec *command_spec;
-    uint64_t script_version; /* that its scripts have now; 0 if that cannot be seen from here */
-    bool is_same_work;       /* as far as all its tasks go */
+    /* Of the job's scripts as they are now; 0 if they cannot be seen from here. */
+    uint64_t script_version;
+    bool is_same_work; /* as far as its settings and shared inputs go */
     bool is_used;
     bool is_awaited;
 } earlier_job;
 
 /* A task that has succeeded, or is still to end. */
 typedef struct {
-    uint64_t row; /* its fingerprint */
+    uint64_t row; /* the row's fingerprint */
     uint64_t input_version;
     uint32_t job; /* an index, so a newer job's is lower */
     bool is_pending;
     bool ran_other_script;
-    bool is_spent; /* a row that stands twice is skipped twice only if it was run twice */
+    bool is_spent; /* a row that occurs twice is skipped twice only if it was run twice */
 } earlier_task;
 
 typedef struct {
@@ -44,7 +49,8 @@ static earlier_job *job_at(const comparison *self, uint32_t index)
     return &g_array_index(self->jobs, earlier_job, index);
 }
 
-/* What earlier tasks have delivered into a shipped folder is no change to it. */
+/* Files that earlier tasks have delivered into a shipped folder do not count as changes to the
+ * folder. */
 static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
 {
     comparison *self = data;
@@ -134,7 +140,8 @@ static int by_row(const void *left, const void *right)
     return (first->job > second->job) - (first->job < second->job);
 }
 
-/* The newest that is not spent, or NULL. The array stays sorted, since they are spent in order. */
+/* The row's newest task that is not spent, or NULL. The array stays sorted, since a row's tasks are
+ * spent in order. */
 static earlier_task *find_task(const comparison *self, ProtobufCBinaryData row)
 {
     earlier_task wanted = {.row = fingerprint(row)};
@@ -151,7 +158,7 @@ static earlier_task *find_task(const comparison *self, ProtobufCBinaryData row)
     return found && found->row == wanted.row ? found : NULL;
 }
 
-/* Only the newest run of a row counts, since its files have replaced those of any before it. */
+/* Only the newest run of a row counts, since its files have replaced those of earlier runs. */
 static bool is_undone(void *data, ProtobufCBinaryData row)
 {
     comparison *self = data;

@@ -1,4 +1,6 @@
-/* Sends a request to the pool: its inputs, then its rows in parts, and at last the seal. */
+/* Sends a request to the pool: first the inputs, to the local agent, and then the rows in parts, to
+ * the job's home. A job with an input list ends with a seal, which is sent only once the keepers
+ * have the inputs. If the keepers cannot get the inputs, the job is removed again. */
 #include "client/files/await_inputs.h"
 #include "client/pool/jobs.h"
 #include "client/request/agent_names.h"
@@ -7,7 +9,7 @@
 #include "common/clock.h"
 #include "core/base/limits.h"
 
-/* A home removes a job that has been incomplete, with no word of it, for five minutes. */
+/* A home removes an incomplete job after five minutes with no word from its submitter. */
 #define RENEW_US (30 * SECOND)
 #define MOST_POLL_US (50 * MS)
 
@@ -16,15 +18,15 @@ typedef struct {
     target home;
     job_key key;
     GBytes *command_spec;
-    uint32_t rows;             /* that have been sent */
-    input_upload *content_ids; /* NULL if nothing is read */
+    uint32_t rows;        /* how many have been sent */
+    input_upload *upload; /* NULL if nothing is read */
     agent_id origin;
-    JobStatus *job; /* once it exists */
+    JobStatus *job; /* NULL until the job exists */
 } submission;
 
 static void submission_clear(submission *self)
 {
-    input_upload_destroy(self->content_ids);
+    input_upload_destroy(self->upload);
     wire_free(self->job);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(submission, submission_clear)
@@ -40,16 +42,16 @@ static bool open_log(submission *self, GError **error)
     return opened;
 }
 
-/* A pool that would refuse the job is found out first, and not after hours of reading. */
+/* Chooses a log first, so that a pool that would refuse the job says so before hours of reading. */
 static bool read_inputs(submission *self, GError **error)
 {
     request *asked = self->asked;
     if (!open_log(self, error) ||
-        !(self->content_ids =
+        !(self->upload =
               input_upload_new(asked->agent, self->key, job_inputs_bytes(asked->inputs), error)) ||
-        !job_inputs_read(asked->inputs, asked->rows, self->content_ids, asked->ignored, asked->spec,
+        !job_inputs_read(asked->inputs, asked->rows, self->upload, asked->ignored, asked->spec,
                          error) ||
-        !(self->origin = input_upload_flush(self->content_ids, error)))
+        !(self->origin = input_upload_flush(self->upload, error)))
         return false;
     asked->spec->submitter = asked->command_spec->ships ? self->origin : 0;
     return true;
@@ -119,7 +121,7 @@ static bool await_copies(submission *self, GError **error)
         if (now_us >= renewed_us + RENEW_US) {
             renewed_us = now_us;
             if (!send_part(self, (Submit)SUBMIT__INIT, error) ||
-                !input_upload_flush(self->content_ids, error))
+                !input_upload_flush(self->upload, error))
                 return false;
         }
         progress.done_bytes = found.held_bytes;

@@ -53,7 +53,7 @@ static bool add_variable(GStrv *environment, const char *option, GError **error)
     return true;
 }
 
-/* No later option sets the variable of the first to another value. */
+/* Checks that no later option gives the first option's variable another value. */
 static bool check_set_once(const char *const *options, GError **error)
 {
     size_t length = strcspn(options[0], "=");
@@ -64,7 +64,8 @@ static bool check_set_once(const char *const *options, GError **error)
     return true;
 }
 
-/* Takes the environment. When a task submits a job, its own thread counts were no one's choice. */
+/* Takes the environment. When a task submits a job, the thread counts that Shoal set for that task
+ * were not the user's choice, and are dropped. */
 static GStrv drop_given_thread_counts(GStrv environment)
 {
     const char *cpus = g_getenv(CPUS_VARIABLE);
@@ -88,7 +89,8 @@ static GStrv capture_environment(const char *const *options, GError **error)
     return g_steal_pointer(&environment);
 }
 
-/* NULL unless the submitter's PATH finds it. The runner finds the rest from the directory. */
+/* NULL unless the submitter's PATH has the program. The runner resolves a name with a slash from
+ * the job's directory. */
 static char *find_program(const char *name, GStrv environment, const char *directory)
 {
     return name && !strchr(name, '/')
@@ -113,7 +115,7 @@ static GArray *list_required(GStrv environment, const char *script_program)
 static char *choose_directory(const char *option, DirIdentity *dir_identity, GError **error)
 {
     dir_identity__init(dir_identity);
-    g_autofree char *here = getcwd(NULL, 0); /* GLib would answer "/" for one that is deleted */
+    g_autofree char *here = getcwd(NULL, 0); /* GLib would answer "/" for a deleted directory */
     if (g_strcmp0(option, "...") == 0)
         error_set(error,
                   "--wd takes a directory that every agent has; GNU parallel's \"...\" is not one");

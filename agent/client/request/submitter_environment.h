@@ -6,7 +6,7 @@
 
 #include <shoal.h>
 
-/* A copy of the command spec with those filled in, for wire_free. NULL on error. */
+/* A copy of the command spec with those things filled in, for wire_free. NULL on error. */
 CommandSpec *submitter_environment_add(CommandSpec command_spec, const shoal_job *job,
                                        const char *const *words, const template *command,
                                        GError **error);

@@ -6,7 +6,7 @@
 
 #define WORD_ENDS " \t\n;|&()<\"'`="
 
-/* Other files may be what the tasks write. */
+/* Files with other extensions may be what the tasks write. */
 static bool has_script_extension(const char *path)
 {
     static const char *const extensions[] = {
@@ -23,7 +23,7 @@ static bool is_interpreter(const char *word)
     return g_strv_contains(names, strrchr(word, '/') ? strrchr(word, '/') + 1 : word);
 }
 
-/* These differ from one machine to the next, and no user edits them. */
+/* The system's programs differ from one machine to the next, and no user edits them. */
 static bool belongs_to_system(const char *path)
 {
     return g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/bin/") ||

@@ -56,7 +56,7 @@ static bool all_below(const csv_row *row, size_t count, size_t column,
     return matched > 0;
 }
 
-/* Some row below has the same in that column, but for a number at the end: s1 and s2. */
+/* Whether some row below has the same text in the column, apart from a number: s1 and s2. */
 static bool recurs_below(const csv_row *row, size_t count, size_t column)
 {
     const char *cell = row->cells[column];
@@ -114,7 +114,8 @@ const char *csv_doubt_first_row(const csv_row *first, const csv_row *later)
                          : NULL;
 }
 
-/* A word such as "sum" may also be the value of an option, unless its column holds numbers. */
+/* A word such as "sum" may be an ordinary value, so it marks a summary only in a column of numbers.
+ */
 static bool is_summary(const csv_row *row, const csv_row *first)
 {
     static const char *const totals[] = {

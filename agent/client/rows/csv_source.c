@@ -1,20 +1,27 @@
+/* The first rows are read into memory, to find the header and the table's width. The header is the
+ * first row with a name that the command uses. Failing that, it is the first row of the table, if
+ * that row looks like a header. The rest of the file is then read a row at a time.
+ *
+ * A row that may not be meant as a task, such as a row of totals, is an error unless --as-is is
+ * given.
+ */
 #include "client/rows/csv_source.h"
 
 #include "client/rows/csv_rows.h"
 #include "client/template/placeholder.h"
 #include "core/base/limits.h"
 
-/* The header is sought within so many rows. Comments do not count, up to a bound of their own. */
+/* The header is sought within TOP_ROWS rows. Up to TOP_COMMENTS comments do not count as rows. */
 #define TOP_ROWS 20
 #define TOP_COMMENTS 10000
 
 typedef struct {
     const char *path;
     const source_format *format;
-    GArray *top;           /* of csv_row: the first ones */
-    const csv_row *header; /* among them; NULL if there is none */
-    const csv_row *first;  /* the first below that which is not commented */
-    const csv_row *last;   /* and the last; both are NULL if there is none */
+    GArray *top;           /* of csv_row: the file's first rows */
+    const csv_row *header; /* in `top`; NULL if there is none */
+    const csv_row *first;  /* the first row below the header that is not commented */
+    const csv_row *last;   /* the last such row in `top`; both are NULL if there is none */
     source *rows;
     bool used[MAX_COLUMNS];
 } csv_source_reader;
@@ -48,7 +55,7 @@ static guint index_below_header(const csv_source_reader *self)
     return self->header ? (guint)(self->header - top_row(self, 0)) + 1 : 0;
 }
 
-/* The first row with a name that the command uses. One that starts with # is only a last resort,
+/* The first row with a name that the command uses. A row that starts with # is only a last resort,
  * since a comment may well list the columns. */
 static const csv_row *find_named_header(const csv_source_reader *self)
 {
@@ -78,7 +85,8 @@ static guint find_start_of_table(const csv_source_reader *self)
     return first_plain < self->top->len ? first_plain : 0;
 }
 
-/* A mistyped name is reported with the names that there are, so that case goes on too. */
+/* If the command mistypes a column's name, the header is still accepted, so that the later error
+ * can list the real names. */
 static bool find_header(csv_source_reader *self, GError **error)
 {
     self->header = find_named_header(self);
@@ -115,7 +123,7 @@ static size_t measure_table(csv_source_reader *self)
     }
     if (width)
         return width;
-    /* No row tells the width, so there are the columns that the command expects. */
+    /* No row tells the width, so assume the columns that the command expects. */
     for (char **text = self->format->templates; *text; text++)
         width = MAX(width, placeholder_highest_position(*text));
     for (guint i = 0; i < self->top->len; i++)

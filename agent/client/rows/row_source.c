@@ -72,7 +72,8 @@ source *source_of_words(const char *const *words, size_t count, GError **error)
     return g_steal_pointer(&self);
 }
 
-/* Stops early in a line that is too long to be a value. Returns what ended it. */
+/* Stops early in a line that is too long to be a value. Returns the byte that ended the line, or
+ * EOF. */
 static int read_line(FILE *file, bool nul, GString *line)
 {
     g_string_truncate(line, 0);

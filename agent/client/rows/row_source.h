@@ -13,7 +13,7 @@ typedef struct {
     uint32_t width;
     size_t longest_bytes; /* of a row */
     GStrv names;          /* of the columns, or NULL */
-    bool linked;          /* it advances with the source before it */
+    bool linked;          /* advances with the source before it */
 } source;
 
 /* How to read the files and lists of a job. */
@@ -22,8 +22,8 @@ typedef struct {
     const char *colsep; /* splits each line into columns, unless it is NULL */
     bool skip_comments; /* leave out every row that starts with # */
     bool as_is;         /* take an ambiguous row or value as it is written */
-    char **templates;   /* all the text that may hold placeholders: it shows which columns matter */
-    bool are_scripts;   /* there is no command, so each value is one */
+    char **templates;   /* all the text that may hold placeholders, to show which columns matter */
+    bool are_scripts;   /* there is no command, so each value is a script */
 } source_format;
 
 /* Each returns NULL on error. */
@@ -45,7 +45,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(source, source_destroy)
 bool source_add(source *self, const char *const *values, const char *origin, size_t line,
                 GError **error);
 
-/* Before reading. */
+/* Call this before reading. */
 bool source_rewind(source *self, GError **error);
 
 /* Appends the next row. */

@@ -7,7 +7,7 @@
 typedef struct {
     source *source;
     GString *current;
-    uint64_t period; /* for how many rows of the product each of its own lasts */
+    uint64_t period; /* how many rows of the product each row of this source lasts for */
 } source_cursor;
 
 struct rows {
@@ -47,7 +47,7 @@ void rows_destroy(rows *self)
     g_free(self);
 }
 
-static void mount(rows *self, source *added)
+static void add_cursor(rows *self, source *added)
 {
     g_array_append_val(self->source_cursors,
                        ((source_cursor){.source = added, .current = g_string_new(NULL)}));
@@ -57,7 +57,7 @@ bool rows_add(rows *self, source *added)
 {
     if (!added)
         return false;
-    mount(self, added);
+    add_cursor(self, added);
     self->named |= added->names != NULL;
     for (uint32_t i = 0; i < added->width; i++)
         g_ptr_array_add(self->names, g_strdup(added->names ? added->names[i] : ""));
@@ -174,6 +174,6 @@ bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), 
     if (!kept)
         return false;
     g_array_set_size(self->source_cursors, 0);
-    mount(self, kept);
+    add_cursor(self, kept);
     return rows_start(self, error);
 }

@@ -9,7 +9,8 @@ typedef struct rows rows;
 rows *rows_new(void);
 void rows_destroy(rows *self);
 
-/* Takes the source. False if that is NULL, so that it can be called on a constructor's result. */
+/* Takes the source. Returns false if `added` is NULL, so a constructor's result can be passed
+ * directly. */
 bool rows_add(rows *self, source *added);
 
 /* Adds the lines of a file, which --colsep may split. "-" is stdin. */
@@ -25,7 +26,7 @@ bool rows_pair_last(rows *self, GError **error);
 /* Borrowed. */
 columns rows_columns(const rows *self);
 
-/* Checks the limits, and goes to the first row. With no source there is one, of no values. */
+/* Checks the limits, and goes to the first row. With no source there is one row, with no values. */
 bool rows_start(rows *self, GError **error);
 uint32_t rows_count(const rows *self);
 uint32_t rows_longest_bytes(const rows *self);
@@ -33,10 +34,10 @@ uint32_t rows_longest_bytes(const rows *self);
 /* Appends the next row's NUL-terminated values. */
 void rows_next(rows *self, GString *row);
 
-/* Goes through them all, unless `visit` fails, and starts again. */
+/* Visits every row, unless `visit` fails, and then goes back to the first row. */
 typedef bool (*row_visitor)(void *data, const char *const *values, uint32_t task, GError **error);
 bool rows_visit(rows *self, row_visitor visit, void *data, GError **error);
 
-/* Keeps only the rows that `keep` accepts, and starts again. */
+/* Keeps only the rows that `keep` accepts, and goes back to the first row. */
 bool rows_filter(rows *self, bool (*keep)(void *data, ProtobufCBinaryData row), void *data,
                  GError **error);

@@ -1,3 +1,10 @@
+/* A command of several words is an argument vector, and a single word is a script, unless the word
+ * only names a program. The word after `sh -c` is a script too.
+ *
+ * Each word is compiled into two forms: `words` are what the runner executes, and `shown` are what
+ * users see, with the values in place. A script's text is fed to a lexer, which tells how to refer
+ * to a variable at each placeholder, and whether the shell would evaluate the value there.
+ */
 #include "client/template/command_template.h"
 
 #include "client/template/shell_quoting.h"
@@ -177,7 +184,7 @@ static void add_shell(template *self)
 }
 
 /* A script that only names a program means the same without the shell, and starts in half the time.
- * The builtins listed here are programs too, but not the same ones. */
+ * The builtins listed here also exist as programs, but the programs behave differently. */
 static bool names_program(const char *word)
 {
     static const char *const builtins[] = {"echo", "printf", "test", "kill", "pwd", "time", NULL};
@@ -245,7 +252,8 @@ static bool is_number(PieceKind form)
     return form == PIECE_KIND__NUMBER;
 }
 
-/* A setting that comes out as it was typed is left to the environment, which is kept private. */
+/* A setting that compiles to the text that was typed is left to the environment, which is kept
+ * private. */
 static bool compile_setting(template *self, const char *setting, const columns *known,
                             GError **error)
 {

@@ -13,11 +13,11 @@ typedef struct {
     GPtrArray *evaluated; /* of Word: values that the shell does arithmetic on */
     bool is_script;
     bool has_placeholder;
-    char *first_word; /* of the script, if that names a program */
+    char *first_word; /* the script's first word, if that names a program */
 } template;
 
-/* With no `command`, the values are the script. Without a placeholder they are appended.
- * `settings` are those of --env, or NULL. */
+/* With no `command`, the values are the script. If the command has no placeholder, the values are
+ * appended. `settings` are the values of --env, or NULL. */
 template *template_new(const char *const *command, const char *const *settings,
                        const columns *known, GError **error);
 
@@ -27,7 +27,7 @@ template *template_of_paths(const char *const *paths, const columns *known, GErr
 void template_destroy(template *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(template, template_destroy)
 
-/* It has {#}. */
+/* Whether the template has {#}. */
 bool template_numbers_tasks(const template *self);
 
 /* Refuses a value that the shell would evaluate, unless it is a whole number. */

@@ -1,3 +1,7 @@
+/* Braces are also common in shell, awk and regular expressions. So text in braces has one of three
+ * readings: a placeholder, plain text, or a mistake, which is text that looks meant as a
+ * placeholder but cannot be one. Doubling the braces turns a placeholder or a mistake into plain
+ * text. */
 #include "client/template/placeholder.h"
 
 #include "core/base/limits.h"
@@ -28,7 +32,7 @@ static PieceKind take_form(char *inner)
     return PIECE_KIND__VALUE;
 }
 
-/* Without regard to case, to how its words are joined, or to the # that starts some headers. */
+/* The name without its case, the way its words are joined, or the # that starts some headers. */
 static char *loosen(const char *name)
 {
     name += name[0] == '#' ? 1 + strspn(name + 1, " ") : 0;
@@ -74,7 +78,8 @@ static placeholder_parse refuse_name(const columns *known, const char *name, uin
     return MISTAKEN;
 }
 
-/* So many insertions, deletions and changes of a byte, or fewer, make one text of the other. */
+/* Whether at most `edits` insertions, deletions and changes of a byte turn one text into the other.
+ */
 static bool is_within_edits(const char *left, const char *right, size_t edits)
 {
     for (; *left && *left == *right; left++)
@@ -86,7 +91,7 @@ static bool is_within_edits(const char *left, const char *right, size_t edits)
                          is_within_edits(left, right + 1, edits - 1));
 }
 
-/* It is a column's name but for a slip or two, or has a format after it, as in {rate:.2f}. */
+/* Whether the text is the column's name with a slip or two, or with a format, as in {rate:.2f}. */
 static bool resembles(const char *text, const char *name)
 {
     g_autofree char *typed = g_strstrip(g_strdup(text));
@@ -97,8 +102,8 @@ static bool resembles(const char *text, const char *name)
     return other[0] && is_within_edits(loose, other, MIN(strlen(other) / 3, 2));
 }
 
-/* One word is taken for a name. Anything else may be code for awk or a list for the shell, so it
- * must come close to a name that there is. */
+/* A single word is taken for a name. Anything else may be code for awk or a list for the shell, so
+ * it counts only if it resembles a column's name. */
 static bool is_meant_as_name(const char *text, const columns *known)
 {
     if (!known->names)
@@ -111,8 +116,8 @@ static bool is_meant_as_name(const char *text, const columns *known)
                                 0);
 }
 
-/* GNU parallel counts negative numbers from the end. One that is out of range is text, as in the
- * pattern a{2}, unless it stands alone. */
+/* GNU parallel counts negative numbers from the end. A number that is out of range is plain text,
+ * as in the pattern a{2}, unless it stands alone. */
 static placeholder_parse read_number(gint64 number, bool alone, const columns *known,
                                      placeholder *found, GError **error)
 {
@@ -165,7 +170,8 @@ static bool is_boundary(char next)
     return strchr(" \t\n\"';", next);
 }
 
-/* The length of what stands between a brace and the next; SIZE_MAX unless that one closes. */
+/* The length of the text between an opening brace and the next brace; SIZE_MAX unless the next is a
+ * closing brace. */
 static size_t inner_length(const char *brace)
 {
     size_t length = strcspn(brace + 1, "{}");

@@ -1,3 +1,6 @@
+/* The lexer keeps a stack of nesting levels, each with its state and the character that closes it.
+ * It also collects the current word, to notice `sh -c` and `eval`. The script that follows either
+ * of those is fed, without its quotes, to an inner lexer. */
 #include "client/template/shell_lexer.h"
 
 typedef struct {
@@ -144,7 +147,8 @@ static void open_heredoc(lexer *self)
     enter(self, quote[0] ? IN_LITERAL_HEREDOC : IN_HEREDOC, '\0');
 }
 
-/* What opens alike in code, double quotes and here-documents. False if `next` opens nothing. */
+/* Opens an expansion, which works alike in code, double quotes and here-documents. False if `next`
+ * opens nothing. */
 static bool open_expansion(lexer *self, char next)
 {
     bool after_dollar = previous(self) == '$';
@@ -220,7 +224,7 @@ void lexer_feed(lexer *self, char next)
 
 /* Outside $(( )), bash does arithmetic where a line has one of these around the value. */
 static const struct {
-    const char *clue; /* spares most scripts the expressions */
+    const char *clue; /* a quick test that spares most scripts the regular expressions */
     const char *before;
     const char *after;
 } evaluations[] = {

@@ -28,17 +28,19 @@ void lexer_feed(lexer *self, char next);
 
 shell_state lexer_state(const lexer *self);
 
-/* A backslash has just been fed. */
+/* Whether a backslash has just been fed. */
 bool lexer_is_escaping(const lexer *self);
 
-/* The last character was an operator such as ; or |, so the next word would name a program. */
+/* Whether the last character was an operator such as ; or |, so the next word would name a program.
+ */
 bool lexer_is_between_commands(const lexer *self);
 
-/* A value here would be evaluated as an expression. `rest` is the script after it. */
+/* Whether a value here would be evaluated as an expression. `rest` is the script after the value.
+ */
 bool lexer_evaluates(const lexer *self, const char *rest);
 
-/* A number here may be more than a number: the rest of a longer one, or the key of an associative
- * array. Then its leading zeros matter. */
+/* Whether a number's leading zeros matter here, because the number may be the rest of a longer
+ * number, or the key of an associative array. */
 bool lexer_keeps_zeros(const lexer *self);
 
 /* Inside the word after `sh -c` or `eval`: the lexer of the script that this word holds. */

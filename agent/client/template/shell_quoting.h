@@ -5,10 +5,10 @@
 
 #include <model.pb-c.h>
 
-/* Text that gives the variable's value as (part of) one word at this point. In a script within the
- * script, it is text that reaches the inner shell as such a reference. For g_free; NULL if there is
- * no way. */
+/* Text that gives the variable's value as one word, or part of one, at the lexer's position. Inside
+ * a nested script, the text is quoted so that it reaches the inner shell as such a reference. For
+ * g_free; NULL if no such text exists. */
 char *reference_to(const lexer *shell, const char *name);
 
-/* For showing the value itself there. */
+/* The quoting with which to show the value itself in that state. */
 Quoting quoting_in(shell_state state);
