@@ -11,6 +11,6 @@
 
 #include "common/base/error.h"
 
-/* Fills those of the options' variables that are still unset, from that command's groups. Paths
- * become absolute. A key that is no option is an error. */
+/* Fills the options' variables that are still unset, from the command's groups in the file. Paths
+ * become absolute. A key that is not an option is an error. */
 bool config_apply(const char *command_name, const GOptionEntry *options, GError **error);

@@ -1,3 +1,6 @@
+/* The file is read in chunks, and the first chunk decides the separator. libcsv does the parsing,
+ * but is given one line at a time, so that rows come out one by one with their line numbers. A line
+ * that starts with # goes to a separate, lenient parser. */
 #include "common/csv_reader.h"
 
 #include <csv.h>
@@ -14,7 +17,7 @@ struct csv_reader {
     FILE *file;
     struct csv_parser parser;
     char separator;
-    GRegex *pattern; /* separates cells in the parser's place, unless it is NULL */
+    GRegex *pattern; /* if not NULL, splits cells instead of the parser */
 
     char chunk[CHUNK_BYTES + 1];
     const char *unread; /* the rest of the chunk */
@@ -28,7 +31,8 @@ struct csv_reader {
     bool row_ended;
 };
 
-/* Whether `separator` occurs, plus how many lines hold as many of it as the line before. */
+/* A score: 1 if `separator` occurs, plus 1 for each line that has as many separators as the last
+ * line that had any. */
 static size_t regularity(const char *text, char separator)
 {
     size_t score = 0;
@@ -48,7 +52,7 @@ static size_t regularity(const char *text, char separator)
     }
 }
 
-/* For g_free. The text stays whole if it has no other lines. */
+/* The text without its comment lines, or the whole text if it has no other lines. For g_free. */
 static char *without_comments(const char *text)
 {
     g_autoptr(GString) kept = g_string_new(NULL);
@@ -91,7 +95,7 @@ static void read_preamble(csv_reader *self)
         csv_set_delim(&self->parser, (unsigned char)self->separator);
 }
 
-/* Keeps what is unread. Adds nothing to it at the end of the file. */
+/* Refills the chunk after the unread bytes. Adds nothing at the end of the file. */
 static bool read_chunk(csv_reader *self, GError **error)
 {
     size_t length = strlen(self->unread);
@@ -229,7 +233,7 @@ static bool check_length(const csv_reader *self, size_t line, GError **error)
                 CSV_READER_MAX_ROW_BYTES);
 }
 
-/* Reads one line as a row, with a parser that minds no stray quote. */
+/* Reads one line as a row, with a parser that tolerates stray quotes. */
 static bool read_commented_row(csv_reader *self, size_t line, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);

@@ -18,7 +18,7 @@ typedef struct {
     char **cells; /* ends with NULL; valid until the next row is read */
     size_t count;
     size_t line;    /* where the row starts, from 1 */
-    bool commented; /* it starts with a # that is not in quotes */
+    bool commented; /* the row starts with a # that is not in quotes */
 } csv_row;
 
 /* "-" is stdin. NULL on error. */
@@ -26,14 +26,14 @@ csv_reader *csv_reader_open(const char *path, GError **error);
 void csv_reader_close(csv_reader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(csv_reader, csv_reader_close)
 
-/* Before the first row, names the separator: one character, or a regular expression. Only between
- * single characters other than a space do quotes hold a cell together. */
+/* Sets the separator, before the first row is read: one character, or a regular expression. Quotes
+ * hold a cell together only if the separator is a single character other than a space. */
 bool csv_reader_set_separator(csv_reader *self, const char *separator, GError **error);
 
 /* Matches a separator as csv_reader_set_separator takes it. NULL on error. */
 GRegex *csv_reader_separator_pattern(const char *separator, GError **error);
 
-/* '\0' if the first lines hold none. */
+/* The separator; '\0' if the first lines hold none. */
 char csv_reader_separator(const csv_reader *self);
 
 /* False at the end of the file, and on an error, which names the file and the line. */

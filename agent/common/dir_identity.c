@@ -1,3 +1,7 @@
+/* A directory is identified by its host, device, inode and time of birth, and by its origin (see
+ * mount_origin.h). On local disks the numbers decide. On a network mount the device differs from
+ * machine to machine, so the origin must match as well as the inode. FUSE mounts make up their own
+ * inode numbers, so across machines they can only be called probably the same. */
 #include "common/dir_identity.h"
 
 #include "common/base/pool_key.h"
@@ -92,9 +96,9 @@ bool dir_identity_refresh(int directory, DirIdentity *dir_identity)
     return dir_identity_of_descriptor(directory, dir_identity);
 }
 
-/* Inode numbers alone prove nothing, since the roots of most file systems have the same one. Two
- * local disks are never one, even if one is a clone of the other, unless one machine has had both
- * under its name, before and after a restart. */
+/* Inode numbers alone prove nothing, since the roots of most file systems have the same number. Two
+ * local disks are never the same, even if one is a clone of the other. The exception is one
+ * machine, under one name, before and after a restart. */
 dir_identity_likeness dir_identity_compare(const DirIdentity *here, const DirIdentity *there)
 {
     bool same_inode = has_same_inode(here, there);

@@ -3,7 +3,7 @@
 /* A 2-second job keeps 200 samples or more, and a stream of short tasks makes few. */
 #define FINEST_US (10 * MS)
 
-/* One thinning frees about a sample in so many. */
+/* One thinning frees about one sample in this many. */
 #define THINNED_ONE_IN 8
 
 struct load_history {
@@ -23,7 +23,7 @@ void load_history_destroy(load_history *self)
     g_free(self);
 }
 
-/* `first` comes to last until `until_us`, when `second` ends. */
+/* Merges `second`, which ends at `until_us`, into `first`. */
 static void merge(load_sample *first, const load_sample *second, int64_t until_us)
 {
     float weight = (float)(until_us - second->from_us) / (float)MAX(until_us - first->from_us, 1);

@@ -26,7 +26,7 @@ static double read_limit(const char *group, const char *file)
     return *rest == ' ' ? limit / g_ascii_strtod(rest, NULL) : limit;
 }
 
-/* The tightest, from this process's group up to the root. */
+/* The tightest limit, from this process's group up to the root. */
 static double cgroup_limit(const char *file)
 {
     g_autofree char *groups = NULL;
@@ -70,7 +70,7 @@ char **machine_gpus(void)
     GPtrArray *names = g_ptr_array_new();
     for (int minor = 0; minor < MAX_GPUS; minor++) {
         g_autofree char *device = g_strdup_printf("/dev/nvidia%d", minor);
-        if (access(device, R_OK | W_OK) == 0) /* CUDA numbers those that it can open */
+        if (access(device, R_OK | W_OK) == 0) /* CUDA numbers only the GPUs that it can open */
             g_ptr_array_add(names, g_strdup_printf("%u", names->len));
     }
     g_ptr_array_add(names, NULL);

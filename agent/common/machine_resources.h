@@ -7,7 +7,8 @@
 /* The host's name, up to its first dot. For g_free. */
 char *machine_name(void);
 
-/* These two respect the process's affinity and the limits of its control groups. */
+/* machine_cores and machine_memory_bytes respect the limits of the process's control groups, and
+ * machine_cores also its affinity. */
 uint32_t machine_cores(void);
 
 /* Equal for processes that may use the same cores. */

@@ -22,8 +22,8 @@ static const char *path_below(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && strchr("/", path[length]) ? path + length : NULL;
 }
 
-/* What is mounted, followed by the path within that: "ada:/home/me/fit". For g_free; NULL if the
- * line is of another mount. */
+/* The mount's source, followed by the path within the mount: "ada:/home/me/fit". For g_free; NULL
+ * if the line describes another mount. */
 static char *source_in_line(const char *line, const char *device, const char *path)
 {
     g_auto(GStrv) halves = g_strsplit(line, " - ", 2);
@@ -77,7 +77,8 @@ uint64_t origin_of(int directory, const DirIdentity *dir_identity)
         *colon = '\0';
         return fingerprint_of(strchr(source, '@') ? strchr(source, '@') + 1 : source, colon + 1);
     }
-    /* A cluster's file system has one name on all its machines, but any FUSE mount may have any. */
+    /* A cluster's file system has one name on all its machines, but a FUSE mount can have any name.
+     */
     if (source && !dir_identity->local_inodes)
         return fingerprint_of("", source);
     g_autofree char *mount =

@@ -3,7 +3,7 @@
 
 #include <model.pb-c.h>
 
-/* A fingerprint of the machine that stores it and of its path there, which is equal for that
- * machine and for those that mount it under the machine's name. `dir_identity` has all else filled
- * in. */
+/* A fingerprint of the machine that stores the directory, and of the directory's path there. The
+ * fingerprint is the same on that machine and on machines that mount the directory under that
+ * machine's name. All the other fields of `dir_identity` must be filled in. */
 uint64_t origin_of(int directory, const DirIdentity *dir_identity);

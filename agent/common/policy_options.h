@@ -8,7 +8,7 @@ enum {
     POLICY_OPTION_COUNT = 7
 };
 
-/* The options as they were typed. Zero is none. */
+/* The options as they were typed. A zeroed struct means that none was given. */
 typedef struct {
     char *typed[POLICY_OPTION_COUNT];
 } policy_options;

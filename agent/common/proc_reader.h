@@ -7,11 +7,11 @@
 /* The next process in a listing of /proc, which may be NULL. 0 at the end. */
 GPid process_next(GDir *proc);
 
-/* One of its files, for g_free; NULL if that cannot be read. `length` may be NULL. */
+/* One of the process's files in /proc, for g_free; NULL if unreadable. `length` may be NULL. */
 char *process_read(GPid pid, const char *file, gsize *length);
 
-/* 0 if it has none, or has gone. */
+/* 0 if the process has no parent, or has gone. */
 GPid process_parent(GPid pid);
 
-/* This process's own. */
+/* The umask of this process. */
 mode_t process_umask(void);

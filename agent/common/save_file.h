@@ -12,5 +12,5 @@ FILE *save_begin(const char *path, GError **error);
 /* Closes the file. False if anything could not be written. */
 bool save_end(FILE *file, const char *path, GError **error);
 
-/* Both at once, unless `path` is NULL. Frees the text. */
+/* Begins, writes and ends the file, unless `path` is NULL. Frees the text. */
 bool save_text(const char *path, char *text, GError **error);

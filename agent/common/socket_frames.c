@@ -13,7 +13,7 @@ void frames_clear(frames *self)
     *self = (frames){0};
 }
 
-/* Of the first frame with its header, or of the header while that is incomplete. */
+/* The length of the first frame with its header, or of the header alone while it is incomplete. */
 static size_t first_length(const frames *self)
 {
     uint32_t length = 0;

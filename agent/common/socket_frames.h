@@ -3,7 +3,7 @@
 
 #include "core/base/wire_format.h"
 
-/* Bytes that have been read and not yet taken. Zero is empty. */
+/* Bytes that have been read and not yet taken. A zeroed struct is empty. */
 typedef struct {
     uint8_t *data;
     size_t start;
@@ -21,5 +21,5 @@ bool frames_take(frames *self, ProtobufCBinaryData *frame);
 
 void frames_append(GByteArray *out, ProtobufCBinaryData frame);
 
-/* Blocks until all of it is sent. */
+/* Blocks until the whole message is sent. */
 bool frames_send(int socket, const void *message);

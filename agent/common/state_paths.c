@@ -43,7 +43,7 @@ bool state_prepare(const char *directory, GError **error)
     return true;
 }
 
-/* By name, since a directory that the user chose may hold other things. */
+/* The files are listed by name, since a directory that the user chose may hold other things. */
 void state_exempt_files(const char *directory)
 {
     static const char *const names[] = {LOCK_FILE, KEY_FILE, OPTIONS_FILE, SOCKET_FILE, "synced",
@@ -84,8 +84,8 @@ int state_listen(const char *directory)
     return open_socket(directory, true);
 }
 
-/* A job carries its submitter's environment, so the client checks the agent as the agent does it.
- */
+/* A job carries its submitter's environment, so the client checks the agent's user, just as the
+ * agent checks the client's. */
 int state_connect(const char *directory)
 {
     int fd = open_socket(directory, false);
@@ -96,7 +96,7 @@ int state_connect(const char *directory)
     return -1;
 }
 
-/* One byte of one file for each job, so that there is nothing to remove. */
+/* Each job locks one byte of a shared file, so that there is no lock file to remove. */
 int state_lock_delivery(const char *directory, const char *job)
 {
     g_autofree char *path = g_build_filename(directory, "deliveries", NULL);

@@ -26,7 +26,7 @@
 /* Absolute, for g_free: `option` unless that is NULL, else $SHOAL_DIR, else one for this host. */
 char *state_path(const char *option);
 
-/* Creates it if need be, and refuses one that belongs to someone else. */
+/* Creates the state directory if need be, and refuses one that belongs to another user. */
 bool state_prepare(const char *directory, GError **error);
 
 /* Calls tmpfiles_exempt for each of the agent's files that lie in the directory itself. */
@@ -40,7 +40,7 @@ int state_connect(const char *directory);
  * process has it. */
 int state_lock_delivery(const char *directory, const char *job);
 
-/* The process at the other end is this user's. */
+/* Whether the process at the other end belongs to this user. */
 bool socket_is_own(int fd);
 
 /* The file of one stream of an attempt, in any folder. For g_free. */
@@ -49,13 +49,14 @@ char *output_path(const char *folder, uint64_t trace, Stream stream);
 /* The first part of a tidy, relative path that is a symbolic link, for g_free; or NULL. */
 char *path_find_link(const char *path);
 
-/* With no "." and no doubled slash; but "." for what that leaves empty. For g_free. */
+/* The path with no "." and no doubled slash, or "." if nothing is left. For g_free. */
 char *path_tidy(const char *path);
 
-/* Of a program in libexec/shoal, for g_free. */
+/* The path of a program in libexec/shoal, for g_free. */
 char *helper_path(const char *name);
 
-/* The same in the installation that has the file in its bin/ or lib/. NULL is this program. */
+/* As helper_path, in the installation that has `installed_file` in its bin/ or lib/. NULL stands
+ * for this program. */
 char *helper_path_from(const char *installed_file, const char *name);
 
 /* Searches `path` as a shell would, from `directory`. For g_free; NULL if it is not found. */

@@ -40,8 +40,8 @@ static int dispatch(const program *self, char **argv, GError **error)
 
 int program_main(const program *self, char **argv)
 {
-    /* Else every chunk of a transfer is fresh pages from the kernel, which costs a fifth of its
-     * speed. */
+    /* Otherwise every chunk of a transfer takes fresh pages from the kernel, which costs a fifth of
+     * the transfer's speed. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     setlocale(LC_CTYPE, "C.UTF-8");

@@ -4,15 +4,15 @@
 
 #include <stdbool.h>
 
-/* Has a task's --cpus. */
+/* Holds a task's --cpus. */
 #define CPUS_VARIABLE "SHOAL_CPUS"
 
 #define OPENMP_VARIABLE "OMP_NUM_THREADS"
 
 typedef struct {
     const char *name;
-    bool follows_openmp; /* when it is not set, its library reads OPENMP_VARIABLE */
+    bool follows_openmp; /* the library reads OPENMP_VARIABLE if this variable is not set */
 } thread_variable;
 
-/* Ends with one whose name is NULL. */
+/* Ends with an entry whose name is NULL. */
 extern const thread_variable thread_variables[];

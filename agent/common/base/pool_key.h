@@ -15,5 +15,5 @@ bool key_generate(const char *path, GError **error);
 /* Refuses a file that others can read. */
 bool key_load(const char *path, pool_key *key, GError **error);
 
-/* From the kernel. Never 0. */
+/* A random number from the kernel. Never 0. */
 uint64_t random_id(void);

@@ -30,7 +30,7 @@ static bool link_as(const atomic_file *self, const char *name)
     return linkat(AT_FDCWD, own, self->folder, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
-/* A file with a hidden name is on a server, which reports a failed write only now. */
+/* A file with a hidden name is on a server, which may report a failed write only at the sync. */
 bool atomic_file_finish(atomic_file *self, const char *name)
 {
     if (!self->hidden[0] && link_as(self, name))

@@ -1,5 +1,5 @@
-/* A file that appears whole or not at all. Until then it has no name, so a kill leaves nothing.
- * NFS has no such files, and there it has a hidden one. */
+/* A file that appears complete or not at all. Until it is finished the file has no name, so a kill
+ * leaves nothing behind. NFS has no nameless files, so there the file has a hidden name. */
 #pragma once
 
 #include <glib.h>
@@ -10,7 +10,7 @@ typedef struct {
 
     /* Private. */
     int folder;
-    char hidden[40]; /* empty while it has no name */
+    char hidden[40]; /* empty while the file has no name */
 } atomic_file;
 
 #define ATOMIC_FILE_INIT ((atomic_file){.file = -1})
@@ -19,7 +19,7 @@ typedef struct {
 bool atomic_file_begin(atomic_file *self, int folder);
 bool atomic_file_finish(atomic_file *self, const char *name);
 
-/* Drops it, unless it was finished. */
+/* Closes the file, and discards it unless it was finished. */
 void atomic_file_clear(atomic_file *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(atomic_file, atomic_file_clear)
 

@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-/* Poly1305 is libsodium's fastest hash. With a key that all know it stops no forger, and need not:
- * it is here to show what a disk has done. */
+/* Poly1305 is libsodium's fastest hash. With a key that everyone knows it stops no forger, and need
+ * not: the checksum only has to show damage on a disk. */
 static const uint8_t key[] = "Shoal's checksum of long output.";
 G_STATIC_ASSERT(sizeof key == crypto_onetimeauth_KEYBYTES + 1);
 

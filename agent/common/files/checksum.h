@@ -1,6 +1,6 @@
-/* The checksum of long output. It is made from those of its chunks, so whoever has checked the
- * whole once can then check each chunk as it is read. Stored results hold it, so it cannot change.
- */
+/* The checksum of long output. It is made from the checksums of the chunks, so a reader that has
+ * checked the whole output once can then check each chunk as it is read. Stored results hold such
+ * checksums, so the algorithm cannot change. */
 #pragma once
 
 #include <sodium.h>
@@ -10,7 +10,7 @@
 
 /* All zero for no bytes. */
 typedef struct {
-    crypto_onetimeauth_state chunk; /* the last, while it is incomplete */
+    crypto_onetimeauth_state chunk; /* the last chunk, while it is incomplete */
     uint64_t size_bytes;
     uint64_t sum; /* of the complete chunks */
 } checksum;

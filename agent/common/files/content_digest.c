@@ -83,7 +83,7 @@ static bool has_content(const char *path, const content_id *name)
     return content_id_equal(&found, name);
 }
 
-/* Twice if need be, so that one read that fails does not cost a sound copy. */
+/* Reads twice if need be, so that one failed read does not cost a sound copy. */
 bool content_is_sound(const char *path, const content_id *name)
 {
     for (int tries = 0; tries < 2; tries++)

@@ -1,4 +1,4 @@
-/* Names content, and finds its file. */
+/* Computes content ids, and names, seals and checks the files of stored inputs. */
 #pragma once
 
 #include "core/base/content_id.h"
@@ -18,7 +18,8 @@ void digest_begin(digest *self);
 void digest_add(digest *self, const void *bytes, size_t length);
 content_id digest_end(digest *self);
 
-/* Of a few bytes, for tables. Stored jobs hold some, so it cannot change. */
+/* A hash of a few bytes, for tables. Stored jobs hold fingerprints, so the algorithm cannot change.
+ */
 uint64_t fingerprint(ProtobufCBinaryData bytes);
 
 /* The name of a stored input's file, in any folder. */
@@ -29,10 +30,10 @@ typedef struct {
 content_label content_label_of(const content_id *name);
 bool content_from_label(const char *label, uint64_t size_bytes, content_id *name);
 
-/* Makes the file read-only and dates it 1970, so that a later write would show. It also gets
+/* Makes the file read-only and dates it 1970, so that a later write would show. The file also gets
  * the mark of tmpfiles_exempt. */
 bool content_seal(const char *path);
 bool content_is_sealed(const char *path, const content_id *name);
 
-/* Reads all of it, since a disk that changes a file leaves its seal whole. */
+/* Reads the whole file, since damage on a disk leaves the seal intact. */
 bool content_is_sound(const char *path, const content_id *name);

@@ -7,8 +7,9 @@
 
 #include <fcntl.h>
 
-/* To read all of a larger program would delay a task, so it goes by its size and its two ends. A
- * linker puts a hash of the whole at the start, and an archive has its checksums at the end. */
+/* Reading all of a larger program would delay a task, so its version goes by its size and its two
+ * ends. A linker puts a hash of the whole program at the start, and an archive has its checksums at
+ * the end. */
 #define MOST_READ_BYTES MIB
 #define END_BYTES (32 * KIB)
 
@@ -52,7 +53,8 @@ static bool read_version(int file, off_t size_bytes, uint64_t *version)
     return true;
 }
 
-/* The file is opened each time, since only that makes NFS ask its server. 0 if it is missing. */
+/* The file is opened each time, since only an open makes NFS ask its server. 0 if the file is
+ * missing. */
 static uint64_t version_of_script(GHashTable *cache, int directory, const char *path)
 {
     closed_auto int file = openat(directory, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

@@ -17,11 +17,11 @@ const char *folder_path(const FTSENT *entry);
 /* Fails if the entry could not be read. */
 bool folder_check(const FTSENT *entry, GError **error);
 
-/* Both return the bytes of its plain files. */
+/* Both return the total size of the tree's plain files. */
 uint64_t folder_measure(const char *path);
 uint64_t folder_remove(const char *path);
 
-/* Of a file, or of a folder's list of names. */
+/* Syncs a file, or a folder's list of names. */
 bool path_sync(const char *path);
 
 static inline void descriptor_close(const int *descriptor)

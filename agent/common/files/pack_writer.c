@@ -60,7 +60,8 @@ bool path_stays_inside(const char *path)
     return path[0] != '/' && !g_strv_contains((const char *const *)names, "..");
 }
 
-/* It may climb only at its start, through folders that are known to be real. */
+/* The target may have ".." only at its start, where it climbs through folders that are known to be
+ * real. */
 bool link_stays_inside(const char *path, const char *target)
 {
     for (const char *slash = NULL; (slash = strchr(path, '/')); path = slash + 1) {

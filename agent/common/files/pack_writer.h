@@ -1,5 +1,5 @@
-/* A pack is files, folders and links in one stream: for each, the length of a File in four bytes,
- * the File, and its content. This writes one, and unpack_files.h reads it. */
+/* A pack is files, folders and links in one stream. Each entry is the length of a File in four
+ * bytes, the File, and the content. This module writes packs, and unpack_files.h reads them. */
 #pragma once
 
 #include "common/files/folder_tree.h"
@@ -18,16 +18,16 @@ int64_t file_time_us(struct timespec time);
 /* For wire_free. */
 File *file_describe(const char *path, const struct stat *seen);
 
-/* No write, and no change of mode, came between the two. */
+/* Whether no write, and no change of mode, came between the two stats. */
 bool file_is_unchanged(const struct stat *before, const struct stat *after);
 
-/* The content alone. It fails if the file is not as it was seen, from first byte to last. */
+/* Copies only the content. Fails unless the file matches `seen` from the first byte to the last. */
 bool file_copy(const char *path, const struct stat *seen, FILE *to, GError **error);
 
-/* It has no "..", and does not start at the root. */
+/* Whether the path is relative and has no "..". */
 bool path_stays_inside(const char *path);
 
-/* Nor does a link at that path lead out, whatever other such links there are. */
+/* Whether a link at `path` to `target` stays inside too, whatever other such links there are. */
 bool link_stays_inside(const char *path, const char *target);
 
 /* Passes over sockets, pipes and devices, and refuses a link that leads out. */

@@ -8,8 +8,8 @@
 
 #define TEN_YEARS_S (10 * 365 * 24 * 3600)
 
-/* systemd-tmpfiles skips a file that has the sticky bit. That does not hold for folders and links,
- * which get an access time in the future instead. */
+/* systemd-tmpfiles skips a file that has the sticky bit. That rule does not apply to folders and
+ * links, which get an access time in the future instead. */
 static void mark(const char *path, mode_t mode)
 {
     if (S_ISDIR(mode) || S_ISLNK(mode)) {

@@ -1,3 +1,6 @@
+/* A path is opened one folder at a time with O_NOFOLLOW, so no link can lead a write outside the
+ * root. A plain file is written as an atomic_file. If a file that is already there must stay, the
+ * new content is only compared with it. */
 #include "common/files/unpack_files.h"
 
 #include "common/files/atomic_file.h"
@@ -37,7 +40,8 @@ static bool set_folder_mode(int above, const char *name, mode_t mode)
            fchmodat(above, name, mode & (made.st_mode | ACCESSPERMS), 0) == 0;
 }
 
-/* Takes the folder. One that it makes has `mode`, unless that is 0. `path` is for an error. */
+/* Opens the folder `name` in `folder`, making it if need be, and closes `folder`. A new folder gets
+ * `mode`, unless that is 0. `path` is for an error. */
 static int enter(int folder, const char *name, mode_t mode, const char *path, GError **error)
 {
     closed_auto int above = folder;
@@ -71,8 +75,9 @@ static int open_parent(const destination *to, const char *path, const char **nam
     return folder;
 }
 
-/* From a file of its own, the kernel copies, or shares blocks where the file system can. */
-static bool pour(FILE *from, uint64_t *left, int to)
+/* Copies *left bytes, or skips them if `to` is -1. If the content has a file to itself, the kernel
+ * does the copy, or shares blocks where the file system can. */
+static bool copy_content(FILE *from, uint64_t *left, int to)
 {
     bool alone = to >= 0 && fileno(from) >= 0 && ftello(from) == 0;
     for (ssize_t count = 0;
@@ -117,7 +122,7 @@ static bool write_plain(const destination *to, int folder, const char *name, con
     g_auto(atomic_file) made = ATOMIC_FILE_INIT;
     struct timespec modified = {.tv_sec = file->modified_at_us / G_USEC_PER_SEC,
                                 .tv_nsec = file->modified_at_us % G_USEC_PER_SEC * 1000};
-    if (!atomic_file_begin(&made, folder) || !pour(from, left, made.file) ||
+    if (!atomic_file_begin(&made, folder) || !copy_content(from, left, made.file) ||
         fchmod(made.file, file->mode & ACCESSPERMS) != 0 ||
         futimens(made.file, (struct timespec[]){{.tv_sec = 0, .tv_nsec = UTIME_OMIT}, modified}) !=
             0)
@@ -154,8 +159,8 @@ static bool write_link(const destination *to, int folder, const char *name, cons
     return symlinkat(target, folder, name) == 0;
 }
 
-static bool place(const destination *to, const File *file, FILE *from, uint64_t *left,
-                  GError **error)
+static bool write_entry(const destination *to, const File *file, FILE *from, uint64_t *left,
+                        GError **error)
 {
     g_autofree char *path = wire_text(file->path);
     g_autofree char *target = wire_text(file->target);
@@ -185,8 +190,8 @@ static bool place(const destination *to, const File *file, FILE *from, uint64_t 
 bool unpack_file(const destination *to, const File *file, FILE *from, GError **error)
 {
     uint64_t left = file->content->size_bytes;
-    bool placed = place(to, file, from, &left, error);
-    pour(from, &left, -1);
+    bool placed = write_entry(to, file, from, &left, error);
+    copy_content(from, &left, -1);
     return placed;
 }
 
@@ -206,6 +211,6 @@ bool unpack_is_there(int root, const File *file, FILE *from)
         same =
             count && read(there, mine, count) == (ssize_t)count && memcmp(mine, theirs, count) == 0;
     }
-    pour(from, &left, -1);
+    copy_content(from, &left, -1);
     return same && read(there, mine, 1) == 0;
 }

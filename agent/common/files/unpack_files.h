@@ -8,15 +8,16 @@ File *unpack_next(FILE *from, GError **error);
 
 typedef struct {
     int root;            /* the folder */
-    bool cautious;       /* a file that is there stays, and it is an error if it differs */
-    int64_t since_at_us; /* unless it is 0, so does a newer file that was written after this */
+    bool cautious;       /* an existing file stays, and it is an error if that file differs */
+    int64_t since_at_us; /* unless 0, a newer file that was written after this time also stays */
     GArray *written;     /* if not NULL, gets a descriptor of each plain file, to sync and close */
-    mode_t
-        folder_mode; /* of folders that are made on the way to a file; 0 leaves it to the umask */
+    mode_t folder_mode;  /* for folders made on the way to a file; 0 leaves the mode to the umask */
 } destination;
 
-/* Reads the file's content even if it cannot be written, so that the next one can be. */
+/* Reads the file's content even if the file cannot be written, so that the next file can be read.
+ */
 bool unpack_file(const destination *to, const File *file, FILE *from, GError **error);
 
-/* Reads the file's content, and writes nothing. True if the folder has the same at its path. */
+/* Reads the file's content, and writes nothing. True if `root` has the same content at the file's
+ * path. */
 bool unpack_is_there(int root, const File *file, FILE *from);
