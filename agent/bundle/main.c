@@ -1,8 +1,10 @@
-/* shoal-launcher: stands in for each program of a bundle, and runs the real one under the bundle's
- * own loader and libraries, so that a host needs no C library of the right age, or any at all. It
- * is static. A script would not do: sh drops the functions that bash has exported.
+/* shoal-launcher: stands in for each program of a bundle, and runs the real program under the
+ * bundle's own loader and libraries. So a host needs no C library of the right age, or any at all.
+ * The launcher is linked statically. A script would not do, since sh drops the functions that bash
+ * has exported.
  *
- * The loader lies beside the helpers, since a program looks for them beside /proc/self/exe. */
+ * The loader lies beside the helper programs, since Shoal looks for them beside /proc/self/exe.
+ */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
