@@ -44,7 +44,7 @@ static void watch(client *agent, int64_t interval_us)
             if (!terminal_wait(poller_wake_fd(poller)))
                 return;
         if (latest)
-            page_hear(top_of(pages), latest);
+            page_update(top_of(pages), latest);
         else
             press(pages, key);
     }

@@ -77,8 +77,8 @@ static bool try_method(const consolidate_options *asked, const centre_design *de
                                  .k = asked->sweep ? swept_ks[i] : asked->k,
                                  .progress = 0};
         g_autofree char *swept = g_strdup_printf("%s k=%g", method->name, means.k);
-        method_run *done =
-            method_run_run(asked->sweep ? swept : method->name, design, load, method, means, error);
+        method_run *done = method_run_play(asked->sweep ? swept : method->name, design, load,
+                                           method, means, error);
         if (!done)
             return false;
         g_ptr_array_add(method_runs, done);

@@ -57,8 +57,8 @@ static const double *sample(const vm_workload *load, uint32_t step, double *use)
     return use;
 }
 
-method_run *method_run_run(const char *name, const centre_design *design, const vm_workload *load,
-                           const placement_method *method, placement_means means, GError **error)
+method_run *method_run_play(const char *name, const centre_design *design, const vm_workload *load,
+                            const placement_method *method, placement_means means, GError **error)
 {
     g_autoptr(method_run) self = g_new(method_run, 1);
     *self = (method_run){.name = g_strdup(name),

@@ -11,8 +11,8 @@ typedef struct {
 } method_run;
 
 /* NULL if the VMs find no room. */
-method_run *method_run_run(const char *name, const centre_design *design, const vm_workload *load,
-                           const placement_method *method, placement_means means, GError **error);
+method_run *method_run_play(const char *name, const centre_design *design, const vm_workload *load,
+                            const placement_method *method, placement_means means, GError **error);
 void method_run_destroy(method_run *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(method_run, method_run_destroy)
 

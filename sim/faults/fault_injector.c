@@ -60,8 +60,8 @@ static void set_condition(fault_injector *self, const machine *at, condition con
                           .until_us = lasts    ? NEVER
                                       : drains ? now_us(self) + 1
                                                : in_a_while_us(self)};
-    report_recorder_set_open_fault(self->journal->report_recorder, at,
-                                   condition == WELL ? NULL : description);
+    html_report_data_set_open_fault(self->journal->html_report_data, at,
+                                    condition == WELL ? NULL : description);
     if (description)
         run_trace_note(self->journal, at, "%s", description);
 }
@@ -125,14 +125,14 @@ static void crash(fault_injector *self, machine *at)
         return;
     set_condition(self, at, DOWN, "crashes");
     world_crash(self->world, at, rng_chance(self->random, 0.5) ? 0 : rng_unit(self->random));
-    report_recorder_on_step(self->journal->report_recorder, at);
+    html_report_data_on_step(self->journal->html_report_data, at);
     self->journal->counts[COUNT_CRASHES]++;
 }
 
 static void lose(fault_injector *self, machine *at)
 {
     crash(self, at);
-    log_history_mark_removed(self->history, at);
+    log_history_mark_lost_machine(self->history, at);
     world_wipe(self->world, at);
     bool replaced = !at->index || rng_chance(self->random, 0.5);
     set_condition(self, at, replaced ? DOWN : GONE, replaced ? "is wiped" : "is gone for good");
@@ -170,7 +170,7 @@ static void stop(fault_injector *self, machine *at)
     set_condition(self, at, DOWN, "stops");
     world_step(self->world, at, &(event){.kind = EVENT_STOP});
     world_crash(self->world, at, 1);
-    report_recorder_on_step(self->journal->report_recorder, at);
+    html_report_data_on_step(self->journal->html_report_data, at);
 }
 
 static void stop_pool_if_drained(fault_injector *self)

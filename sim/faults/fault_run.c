@@ -47,15 +47,15 @@ static void started(void *owner, machine *at, sim_attempt *attempt)
 {
     fault_run *self = owner;
     users_on_start(self->users, attempt);
-    report_recorder_on_start(self->journal.report_recorder, at, attempt);
+    html_report_data_on_start(self->journal.html_report_data, at, attempt);
 }
 
 static void ended(void *owner, machine *at, const sim_attempt *attempt)
 {
     fault_run *self = owner;
     ground_truth_on_ended(self->facts, at, attempt);
-    report_recorder_on_end(self->journal.report_recorder, at, attempt,
-                           self->facts->jobs[attempt->job].born_us);
+    html_report_data_on_end(self->journal.html_report_data, at, attempt,
+                            self->facts->jobs[attempt->job].born_us);
 }
 
 static void replied(void *owner, machine *at G_GNUC_UNUSED, const reply_effect *reply)
@@ -81,7 +81,7 @@ static void stepped(void *owner, machine *at, const event *event, effects caused
     if (event->kind == EVENT_MESSAGE && self->journal.level == TRACE_MESSAGES)
         run_trace_note_message(&self->journal, at, "hears", event->message);
     ground_truth_on_step(self->facts, at, event, caused);
-    report_recorder_on_step(self->journal.report_recorder, at);
+    html_report_data_on_step(self->journal.html_report_data, at);
 }
 
 static int64_t copy_us(void *owner, machine *from, machine *to)
@@ -98,8 +98,8 @@ static void adopt_stranded_logs(fault_run *self, machine *at)
         const replica *copy = replicas->pdata[i];
         const Keepers *keepers = raft_keepers(copy->raft);
         if (keepers->n_voters != 2 || !wire_has_id(keepers->voters, 2, at->identity->id) ||
-            !log_history_has_removed(self->facts->history,
-                                     keepers->voters[keepers->voters[0] == at->identity->id]))
+            !log_history_is_lost_machine(self->facts->history,
+                                         keepers->voters[keepers->voters[0] == at->identity->id]))
             continue;
         run_trace_note(&self->journal, at, "adopts %x", (uint16_t)copy->log);
         self->journal.counts[COUNT_ADOPTIONS]++;
@@ -188,23 +188,23 @@ static char *run(uint64_t seed, trace_level level, uint64_t counts[COUNTS], repo
     counts[COUNT_CALM_RUNS] += calm;
 
     self.journal = (run_trace){
-        .world = world, .level = level, .counts = counts, .breach = NULL, .report_recorder = NULL};
+        .world = world, .level = level, .counts = counts, .breach = NULL, .html_report_data = NULL};
     self.links = (links){.journal = &self.journal, .random = random};
     self.look_us = self.storm_us = draw_storm_us(random);
     self.facts = ground_truth_new(&self.journal, calm);
     self.deliveries = (deliveries){.facts = self.facts, .random = random};
     self.users = users_new(self.facts, random, self.storm_us);
     self.fault_injector = fault_injector_new(self.facts->history, &self.links, calm, self.storm_us);
-    self.journal.report_recorder = report_recorder_new(world, told);
+    self.journal.html_report_data = html_report_data_new(world, told);
     play(&self);
-    report_recorder_end(g_steal_pointer(&self.journal.report_recorder));
+    html_report_data_end(g_steal_pointer(&self.journal.html_report_data));
     fault_injector_destroy(self.fault_injector);
     users_destroy(self.users);
     ground_truth_destroy(self.facts);
     return self.journal.breach;
 }
 
-char *fault_run_run(uint64_t seed, trace_level level, uint64_t counts[COUNTS])
+char *fault_run_play(uint64_t seed, trace_level level, uint64_t counts[COUNTS])
 {
     return run(seed, level, counts, NULL);
 }

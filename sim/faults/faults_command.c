@@ -53,11 +53,11 @@ static void say_last_words_on(int number)
 static bool holds(uint64_t seed, trace_level level, uint64_t *counts)
 {
     snprintf(last_words, sizeof last_words, "the run crashed; " REPLAY, seed);
-    g_autofree char *breach = fault_run_run(seed, level, counts);
+    g_autofree char *breach = fault_run_play(seed, level, counts);
     if (!breach)
         return true;
     if (level == TRACE_NOTHING)
-        g_free(fault_run_run(seed, TRACE_STORY, counts));
+        g_free(fault_run_play(seed, TRACE_STORY, counts));
     printf("seed %" PRIu64 " broke %s\n" REPLAY, seed, breach, seed);
     return false;
 }

@@ -17,9 +17,9 @@ void links_degrade(links *self)
         g_strdup_printf("links lose %.0f%%, repeat %.0f%% and delay %.0f%%", 100 * self->loss,
                         100 * self->repeat, 100 * self->lateness);
     run_trace_note(self->journal, NULL, "%s", description);
-    report_recorder_set_open_fault(self->journal->report_recorder, NULL,
-                                   self->loss + self->repeat + self->lateness > 0 ? description
-                                                                                  : NULL);
+    html_report_data_set_open_fault(self->journal->html_report_data, NULL,
+                                    self->loss + self->repeat + self->lateness > 0 ? description
+                                                                                   : NULL);
 }
 
 void links_partition(links *self, const machine *around, int64_t until_us)
@@ -42,8 +42,8 @@ void links_partition(links *self, const machine *around, int64_t until_us)
                 self->cuts[i][j] = cut;
     for (uint32_t i = 0; i < world_size(self->journal->world); i++)
         if (inside >> i & 1)
-            report_recorder_add_fault(self->journal->report_recorder, i, until_us,
-                                      "is cut off from others");
+            html_report_data_add_fault(self->journal->html_report_data, i, until_us,
+                                       "is cut off from others");
     static const char *const directions[] = {"", "to", "from", "to and from"};
     self->journal->counts[COUNT_PARTITIONS]++;
     run_trace_note(self->journal, NULL, "machines %#x are cut off %s %#x%s until %.4f", inside,
@@ -53,7 +53,7 @@ void links_partition(links *self, const machine *around, int64_t until_us)
 
 void links_heal(links *self)
 {
-    report_recorder_set_open_fault(self->journal->report_recorder, NULL, NULL);
+    html_report_data_set_open_fault(self->journal->html_report_data, NULL, NULL);
     *self = (links){.journal = self->journal, .random = self->random};
 }
 

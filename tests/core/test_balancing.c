@@ -32,7 +32,7 @@ START_TEST(a_sweep_runs_on_every_agent_once_a_task)
     ck_assert_uint_eq(story_starts_of(pool, sweep), 2000);
     for (uint32_t i = 0; i < 8; i++)
         ck_assert_uint_gt(story_starts_on(pool, sweep, i), 150);
-    ck_assert_uint_lt(giver_tally(giver_of(pool, 0)).decisions, 50);
+    ck_assert_uint_lt(giver_totals(giver_of(pool, 0)).decisions, 50);
 }
 END_TEST
 
@@ -121,7 +121,7 @@ START_TEST(an_agent_that_slows_down_passes_on_what_it_took_ahead)
     uint64_t passed = giver_moved(giver_of(pool, 2), members_at(known, 1), true) +
                       giver_moved(giver_of(pool, 2), members_at(known, 2), true);
     ck_assert_uint_gt(passed, 0);
-    ck_assert_uint_gt(giver_tally(giver_of(pool, 2)).decisions, 0);
+    ck_assert_uint_gt(giver_totals(giver_of(pool, 2)).decisions, 0);
     ck_assert_uint_eq(story_starts_of(pool, sweep), 1500);
     ck_assert_int_lt(story_now_us(pool), 25 * SECOND);
 }

@@ -71,9 +71,9 @@ START_TEST(a_task_is_not_pushed_again_and_again_at_full_peers)
     story_submit(pool, 0, 1);
     story_pass(pool, 20 * SECOND);
     const node *home = story_agent(pool, 0)->node;
-    uint64_t requests = giver_tally(balancer_giver(node_balancer(home))).requests;
+    uint64_t requests = giver_totals(balancer_giver(node_balancer(home))).requests;
     story_pass(pool, 20 * SECOND);
-    ck_assert_uint_le(giver_tally(balancer_giver(node_balancer(home))).requests - requests, 3 * 5);
+    ck_assert_uint_le(giver_totals(balancer_giver(node_balancer(home))).requests - requests, 3 * 5);
 }
 END_TEST
 

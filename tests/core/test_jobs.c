@@ -12,7 +12,7 @@ static JobSpec spec_of(uint32_t total)
 
 static uint32_t running_on(const story *pool, uint32_t agent)
 {
-    return runner_survey(node_runner(story_agent(pool, agent)->node)).running;
+    return runner_measure(node_runner(story_agent(pool, agent)->node)).running;
 }
 
 static uint32_t running(const story *pool)

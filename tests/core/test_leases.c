@@ -90,7 +90,7 @@ END_TEST
 
 static uint32_t held_by(const story *pool, uint32_t agent)
 {
-    return runner_survey(node_runner(story_agent(pool, agent)->node)).held;
+    return runner_measure(node_runner(story_agent(pool, agent)->node)).held;
 }
 
 START_TEST(only_the_running_task_is_charged_an_attempt)

@@ -53,7 +53,7 @@ static void ask_time(agent_info *self, client *agent)
         self->ahead_us = read_at_us - (before_at_us + after_at_us) / 2;
 }
 
-agent_index *agent_index_take(client *agent, GError **error)
+agent_index *agent_index_add_listing(client *agent, GError **error)
 {
     Answer *agent_list = client_list_agents(agent, false, error);
     if (!agent_list)

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct agent_index agent_index;
 
 /* Asks each agent that is up for the time. */
-agent_index *agent_index_take(client *agent, GError **error);
+agent_index *agent_index_add_listing(client *agent, GError **error);
 void agent_index_destroy(agent_index *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(agent_index, agent_index_destroy)
 

@@ -219,7 +219,7 @@ static report_data *begin(const report_builder *self, const Account *account)
 char *job_report_of(client *agent, const JobStatus *job, const GArray *marks, const char *path,
                     GError **error)
 {
-    g_autoptr(agent_index) agents = agent_index_take(agent, error);
+    g_autoptr(agent_index) agents = agent_index_add_listing(agent, error);
     g_autoptr(attempt_log) attempt_records = agents ? attempt_log_new(agent, agents, error) : NULL;
     report_builder self = {.agent = agent,
                            .job = job,

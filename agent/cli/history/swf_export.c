@@ -142,7 +142,7 @@ static bool write_all(writer *self, const char *path, GError **error)
 
 bool swf_export_write(client *agent, const GPtrArray *jobs, const char *path, GError **error)
 {
-    g_autoptr(agent_index) agents = agent_index_take(agent, error);
+    g_autoptr(agent_index) agents = agent_index_add_listing(agent, error);
     g_autoptr(attempt_log) attempt_records = agents ? attempt_log_new(agent, agents, error) : NULL;
     if (!attempt_records)
         return false;

@@ -15,7 +15,7 @@ typedef struct {
     GByteArray *packed;   /* Inputs, with only their files */
     uint64_t fingerprint; /* of the content */
 
-    /* Set by inputs_read or input_examine, for input_version. */
+    /* Set by inputs_read or input_inspect, for input_version. */
     uint64_t version; /* of a file */
     GArray *members;  /* of a folder: each file's version */
 } input;

@@ -51,7 +51,7 @@ bool input_note_member(input *self, const FTSENT *entry, GError **error)
     return entry->fts_info != FTS_F || is_private(path) || note_file(self, path, error);
 }
 
-bool input_examine(input *self, const char *state, GError **error)
+bool input_inspect(input *self, const char *state, GError **error)
 {
     if (self->version || self->members)
         return true;

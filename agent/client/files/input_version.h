@@ -12,7 +12,7 @@ void input_note_content(input *self, const char *path, uint64_t content_id);
 bool input_note_member(input *self, const FTSENT *entry, GError **error);
 
 /* Reads and notes every file of the input, unless that has been done. */
-bool input_examine(input *self, const char *state, GError **error);
+bool input_inspect(input *self, const char *state, GError **error);
 
 /* A hash of the paths and content noted so far. The versions of several inputs are added up. */
 uint64_t input_version(const input *self, GHashTable *ignored);

@@ -196,7 +196,7 @@ bool job_inputs_read(job_inputs *self, rows *rows, input_upload *to, GHashTable 
     return true;
 }
 
-ProtobufCBinaryData job_inputs_inputs(const job_inputs *self, uint32_t task)
+ProtobufCBinaryData job_inputs_listed(const job_inputs *self, uint32_t task)
 {
     if (task >= self->ends->len)
         return (ProtobufCBinaryData){0};

@@ -31,4 +31,4 @@ bool job_inputs_read(job_inputs *self, rows *rows, input_upload *to, GHashTable 
 
 /* The packed Inputs of one task or, for task 0, the shared Inputs. Borrowed. Empty for a task if
  * tasks have no Inputs of their own. */
-ProtobufCBinaryData job_inputs_inputs(const job_inputs *self, uint32_t task);
+ProtobufCBinaryData job_inputs_listed(const job_inputs *self, uint32_t task);

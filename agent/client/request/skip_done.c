@@ -84,7 +84,7 @@ static bool read_job(comparison *self, const Answer *described, GError **error)
 static bool examine(const comparison *self, const GPtrArray *inputs, GError **error)
 {
     for (guint i = 0; i < inputs->len; i++)
-        if (!input_examine(inputs->pdata[i], self->inputs->state, error))
+        if (!input_inspect(inputs->pdata[i], self->inputs->state, error))
             return false;
     return true;
 }

@@ -83,7 +83,7 @@ static bool send_rows(submission *self, GError **error)
         rows_next(asked->rows, rows);
         if (!asked->spec->has_input_list)
             continue;
-        ProtobufCBinaryData inputs = job_inputs_inputs(asked->inputs, self->rows + part.count + 1);
+        ProtobufCBinaryData inputs = job_inputs_listed(asked->inputs, self->rows + part.count + 1);
         g_array_append_vals(own, &inputs, inputs.len > 0);
         listed_bytes += inputs.len;
     }
@@ -92,7 +92,7 @@ static bool send_rows(submission *self, GError **error)
     inputs.own = (ProtobufCBinaryData *)(void *)own->data;
     inputs.n_own = own->len;
     if (asked->spec->has_input_list && !self->rows)
-        inputs.shared = job_inputs_inputs(asked->inputs, 0);
+        inputs.shared = job_inputs_listed(asked->inputs, 0);
     part.inputs = &inputs;
     part.rows = (ProtobufCBinaryData){.len = rows->len, .data = (uint8_t *)rows->str};
     part.spec = self->rows ? NULL : asked->spec;
@@ -108,7 +108,7 @@ static bool await_copies(submission *self, GError **error)
     job.job = self->key;
     GetInputStatus status_query = GET_INPUT_STATUS__INIT;
     status_query.job = &job;
-    status_query.tasks = job_inputs_inputs(asked->inputs, 1).len ? asked->spec->total : 0;
+    status_query.tasks = job_inputs_listed(asked->inputs, 1).len ? asked->spec->total : 0;
     copy_progress progress = {.doing = "making a second copy of the inputs",
                               .total_bytes = job_inputs_bytes(asked->inputs)};
     int64_t began_us = clock_now_us();

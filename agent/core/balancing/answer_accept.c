@@ -69,7 +69,7 @@ static bool could_fit_another(const allotment_round *making, const allotment *to
     if (making->room.cpus)
         resources_take(&in_use, &making->room, 1);
     uint32_t there = to->count + (tasks->job ? job_out_at(tasks->job, making->to->id) : 0);
-    return member_places(making->to, tasks->spec->needs) >
+    return member_tasks_at_once(making->to, tasks->spec->needs) >
            MIN(there, resources_fit(tasks->spec->needs, &in_use));
 }
 
@@ -89,7 +89,7 @@ static void save_room(allotment_round *making, const allotment *to)
 /* The peer gets the job backlog at `start` first, and then the others in their usual order. */
 static job_backlog *job_backlog_in_turn(const giver *self, guint start, guint turn)
 {
-    return backlog_of_job(self->backlog, turn == 0 ? start : turn - (turn <= start));
+    return backlog_at(self->backlog, turn == 0 ? start : turn - (turn <= start));
 }
 
 /* Job backlogs of one priority share the room evenly, and then take what the others have left.
@@ -148,7 +148,7 @@ static void give_ahead(giver *self, allotment_round *making)
 static void share_room(giver *self, allotment_round *making)
 {
     job_backlog *first = backlog_first_for(self->backlog, making->to);
-    guint start = first ? (guint)(first - backlog_of_job(self->backlog, 0)) : 0;
+    guint start = first ? (guint)(first - backlog_at(self->backlog, 0)) : 0;
     for (guint turn = 0; turn < self->backlog->job_backlogs->len;)
         turn = serve_priority(self, making, start, turn);
     give_ahead(self, making);
@@ -164,7 +164,7 @@ static const job_backlog *next_job_backlog(const giver *self, const member *agen
 {
     const job_backlog *next = NULL;
     for (guint i = 0; i < self->backlog->job_backlogs->len; i++) {
-        const job_backlog *each = backlog_of_job(self->backlog, i);
+        const job_backlog *each = backlog_at(self->backlog, i);
         if (each->waiting && !each->saves_room && !(only_usable && each->is_unusable) &&
             backlog_suits(self->backlog, each, agent) &&
             (!next || job_rank_compare(rank_by_turn(each), rank_by_turn(next)) < 0))

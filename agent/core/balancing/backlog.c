@@ -84,7 +84,7 @@ static int fair_order(const void *left, const void *right)
     return job_rank_compare(rank_of(left), rank_of(right));
 }
 
-void backlog_take(backlog *self)
+void backlog_refresh(backlog *self)
 {
     g_array_set_size(self->job_backlogs, 0);
     self->at_home = self->waiting = 0;
@@ -99,7 +99,7 @@ void backlog_take(backlog *self)
     self->waiting += self->at_home;
     self->since_us = self->context->now_us;
     for (guint i = 0; i < self->job_backlogs->len; i++)
-        self->since_us = MIN(self->since_us, backlog_of_job(self, i)->since_us);
+        self->since_us = MIN(self->since_us, backlog_at(self, i)->since_us);
     if (self->job_backlogs->len > 1)
         g_array_sort(self->job_backlogs, fair_order);
 }
@@ -144,14 +144,14 @@ double backlog_move_s(const backlog *self, const job_backlog *tasks, const membe
 
 static job_backlog *nearest_after(const backlog *self, guint position, const member *agent)
 {
-    job_backlog *first = backlog_of_job(self, position);
+    job_backlog *first = backlog_at(self, position);
     double move_s = backlog_move_s(self, first, agent);
     if (move_s <= 0 ||
         seconds_of(self->context->now_us - first->since_us) > PATIENCE_MOVES * move_s)
         return first;
     for (guint i = position + 1; i < MIN(self->job_backlogs->len, position + PLAIN_JOB_BACKLOGS);
          i++) {
-        job_backlog *later = backlog_of_job(self, i);
+        job_backlog *later = backlog_at(self, i);
         if (later->waiting && task_picker_of(later) &&
             later->spec->priority == first->spec->priority && backlog_suits(self, later, agent) &&
             backlog_move_s(self, later, agent) < move_s / 2)
@@ -163,7 +163,7 @@ static job_backlog *nearest_after(const backlog *self, guint position, const mem
 job_backlog *backlog_first_for(const backlog *self, const member *agent)
 {
     for (guint i = 0; i < self->job_backlogs->len; i++)
-        if (backlog_suits(self, backlog_of_job(self, i), agent))
+        if (backlog_suits(self, backlog_at(self, i), agent))
             return nearest_after(self, i, agent);
     return NULL;
 }

@@ -38,9 +38,9 @@ typedef struct {
 } backlog;
 
 /* Lists the job backlogs afresh, in fair order. */
-void backlog_take(backlog *self);
+void backlog_refresh(backlog *self);
 
-static inline job_backlog *backlog_of_job(const backlog *self, guint position)
+static inline job_backlog *backlog_at(const backlog *self, guint position)
 {
     return &g_array_index(self->job_backlogs, job_backlog, position);
 }

@@ -129,13 +129,13 @@ static bool accept_one(balancer *self, const runner_state *state)
 
 void balancer_measure(balancer *self)
 {
-    runner_state state = runner_survey(self->runner);
+    runner_state state = runner_measure(self->runner);
     measure(self, &state);
 }
 
 void balancer_tick(balancer *self)
 {
-    runner_state state = runner_survey(self->runner);
+    runner_state state = runner_measure(self->runner);
     giver_review(self->giver);
     measure(self, &state);
     giver_ask_self(self->giver, self->load_reading.level == HEAVY);

@@ -78,12 +78,12 @@ double capacity_forecast_task_s(const capacity_forecast *self, const contact *ag
            backlog_move_s(self->backlog, self->tasks, agent->member);
 }
 
-peer_estimate capacity_forecast_appraise(const capacity_forecast *self, const contact *agent)
+peer_estimate capacity_forecast_estimate(const capacity_forecast *self, const contact *agent)
 {
     const context *core = self->backlog->context;
     const Load *load = context_load(core, agent->member);
     const JobSpec *spec = self->tasks->spec;
-    double slots = MIN(member_places(agent->member, spec->needs),
+    double slots = MIN(member_tasks_at_once(agent->member, spec->needs),
                        spec->per_agent ? spec->per_agent : MAX_SLOTS);
     double task_s = capacity_forecast_task_s(self, agent);
     double contention =
@@ -108,7 +108,7 @@ static void appraise_all(capacity_forecast *self)
         const contact *agent = agent_at(self, position);
         bool suits = backlog_suits(self->backlog, self->tasks, agent->member);
         self->agents[position] =
-            suits ? capacity_forecast_appraise(self, agent) : (peer_estimate){0};
+            suits ? capacity_forecast_estimate(self, agent) : (peer_estimate){0};
         if (suits)
             self->fastest_s = MIN(self->fastest_s, self->agents[position].task_s);
     }

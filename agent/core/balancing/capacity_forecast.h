@@ -31,7 +31,7 @@ void capacity_forecast_for(capacity_forecast *self, const job_backlog *tasks);
 
 /* For both, the agent need not be in the peer window. */
 double capacity_forecast_task_s(const capacity_forecast *self, const contact *agent);
-peer_estimate capacity_forecast_appraise(const capacity_forecast *self, const contact *agent);
+peer_estimate capacity_forecast_estimate(const capacity_forecast *self, const contact *agent);
 
 /* How long all the agents would need for the waiting tasks that find no free slot. */
 double capacity_forecast_queue_s(const capacity_forecast *self);

@@ -62,7 +62,7 @@ static void count_standing(giver *self, fitness_input *input, const contact *age
 {
     if (!agent->asked || !job_backlog_for(self, agent))
         return;
-    peer_estimate standing = capacity_forecast_appraise(&self->forecast, agent);
+    peer_estimate standing = capacity_forecast_estimate(&self->forecast, agent);
     input->standing_rate += standing.rate;
     input->standing_slots += standing.rate * standing.task_s;
 }
@@ -103,7 +103,7 @@ static bit_vector choose(giver *self, const fitness_input *input)
     self->counts.decisions++;
     bit_vector chosen = other->choose ? other->choose(other->owner, self->population, input)
                                       : population_evolve(self->population, input);
-    const job_backlog *first = backlog_of_job(self->backlog, 0);
+    const job_backlog *first = backlog_at(self->backlog, 0);
     self->decision.at_us = self->context->now_us;
     self->decision.job = first->held_grant ? first->held_grant->id : first->job->id;
     self->decision.standing = self->contacts.asked->len;
@@ -180,7 +180,7 @@ static double answers_due_s(const giver *self)
 
 static int64_t wave_gap_us(giver *self)
 {
-    capacity_forecast_for(&self->forecast, backlog_of_job(self->backlog, 0));
+    capacity_forecast_for(&self->forecast, backlog_at(self->backlog, 0));
     double tasks = self->idle_waves ? WAVE_TASKS * pow(BACK_OFF, self->idle_waves) : 0;
     if (self->policy->kind == POLICY_PAPER)
         tasks = PAPER_WAVE_TASKS;
@@ -191,7 +191,7 @@ static int64_t wave_gap_us(giver *self)
 static void watch_front(giver *self, const job_backlog *first)
 {
     if (first->key != self->front || (!first->out && !self->front_starved))
-        requests_press(self);
+        requests_raise_claims(self);
     self->front = first->key;
     self->front_starved = !first->out;
 }
@@ -209,7 +209,7 @@ void giver_review(giver *self)
         self->wave_us = 0;
         return;
     }
-    watch_front(self, backlog_of_job(self->backlog, 0));
+    watch_front(self, backlog_at(self->backlog, 0));
 }
 
 void giver_ask_self(giver *self, bool heavy)
@@ -227,7 +227,7 @@ void giver_ask_self(giver *self, bool heavy)
 static bool needs_peers(const giver *self)
 {
     for (guint i = 0; !self->heavy && i < self->backlog->job_backlogs->len; i++)
-        if (!backlog_suits(self->backlog, backlog_of_job(self->backlog, i),
+        if (!backlog_suits(self->backlog, backlog_at(self->backlog, i),
                            members_self(self->context->members)))
             return true;
     return self->heavy;

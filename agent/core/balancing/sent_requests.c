@@ -133,9 +133,9 @@ static void press(giver *self, contact *with, const job_backlog *first)
         requests_send(self, with, first, with->task_s);
 }
 
-void requests_press(giver *self)
+void requests_raise_claims(giver *self)
 {
-    const job_backlog *first = backlog_of_job(self->backlog, 0);
+    const job_backlog *first = backlog_at(self->backlog, 0);
     press(self, contacts_own(&self->contacts), first);
     for (guint i = 0; i < self->contacts.asked->len; i++)
         press(self, self->contacts.asked->pdata[i], first);

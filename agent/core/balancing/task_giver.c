@@ -33,7 +33,7 @@ void giver_destroy(giver *self)
 
 void giver_update_backlog(giver *self)
 {
-    backlog_take(self->backlog);
+    backlog_refresh(self->backlog);
     peer_window_update(&self->window, &self->contacts, 0);
     self->forecast.tasks = NULL;
 }
@@ -57,7 +57,7 @@ int64_t giver_handicap_us(const giver *self, const job_backlog *tasks, const con
     return microseconds_of(distance_s / member_offered(agent->member));
 }
 
-giver_counts giver_tally(const giver *self)
+giver_counts giver_totals(const giver *self)
 {
     return self->counts;
 }

@@ -32,7 +32,7 @@ bool giver_ask_peers(giver *self);
 void giver_on_busy(giver *self, const member *from, const Busy *busy);
 void giver_on_accept(giver *self, const member *from, uint32_t boot, const Accept *accept);
 
-giver_counts giver_tally(const giver *self);
+giver_counts giver_totals(const giver *self);
 
 const decision *giver_decision(const giver *self);
 abstention giver_abstention(const giver *self);

@@ -85,4 +85,4 @@ void requests_expire(giver *self);
 
 /* Tells the agents where requests stand, if the first job backlog has a better claim than they were
  * told. */
-void requests_press(giver *self);
+void requests_raise_claims(giver *self);

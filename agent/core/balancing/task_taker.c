@@ -197,7 +197,7 @@ void taker_on_answer(taker *self, const AcceptToken *token)
     if (token->request_state == REQUEST_STATE__OPEN)
         return;
     if (token->pushed && giver) {
-        runner_state state = runner_survey(self->runner);
+        runner_state state = runner_measure(self->runner);
         uint32_t slots = member_offered(members_self(self->context->members));
         const standing_request *known = request_queue_find(&self->queue, giver);
         count_arrival(self, slots - MIN(slots, state.running));

@@ -77,7 +77,7 @@ static inline Resources member_resources(const member *self)
 }
 
 /* How many tasks with those needs the member could run at once. */
-static inline uint32_t member_places(const member *self, const Resources *needs)
+static inline uint32_t member_tasks_at_once(const member *self, const Resources *needs)
 {
     Resources offered = member_resources(self);
     return resources_fit(needs, &offered);

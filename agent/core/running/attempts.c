@@ -118,7 +118,7 @@ static void release(runner *self, attempt *ended)
     ended->held_grant = NULL;
 }
 
-void attempts_recall(runner *self, uint32_t slot)
+void attempts_return(runner *self, uint32_t slot)
 {
     attempt *recalled = &self->attempts[slot];
     held_grant *from = recalled->held_grant;
@@ -151,7 +151,7 @@ static void restage(runner *self, uint32_t slot)
     self->attempts[slot].launched_us = NEVER;
     self->staging++;
     if (self->attempts[slot].stopping)
-        attempts_recall(self, slot);
+        attempts_return(self, slot);
 }
 
 void runner_on_ended(runner *self, uint32_t slot, const Result *result)
@@ -197,7 +197,7 @@ void attempts_stop(runner *self, const held_grant *stopped)
             continue;
         self->attempts[slot].stopping = true;
         if (self->attempts[slot].launched_us == NEVER)
-            attempts_recall(self, slot);
+            attempts_return(self, slot);
         else
             context_emit(self->context, (effect){.kind = EFFECT_STOP, .attempt.slot = slot});
     }

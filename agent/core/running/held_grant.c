@@ -145,7 +145,7 @@ void held_grant_owe_result(held_grant *self, const Result *result, int64_t repor
     self->report_us = MIN(self->report_us, report_us);
 }
 
-void held_grant_give_up(held_grant *self, owed_result *owed, bool lost, context *core)
+void held_grant_give_up_output(held_grant *self, owed_result *owed, bool lost, context *core)
 {
     Result *result = owed->result;
     context_emit(core, (effect){.kind = EFFECT_DISCARD,

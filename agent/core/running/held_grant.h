@@ -69,7 +69,7 @@ void held_grant_owe_result(held_grant *self, const Result *result, int64_t repor
 
 /* Turns a result whose long output cannot be kept into a failure. If the output is `lost`, turns
  * the result into a lost attempt instead. */
-void held_grant_give_up(held_grant *self, owed_result *owed, bool lost, context *core);
+void held_grant_give_up_output(held_grant *self, owed_result *owed, bool lost, context *core);
 
 /* Forgets which keepers have copied the results' long output, so that they are asked again. */
 void held_grant_forget_copies(held_grant *self);

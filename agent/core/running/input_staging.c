@@ -42,7 +42,7 @@ void staging_advance(runner *self, uint32_t slot)
     else if (MAX(shared, own) > INPUT_IS_COMING)
         give_up(self, slot, MAX(shared, own), own > shared);
     else if (context_due(self->context, from->lease_until_us))
-        attempts_recall(self, slot);
+        attempts_return(self, slot);
 }
 
 void staging_tick(runner *self)

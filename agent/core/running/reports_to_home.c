@@ -105,7 +105,7 @@ void runner_on_kept(runner *self, const member *from, const OutputKept *kept)
             if (!kept->refused)
                 g_array_append_val(owed->kept_by, from->id);
             else if (note_refusal(contact, owed, from->id))
-                held_grant_give_up(each, owed, kept->lost, self->context);
+                held_grant_give_up_output(each, owed, kept->lost, self->context);
             each->report_us = self->context->now_us;
         }
     }

@@ -127,7 +127,7 @@ static int64_t expected_us(const runner *self, const held_grant *of)
 /* A pushed task stays if it can start sooner here than it could go back and out again. */
 static uint32_t count_excess(const runner *self, const held_grant *pushed, const member *home)
 {
-    runner_state state = runner_survey(self);
+    runner_state state = runner_measure(self);
     uint32_t free_slots = runner_room(self).cpus;
     double turnover = state.turnover + free_slots / seconds_of(expected_us(self, pushed));
     double trip_s = home->round_trip_s > 0 ? home->round_trip_s : self->context->round_trip_s;
@@ -173,7 +173,7 @@ Resources runner_room(const runner *self)
     return room;
 }
 
-runner_state runner_survey(const runner *self)
+runner_state runner_measure(const runner *self)
 {
     runner_state state = {.room = runner_room(self), .ended = self->ended};
     for (uint32_t slot = 0; slot < self->slots; slot++) {

@@ -23,7 +23,7 @@ typedef struct {
 runner *runner_new(context *context, runtime_model *runtime_model);
 void runner_destroy(runner *self);
 
-runner_state runner_survey(const runner *self);
+runner_state runner_measure(const runner *self);
 
 /* An array of held_grant, the oldest first. */
 const GPtrArray *runner_held_grants(const runner *self);

@@ -189,7 +189,7 @@ static int64_t wake_watches(calls *self, int64_t now_us)
         pending *watch = queue_link->data;
         const replica *copy = logs_find(node_logs(self->parts.node), watch->call->log);
         until_us = MIN(until_us, MAX(watch->until_us, now_us + MS));
-        if (copy && now_us < watch->until_us && !watch_has_news(watch, copy)) {
+        if (copy && now_us < watch->until_us && !watch_has_changes(watch, copy)) {
             g_queue_push_tail_link(parked, queue_link);
         } else {
             g_list_free(queue_link);

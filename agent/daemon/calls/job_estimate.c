@@ -32,7 +32,8 @@ static uint32_t tasks_that_fit(const job *job, const member *agent, const member
     const JobSpec *spec = job->state.spec;
     if (!member_takes_tasks(agent) || job_refusal(job, agent, all))
         return 0;
-    return MIN(member_places(agent, spec->needs), spec->per_agent ? spec->per_agent : MAX_SLOTS);
+    return MIN(member_tasks_at_once(agent, spec->needs),
+               spec->per_agent ? spec->per_agent : MAX_SLOTS);
 }
 
 static usable_agents find_usable_agents(const node *node, const job *job, const JobStatus *status)

@@ -45,7 +45,7 @@ static AgentStatus *own_status(const call_parts *host)
     load_reading now = balancer_load_reading(balancer);
     g_autoptr(GPtrArray) moves = list_moves(host);
     Load load = *node_load(host->node);
-    load.running = runner_survey(node_runner(host->node)).running;
+    load.running = runner_measure(node_runner(host->node)).running;
 
     AgentStatus status = status_from_gossip(members_self(node_members(host->node)));
     status.load = &load;
@@ -56,7 +56,7 @@ static AgentStatus *own_status(const call_parts *host)
     status.t_low_s = (float)now.t_low_s;
     status.t_up_s = (float)now.t_up_s;
     status.level = levels[now.level];
-    status.decisions = giver_tally(balancer_giver(balancer)).decisions;
+    status.decisions = giver_totals(balancer_giver(balancer)).decisions;
     status.moves = (Move **)moves->pdata;
     status.n_moves = moves->len;
     status.drained = node_is_drained(host->node) || store_failure(host->store);

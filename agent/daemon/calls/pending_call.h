@@ -62,7 +62,7 @@ void enforce_retention(const call_parts *host);
 /* read_calls.c */
 void serve_list_jobs(pending *self, const replica *copy);
 void serve_watch(pending *self, const replica *copy);
-bool watch_has_news(const pending *self, const replica *copy);
+bool watch_has_changes(const pending *self, const replica *copy);
 void serve_peek(pending *self);
 
 /* input_calls.c */

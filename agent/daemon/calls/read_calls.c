@@ -260,7 +260,7 @@ void serve_watch(pending *self, const replica *copy)
     g_queue_push_tail(&self->calls->parked, self);
 }
 
-bool watch_has_news(const pending *self, const replica *copy)
+bool watch_has_changes(const pending *self, const replica *copy)
 {
     const job *job = job_table_find(copy->job_table, self->call->watch_job->job);
     return !job || job_is_over(job) ||

@@ -56,7 +56,7 @@ static void stop_monitoring(mesh_link *self)
     zsock_destroy(&self->monitor);
 }
 
-mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool curious)
+mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool reports_handshakes)
 {
     mesh_link *self = g_new(mesh_link, 1);
     *self = (mesh_link){.loop = loop, .socket = zsock_new(ZMQ_DEALER), .used_us = clock_now_us()};
@@ -66,7 +66,7 @@ mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool curi
     zsock_set_reconnect_ivl(self->socket, 20);
     zsock_set_reconnect_ivl_max(self->socket, 200);
     zsock_set_tcp_maxrt(self->socket, RETRANSMIT_MS);
-    if (curious)
+    if (reports_handshakes)
         monitor(self);
     zsock_connect(self->socket, "tcp://%s", address);
     return self;

@@ -6,8 +6,8 @@
 
 typedef struct mesh_link mesh_link;
 
-/* A `curious` link watches its handshakes, at the cost of two more sockets. */
-mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool curious);
+/* A `reports_handshakes` link watches its handshakes, at the cost of two more sockets. */
+mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool reports_handshakes);
 void link_destroy(mesh_link *self);
 
 /* Takes the frame. */

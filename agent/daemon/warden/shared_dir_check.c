@@ -52,7 +52,7 @@ static Answer *look_at(const shared_dir_check *self, uint64_t agent, const char 
 }
 
 /* An agent that has another mount at the path knows nothing of the job's directory. */
-static directory_view ask_for_view(const shared_dir_check *self, uint64_t agent)
+static directory_evidence ask_for_view(const shared_dir_check *self, uint64_t agent)
 {
     wire_auto Answer *answer = look_at(self, agent, self->path);
     const DirIdentity *seen = answer ? answer->findings->dir_identity : NULL;
@@ -63,25 +63,25 @@ static directory_view ask_for_view(const shared_dir_check *self, uint64_t agent)
                                                           : SHARED_DIR_CHECK_DENIES;
 }
 
-static directory_view find_confirming_agent(shared_dir_check *self)
+static directory_evidence find_confirming_agent(shared_dir_check *self)
 {
     wire_auto Answer *agent_list = ask(self, 0, &(ListAgents)LIST_AGENTS__INIT);
-    directory_view best = SHARED_DIR_CHECK_ABSENT;
+    directory_evidence best = SHARED_DIR_CHECK_ABSENT;
     self->agent = 0;
     for (size_t i = 0; agent_list && i < agent_list->n_agents && !self->agent; i++) {
         const Member *each = agent_list->agents[i]->member;
         if (each->host != self->dir_identity->host || each->health == HEALTH__DEAD)
             continue;
-        directory_view given = ask_for_view(self, each->id);
+        directory_evidence given = ask_for_view(self, each->id);
         best = given == SHARED_DIR_CHECK_ABSENT ? best : given;
         self->agent = given == SHARED_DIR_CHECK_CONFIRMS ? each->id : 0;
     }
     return best;
 }
 
-directory_view shared_dir_check_test(shared_dir_check *self, int directory)
+directory_evidence shared_dir_check_test(shared_dir_check *self, int directory)
 {
-    directory_view found = find_confirming_agent(self);
+    directory_evidence found = find_confirming_agent(self);
     if (found != SHARED_DIR_CHECK_CONFIRMS)
         return found;
     g_autofree char *mark = dir_identity_mark(directory);
@@ -96,9 +96,10 @@ directory_view shared_dir_check_test(shared_dir_check *self, int directory)
                                                  : SHARED_DIR_CHECK_DENIES;
 }
 
-directory_view shared_dir_check_recheck(shared_dir_check *self)
+directory_evidence shared_dir_check_recheck(shared_dir_check *self)
 {
-    directory_view given = self->agent ? ask_for_view(self, self->agent) : SHARED_DIR_CHECK_ABSENT;
+    directory_evidence given =
+        self->agent ? ask_for_view(self, self->agent) : SHARED_DIR_CHECK_ABSENT;
     self->agent = given == SHARED_DIR_CHECK_ABSENT ? 0 : self->agent;
     return given;
 }

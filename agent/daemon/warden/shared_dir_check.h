@@ -15,12 +15,12 @@ typedef enum {
     SHARED_DIR_CHECK_CONFIRMS,
     SHARED_DIR_CHECK_DENIES,
     SHARED_DIR_CHECK_ABSENT
-} directory_view;
+} directory_evidence;
 
 /* Tests whether `directory` is the job's directory. Makes a file there for a moment, and has an
  * agent on the submitter's machine look for the file. */
-directory_view shared_dir_check_test(shared_dir_check *self, int directory);
+directory_evidence shared_dir_check_test(shared_dir_check *self, int directory);
 
 /* Tests whether the path still leads to the job's directory on the submitter's machine. An agent
  * that does not answer is not asked again. */
-directory_view shared_dir_check_recheck(shared_dir_check *self);
+directory_evidence shared_dir_check_recheck(shared_dir_check *self);

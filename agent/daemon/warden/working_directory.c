@@ -20,7 +20,7 @@ static dir_identity_likeness judge(task_directory *self, int directory, const Di
     dir_identity_likeness likeness = dir_identity_compare(now, self->witness.dir_identity);
     if (likeness == DIR_IDENTITY_SAME || likeness == DIR_IDENTITY_DIFFERENT)
         return likeness;
-    directory_view given = shared_dir_check_test(&self->witness, directory);
+    directory_evidence given = shared_dir_check_test(&self->witness, directory);
     if (given == SHARED_DIR_CHECK_ABSENT)
         return likeness;
     return given == SHARED_DIR_CHECK_CONFIRMS ? DIR_IDENTITY_SAME : DIR_IDENTITY_DIFFERENT;

@@ -101,7 +101,6 @@ typedef char *figure(const report_data *self, canvas surface);
 figure timeline_draw, loads_draw, flows_draw;
 
 /* report_tables.c: each appends a table's HTML. */
-void tables_list_report_attempts(const report_data *self, const GArray *report_attempts,
-                                 GString *page);
+void tables_list_attempts(const report_data *self, const GArray *report_attempts, GString *page);
 void tables_list_faults(const report_data *self, GString *page);
 void tables_list_agents(const report_data *self, GString *page);

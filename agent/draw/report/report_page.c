@@ -127,7 +127,7 @@ static void put_troubles(const report_data *self, GString *page)
     g_autofree char *lead = g_strdup_printf("%s failed and %s lost%s.", failed, lost,
                                             all ? "" : ", of which these came first");
     begin_section(page, "Failed and lost attempts", lead, NULL);
-    tables_list_report_attempts(self, self->troubles, page);
+    tables_list_attempts(self, self->troubles, page);
     g_string_append(page, SECTION_END);
 }
 
@@ -172,7 +172,7 @@ static void put_findings(const report_data *self, GString *page)
                "be itself, or from an agent that passed them on.");
     if (self->slowest->len) {
         begin_section(page, "The slowest tasks", "By the run time of their last attempt.", NULL);
-        tables_list_report_attempts(self, self->slowest, page);
+        tables_list_attempts(self, self->slowest, page);
         g_string_append(page, SECTION_END);
     }
     put_bound(self, &least, page);

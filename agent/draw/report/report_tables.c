@@ -44,8 +44,7 @@ static void list_report_attempt(const report_data *self, const report_attempt *l
     g_string_append(page, "</td></tr>\n");
 }
 
-void tables_list_report_attempts(const report_data *self, const GArray *report_attempts,
-                                 GString *page)
+void tables_list_attempts(const report_data *self, const GArray *report_attempts, GString *page)
 {
     g_string_append_printf(
         page,

@@ -23,7 +23,7 @@ void page_destroy(page *self)
     g_free(self);
 }
 
-void page_hear(page *self, pool_snapshot *latest)
+void page_update(page *self, pool_snapshot *latest)
 {
     g_autoptr(pool_snapshot) heard = latest;
     if (heard->asked.asker != self->query.asker || heard->asked.topic != self->query.topic)

@@ -48,7 +48,7 @@ void *page_new(size_t size, const page_type *type, char *title);
 void page_destroy(page *self);
 
 /* Takes ownership of the snapshot, and drops it if it was for another page. */
-void page_hear(page *self, pool_snapshot *latest);
+void page_update(page *self, pool_snapshot *latest);
 
 /* Draws the whole screen, for the page on top of the stack. */
 void pages_draw(const GPtrArray *pages);

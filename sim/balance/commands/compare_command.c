@@ -26,7 +26,7 @@ static grid measure(const study_options *asked)
     size_t count = self.rows * self.columns;
     self.cells = g_new0(study, count + self.columns);
     for (size_t i = 0; i < count; i++)
-        self.cells[i] = study_options_study(asked, i / self.columns, i % self.columns);
+        self.cells[i] = study_options_make_study(asked, i / self.columns, i % self.columns);
     study_run(self.cells, count);
     for (size_t column = 0; column < self.columns; column++)
         self.cells[count + column] = geometric_mean(&self, column);

@@ -76,7 +76,7 @@ static bool experiment(const study_options *asked, const char *folder, GError **
     size_t count = asked->policies->len;
     g_autofree study *studies = g_new(study, count);
     for (size_t i = 0; i < count; i++)
-        studies[i] = study_options_study(asked, 0, i);
+        studies[i] = study_options_make_study(asked, 0, i);
     g_autofree lee_series *series = lee_measure(studies, count);
     if (asked->format == TABLE_TEXT)
         print_tables(series, count);

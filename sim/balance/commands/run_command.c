@@ -40,7 +40,7 @@ static int run_one(const command *self, char **argv, GError **error)
         return EXIT_SHOAL_ERROR;
     if (asked->scenarios->len > 1 || asked->policies->len > 1)
         return fail(error, "run takes one scenario and one policy; for several, use compare");
-    study only = study_options_study(asked, 0, 0);
+    study only = study_options_make_study(asked, 0, 0);
     if (setting && !pin_setting(&only.policy, setting, error))
         return EXIT_SHOAL_ERROR;
 

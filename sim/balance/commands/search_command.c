@@ -35,12 +35,12 @@ static void put_search_comparisons(table *rows, const study_options *asked, sear
     search_comparison judged = {.method = method, .exhaustive = true},
                       timed = {.method = method, .timed = true};
     for (size_t i = 0; i < asked->scenarios->len; i++) {
-        compare_in_pool(&judged, study_options_study(asked, i, 0), SEARCH_COMPARISON_MOST_AGENTS,
-                        JUDGED_TASKS);
+        compare_in_pool(&judged, study_options_make_study(asked, i, 0),
+                        SEARCH_COMPARISON_MOST_AGENTS, JUDGED_TASKS);
         /* A random search is not timed, because it runs the genetic algorithm to learn how many
          * peers to ask. */
         if (!search_is_random(method))
-            compare_in_pool(&timed, study_options_study(asked, i, 0), TIMED_AGENTS, 3000);
+            compare_in_pool(&timed, study_options_make_study(asked, i, 0), TIMED_AGENTS, 3000);
     }
     table_integer(rows, (gint64)judged.near.count);
     table_number(rows, mean_or_none(&judged.near), 3);
@@ -54,7 +54,7 @@ static void put_outcome(table *rows, const study_options *asked, search_method m
     search_comparison unwatched = {.method = method};
     g_autofree study *studies = g_new(study, count);
     for (size_t i = 0; i < count; i++)
-        studies[i] = search_comparison_run(&unwatched, study_options_study(asked, i, 0));
+        studies[i] = search_comparison_run(&unwatched, study_options_make_study(asked, i, 0));
     study_run(studies, count);
     study_result overall = study_geometric_mean(studies, count, 1);
     findings_cell(rows, METRIC_MEAN_RESPONSE, overall.values[METRIC_MEAN_RESPONSE].mean);

@@ -258,7 +258,8 @@ static bool read_scenarios(study_options *self, const study_arguments *flags, co
 static bool check_playable(const study_options *self, GError **error)
 {
     for (guint i = 0; i < self->scenarios->len * self->policies->len; i++) {
-        study each = study_options_study(self, i / self->policies->len, i % self->policies->len);
+        study each =
+            study_options_make_study(self, i / self->policies->len, i % self->policies->len);
         if (beyond_rivals(each.scenario) && !each.policy.evolves)
             return fail(error, "%s knows nothing of --%s; compare adaptive with %s",
                         each.policy.name, beyond_rivals(each.scenario),
@@ -305,7 +306,8 @@ void study_options_free(study_options *self)
     g_free(self);
 }
 
-study study_options_study(const study_options *self, size_t scenario_index, size_t policy_index)
+study study_options_make_study(const study_options *self, size_t scenario_index,
+                               size_t policy_index)
 {
     return (study){
         .scenario = &g_array_index(self->scenarios, scenario, scenario_index),

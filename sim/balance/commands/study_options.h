@@ -31,4 +31,5 @@ void study_options_free(study_options *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(study_options, study_options_free)
 
 /* A study, not yet run, of the scenario and the policy with these indices. */
-study study_options_study(const study_options *self, size_t scenario_index, size_t policy_index);
+study study_options_make_study(const study_options *self, size_t scenario_index,
+                               size_t policy_index);

@@ -108,7 +108,7 @@ static int what_if(const command *self, char **argv, GError **error)
         return EXIT_SHOAL_ERROR;
     if (!asked->roster)
         return fail(error, "what-if needs a --trace that 'shoal export' wrote");
-    study spec = study_options_study(asked, 0, 0);
+    study spec = study_options_make_study(asked, 0, 0);
     if (asked->policies->len > 1 || spec.policy.setting_count)
         return fail(error, "what-if takes one policy, with no settings; for others, use compare");
     compare_pools(asked, spec);

@@ -13,7 +13,7 @@ static int list_tasks(const command *self, char **argv, GError **error)
     if (asked->scenarios->len > 1)
         return fail(error, "workload takes one scenario");
     g_autoptr(workload) work =
-        workload_new(study_options_study(asked, 0, 0).scenario, asked->first_seed);
+        workload_new(study_options_make_study(asked, 0, 0).scenario, asked->first_seed);
     table *rows =
         table_new(stdout, asked->format, (const char *[]){"job", "at_s", "home", "size", NULL});
     for (uint32_t task = 0; task < work->task_count; task++) {

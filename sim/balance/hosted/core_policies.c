@@ -195,7 +195,7 @@ static void count_requests(const hosted_pool *self)
 {
     for (uint32_t i = 0; i < world_size(self->world); i++) {
         giver_counts counts =
-            giver_tally(balancer_giver(node_balancer(world_machine(self->world, i)->node)));
+            giver_totals(balancer_giver(node_balancer(world_machine(self->world, i)->node)));
         self->run->requests += counts.requests;
         self->run->accepted += counts.accepted;
     }

@@ -1,7 +1,7 @@
 /* Asking at random, the baseline of Lee's paper as we read it. A task that would take its home over
  * a threshold goes to the first of five random peers that would stay under the threshold with the
  * task, or else stays. The setting is the threshold, in the units of
- * rival_harness_fitness_input. */
+ * rival_harness_expected_end. */
 #include "sim/balance/rivals/rival_harness.h"
 #include "sim/balance/rivals/rivals.h"
 
@@ -21,7 +21,7 @@ typedef struct {
 static bool stays_under(const rival_harness *self, uint32_t agent)
 {
     const double rounding = 1e-9;
-    return rival_harness_fitness_input(self, agent) <= self->run->setting + rounding;
+    return rival_harness_expected_end(self, agent) <= self->run->setting + rounding;
 }
 
 static void place(rival_harness *self, uint32_t home, uint32_t task)

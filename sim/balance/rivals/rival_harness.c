@@ -58,7 +58,7 @@ void rival_harness_enqueue(rival_harness *self, uint32_t agent, uint32_t task)
 }
 
 /* This is VQL, except that spare slots do not make a lone task run faster. */
-double rival_harness_fitness_input(const rival_harness *self, uint32_t agent)
+double rival_harness_expected_end(const rival_harness *self, uint32_t agent)
 {
     const rival_harness_agent *there = &self->agents[agent];
     double tasks = there->busy + there->waiting.length + there->expected + 1;

@@ -59,7 +59,7 @@ void rival_harness_start(rival_harness *self, uint32_t agent, uint32_t task, int
 bool rival_harness_has_room(const rival_harness *self, uint32_t agent);
 
 /* When one more task would end at this agent, in run times of a mean task on the fastest. */
-double rival_harness_fitness_input(const rival_harness *self, uint32_t agent);
+double rival_harness_expected_end(const rival_harness *self, uint32_t agent);
 
 /* Another agent, at random, that is not among those tried. The pool must have one. */
 uint32_t rival_harness_peer(rival_harness *self, uint32_t agent, const uint32_t *tried,

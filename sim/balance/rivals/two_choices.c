@@ -39,7 +39,7 @@ static void arrive(rival_harness *self, uint32_t home, uint32_t task)
 static void report(rival_harness *self, timed_event probe)
 {
     probe_round *found = search_for(self, probe.item);
-    double estimate = rival_harness_fitness_input(self, probe.agent);
+    double estimate = rival_harness_expected_end(self, probe.agent);
     if (estimate < found->estimate)
         *found =
             (probe_round){.awaited = found->awaited, .best = probe.agent, .estimate = estimate};
@@ -49,8 +49,7 @@ static void report(rival_harness *self, timed_event probe)
 static void choose(rival_harness *self, uint32_t home, uint32_t task)
 {
     const probe_round *found = search_for(self, task);
-    uint32_t chosen =
-        found->estimate < rival_harness_fitness_input(self, home) ? found->best : home;
+    uint32_t chosen = found->estimate < rival_harness_expected_end(self, home) ? found->best : home;
     self->agents[chosen].expected++;
     rival_harness_transfer(self, home, chosen, task);
 }

@@ -279,7 +279,7 @@ static size_t count_lost(const log_history *self, const agent_id *ids, size_t co
 {
     size_t lost = 0;
     for (size_t i = 0; i < count; i++)
-        lost += log_history_has_removed(self, ids[i]) ||
+        lost += log_history_is_lost_machine(self, ids[i]) ||
                 machines >> world_find(self->journal->world, ids[i])->index & 1;
     return lost;
 }
@@ -307,13 +307,13 @@ bool log_history_can_spare(const log_history *self, uint32_t machines)
     return true;
 }
 
-void log_history_mark_removed(log_history *self, machine *lost)
+void log_history_mark_lost_machine(log_history *self, machine *lost)
 {
     lost_disk added = {.id = lost->identity->id, .disk = g_steal_pointer(&lost->disk)};
     g_hash_table_add(self->lost_disks, g_memdup2(&added, sizeof added));
 }
 
-bool log_history_has_removed(const log_history *self, agent_id id)
+bool log_history_is_lost_machine(const log_history *self, agent_id id)
 {
     return id_table_find(self->lost_disks, id);
 }

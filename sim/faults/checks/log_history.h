@@ -29,8 +29,8 @@ bool log_history_can_spare(const log_history *self, uint32_t machines);
 
 /* Takes the disk of a machine that is lost for good. The disk still counts towards majorities,
  * since the machine did have what it acknowledged. */
-void log_history_mark_removed(log_history *self, machine *lost);
-bool log_history_has_removed(const log_history *self, agent_id id);
+void log_history_mark_lost_machine(log_history *self, machine *lost);
+bool log_history_is_lost_machine(const log_history *self, agent_id id);
 
 /* How many voters' disks pass the test, counting the disks of lost machines. */
 typedef bool disk_test(const disk *disk, const void *subject);

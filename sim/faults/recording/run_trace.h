@@ -1,7 +1,7 @@
 /* The account of one run: what happened, and the first promise that it broke. */
 #pragma once
 
-#include "sim/faults/recording/report_recorder.h"
+#include "sim/faults/recording/html_report_data.h"
 
 #define MAX_MACHINES 8
 #define MAX_JOBS 4 /* whose keys count from 1 */
@@ -36,9 +36,9 @@ typedef enum {
 typedef struct {
     world *world;
     trace_level level;
-    uint64_t *counts;                 /* COUNTS of them, which the run adds to */
-    char *breach;                     /* NULL while every promise holds */
-    report_recorder *report_recorder; /* NULL unless the run is for a report */
+    uint64_t *counts;                   /* COUNTS of them, which the run adds to */
+    char *breach;                       /* NULL while every promise holds */
+    html_report_data *html_report_data; /* NULL unless the run is for a report */
 } run_trace;
 
 /* Prints a line of the trace, about a machine or about none. */

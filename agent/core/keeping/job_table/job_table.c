@@ -94,7 +94,7 @@ static job *put(job_table *self, const JobState *state)
 static void mark_removed(job_table *self, job *removed)
 {
     tombstone_entry removed_entry = {.key = removed->key,
-                                     .ending = job_ended_well(removed) ? ENDED_WELL : ENDED_ILL};
+                                     .ending = job_ended_well(removed) ? ENDED_WELL : ENDED_BADLY};
     g_hash_table_add(self->tombstone_entries, g_memdup2(&removed_entry, sizeof removed_entry));
     if (self->in_order)
         g_ptr_array_remove(self->in_order, removed);

@@ -37,7 +37,7 @@ job *job_table_find_id(const job_table *self, const char *id);
 typedef enum {
     NOT_REMOVED,
     ENDED_WELL,
-    ENDED_ILL
+    ENDED_BADLY
 } tombstone;
 
 tombstone job_table_tombstone(const job_table *self, job_key key);

@@ -23,7 +23,7 @@ static int64_t after_about(raft *self, int64_t delay_us, int64_t spread_us)
  * wait for disks, which may be slow, so each term without a leader doubles the time allowed. */
 static int64_t vote_us(const raft *self)
 {
-    return FIRST_VOTE_US << (self->leader ? 0 : MIN(self->fruitless, MOST_DOUBLINGS));
+    return FIRST_VOTE_US << (self->leader ? 0 : MIN(self->failed_elections, MOST_DOUBLINGS));
 }
 
 void election_postpone(raft *self)

@@ -52,7 +52,7 @@ void raft_enter_term(raft *self, uint64_t term)
 {
     if (self->role == LEADER)
         election_postpone(self);
-    self->fruitless = self->leader ? 0 : self->fruitless + 1;
+    self->failed_elections = self->leader ? 0 : self->failed_elections + 1;
     self->term = term;
     self->role = FOLLOWER;
     self->voted_for = self->leader = 0;

@@ -57,7 +57,7 @@ struct raft {
     int64_t heard_us;
     /* When the next pre-vote is due. */
     int64_t election_us;
-    uint32_t fruitless; /* terms since the last one whose leader this agent knew */
+    uint32_t failed_elections; /* terms since the last one whose leader this agent knew */
     bool quiet;
     uint64_t goal;   /* the latest checkpoint that this term's leader has sent items towards */
     uint64_t copied; /* the version up to which those items have come */

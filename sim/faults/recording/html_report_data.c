@@ -1,4 +1,4 @@
-#include "sim/faults/recording/report_recorder.h"
+#include "sim/faults/recording/html_report_data.h"
 
 #include "sim/faults/recording/run_trace.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     double since_s;
 } open_fault;
 
-struct report_recorder {
+struct html_report_data {
     const world *world;
     report_data *told;
     load_recorder *load_recorder;
@@ -20,12 +20,12 @@ struct report_recorder {
     open_fault open_faults[LINKS + 1];
 };
 
-static double now_s(const report_recorder *self)
+static double now_s(const html_report_data *self)
 {
     return seconds_of(world_now_us(self->world));
 }
 
-report_recorder *report_recorder_new(const world *pool, report_data *told)
+html_report_data *html_report_data_new(const world *pool, report_data *told)
 {
     if (!told)
         return NULL;
@@ -33,22 +33,24 @@ report_recorder *report_recorder_new(const world *pool, report_data *told)
         const Member *each = world_machine(pool, i)->identity;
         report_data_add_agent(told, each->name, each->capacity->cpus, 1);
     }
-    report_recorder *self = g_new(report_recorder, 1);
-    *self = (report_recorder){.world = pool,
-                              .told = told,
-                              .load_recorder = load_recorder_new(told, world_size(pool)),
-                              .givers = g_hash_table_new(NULL, NULL),
-                              .report_attempts = g_array_new(FALSE, FALSE, sizeof(report_attempt))};
+    html_report_data *self = g_new(html_report_data, 1);
+    *self =
+        (html_report_data){.world = pool,
+                           .told = told,
+                           .load_recorder = load_recorder_new(told, world_size(pool)),
+                           .givers = g_hash_table_new(NULL, NULL),
+                           .report_attempts = g_array_new(FALSE, FALSE, sizeof(report_attempt))};
     return self;
 }
 
-void report_recorder_on_step(report_recorder *self, const machine *at)
+void html_report_data_on_step(html_report_data *self, const machine *at)
 {
     if (self)
         load_recorder_see(self->load_recorder, at, now_s(self));
 }
 
-void report_recorder_on_start(report_recorder *self, const machine *at, const sim_attempt *attempt)
+void html_report_data_on_start(html_report_data *self, const machine *at,
+                               const sim_attempt *attempt)
 {
     if (self)
         g_hash_table_insert(self->givers, GSIZE_TO_POINTER(attempt->serial),
@@ -62,8 +64,8 @@ static attempt_ending attempt_ending_of(const sim_attempt *attempt)
     return attempt->outcome == OUTCOME__LOST ? ATTEMPT_ENDING_LOST : ATTEMPT_ENDING_CANCELLED;
 }
 
-void report_recorder_on_end(report_recorder *self, const machine *at, const sim_attempt *attempt,
-                            int64_t ready_us)
+void html_report_data_on_end(html_report_data *self, const machine *at, const sim_attempt *attempt,
+                             int64_t ready_us)
 {
     if (!self)
         return;
@@ -82,7 +84,7 @@ void report_recorder_on_end(report_recorder *self, const machine *at, const sim_
     g_array_append_val(self->report_attempts, ended);
 }
 
-static void close_open_fault(report_recorder *self, uint32_t index, double end_s)
+static void close_open_fault(html_report_data *self, uint32_t index, double end_s)
 {
     open_fault *last = &self->open_faults[index];
     if (last->what)
@@ -91,7 +93,7 @@ static void close_open_fault(report_recorder *self, uint32_t index, double end_s
     g_clear_pointer(&last->what, g_free);
 }
 
-void report_recorder_set_open_fault(report_recorder *self, const machine *at, const char *what)
+void html_report_data_set_open_fault(html_report_data *self, const machine *at, const char *what)
 {
     if (!self)
         return;
@@ -100,14 +102,14 @@ void report_recorder_set_open_fault(report_recorder *self, const machine *at, co
     self->open_faults[index] = (open_fault){.what = g_strdup(what), .since_s = now_s(self)};
 }
 
-void report_recorder_add_fault(report_recorder *self, uint32_t index, int64_t until_us,
-                               const char *what)
+void html_report_data_add_fault(html_report_data *self, uint32_t index, int64_t until_us,
+                                const char *what)
 {
     if (self)
         report_data_add_fault(self->told, index, now_s(self), seconds_of(until_us), what);
 }
 
-void report_recorder_end(report_recorder *self)
+void html_report_data_end(html_report_data *self)
 {
     if (!self)
         return;
