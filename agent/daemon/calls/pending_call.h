@@ -87,7 +87,7 @@ void serve_meet(pending *self);
 /* inspect_call.c */
 void serve_inspect(pending *self);
 
-/* history_call.c */
+/* attempt_history_call.c */
 void serve_get_history(pending *self, const replica *copy);
 
 /* diagnose_call.c */

@@ -6,7 +6,7 @@
 
 typedef struct mesh_link mesh_link;
 
-/* A `reports_handshakes` link watches its handshakes, at the cost of two more sockets. */
+/* To report its handshakes costs a link two more sockets. */
 mesh_link *link_new(loop *loop, const auth *auth, const char *address, bool reports_handshakes);
 void link_destroy(mesh_link *self);
 

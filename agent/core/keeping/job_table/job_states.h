@@ -1,5 +1,5 @@
 /* The states of a task and of a job, and the changes between them that are allowed.
- * docs/internals/states.md has the diagrams. */
+ * docs/internals/README.md has the diagrams. */
 #pragma once
 
 #include <stdbool.h>
