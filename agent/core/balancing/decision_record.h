@@ -38,7 +38,7 @@ typedef struct {
 } abstention;
 
 /* Call this before the requests go out. The caller fills in `at_us`, `job` and `standing`. */
-void decision_record(decision *self, const peer_window *peers, const fitness_input *ahead,
+void decision_record(decision *self, const peer_window *peers, const fitness_input *input,
                      bit_vector chosen);
 
 /* Ignores a peer that was not chosen, or that has accepted already. */

@@ -30,7 +30,7 @@ double job_sizes_mean(const job_sizes *self, int64_t now_us, double usual, doubl
 {
     double since_s = seconds_of(now_us - self->as_of_us);
     double longest = self->longest + since_s * self->longest_rate;
-    if (!self->ended.samples)
+    if (self->ended.samples <= 0)
         return usual > 0 || longest > UNKNOWN_SIZE ? MAX(usual, longest) : 0;
     /* Where tasks are alike, one result is enough: neither the others nor the kind add to it. */
     double unlike = MIN(variance, 1);

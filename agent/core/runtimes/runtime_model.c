@@ -139,7 +139,7 @@ double runtime_model_job_size(const runtime_model *self, const job *job, const j
     static const task_kind unknown = {0};
     const task_kind *kind = id_table_find(self->kinds, job->state.spec->kind);
     kind = kind ? kind : &unknown;
-    double usual = kind->size.samples ? kind->size.mean : kind->other_size.mean;
+    double usual = kind->size.samples > 0 ? kind->size.mean : kind->other_size.mean;
     return job_sizes_mean(sizes, self->context->now_us, usual,
                           run_scatter_variance(kind->comparison.within_jobs));
 }

@@ -18,4 +18,4 @@ bool store_reader_row(store_reader *self, log_id log, job_key job, uint32_t widt
                       ProtobufCBinaryData *row, GError **error);
 
 /* A packed Message with only its payload set. */
-GBytes *store_reader_payload(store_reader *self, const payload_request *order, GError **error);
+GBytes *store_reader_payload(store_reader *self, const payload_request *request, GError **error);

@@ -37,7 +37,7 @@ void job_queue_update(home *self, home_job *held)
     self->waiting -= held->offered;
     held->offered = count_available(held);
     self->waiting += held->offered;
-    double size = held->sizes.ended.samples
+    double size = held->sizes.ended.samples > 0
                       ? runtime_model_job_size(self->runtime_model, held->job, &held->sizes)
                       : 0;
     held->due_us =
