@@ -1,7 +1,8 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 shoal_library(shoal_test_support support shoal_sim PkgConfig::CHECK PkgConfig::ZEROMQ)
-target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(shoal_test_support PRIVATE BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                                                      POOL_STEP="${CMAKE_CURRENT_SOURCE_DIR}/support/pool-step")
 
 # A build with sanitizers cannot be bundled, so its tests deploy the one in build/.
 set(plain $<IF:$<BOOL:${SHOAL_SANITIZE}>,${PROJECT_SOURCE_DIR}/build,${PROJECT_BINARY_DIR}>)

@@ -1,7 +1,7 @@
 /* Sheets and matrices, as people save them. */
 #include "common/csv_reader.h"
 #include "sim/plan/input/problem_file.h"
-#include "tests/support/shell.h"
+#include "tests/support/programs.h"
 #include "tests/support/suite.h"
 
 static const char *saved(const char *text)
@@ -105,7 +105,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, shell_enter, shell_leave);
+    tcase_add_checked_fixture(tests, scratch_enter, scratch_leave);
     tcase_add_loop_test(tests, every_spelling_gives_the_same_problem, 0, G_N_ELEMENTS(spellings));
     tcase_add_loop_test(tests, a_bad_matrix_is_refused_with_its_line, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, a_bare_list_of_brauns_length_has_his_shape);

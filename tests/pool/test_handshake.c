@@ -32,8 +32,8 @@ static int try_handshake(const char *address, const uint8_t *server_key, zcert_t
 
 START_TEST(knowing_the_pools_public_key_is_not_enough)
 {
-    pool_start("--slots 1");
-    const char *address = shell_ok("shoal peers --json | jq -j '.[0].address'");
+    pool_start();
+    const char *address = pool_step("address");
     pool_key key;
     uint8_t public[32];
     ck_assert(key_load("pool.key", &key, NULL) && crypto_scalarmult_base(public, key.secret) == 0);

@@ -30,9 +30,9 @@ static void dial(void)
 
 static void enter(void)
 {
-    pool_start("--slots 1");
-    shell_ok("shoal run --name first seq 9000 >out");
-    address = (char *)shell_ok("shoal peers --json | jq -j '.[0].address'");
+    pool_start();
+    pool_step("run-first-job");
+    address = (char *)pool_step("address");
     dial();
 }
 
@@ -50,6 +50,12 @@ static void send_message(lane lane, const void *message)
     send_frame(lane, wire_view(packed).data, wire_view(packed).len);
 }
 
+static bool agent_has_remarked(void)
+{
+    g_usleep(100 * MS);
+    return strstr(run_program("cat", "a0.log"), "speaks protocol");
+}
+
 /* The agent remarks on the other version, which shows that it has read all that went before. */
 static void expect_no_harm(void)
 {
@@ -57,14 +63,13 @@ static void expect_no_harm(void)
     message.protocol = PROTOCOL_VERSION + 1;
     message.from = 1;
     message.address = address;
-    for (int tries = 0; shell("sleep 0.1; grep 'speaks protocol' a0.log").status != 0; tries++) {
+    for (int tries = 0; !agent_has_remarked(); tries++) {
         ck_assert_int_lt(tries, 300);
         send_message(LANE_CORE, &message); /* again, since an oversized frame ends a connection */
     }
     zsock_destroy(&peer);
     zsys_shutdown();
-    shell_ok("shoal peers --json | jq -e 'length == 1'");
-    shell_ok("shoal logs first | cmp - out && shoal run true");
+    pool_step("check-unharmed");
 }
 
 START_TEST(noise_is_dropped)
@@ -143,8 +148,8 @@ START_TEST(calls_with_absurd_numbers_or_missing_parts_do_no_harm)
     static const uint64_t values[] = {0, 1, 2, 3, UINT32_MAX - 2, UINT32_MAX, (1ULL << 60) - 1};
     Call call = CALL__INIT;
     call.protocol = CALLS_VERSION;
-    call.log = g_ascii_strtoull(shell_ok("ls a0/output"), NULL, 16);
-    uint64_t job = g_ascii_strtoull(shell_ok("ls a0/output/*"), NULL, 16);
+    call.log = g_ascii_strtoull(pool_step("first-log"), NULL, 16);
+    uint64_t job = g_ascii_strtoull(pool_step("first-job"), NULL, 16);
     for (unsigned i = 0; i < call__descriptor.n_fields; i++) {
         const ProtobufCMessageDescriptor *type = call__descriptor.fields[i].descriptor;
         if (!type || type == &stop__descriptor || type == &leave__descriptor)

@@ -1,7 +1,7 @@
 #include "draw/line_plot.h"
 #include "sim/balance/lee_experiments.h"
 #include "tests/sim/scenarios.h"
-#include "tests/support/shell.h"
+#include "tests/support/programs.h"
 
 /* Shows the rate that it was given as every task's response time. */
 static void echo_rate(trial *run)

@@ -4,7 +4,7 @@
 #include "draw/report/report_page.h"
 #include "draw/report/time_histogram.h"
 #include "tests/support/page.h"
-#include "tests/support/shell.h"
+#include "tests/support/programs.h"
 #include "tests/support/suite.h"
 
 #define TIMELINE "Tasks by agent"
@@ -113,7 +113,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, shell_enter, shell_leave);
+    tcase_add_checked_fixture(tests, scratch_enter, scratch_leave);
     tcase_add_test(tests, a_profile_keeps_its_amounts_in_place_as_time_grows);
     tcase_add_loop_test(tests, the_bound_is_the_larger_of_all_the_work_and_one_task, 0,
                         G_N_ELEMENTS(bounds));

@@ -1,12 +1,13 @@
 #include "tests/support/page.h"
 
-#include "tests/support/shell.h"
+#include "tests/support/programs.h"
 
 #include <check.h>
 
 static const char *page_text(const char *file, const char *xpath)
 {
-    return g_strchomp((char *)shell_ok("xmllint --xpath 'string(%s)' %s", xpath, file));
+    g_autofree char *query = g_strdup_printf("string(%s)", xpath);
+    return g_strchomp((char *)run_program("xmllint", "--xpath", query, file));
 }
 
 double page_number(const char *file, const char *xpath)

@@ -5,12 +5,15 @@
  * pool.key. */
 #pragma once
 
-#include "tests/support/shell.h"
+#include "tests/support/programs.h"
 
-/* A checked fixture, in place of shell_enter's. Leaving stops the agent, and fails the test if a
+/* A checked fixture, in place of scratch_enter's. Leaving stops the agent, and fails the test if a
  * sanitizer has reported anything in its log. */
 void pool_enter(void);
 void pool_leave(void);
 
-/* Starts the agent with these options, and waits until it answers. */
-void pool_start(const char *options);
+/* Starts the agent with one slot, and waits until it answers. */
+void pool_start(void);
+
+/* Runs a step of the script pool-step, as run_program would. */
+const char *pool_step(const char *name);
