@@ -92,10 +92,10 @@ static void check_mesh(agent_checkup *self, const Member *agent)
                                               &(ListAgents)LIST_AGENTS__INIT, PATIENCE_US, &error);
     if (!agent_list)
         note(self, agent, "mesh", false, "%s", error->message);
-    else if (!agent_list->n_troubles)
+    else if (!agent_list->notes->n_troubles)
         note(self, agent, "mesh", true, "has the pool's key, and no peer refuses it");
-    for (size_t i = 0; agent_list && i < agent_list->n_troubles; i++)
-        note(self, agent, "mesh", false, "%s", agent_list->troubles[i]);
+    for (size_t i = 0; agent_list && i < agent_list->notes->n_troubles; i++)
+        note(self, agent, "mesh", false, "%s", agent_list->notes->troubles[i]);
 }
 
 static void examine(agent_checkup *self, const Member *agent)

@@ -39,9 +39,9 @@ static leaving_agent *leaving_agent_at(const GArray *leavers, guint position)
 static Answer *tell(const GArray *leavers, guint position, const void *body)
 {
     const leaving_agent *to = leaving_agent_at(leavers, position);
-    return to->own ? client_ask(to->own, (target){0}, body, 0, NULL)
-                   : client_ask(leaving_agent_at(leavers, 0)->own,
-                                (target){.agent = to->id, .log = 0}, body, 0, NULL);
+    return to->own ? client_ask_any_version(to->own, (target){0}, body, 0, NULL)
+                   : client_ask_any_version(leaving_agent_at(leavers, 0)->own,
+                                            (target){.agent = to->id, .log = 0}, body, 0, NULL);
 }
 
 static void add(GArray *leavers, client *own, const AgentStatus *agent, bool is_here)
@@ -66,7 +66,8 @@ static void find_local(GArray *leavers, const char *root, GError **error)
         g_autofree char *directory = local_pool_directory(root, i);
         g_autoptr(client) agent = client_connect(directory, &terminal_hooks, NULL);
         wire_auto Answer *load_reading =
-            agent ? client_ask(agent, (target){0}, &(GetLoad)GET_LOAD__INIT, 0, NULL) : NULL;
+            agent ? client_ask_any_version(agent, (target){0}, &(GetLoad)GET_LOAD__INIT, 0, NULL)
+                  : NULL;
         if (load_reading)
             add(leavers, g_steal_pointer(&agent), load_reading->agents[0], true);
         else if (agent)
@@ -77,8 +78,10 @@ static void find_local(GArray *leavers, const char *root, GError **error)
 
 static bool find_others(GArray *leavers, GError **error)
 {
-    wire_auto Answer *agent_list =
-        client_list_agents(leaving_agent_at(leavers, 0)->own, true, error);
+    ListAgents list_agents = LIST_AGENTS__INIT;
+    list_agents.with_load = true;
+    wire_auto Answer *agent_list = client_ask_any_version(
+        leaving_agent_at(leavers, 0)->own, (target){0}, &list_agents, USUAL_PATIENCE_US, error);
     for (size_t i = 0; agent_list && i < agent_list->n_agents; i++) {
         const Member *member = agent_list->agents[i]->member;
         bool wanted = member->health != HEALTH__DEAD;

@@ -100,8 +100,8 @@ static int run(const command *self, char **argv, GError **error)
     qsort(agent_list->agents, agent_list->n_agents, sizeof *agent_list->agents, agents_by_name);
     (moves ? print_moves : print_agents)(agent_list, json);
     fflush(stdout);
-    for (size_t i = 0; i < agent_list->n_troubles; i++)
-        say("%s", agent_list->troubles[i]);
+    for (size_t i = 0; i < agent_list->notes->n_troubles; i++)
+        say("%s", agent_list->notes->troubles[i]);
     return 0;
 }
 

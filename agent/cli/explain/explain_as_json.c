@@ -63,7 +63,7 @@ static json_t *abstention_json(const Abstention *passed)
 json_t *explanation_json(const Answer *inspected)
 {
     const AgentStatus *agent = inspected->agents[0];
-    const Reasoning *reasoning = inspected->insight->reasoning;
+    const Reasoning *reasoning = inspected->inspection->insight->reasoning;
     LoadReading now = {.tno = agent->load->tno,
                        .ptu_s = agent->ptu_s,
                        .vql_s = agent->vql_s,

@@ -274,7 +274,7 @@ char *explanation_text(const Answer *inspected, const Answer *agent_list, size_t
     char *text = NULL;
     size_t length = 0;
     g_autoptr(GString) prose = g_string_new(NULL);
-    const Reasoning *reasoning = inspected->insight->reasoning;
+    const Reasoning *reasoning = inspected->inspection->insight->reasoning;
     explanation_writer self = {.to = open_memstream(&text, &length),
                                .width = width,
                                .agent = inspected->agents[0],

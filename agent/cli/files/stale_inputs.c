@@ -77,7 +77,7 @@ char *stale_inputs_describe(client *agent, const JobStatus *job, GError **error)
     wire_auto Answer *described = jobs_command_spec(agent, job->ref, error);
     if (!described)
         return NULL;
-    const CommandSpec *command_spec = described->command_spec;
+    const CommandSpec *command_spec = described->watched->command_spec;
     if (command_spec->settings && !command_spec->n_inputs)
         return g_strdup("");
     if (!command_spec->n_inputs || !enter_directory(command_spec))

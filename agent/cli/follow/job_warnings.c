@@ -88,8 +88,8 @@ static bool tell_versions(client *agent, const JobStatus *job, const version_his
     if (!described)
         return false;
     g_autoptr(GString) text = g_string_new("the tasks ran different versions of ");
-    for (size_t i = 0; i < described->command_spec->n_scripts; i++) {
-        ProtobufCBinaryData path = described->command_spec->scripts[i];
+    for (size_t i = 0; i < described->watched->command_spec->n_scripts; i++) {
+        ProtobufCBinaryData path = described->watched->command_spec->scripts[i];
         g_autofree char *shown = text_printable((const char *)path.data, path.len);
         g_string_append_printf(text, "%s%s", i ? " or " : "", shown);
     }

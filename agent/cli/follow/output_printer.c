@@ -74,7 +74,7 @@ JobStatus *printer_follow(printer self, following watcher, GError **error)
         return NULL;
     g_autoptr(progress) bar = self.shows_progress ? progress_new() : NULL;
     self.bar = bar;
-    self.command_spec = described ? described->command_spec : NULL;
+    self.command_spec = described ? described->watched->command_spec : NULL;
     watcher.with_rows = self.tag || self.joblog;
     watcher.streams[STREAM__OUT] = self.to[STREAM__OUT];
     watcher.streams[STREAM__ERR] = self.to[STREAM__ERR];

@@ -99,10 +99,11 @@ bool task_table_print(client *agent, const JobRef *job, table_format format, uin
     wire_auto Answer *described = jobs_command_spec(agent, job, error);
     if (!described)
         return false;
-    g_auto(GStrv) names = name_columns(described->command_spec, described->jobs[0]->spec->width);
+    g_auto(GStrv) names =
+        name_columns(described->watched->command_spec, described->watched->job->spec->width);
     listing self = {.table = table_new(stdout, format, (const char *const *)names),
                     .format = format,
-                    .job = described->jobs[0]};
+                    .job = described->watched->job};
     WatchJob watch = WATCH_JOB__INIT;
     watch.with_rows = watch.with_gaps = watch.brief = true;
     watch.only_failed = only_failed;

@@ -47,7 +47,7 @@ static void ask_time(agent_info *self, client *agent)
         client_ask(agent, (target){.agent = self->id}, &(Inspect)INSPECT__INIT, 0, NULL);
     if (!answer)
         return;
-    int64_t read_at_us = answer->insight->until_at_us, after_at_us = g_get_real_time();
+    int64_t read_at_us = answer->inspection->insight->until_at_us, after_at_us = g_get_real_time();
     self->answered = true;
     if (read_at_us < before_at_us || read_at_us > after_at_us)
         self->ahead_us = read_at_us - (before_at_us + after_at_us) / 2;

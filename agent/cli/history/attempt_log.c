@@ -172,11 +172,12 @@ bool attempt_log_fetch(attempt_log *self, const JobStatus *job, GError **error)
                                             &get_history, USUAL_PATIENCE_US, error);
         if (!page)
             return false;
-        if (!is_sound(page->history) || (page->more && page->cursor <= get_history.cursor))
+        if (!is_sound(page->history) ||
+            (page->history->more && page->history->cursor <= get_history.cursor))
             return fail(error, "a keeper's account of job %s makes no sense", job->ref->id);
         add_page(self, page->history);
-        get_history.cursor = page->cursor;
-        more = page->more;
+        get_history.cursor = page->history->cursor;
+        more = page->history->more;
     }
     conclude(self, job, first_part);
     return (fflush(self->spool) == 0 && !ferror(self->spool)) ||

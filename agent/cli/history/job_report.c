@@ -102,7 +102,7 @@ static bool add_loads(const report_builder *self, const agent_info *from)
     wire_auto Answer *answer =
         from->answered ? client_ask(self->agent, (target){.agent = from->id}, &inspect, 0, NULL)
                        : NULL;
-    const Insight *seen = answer ? answer->insight : NULL;
+    const Insight *seen = answer ? answer->inspection->insight : NULL;
     for (size_t i = 0; seen && i < seen->n_samples; i++) {
         int64_t until_at_us =
             i + 1 < seen->n_samples ? seen->samples[i + 1]->at_us : seen->until_at_us;

@@ -14,7 +14,7 @@ bool input_status_check(client *agent, const GetInputStatus *status_query, input
     seal_count count = {.from_home = keepers};
     for (size_t i = 0; i < keepers->n_keepers; i++) {
         wire_auto Answer *asked =
-            keepers->keepers[i] == first->agent
+            keepers->keepers[i] == keepers->agent
                 ? wire_copy(first)
                 : client_ask(agent, (target){.agent = keepers->keepers[i]}, status_query, 0, NULL);
         const InputStatus *its = asked ? asked->input_status : NULL;

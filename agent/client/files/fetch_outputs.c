@@ -31,7 +31,7 @@ void fetch_as_delivery_process(client *agent, const JobStatus *job, GError **err
     for (int64_t until_us = deadline_us; owed && clock_now_us() < MIN(until_us, deadline_us);
          watch.wait_ms = DELIVERY_PROCESS_POLL_MS) {
         wire_auto Answer *page = jobs_watch(agent, job->ref, &watch, USUAL_PATIENCE_US, error);
-        const JobStatus *now = page ? page->jobs[0] : NULL;
+        const JobStatus *now = page ? page->watched->job : NULL;
         if (now && now->last_file_index > now->delivered && delivery_advance(owed, now, error))
             until_us = clock_now_us() + DELIVERY_PROCESS_IDLE_US;
         if (!now || *error || job_status_is_over(now))

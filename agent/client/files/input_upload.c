@@ -49,7 +49,7 @@ static agent_id send_offer(input_upload *self, bool last, GError **error)
     wire_auto Answer *answer = client_ask(self->agent, (target){0}, &call, last ? 0 : NEVER, error);
     g_array_set_size(self->names, 0);
     self->offered_us = clock_now_us();
-    return answer ? answer->agent : 0;
+    return answer ? answer->offered->agent : 0;
 }
 
 input_upload *input_upload_new(client *agent, job_key job, uint64_t total_bytes, GError **error)

@@ -78,11 +78,12 @@ static delivery *delivery_new(client *agent, const JobStatus *job, const Command
 delivery *delivery_resume(client *agent, const JobStatus *job, GError **error)
 {
     wire_auto Answer *described = jobs_command_spec(agent, job->ref, error);
-    g_autofree char *directory = described ? wire_text(described->command_spec->directory) : NULL;
+    g_autofree char *directory =
+        described ? wire_text(described->watched->command_spec->directory) : NULL;
     bool should_be = false;
-    if (described &&
-        is_submitters_directory(agent, job, described->command_spec, directory, &should_be))
-        return delivery_new(agent, job, described->command_spec, directory, error);
+    if (described && is_submitters_directory(agent, job, described->watched->command_spec,
+                                             directory, &should_be))
+        return delivery_new(agent, job, described->watched->command_spec, directory, error);
     if (should_be)
         error_set(error,
                   "the directory %s, where job %s was submitted, is gone or has been replaced; to "
@@ -96,12 +97,13 @@ delivery *delivery_afresh(client *agent, const JobStatus *job, const char *direc
 {
     wire_auto Answer *described = jobs_command_spec(agent, job->ref, error);
     delivery *self =
-        described ? delivery_new(agent, job, described->command_spec, directory, error) : NULL;
+        described ? delivery_new(agent, job, described->watched->command_spec, directory, error)
+                  : NULL;
     if (!self)
         return NULL;
     self->record.afresh = self->begun = true;
-    self->record.elsewhere =
-        !is_submitters_directory(agent, job, described->command_spec, directory, &(bool){0});
+    self->record.elsewhere = !is_submitters_directory(agent, job, described->watched->command_spec,
+                                                      directory, &(bool){0});
     return self;
 }
 
@@ -173,9 +175,9 @@ static bool note_changed_inputs(delivery *self, uint32_t task, const GPtrArray *
     if (!page)
         return false;
     g_autofree const char **values =
-        row_values(page->n_rows ? page->rows[0] : (ProtobufCBinaryData){0});
+        row_values(page->watched->n_rows ? page->watched->rows[0] : (ProtobufCBinaryData){0});
     g_autofree char *advice =
-        changed_inputs_advise(paths, values, task, page->jobs[0]->spec->total);
+        changed_inputs_advise(paths, values, task, page->watched->job->spec->total);
     note_task_delivery_error(self, task, advice);
     return true;
 }
@@ -209,14 +211,14 @@ static bool take_pages(delivery *self, WatchJob *watch, GError **error)
             jobs_watch(self->agent, self->job, watch, USUAL_PATIENCE_US, error);
         if (!page)
             return false;
-        for (size_t i = 0; i < page->n_results; i++) {
-            const Result *result = page->results[i];
+        for (size_t i = 0; i < page->watched->n_results; i++) {
+            const Result *result = page->watched->results[i];
             if (watch->with_files && result_has_files(result) && !write_files(self, result, error))
                 return false;
             for (size_t j = 0; j < result->n_claims; j++)
                 g_hash_table_add(self->claims, GSIZE_TO_POINTER(result->claims[j]));
         }
-        more = page->more;
+        more = page->watched->more;
     }
     return true;
 }

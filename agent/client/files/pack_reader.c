@@ -22,22 +22,22 @@ static bool next_chunk(pack_source *self)
         client_ask(self->agent, (target){.log = self->blob.log}, &read, 2 * MINUTE, self->error);
     if (!self->chunk)
         return false;
-    self->offset += self->chunk->data.len;
+    self->offset += self->chunk->read->data.len;
     self->taken = 0;
-    return (self->chunk->data.len && !client_interrupted(self->agent)) ||
+    return (self->chunk->read->data.len && !client_interrupted(self->agent)) ||
            fail(self->error, "a task's files are cut short");
 }
 
 static ssize_t take(void *data, char *bytes, size_t length)
 {
     pack_source *self = data;
-    bool spent = !self->chunk || self->taken == self->chunk->data.len;
+    bool spent = !self->chunk || self->taken == self->chunk->read->data.len;
     if (spent && self->offset >= self->blob.files_bytes)
         return 0;
     if (*self->error || (spent && !next_chunk(self)))
         return -1;
-    length = MIN(length, self->chunk->data.len - self->taken);
-    memcpy(bytes, self->chunk->data.data + self->taken, length);
+    length = MIN(length, self->chunk->read->data.len - self->taken);
+    memcpy(bytes, self->chunk->read->data.data + self->taken, length);
     self->taken += length;
     return (ssize_t)length;
 }

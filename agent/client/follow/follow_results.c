@@ -31,10 +31,12 @@ static WatchJob first_watch(const following *self)
 static bool take_page(const following *self, output_reader *output, const Answer *page,
                       GError **error)
 {
-    for (size_t i = 0; i < page->n_results; i++) {
-        ProtobufCBinaryData row = page->n_rows ? page->rows[i] : (ProtobufCBinaryData){0};
-        if (!output_reader_take_result(output, page->results[i], row, error) ||
-            (self->on_result && !self->on_result(self->data, page->results[i], row, error)))
+    for (size_t i = 0; i < page->watched->n_results; i++) {
+        ProtobufCBinaryData row =
+            page->watched->n_rows ? page->watched->rows[i] : (ProtobufCBinaryData){0};
+        if (!output_reader_take_result(output, page->watched->results[i], row, error) ||
+            (self->on_result &&
+             !self->on_result(self->data, page->watched->results[i], row, error)))
             return false;
     }
     return true;
@@ -98,8 +100,9 @@ JobStatus *follow(const following *self, GError **error)
                                             self->until_over ? NEVER : USUAL_PATIENCE_US, error);
         if (!page || !take_page(self, &output, page, error))
             return NULL;
-        const JobStatus *job = page->jobs[0];
-        bool live = self->live && watch.sequence == RESULT_ORDER__BY_TASK && !page->n_results;
+        const JobStatus *job = page->watched->job;
+        bool live =
+            self->live && watch.sequence == RESULT_ORDER__BY_TASK && !page->watched->n_results;
         if ((live && !peek_at(&output, job, (uint32_t)watch.cursor + 1, error)) ||
             (self->on_caught_up && !self->on_caught_up(self->data, error)))
             return NULL;
@@ -109,7 +112,7 @@ JobStatus *follow(const following *self, GError **error)
         bool is_delivering = files.here && job_status_is_over(job);
         if (self->on_status && !is_delivering && !self->on_status(self->data, job, error))
             return NULL;
-        if (!page->more && !owed && is_finished(self, job, &watch))
+        if (!page->watched->more && !owed && is_finished(self, job, &watch))
             return wire_copy(job);
     }
     error_set_code(error, SHOAL_INTERRUPTED, "interrupted");

@@ -20,13 +20,13 @@ static bool read_file(const output_reader *self, const Result *result, output_pi
         if (!chunk)
             return false;
         piece.offset = read.offset;
-        piece.bytes = chunk->data;
+        piece.bytes = chunk->read->data;
         if (!pass_on(self, piece, error))
             return false;
-        if (!chunk->data.len || client_interrupted(self->agent))
+        if (!chunk->read->data.len || client_interrupted(self->agent))
             return fail(error, "the output of task %s.%u is cut short", self->job->id,
                         result->task);
-        read.offset += chunk->data.len;
+        read.offset += chunk->read->data.len;
     }
     return true;
 }
@@ -63,17 +63,20 @@ bool output_reader_peek(output_reader *self, uint64_t runner, uint32_t task, GEr
             self->streams[stream]
                 ? client_ask(self->agent, (target){.agent = runner}, &peek, 0, NULL)
                 : NULL;
-        if (!answer || !answer->trace)
+        if (!answer || !answer->peeked->trace)
             continue;
-        if (answer->trace != self->live_trace) { /* another attempt, whose output starts anew */
-            self->live_trace = answer->trace;
+        if (answer->peeked->trace !=
+            self->live_trace) { /* another attempt, whose output starts anew */
+            self->live_trace = answer->peeked->trace;
             self->live_bytes[0] = self->live_bytes[1] = 0;
         }
         if (peek.offset != self->live_bytes[stream])
             continue;
-        self->live_bytes[stream] += answer->data.len;
-        output_piece piece = {
-            .task = task, .stream = (Stream)stream, .offset = peek.offset, .bytes = answer->data};
+        self->live_bytes[stream] += answer->peeked->data.len;
+        output_piece piece = {.task = task,
+                              .stream = (Stream)stream,
+                              .offset = peek.offset,
+                              .bytes = answer->peeked->data};
         if (!pass_on(self, piece, error))
             return false;
     }

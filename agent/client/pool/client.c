@@ -111,10 +111,11 @@ static void give_up(const client *self, const Answer *last, const char *why, GEr
         error_set_code(error, last->again ? SHOAL_UNREACHABLE : SHOAL_REFUSED, "%s", why);
 }
 
-Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error)
+static Answer *ask(client *self, uint32_t version, target to, const void *body, int64_t patience_us,
+                   GError **error)
 {
     Call call = CALL__INIT;
-    call.protocol = CALLS_VERSION;
+    call.protocol = version;
     call.agent = to.agent;
     call.log = to.log;
     wire_set_body(&call, body);
@@ -123,6 +124,13 @@ Answer *client_ask(client *self, target to, const void *body, int64_t patience_u
     bool said = false;
     for (int64_t pause_us = 2 * MS;; pause_us = MIN(2 * pause_us, 200 * MS)) {
         wire_auto Answer *answer = exchange(self, &call);
+        if (answer && version == CALLS_VERSION && answer->protocol != CALLS_VERSION) {
+            error_set_code(error, SHOAL_REFUSED,
+                           "the agent in %s runs another version of Shoal; restart it with: "
+                           "shoal down && shoal up",
+                           self->directory);
+            return NULL;
+        }
         if (answer && !answer->error[0])
             return g_steal_pointer(&answer);
         int64_t now_us = clock_now_us();
@@ -144,11 +152,28 @@ Answer *client_ask(client *self, target to, const void *body, int64_t patience_u
     }
 }
 
+Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error)
+{
+    return ask(self, CALLS_VERSION, to, body, patience_us, error);
+}
+
+Answer *client_ask_any_version(client *self, target to, const void *body, int64_t patience_us,
+                               GError **error)
+{
+    return ask(self, DOWN_CALLS_VERSION, to, body, patience_us, error);
+}
+
 Answer *client_list_agents(client *self, bool with_load, GError **error)
 {
     ListAgents list_agents = LIST_AGENTS__INIT;
     list_agents.with_load = with_load;
     return client_ask(self, (target){0}, &list_agents, USUAL_PATIENCE_US, error);
+}
+
+const PoolNotes *agent_list_notes(const Answer *agent_list)
+{
+    return agent_list->detail_case == ANSWER__DETAIL_INSPECTION ? agent_list->inspection->notes
+                                                                : agent_list->notes;
 }
 
 bool agent_list_has_replaced(const Answer *list_agents, const AgentStatus *agent)

@@ -38,8 +38,16 @@ bool client_interrupted(const client *self);
  * restarting, for up to `patience_us`. The answer is for wire_free; NULL on error. */
 Answer *client_ask(client *self, target to, const void *body, int64_t patience_us, GError **error);
 
+/* As client_ask, for the calls that DOWN_CALLS_VERSION names. The agent may be of any version, so
+ * only the answer's `agents` may be read. */
+Answer *client_ask_any_version(client *self, target to, const void *body, int64_t patience_us,
+                               GError **error);
+
 /* The members, the local agent first. */
 Answer *client_list_agents(client *self, bool with_load, GError **error);
+
+/* `agent_list` answers a ListAgents, or an Inspect of everyone. */
+const PoolNotes *agent_list_notes(const Answer *agent_list);
 
 /* Whether the agent is not alive, and a live agent has its address or name. An agent whose state
  * was wiped comes back under a new id, and its old entry is of no interest. */

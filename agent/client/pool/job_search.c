@@ -128,7 +128,7 @@ char *agent_list_unreached(const Answer *agent_list)
         add_if_all_down(agent_list, g_array_index(logs, log_id, i), missing);
     add_unheard(agent_list, missing);
     add_if_cut_off(agent_list, false, missing);
-    return missing->len ? names_of(missing) : g_strdup(agent_list->unmet_seed);
+    return missing->len ? names_of(missing) : g_strdup(agent_list_notes(agent_list)->unmet_seed);
 }
 
 typedef struct {
@@ -165,15 +165,15 @@ static bool ask_log(const search_context *self, log_id log, ListJobs listing, GE
             client_ask(self->agent, (target){.log = log}, &listing, USUAL_PATIENCE_US, error);
         if (!page)
             return false;
-        for (size_t i = 0; i < page->n_jobs; i++)
-            g_ptr_array_add(jobs, wire_copy(page->jobs[i]));
-        for (size_t i = 0; page->n_missing && i < self->agent_list->n_agents; i++)
-            if (wire_has_id(page->missing, page->n_missing,
+        for (size_t i = 0; i < page->listed->n_jobs; i++)
+            g_ptr_array_add(jobs, wire_copy(page->listed->jobs[i]));
+        for (size_t i = 0; page->listed->n_missing && i < self->agent_list->n_agents; i++)
+            if (wire_has_id(page->listed->missing, page->listed->n_missing,
                             self->agent_list->agents[i]->member->id))
                 add_once(self->missing, self->agent_list->agents[i]);
-        listing.most -= (uint32_t)MIN(listing.most, page->n_jobs);
-        listing.before = page->cursor;
-        more = page->more;
+        listing.most -= (uint32_t)MIN(listing.most, page->listed->n_jobs);
+        listing.before = page->listed->cursor;
+        more = page->listed->more;
     }
     merge(self->found, jobs);
     return true;
@@ -223,10 +223,10 @@ static void describe_gaps(job_search *self, const Answer *agent_list, GPtrArray 
     }
     if (missing->len) {
         self->unreached = describe_missing(agent_list, missing);
-    } else if (agent_list->unmet_seed[0]) {
+    } else if (agent_list_notes(agent_list)->unmet_seed[0]) {
         self->unreached = g_strdup_printf(
             "%s cannot reach its pool at %s, which --join names; see 'shoal doctor'", name,
-            agent_list->unmet_seed);
+            agent_list_notes(agent_list)->unmet_seed);
         self->lacks_whole_log = true;
         self->reached_at_us = self->started_at_us;
     }
@@ -235,11 +235,11 @@ static void describe_gaps(job_search *self, const Answer *agent_list, GPtrArray 
         self->cut_off = g_strdup(self->unreached);
     else if (missing->len)
         self->cut_off = describe_missing(agent_list, missing);
-    else if (agent_list->set_aside[0] && !self->jobs->len)
+    else if (agent_list_notes(agent_list)->set_aside[0] && !self->jobs->len)
         self->cut_off =
             g_strdup_printf("the store of %s was damaged, and jobs that only it had are "
                             "in %s; delete that file to give them up",
-                            name, agent_list->set_aside);
+                            name, agent_list_notes(agent_list)->set_aside);
 }
 
 job_search *job_search_new(client *agent, const char *match, uint32_t most, GError **error)

@@ -143,12 +143,13 @@ Answer *jobs_watch(client *agent, const JobRef *job, WatchJob *watch, int64_t pa
 {
     watch->job = job->job;
     Answer *page = client_ask(agent, (target){.log = job->log}, watch, patience_us, error);
-    if (page && (page->n_jobs != 1 || page->n_rows != (watch->with_rows ? page->n_results : 0))) {
+    if (page && (page->detail_case != ANSWER__DETAIL_WATCHED ||
+                 page->watched->n_rows != (watch->with_rows ? page->watched->n_results : 0))) {
         error_set(error, "the agent's answer about job %s is malformed", job->id);
         wire_free(page);
         return NULL;
     }
-    watch->cursor = page ? page->cursor : watch->cursor;
+    watch->cursor = page ? page->watched->cursor : watch->cursor;
     return page;
 }
 
@@ -160,12 +161,12 @@ bool jobs_visit(client *agent, const JobRef *job, WatchJob watch, result_visitor
         wire_auto Answer *page = jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
         if (!page)
             return false;
-        for (size_t i = 0; i < page->n_results; i++)
-            if (page->results[i]->attempt || page->jobs[0]->phase != PHASE__UNKNOWN)
-                visit(data, page->results[i],
-                      page->n_rows ? page->rows[i] : (ProtobufCBinaryData){0});
-        more = page->more;
-        if (!more && !job_status_check_known(page->jobs[0], error))
+        for (size_t i = 0; i < page->watched->n_results; i++)
+            if (page->watched->results[i]->attempt || page->watched->job->phase != PHASE__UNKNOWN)
+                visit(data, page->watched->results[i],
+                      page->watched->n_rows ? page->watched->rows[i] : (ProtobufCBinaryData){0});
+        more = page->watched->more;
+        if (!more && !job_status_check_known(page->watched->job, error))
             return false;
     }
     return true;
@@ -190,9 +191,9 @@ bool jobs_send_command(client *agent, const JobRef *job, Action action, uint32_t
         if (!answer)
             return false;
         if (retried)
-            *retried += answer->retried;
-        control.cursor = answer->cursor;
-        more = answer->more;
+            *retried += answer->controlled->retried;
+        control.cursor = answer->controlled->cursor;
+        more = answer->controlled->more;
     }
     return true;
 }
@@ -205,7 +206,7 @@ bool jobs_cancel(client *agent, const JobRef *job, GError **error)
     watch.wait_ms = 3000;
     for (int round = 0;; round++) {
         wire_auto Answer *page = jobs_watch(agent, job, &watch, USUAL_PATIENCE_US, error);
-        if (!page || job_status_is_over(page->jobs[0]))
+        if (!page || job_status_is_over(page->watched->job))
             return page;
         if (round == 0)
             hooks_notify(client_get_hooks(agent), NOTICE_WARNING,

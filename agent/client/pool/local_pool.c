@@ -182,10 +182,10 @@ static bool meet(const launch *self, uint32_t index, GPid pid, GError **error)
             alive += agent_list->agents[i]->member->health == HEALTH__ALIVE;
         if (!agent_list || alive >= self->count)
             return agent_list;
-        if (agent_list->n_troubles || clock_now_us() >= until_us)
+        if (agent_list->notes->n_troubles || clock_now_us() >= until_us)
             return fail(error, "a%u has found only %u of the %u agents%s%s", index, alive,
-                        self->count, agent_list->n_troubles ? ": " : "",
-                        agent_list->n_troubles ? agent_list->troubles[0] : "");
+                        self->count, agent_list->notes->n_troubles ? ": " : "",
+                        agent_list->notes->n_troubles ? agent_list->notes->troubles[0] : "");
     }
     return false;
 }

@@ -69,7 +69,8 @@ static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
 
 static bool read_job(comparison *self, const Answer *described, GError **error)
 {
-    earlier_job job = {.status = described->jobs[0], .command_spec = described->command_spec};
+    earlier_job job = {.status = described->watched->job,
+                       .command_spec = described->watched->command_spec};
     g_autoptr(GHashTable) cache = version_cache_new();
     g_autofree char *path = wire_text(self->asked->command_spec->directory);
     closed_auto int directory = open(path, O_PATH | O_CLOEXEC);

@@ -47,7 +47,7 @@ static bool add_job(earlier_job_search *self, const JobStatus *job, GError **err
     Answer *described = jobs_command_spec(self->asked->agent, job->ref, error);
     if (!described)
         return false;
-    if (!has_same_directory(self->asked->command_spec, described->command_spec)) {
+    if (!has_same_directory(self->asked->command_spec, described->watched->command_spec)) {
         hooks_notify(self->asked->hooks, NOTICE_REMARK,
                      "job %s ran in another directory, so none of its rows is skipped",
                      job->ref->id);
@@ -55,8 +55,8 @@ static bool add_job(earlier_job_search *self, const JobStatus *job, GError **err
         return true;
     }
     g_ptr_array_add(self->found, described);
-    for (size_t i = 0; i < described->command_spec->n_skipped_from; i++)
-        if (!add_by_id(self, described->command_spec->skipped_from[i]->id, error))
+    for (size_t i = 0; i < described->watched->command_spec->n_skipped_from; i++)
+        if (!add_by_id(self, described->watched->command_spec->skipped_from[i]->id, error))
             return false;
     return true;
 }
@@ -96,8 +96,8 @@ static bool add_named(earlier_job_search *self, const char *name, GError **error
 
 static int newest_first(const void *left, const void *right)
 {
-    return job_compare_newest_first((*(Answer *const *)left)->jobs[0]->spec,
-                                    (*(Answer *const *)right)->jobs[0]->spec);
+    return job_compare_newest_first((*(Answer *const *)left)->watched->job->spec,
+                                    (*(Answer *const *)right)->watched->job->spec);
 }
 
 GPtrArray *skip_done_find_jobs(const request *asked, uint64_t kind, GError **error)

@@ -38,7 +38,7 @@ static bool open_log(submission *self, GError **error)
     wire_auto Answer *opened =
         client_ask(self->asked->agent, (target){0}, &open, USUAL_PATIENCE_US / 2, error);
     if (opened)
-        self->home = (target){.agent = opened->agent, .log = opened->log};
+        self->home = (target){.agent = opened->chosen->home, .log = opened->chosen->log};
     return opened;
 }
 
@@ -65,8 +65,8 @@ static bool send_part(submission *self, Submit part, GError **error)
         client_ask(self->asked->agent, self->home, &part, USUAL_PATIENCE_US, error);
     if (!answer)
         return false;
-    self->job = answer->n_jobs ? wire_copy(answer->jobs[0]) : NULL;
-    self->home.agent = answer->agent;
+    self->job = answer->submitted->has_job ? wire_copy(answer->submitted->job) : NULL;
+    self->home.agent = answer->submitted->home;
     self->rows += part.count;
     return true;
 }

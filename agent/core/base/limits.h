@@ -3,10 +3,13 @@
 
 #include "core/base/units.h"
 
-/* Between agents, and from a command to its agent. Calls only gain fields and kinds, so that a new
- * `shoal down` can stop the agent that it replaces. */
+/* Between agents, and from a command to its agent. */
 #define PROTOCOL_VERSION 3
-#define CALLS_VERSION 1
+#define CALLS_VERSION 2
+
+/* Every agent also takes ListAgents, GetLoad, Leave and Stop under this version, and answers them
+ * with the same `agents`, so that a new `shoal down` can stop the agent that it replaces. */
+#define DOWN_CALLS_VERSION 1
 
 #define MAX_MEMBERS 4096
 #define MAX_SLOTS 1024

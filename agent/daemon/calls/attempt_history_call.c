@@ -88,10 +88,9 @@ static void answer_page(pending *self, const job *job)
     COLUMN(agents), COLUMN(givers), COLUMN(tasks), COLUMN(attempts);
     COLUMN(outcomes), COLUMN(statuses), COLUMN(superseded);
     COLUMN(started_at_us), COLUMN(run_us), COLUMN(peak_bytes), COLUMN(versions);
-    wire_set_body(&self->answer, &history);
-    self->answer.cursor = cursor;
-    self->answer.more = !complete;
-    pending_answer(self);
+    history.cursor = cursor;
+    history.more = !complete;
+    pending_answer_with(self, &history);
 }
 
 /* NULL unless that key holds the attempt that is asked for. */
@@ -165,8 +164,7 @@ static void answer_attempt(pending *self, const job *job)
     account.result = result;
     History history = HISTORY__INIT;
     history.account = &account;
-    wire_set_body(&self->answer, &history);
-    pending_answer(self);
+    pending_answer_with(self, &history);
 }
 
 void serve_get_history(pending *self, const replica *copy)

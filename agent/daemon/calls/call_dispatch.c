@@ -140,6 +140,15 @@ static void route(pending *self)
         pending_defer(self, "the agent that was asked has gone");
 }
 
+static bool is_understood(const Call *call)
+{
+    Call__BodyCase kind = call->body_case;
+    if (call->protocol == DOWN_CALLS_VERSION)
+        return kind == CALL__BODY_LIST_AGENTS || kind == CALL__BODY_GET_LOAD ||
+               kind == CALL__BODY_LEAVE || kind == CALL__BODY_STOP;
+    return call->protocol == CALLS_VERSION && kind;
+}
+
 static void take(calls *all, pending origin, ProtobufCBinaryData packed)
 {
     pending *self = g_memdup2(&origin, sizeof origin);
@@ -148,7 +157,7 @@ static void take(calls *all, pending origin, ProtobufCBinaryData packed)
     self->host = &all->parts;
     self->call = wire_unpack(&call__descriptor, packed.data, packed.len);
     answer__init(&self->answer);
-    if (self->call && self->call->protocol == CALLS_VERSION && self->call->body_case)
+    if (self->call && is_understood(self->call))
         route(self);
     else
         pending_refuse(

@@ -41,8 +41,7 @@ static void report(void *data)
 {
     diagnosis *self = data;
     self->call->calls->examining--;
-    wire_set_body(&self->call->answer, &self->findings);
-    pending_answer(self->call);
+    pending_answer_with(self->call, &self->findings);
     g_free(self->findings.silent);
     g_free(self->state);
     g_free(self);

@@ -24,8 +24,9 @@ static void on_admitted(void *data, const GArray *names, int failure)
                                         .content_id = g_array_index(names, content_id, i)});
     inbox_post(host->inbox,
                (event){.kind = EVENT_OFFERED, .offered = {.job = offer->job, .last = offer->last}});
-    self->answer.agent = host->identity->id;
-    pending_answer(self);
+    OfferInputsAnswer offered = OFFER_INPUTS_ANSWER__INIT;
+    offered.agent = host->identity->id;
+    pending_answer_with(self, &offered);
 }
 
 void serve_offer_inputs(pending *self)
@@ -66,9 +67,8 @@ void serve_get_input_status(pending *self)
         return;
     }
     input_status->held_bytes += fetcher_arriving_bytes(host->fetcher);
-    wire_set_body(&self->answer, input_status);
-    self->answer.agent = host->identity->id;
-    pending_answer(self);
+    input_status->agent = host->identity->id;
+    pending_answer_with(self, input_status);
 }
 
 void wake_status_queries(calls *self)
@@ -107,11 +107,12 @@ static void serve_content(pending *self)
         pending_refuse(self, "%s lacks that input", self->host->identity->name);
         return;
     }
-    self->answer.busy = !may_upload(self, &name);
-    g_autoptr(GBytes) chunk = self->answer.busy ? NULL : chunk_read(file, read->offset);
+    ReadBytesAnswer part = READ_BYTES_ANSWER__INIT;
+    part.busy = !may_upload(self, &name);
+    g_autoptr(GBytes) chunk = part.busy ? NULL : chunk_read(file, read->offset);
     if (chunk)
-        self->answer.data = wire_view(chunk);
-    pending_answer(self);
+        part.data = wire_view(chunk);
+    pending_answer_with(self, &part);
 }
 
 typedef struct {
@@ -135,7 +136,7 @@ static void on_checked(void *data)
     if (!self->sound)
         inbox_post(self->call->host->inbox,
                    (event){.kind = EVENT_INPUT_LOST, .content_id = self->name});
-    pending_answer(self->call);
+    pending_answer_with(self->call, &(ReadBytesAnswer)READ_BYTES_ANSWER__INIT);
     g_free(self->path);
 }
 

@@ -56,8 +56,9 @@ void serve_inspect(pending *self)
     }
     g_autoptr(overview) own =
         overview_new(self->host->node, upkeep_history(self->host->upkeep), asked);
-    overview_show(own, &self->answer);
-    Insight *insight = self->answer.insight;
+    InspectAnswer inspection = overview_show(own);
+    wire_set_body(&self->answer, &inspection);
+    Insight *insight = inspection.insight;
     g_autoptr(GPtrArray) samples = list_samples(self->host, asked, &insight->until_at_us);
     wire_auto Reasoning *reasoning =
         asked->with_reasoning ? describe_reasoning(self->host->node, self->host->started_us) : NULL;

@@ -174,15 +174,20 @@ static void agent_list_count_down(agent_list *self)
     Answer *answer = &self->call->answer;
     answer->agents = (AgentStatus **)self->statuses->pdata;
     answer->n_agents = self->statuses->len;
-    answer->troubles = (char **)troubles->pdata;
-    answer->n_troubles = troubles->len;
-    answer->unmet_seed = find_unmet_seed(host);
+    PoolNotes notes = POOL_NOTES__INIT;
+    notes.troubles = (char **)troubles->pdata;
+    notes.n_troubles = troubles->len;
+    notes.unmet_seed = find_unmet_seed(host);
     const char *set_aside = store_set_aside_path(host->store);
     if (set_aside && access(set_aside, F_OK) == 0)
-        answer->set_aside = (char *)set_aside;
-    if (self->overview)
-        overview_show(self->overview, answer);
-    pending_answer(self->call);
+        notes.set_aside = (char *)set_aside;
+    if (self->overview) {
+        InspectAnswer inspection = overview_show(self->overview);
+        inspection.notes = &notes;
+        pending_answer_with(self->call, &inspection);
+    } else {
+        pending_answer_with(self->call, &notes);
+    }
     overview_destroy(self->overview);
     g_ptr_array_unref(self->statuses);
     g_free(self);

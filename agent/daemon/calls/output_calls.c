@@ -35,11 +35,12 @@ static void answer_chunk(void *data, copy_state state, ProtobufCBinaryData bytes
     if (state != COPY_SOUND && (state != COPY_ABSENT || self->call->log))
         ask_for_repair(self->host, self->call->read_bytes->blob, state);
     g_autofree char *error = state == COPY_SOUND ? g_strdup("") : describe_copy(self->host, state);
-    self->answer.data = bytes;
     self->answer.error = error;
     self->answer.again = state != COPY_SOUND;
-    self->answer.no_sound_copy = state == COPY_ABSENT || state == COPY_DAMAGED;
-    pending_answer(self);
+    ReadBytesAnswer part = READ_BYTES_ANSWER__INIT;
+    part.data = bytes;
+    part.no_sound_copy = state == COPY_ABSENT || state == COPY_DAMAGED;
+    pending_answer_with(self, &part);
 }
 
 void serve_own_output(pending *self)
@@ -100,8 +101,9 @@ static void ask_next(copy_search *self);
 
 static void succeed(copy_search *self, ProtobufCBinaryData bytes)
 {
-    self->call->answer.data = bytes;
-    pending_answer(self->call);
+    ReadBytesAnswer part = READ_BYTES_ANSWER__INIT;
+    part.data = bytes;
+    pending_answer_with(self->call, &part);
     copy_search_destroy(self);
 }
 
@@ -123,14 +125,17 @@ static void on_answer(void *data, const ProtobufCBinaryData *packed)
     copy_search *self = data;
     wire_auto Answer *answer =
         packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
-    if (answer && !answer->error[0]) {
-        succeed(self, answer->data);
+    const ReadBytesAnswer *part =
+        answer && answer->detail_case == ANSWER__DETAIL_READ ? answer->read : NULL;
+    if (part && !answer->error[0]) {
+        succeed(self, part->data);
         return;
     }
     const member *keeper = self->asked->pdata[self->asked->len - 1];
-    if (!self->trouble && !(answer && answer->no_sound_copy))
-        self->trouble = answer ? g_strdup(answer->error)
-                               : g_strdup_printf("%s does not answer", keeper->info->name);
+    if (!self->trouble && !(part && part->no_sound_copy))
+        self->trouble = answer && answer->error[0]
+                            ? g_strdup(answer->error)
+                            : g_strdup_printf("%s does not answer", keeper->info->name);
     ask_next(self);
 }
 

@@ -111,20 +111,23 @@ void overview_destroy(overview *self)
 void overview_add(overview *self, Answer *answer)
 {
     g_ptr_array_add(self->owned, answer);
-    for (size_t i = 0; i < answer->n_jobs; i++)
-        g_ptr_array_add(self->jobs, answer->jobs[i]);
-    if (answer->detail_case != ANSWER__DETAIL_INSIGHT)
+    if (answer->detail_case != ANSWER__DETAIL_INSPECTION)
         return;
-    for (size_t i = 0; i < answer->insight->n_trends; i++)
-        g_ptr_array_add(self->trends, answer->insight->trends[i]);
-    self->insight.unlisted_jobs += answer->insight->unlisted_jobs;
+    const InspectAnswer *peer = answer->inspection;
+    for (size_t i = 0; i < peer->n_jobs; i++)
+        g_ptr_array_add(self->jobs, peer->jobs[i]);
+    for (size_t i = 0; i < peer->insight->n_trends; i++)
+        g_ptr_array_add(self->trends, peer->insight->trends[i]);
+    self->insight.unlisted_jobs += peer->insight->unlisted_jobs;
 }
 
-void overview_show(overview *self, Answer *answer)
+InspectAnswer overview_show(overview *self)
 {
     self->insight.trends = (LoadTrend **)self->trends->pdata;
     self->insight.n_trends = self->trends->len;
-    answer->jobs = (JobStatus **)self->jobs->pdata;
-    answer->n_jobs = self->jobs->len;
-    wire_set_body(answer, &self->insight);
+    InspectAnswer inspection = INSPECT_ANSWER__INIT;
+    inspection.jobs = (JobStatus **)self->jobs->pdata;
+    inspection.n_jobs = self->jobs->len;
+    inspection.insight = &self->insight;
+    return inspection;
 }

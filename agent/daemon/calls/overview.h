@@ -15,5 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(overview, overview_destroy)
 /* Adds a peer's answer to the same Inspect, and takes ownership of the answer. */
 void overview_add(overview *self, Answer *answer);
 
-/* Sets the answer's `jobs` and `insight`, which borrow from the overview. */
-void overview_show(overview *self, Answer *answer);
+/* The `jobs` and `insight` borrow from the overview. */
+InspectAnswer overview_show(overview *self);

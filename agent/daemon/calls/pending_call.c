@@ -1,7 +1,5 @@
 #include "daemon/calls/pending_call.h"
 
-#include "daemon/calls/answer_shape.h"
-
 /* Added to the time for which the call itself may be parked. */
 #define RELAY_PATIENCE_US (1500 * MS)
 
@@ -23,9 +21,15 @@ static void send_packed(pending *self, ProtobufCBinaryData packed)
 
 void pending_answer(pending *self)
 {
-    g_assert(answer_has_shape(&self->answer, self->call));
+    self->answer.protocol = CALLS_VERSION;
     g_autoptr(GBytes) packed = wire_pack(&self->answer);
     send_packed(self, wire_view(packed));
+}
+
+void pending_answer_with(pending *self, const void *detail)
+{
+    wire_set_body(&self->answer, detail);
+    pending_answer(self);
 }
 
 G_GNUC_PRINTF(3, 0)

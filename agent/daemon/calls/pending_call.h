@@ -18,7 +18,8 @@ typedef struct {
 
     int64_t until_us; /* for a parked watch */
     uint64_t seen;
-    uint64_t mark; /* the store mark that a GetInputStatus has waited for, or 0 */
+    uint64_t mark;               /* the store mark that a GetInputStatus has waited for, or 0 */
+    ControlJobAnswer controlled; /* kept until the core replies to a ControlJob */
 } pending;
 
 struct calls {
@@ -36,9 +37,10 @@ struct calls {
 
 void pending_destroy(pending *self);
 
-/* These three answer the call and destroy it. A refusal is final, but a deferral tells the caller
- * to try again. */
+/* These four answer the call and destroy it. A refusal is final, but a deferral tells the caller
+ * to try again. `detail` is any member of Answer's oneof. */
 void pending_answer(pending *self);
+void pending_answer_with(pending *self, const void *detail);
 void pending_refuse(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void pending_defer(pending *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -54,23 +54,24 @@ void serve_list_jobs(pending *self, const replica *copy)
     const GPtrArray *jobs = exact ? NULL : job_table_jobs(copy->job_table);
     if (exact && job_exists(exact))
         g_ptr_array_add(found, describe_job(self->host->node, copy, exact));
-    for (guint i = jobs ? jobs->len : 0; i-- > 0 && !self->answer.more;) {
+    ListJobsAnswer listed = LIST_JOBS_ANSWER__INIT;
+    for (guint i = jobs ? jobs->len : 0; i-- > 0 && !listed.more;) {
         const job *each = jobs->pdata[i];
         if ((listing->before && each->state.born >= listing->before) ||
             !matches(each, listing->match))
             continue;
-        self->answer.more = found->len == MIN(listing->most, PAGE_JOBS);
-        if (!self->answer.more) {
+        listed.more = found->len == MIN(listing->most, PAGE_JOBS);
+        if (!listed.more) {
             g_ptr_array_add(found, describe_job(self->host->node, copy, each));
-            self->answer.cursor = each->state.born;
+            listed.cursor = each->state.born;
         }
     }
     g_autoptr(GArray) missing = list_missing_voters(self->host, copy);
-    self->answer.missing = (agent_id *)(void *)missing->data;
-    self->answer.n_missing = exact && job_exists(exact) ? 0 : missing->len;
-    self->answer.jobs = (JobStatus **)found->pdata;
-    self->answer.n_jobs = found->len;
-    pending_answer(self);
+    listed.missing = (agent_id *)(void *)missing->data;
+    listed.n_missing = exact && job_exists(exact) ? 0 : missing->len;
+    listed.jobs = (JobStatus **)found->pdata;
+    listed.n_jobs = found->len;
+    pending_answer_with(self, &listed);
 }
 
 typedef struct {
@@ -142,7 +143,7 @@ static void add_gap(result_page *self, uint32_t task)
         add(self, wire_copy(&none));
 }
 
-static void gather_by_task(result_page *self, Answer *answer)
+static void gather_by_task(result_page *self, WatchJobAnswer *answer)
 {
     const WatchJob *watch = self->watch;
     uint64_t last = watch->sequence == RESULT_ORDER__BY_TASK ? job_first_owed(self->job) - 1
@@ -163,7 +164,7 @@ static void gather_by_task(result_page *self, Answer *answer)
 }
 
 /* A page never ends between two results of the same version. */
-static void gather_by_time(result_page *self, uint64_t applied, Answer *answer)
+static void gather_by_time(result_page *self, uint64_t applied, WatchJobAnswer *answer)
 {
     uint64_t after = MAX(self->watch->cursor, self->job->state.born);
     answer->cursor =
@@ -189,7 +190,8 @@ static CommandSpec *public_command_spec(const call_parts *host, log_id log, job_
     return command_spec;
 }
 
-static void answer_watch(pending *self, const replica *copy, const result_page *found)
+static void answer_watch(pending *self, const replica *copy, const result_page *found,
+                         WatchJobAnswer *answer)
 {
     wire_auto JobStatus *status = describe_job(self->host->node, copy, found->job);
     wire_auto CommandSpec *command_spec =
@@ -200,18 +202,15 @@ static void answer_watch(pending *self, const replica *copy, const result_page *
         pending_defer_unread(self, *found->error);
         return;
     }
-    Answer *answer = &self->answer;
-    answer->jobs = &status;
-    answer->n_jobs = 1;
-    if (command_spec)
-        wire_set_body(answer, command_spec);
+    answer->job = status;
+    answer->command_spec = command_spec;
     answer->results = (Result **)found->results->pdata;
     answer->n_results = found->results->len;
     answer->rows = (ProtobufCBinaryData *)(void *)found->row_views->data;
     answer->n_rows = found->watch->with_rows ? found->row_views->len : 0;
     for (size_t i = 0, at = 0; i < answer->n_rows && found->rows->len; at += answer->rows[i++].len)
         answer->rows[i].data = found->rows->data + at;
-    pending_answer(self);
+    pending_answer_with(self, answer);
 }
 
 void serve_watch(pending *self, const replica *copy)
@@ -242,20 +241,20 @@ void serve_watch(pending *self, const replica *copy)
                          .rows = rows,
                          .row_views = row_views,
                          .error = &error};
+    WatchJobAnswer watched = WATCH_JOB_ANSWER__INIT;
     if (watch->sequence == RESULT_ORDER__BY_TIME)
-        gather_by_time(&found, raft_applied(copy->raft), &self->answer);
+        gather_by_time(&found, raft_applied(copy->raft), &watched);
     else if (watch->sequence != RESULT_ORDER__NO_RESULTS)
-        gather_by_task(&found, &self->answer);
+        gather_by_task(&found, &watched);
 
     int64_t now_us = clock_now_us();
     self->until_us =
         self->until_us ? self->until_us : now_us + MIN(watch->wait_ms, MAX_WAIT_MS) * MS;
-    if (error || results->len || self->answer.more || job_is_over(job) ||
-        now_us >= self->until_us) {
-        answer_watch(self, copy, &found);
+    if (error || results->len || watched.more || job_is_over(job) || now_us >= self->until_us) {
+        answer_watch(self, copy, &found, &watched);
         return;
     }
-    watch->cursor = self->answer.cursor;
+    watch->cursor = watched.cursor;
     self->seen = job->state.changed;
     g_queue_push_tail(&self->calls->parked, self);
 }
@@ -274,11 +273,12 @@ void serve_peek(pending *self)
     const call_parts *host = self->host;
     int slot = runner_slot_of(node_runner(host->node), peek->job, peek->task);
     OutputBlob spooled = OUTPUT_BLOB__INIT;
-    self->answer.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
+    PeekOutputAnswer peeked = PEEK_OUTPUT_ANSWER__INIT;
+    peeked.trace = spooled.id = slot < 0 ? 0 : wardens_trace(host->wardens, (uint32_t)slot);
     closed_auto int file =
         output_store_open(host->output_store, &spooled, peek->err ? STREAM__ERR : STREAM__OUT);
     g_autoptr(GBytes) chunk = file < 0 ? NULL : chunk_read(file, peek->offset);
     if (chunk)
-        self->answer.data = wire_view(chunk);
-    pending_answer(self);
+        peeked.data = wire_view(chunk);
+    pending_answer_with(self, &peeked);
 }

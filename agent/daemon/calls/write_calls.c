@@ -113,9 +113,9 @@ static spans find_retries(pending *self, const job *job, GError **error)
         retry_add_result(&batch, (uint32_t)item.key, result);
     }
     retry_finish(&batch);
-    self->answer.cursor = batch.cursor;
-    self->answer.more = retry_is_full(&batch);
-    self->answer.retried = batch.tasks.tasks;
+    self->controlled.cursor = batch.cursor;
+    self->controlled.more = retry_is_full(&batch);
+    self->controlled.retried = batch.tasks.tasks;
     return batch.tasks;
 }
 
@@ -138,8 +138,9 @@ void serve_control(pending *self, const replica *copy)
     const ControlJob *control = self->call->control_job;
     const job *job = job_table_find(copy->job_table, control->job);
     admission_decision decision = admit_job_command(job, control->action);
+    control_job_answer__init(&self->controlled);
     if (decision == ALREADY_DONE) {
-        pending_answer(self);
+        pending_answer_with(self, &self->controlled);
     } else if (decision == REFUSED_JOB_REMOVED) {
         pending_refuse(self, "the job has been removed");
     } else if (decision == REFUSED_JOB_NOT_OVER) {
@@ -152,25 +153,37 @@ void serve_control(pending *self, const replica *copy)
     }
 }
 
-void finish_change(pending *self, const reply_effect *reply)
+static void answer_choose_log(pending *self, log_id log)
 {
-    if (!reply->done) {
-        pending_defer(self, "the job's home has changed");
-        return;
-    }
-    const Call *call = self->call;
-    const replica *copy = logs_find(node_logs(self->host->node), reply->log);
-    job_key key = call->body_case == CALL__BODY_SUBMIT        ? call->submit->job
-                  : call->body_case == CALL__BODY_CONTROL_JOB ? call->control_job->job
-                                                              : 0;
-    const job *job = copy ? job_table_find(copy->job_table, key) : NULL;
+    ChooseLogAnswer chosen = CHOOSE_LOG_ANSWER__INIT;
+    chosen.log = log;
+    chosen.home = self->host->identity->id;
+    pending_answer_with(self, &chosen);
+}
+
+static void answer_submit(pending *self, log_id log)
+{
+    const replica *copy = logs_find(node_logs(self->host->node), log);
+    const job *job = copy ? job_table_find(copy->job_table, self->call->submit->job) : NULL;
     wire_auto JobStatus *status =
         job && job_exists(job) ? describe_job(self->host->node, copy, job) : NULL;
-    self->answer.jobs = &status;
-    self->answer.n_jobs = status != NULL;
-    self->answer.log = reply->log;
-    self->answer.agent = self->host->identity->id;
-    pending_answer(self);
+    SubmitAnswer submitted = SUBMIT_ANSWER__INIT;
+    submitted.home = self->host->identity->id;
+    submitted.has_job = status != NULL;
+    submitted.job = status;
+    pending_answer_with(self, &submitted);
+}
+
+void finish_change(pending *self, const reply_effect *reply)
+{
+    if (!reply->done)
+        pending_defer(self, "the job's home has changed");
+    else if (self->call->body_case == CALL__BODY_CHOOSE_LOG)
+        answer_choose_log(self, reply->log);
+    else if (self->call->body_case == CALL__BODY_SUBMIT)
+        answer_submit(self, reply->log);
+    else
+        pending_answer_with(self, &self->controlled);
 }
 
 void serve_adopt(pending *self)

@@ -79,8 +79,10 @@ static pull_status judge(download *self, const Answer *answer)
 {
     if (!answer)
         return self->if_silent;
-    self->came_damaged |= self->seen && !answer->error[0] && !answer->busy;
-    return answer->busy ? PULL_BUSY : answer->no_sound_copy ? PULL_LOST : PULL_FAILED;
+    if (answer->detail_case != ANSWER__DETAIL_READ)
+        return PULL_FAILED;
+    self->came_damaged |= self->seen && !answer->error[0] && !answer->read->busy;
+    return answer->read->busy ? PULL_BUSY : answer->read->no_sound_copy ? PULL_LOST : PULL_FAILED;
 }
 
 static void on_chunk(void *data, const ProtobufCBinaryData *packed)
@@ -90,8 +92,8 @@ static void on_chunk(void *data, const ProtobufCBinaryData *packed)
     wire_auto Answer *answer =
         packed ? wire_unpack(&answer__descriptor, packed->data, packed->len) : NULL;
     self->awaited--;
-    if (answer && !answer->error[0] && !answer->busy &&
-        answer->data.len == length_of(self, part->number))
+    if (answer && answer->detail_case == ANSWER__DETAIL_READ && !answer->error[0] &&
+        !answer->read->busy && answer->read->data.len == length_of(self, part->number))
         self->arrived[part->number % WINDOW] = g_steal_pointer(&answer);
     else if (!packed && part->number && ++part->tries < MOST_TRIES &&
              !loop_is_stopping(self->shared->loop) && member_is_alive(self->source))
@@ -112,7 +114,7 @@ static void ask(chunk part)
 static void write_chunk(void *data)
 {
     download *self = data;
-    ProtobufCBinaryData bytes = self->arrived[self->written % WINDOW]->data;
+    ProtobufCBinaryData bytes = self->arrived[self->written % WINDOW]->read->data;
     if (!self->written)
         self->file = open(self->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (self->seen)

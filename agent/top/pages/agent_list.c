@@ -194,8 +194,8 @@ static vql_scale scale_of(const Answer *pool)
     double most_s = 0;
     for (size_t i = 0; i < pool->n_agents; i++)
         most_s = fmax(most_s, pool->agents[i]->vql_s);
-    for (size_t i = 0; i < pool->insight->n_trends; i++)
-        most_s = fmax(most_s, trend_peak_s(pool->insight->trends[i]));
+    for (size_t i = 0; i < pool->inspection->insight->n_trends; i++)
+        most_s = fmax(most_s, trend_peak_s(pool->inspection->insight->trends[i]));
     return vql_scale_for(most_s);
 }
 

@@ -32,10 +32,11 @@ static uint32_t done_of(const JobStatus *job)
 GPtrArray *jobs_in_order(const Answer *pool)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < pool->n_jobs; i++) {
-        const JobStatus *known = g_hash_table_lookup(by_id, pool->jobs[i]->ref->id);
-        if (!known || done_of(pool->jobs[i]) > done_of(known))
-            g_hash_table_insert(by_id, pool->jobs[i]->ref->id, pool->jobs[i]);
+    for (size_t i = 0; i < pool->inspection->n_jobs; i++) {
+        const JobStatus *known = g_hash_table_lookup(by_id, pool->inspection->jobs[i]->ref->id);
+        if (!known || done_of(pool->inspection->jobs[i]) > done_of(known))
+            g_hash_table_insert(by_id, pool->inspection->jobs[i]->ref->id,
+                                pool->inspection->jobs[i]);
     }
     GPtrArray *jobs = g_ptr_array_new();
     FOR_EACH_VALUE (JobStatus, each, by_id)

@@ -29,8 +29,8 @@ void trend_ask(query *asked, int span, int columns)
 
 const LoadTrend *trend_of(const Answer *answer, uint64_t agent)
 {
-    for (size_t i = 0; i < answer->insight->n_trends; i++) {
-        const LoadTrend *each = answer->insight->trends[i];
+    for (size_t i = 0; i < answer->inspection->insight->n_trends; i++) {
+        const LoadTrend *each = answer->inspection->insight->trends[i];
         if (each->agent == agent && each->levels.len == each->n_vql_s)
             return each;
     }

@@ -123,8 +123,8 @@ static void draw_agents(const pool_page *self, int map_rows)
     if (map_rows)
         agents_draw_map(self->agents, PAGE_TOP + 1, self->in_jobs ? -1 : self->agent_list.at);
     row_writer line = row_writer_at(PAGE_TOP + 1 + map_rows);
-    if (pool->n_troubles)
-        row_writer_write(&line, INK_BAD, "%s", pool->troubles[0]);
+    if (pool->inspection->notes->n_troubles)
+        row_writer_write(&line, INK_BAD, "%s", pool->inspection->notes->troubles[0]);
     agents_draw_table(self->agents, pool, self->span, line.row + 1, &self->agent_list,
                       !self->in_jobs);
 }
@@ -150,7 +150,7 @@ static void draw(page *base)
     list_tell(&self->job_list, &line);
     if (unreached[0])
         row_writer_write(&line, INK_BAD, "cannot reach %s, so jobs may be missing ", unreached);
-    uint32_t unlisted = base->snapshot->pool->insight->unlisted_jobs;
+    uint32_t unlisted = base->snapshot->pool->inspection->insight->unlisted_jobs;
     if (unlisted)
         row_writer_write(&line, INK_FAINT, "and %u more job%s: shoal status --all", unlisted,
                          text_plural(unlisted));

@@ -50,11 +50,11 @@ static void read_live_output(pool_snapshot *self, client *agent, const Share *ru
         client_ask(agent, (target){.agent = runner->id, .log = 0}, &inspect, 0, error);
     if (!measured)
         return;
-    peek.offset = self->skipped_bytes = tail_offset(measured->insight->spooled_bytes);
+    peek.offset = self->skipped_bytes = tail_offset(measured->inspection->insight->spooled_bytes);
     wire_auto Answer *tail =
         client_ask(agent, (target){.agent = runner->id, .log = 0}, &peek, 0, error);
     if (tail)
-        append_output(self, tail->data);
+        append_output(self, tail->peeked->data);
 }
 
 static void read_kept_output(pool_snapshot *self, client *agent, const Result *result,
@@ -72,10 +72,10 @@ static void read_kept_output(pool_snapshot *self, client *agent, const Result *r
     read.offset = self->skipped_bytes = tail_offset(stream->file_bytes);
     while (read.offset < stream->file_bytes) {
         wire_auto Answer *part = client_ask(agent, (target){.log = blob.log}, &read, 0, error);
-        if (!part || !part->data.len)
+        if (!part || !part->read->data.len)
             return;
-        append_output(self, part->data);
-        read.offset += part->data.len;
+        append_output(self, part->read->data);
+        read.offset += part->read->data.len;
     }
 }
 
@@ -99,15 +99,15 @@ static void read_output(pool_snapshot *self, client *agent, GError **error)
     JobRef job = job_of(&self->asked);
     WatchJob watch = watch_range(&self->asked);
     wire_auto Answer *page = jobs_watch(agent, &job, &watch, 0, error);
-    if (page && !page->n_results)
+    if (page && !page->watched->n_results)
         error_set(error, "the job has no such task");
-    if (!page || !page->n_results)
+    if (!page || !page->watched->n_results)
         return;
-    self->job = wire_copy(page->jobs[0]);
+    self->job = wire_copy(page->watched->job);
     tasks_append(self->tasks, page);
     const Share *runner = task_runner(self->job, self->asked.first_task);
-    if (page->results[0]->attempt)
-        read_kept_output(self, agent, page->results[0], error);
+    if (page->watched->results[0]->attempt)
+        read_kept_output(self, agent, page->watched->results[0], error);
     else if (runner)
         read_live_output(self, agent, runner, error);
 }
@@ -122,9 +122,9 @@ static void read_tasks(pool_snapshot *self, client *agent, GError **error)
         if (!page)
             return;
         tasks_append(self->tasks, page);
-        more = page->more;
+        more = page->watched->more;
         if (!more)
-            self->job = wire_copy(page->jobs[0]);
+            self->job = wire_copy(page->watched->job);
     }
 }
 

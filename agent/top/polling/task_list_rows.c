@@ -50,8 +50,9 @@ static task_row row_of(const JobStatus *job, const Result *result, ProtobufCBina
 
 void tasks_append(GArray *tasks, const Answer *page)
 {
-    for (size_t i = 0; i < page->n_results; i++) {
-        task_row made = row_of(page->jobs[0], page->results[i], page->rows[i]);
+    for (size_t i = 0; i < page->watched->n_results; i++) {
+        task_row made =
+            row_of(page->watched->job, page->watched->results[i], page->watched->rows[i]);
         g_array_append_val(tasks, made);
     }
 }
@@ -82,9 +83,9 @@ static bool read_page(failure_list *self, client *agent, const JobRef *job, GErr
     for (guint i = 0; i < found->len; i++)
         if (g_array_index(found, task_row, i).state == TASK_FAILED)
             note_failure(self, &g_array_index(found, task_row, i));
-    self->cursor = page->cursor;
-    self->failed = page->jobs[0]->failed;
-    self->behind = page->more && self->tasks->len < MIN(self->failed, LISTED_FAILURES);
+    self->cursor = page->watched->cursor;
+    self->failed = page->watched->job->failed;
+    self->behind = page->watched->more && self->tasks->len < MIN(self->failed, LISTED_FAILURES);
     return true;
 }
 
@@ -99,7 +100,7 @@ JobStatus *failure_list_update(failure_list *self, client *agent, const JobRef *
     wire_auto Answer *now = jobs_watch(agent, job, &(WatchJob)WATCH_JOB__INIT, 0, error);
     if (!now)
         return NULL;
-    const JobStatus *status = now->jobs[0];
+    const JobStatus *status = now->watched->job;
     if (self->job != job->job || was_retried(self, status)) {
         failure_list_clear(self);
         *self =
