@@ -9,6 +9,15 @@ setup() {
   await_go="until [ -e $PWD/go ]; do sleep .05; done"
 }
 
+@test "an input that a task makes executable counts as changed" {
+  pool_start 1 --slots 2
+  echo true >x
+  says 'changed its input x' shoal run --in x 'chmod +x x'
+  [[ ! -x x ]]
+  shoal run --in x --out x 'chmod +x x'
+  [[ -x x ]]
+}
+
 @test "--out chooses what returns" {
   pool_start 1 --slots 2
   echo old >notes

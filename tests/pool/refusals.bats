@@ -42,7 +42,10 @@ refused() {
   refused 'the same limit' run --array 1-4%2 --max-running 3 echo
   refused '--wd is the same for all tasks' run --wd 'run{}' true ::: a
   refused 'name or label "typo"' run --on a0,typo true
-  refused "give it to 'run'" submit -k true
+  refused 'is for a table' run --header echo ::: a
+  refused "give it to 'run' or 'logs'" submit -k true
+  refused "give it to 'run' or 'logs'" submit --tag true
+  refused "give it to 'run' or 'wait'" submit --joblog log true
   refused 'shoal: --cpus takes' run --cpus x true
   refused --array run --array 5-1 echo
   refused 'with a unit' run --mem 500 true
@@ -122,6 +125,20 @@ substitute_a_process() { shoal run touch "$PWD/pwned" < <(write_late); }
   refuses 'data on stdin' pipe_after_the_first_wait
   refuses 'data on stdin' pipe_through_cat
   refuses 'data on stdin' substitute_a_process
+  [[ ! -e pwned ]]
+}
+
+pipe_late_into_a_function() { write_late 2.2 | shoal_briefly run touch "$PWD/pwned"; }
+pipe_late_into_a_group() { write_late 2.2 | { cd . && shoal run touch "$PWD/pwned" && true; }; }
+pipe_late_into_a_wrapper() { write_late 2.2 | "$1" wrapper; }
+
+@test "a slow producer is waited for through a function, a group or a wrapper script" {
+  pool_start 1 --slots 2 --gpus 0
+  printf '%s\n' '#!/bin/sh' 'set -e' 'shoal run touch "$PWD/pwned"' >wrapper
+  refuses 'data on stdin' pipe_late_into_a_function
+  refuses 'data on stdin' pipe_late_into_a_group
+  refuses 'data on stdin' pipe_late_into_a_wrapper bash
+  refuses 'data on stdin' pipe_late_into_a_wrapper sh
   [[ ! -e pwned ]]
 }
 

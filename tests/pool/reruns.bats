@@ -124,6 +124,83 @@ resume_prints() {
   resume_prints 22 sh s.sh
 }
 
+# edit_is_seen FILE WORD...: the command runs the file, which is a script for sh.
+edit_is_seen() {
+  printf '#!/bin/sh\necho 1\n' >"$1"
+  chmod +x "$1"
+  resume_prints 11 "${@:2}"
+  resume_prints '' "${@:2}"
+  sed -i s/1/2/ "$1"
+  resume_prints 22 "${@:2}"
+}
+
+# shellcheck disable=SC2317,SC2088 # the tasks call the function, and expand the tilde
+@test "a script is seen behind a variable, a cd, a module's name or a function" {
+  export HOME=$PWD/work/sub
+  enter_work
+  edit_is_seen j.sh 'bash $PWD/j.sh {}'
+  edit_is_seen sub/j.sh 'bash "${HOME}"/j.sh {}'
+  edit_is_seen sub/j.sh 'bash ~/j.sh {}'
+  edit_is_seen sub/j.sh 'cd sub && bash j.sh {}'
+  f() { ./p; }
+  export -f f
+  edit_is_seen p f
+  printf '#!/bin/sh\nsh sub/mod.py\n' >python3
+  chmod +x python3
+  edit_is_seen sub/mod.py ./python3 -u -m sub.mod
+}
+
+# only_the_edited_row_runs_again ARGUMENT...: the rows run the scripts a and b.
+only_the_edited_row_runs_again() {
+  resume=(shoal run -k --name fit --skip-done fit "$@")
+  echo 'echo a' >a
+  echo 'echo b' >b
+  "${resume[@]}" 2>&1 | equals a b
+  "${resume[@]}" 2>&1 | is_empty
+  echo 'echo B' >b
+  "${resume[@]}" 2>&1 | equals B
+  rm a
+  "${resume[@]}" 2>&1 | is_empty
+}
+
+@test "a change in a script that a row names makes other work of that row alone" {
+  enter_work
+  only_the_edited_row_runs_again ::: 'bash a' 'cd sub; sh -e ../b'
+  only_the_edited_row_runs_again bash {} ::: a b
+}
+
+@test "a script that is only a row's data does not make other work" {
+  enter_work
+  touch a.sh b.sh
+  for _ in 1 2; do resume_prints '' 'test -f {}.sh; echo x | tee -a {}.sh >/dev/null'; done
+  cat a.sh b.sh | equals x x
+}
+
+# shellcheck disable=SC2317 # the tasks would call the function
+@test "--skip-done refuses tasks that use their number" {
+  enter_work
+  resume=(shoal run --name h --skip-done h)
+  echo 'echo $1 >r$SHOAL_TASK' >j.sh
+  f() { touch "r$SHOAL_TASK"; }
+  export -f f
+  refuses 'with {#} they' "${resume[@]}" 'echo {} >r{#}' ::: a
+  refuses 'with SHOAL_TASK they' "${resume[@]}" 'echo {} >r$SHOAL_TASK' ::: a
+  refuses 'with SHOAL_TASK they' "${resume[@]}" ::: 'touch r$SHOAL_TASK'
+  refuses 'SHOAL_TASK in j.sh' "${resume[@]}" sh j.sh ::: a
+  refuses 'SHOAL_TASK in j.sh' "${resume[@]}" ::: 'sh j.sh a'
+  refuses 'SHOAL_TASK in an exported function' "${resume[@]}" f ::: a
+  [[ ! -e r1 ]]
+}
+
+@test "a row whose output has been deleted runs again" {
+  enter_work
+  resume_prints ab --out o{} 'echo {} | tee o{}'
+  rm ob
+  resume_prints b --out o{} 'echo {} | tee o{}'
+  resume_prints '' --out o{} 'echo {} | tee o{}'
+  equals b <ob
+}
+
 run_sheet() {
   shoal run "$@" --csv s.csv 'echo {n} | tee {n}.out' >>../ran
 }
@@ -215,6 +292,16 @@ versions_are_told_apart() {
 
 @test "tasks whose shell command ran different versions of a script are told apart" {
   versions_are_told_apart 'cat /dev/null; sh fit.sh {} >>log'
+}
+
+@test "rows that ran different versions of one script are told apart" {
+  pool_start 1 --slots 1
+  echo '[ $1 != 2 ] || sed -i s/old/new/ fit.sh # old' >fit.sh
+  echo true >other.sh
+  shoal run ::: 'sh fit.sh 1' 'sh other.sh' 'sh fit.sh 3' 2>&1 | is_empty
+  exits 0 shoal wait "$(shoal submit ::: 'sh fit.sh 2' 'sh other.sh' 'sh fit.sh 3')"
+  stderr | contains 'different versions of fit.sh'
+  shoal results --json last | satisfies 'map(.script_version) | .[0] != .[2]'
 }
 
 @test "retry says that a shipped file has changed" {

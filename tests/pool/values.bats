@@ -92,6 +92,13 @@ brackets_each_value() {
   timeout 60 shoal run echo heard | equals heard
 }
 
+@test "an idle pipe into a longer script holds up none of its commands" {
+  pool_start 1 --slots 2
+  echo 'shoal run echo wrapped' >wrapper
+  printf '%s\n' 'shoal run echo plain' '(shoal run echo subshell; true)' 'sh wrapper' 'touch over' >script
+  until [[ -e over ]]; do keep_waiting; done | timeout 20 bash script | equals plain subshell wrapped
+}
+
 # sheet_is_read TEXT: with printf's escapes.
 sheet_is_read() {
   printf %b "$1" >s.csv
@@ -135,9 +142,10 @@ dry_run() {
   given 'n:x\n1:a,b\n'
   dry_run --colsep : --csv s f '{x}' | equals 'f a,b'
   given 'name,n\na,1\n'
-  dry_run --csv s f '{1}' '{2}' | equals 'f a 1'
+  dry_run --header --csv s f '{1}' '{2}' | equals 'f a 1'
+  dry_run --header --colsep , f '{1}' '{2}' <s | equals 'f a 1'
   given '# made in May\nname,reads\na,a.fq\n'
-  dry_run --csv s f | equals 'f a a.fq'
+  dry_run --header --csv s f | equals 'f a a.fq'
   given 'n,x\n#1,a\n2,b\n'
   dry_run --skip-comments --csv s f '{n}' | equals 'f 2'
   given 'n,x\n#1,a\n# note\n'
@@ -177,6 +185,10 @@ refused_stdin() {
   refused_sheet 'wt,wt.fq,NA\nko,ko.fq,2\n' 'line 1, may be no header'
   refused_sheet 's1,low\ns2,5\n' 'line 1, may be no header' '{1}' '{2}'
   refused_sheet 'a,-\nb,5\n' 'line 1, may be no header' '{1}' '{2}'
+  refused_sheet 'X,female\n1,both\n2,both\n' 'add --header' '{1}' '{2}'
+  refused_sheet 'chrX\n1\n2\n' 'line 1, may be no header' {}
+  refused_sheet 'wt,base\nm1,0.1\nm2,0.2\n' 'line 1, may be no header' '{1}' '{2}'
+  refused_stdin '#name,file\na,a.fq\n' 'may be line 1 or line 2' --header --csv - f '{1}'
   refused_sheet 'a,b,7\n' 'line 1, may be no header' {}
   refused_sheet '#name,file\na,a.fq\nb,b.fq\n' 'line 2, may be no header' '{1}'
   refused_sheet 'n,x\n1,a\n#2,b\n' 'line 3, starts with # but is a full row' '{x}'

@@ -16,12 +16,16 @@ typedef struct {
     spans maybe_restarted;
     version_count versions[MOST_VERSIONS]; /* the first that were seen */
     uint32_t others;                       /* tasks of any further version */
+    GHashTable *row_versions; /* the first version of each row's scripts, by their paths */
+    char *edited_row_scripts; /* the first such paths that had a second version, or NULL */
 } version_history;
 
 static void version_history_clear(version_history *self)
 {
     spans_clear(&self->restarted);
     spans_clear(&self->maybe_restarted);
+    g_hash_table_unref(self->row_versions);
+    g_free(self->edited_row_scripts);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(version_history, version_history_clear)
 
@@ -41,6 +45,23 @@ static void count_version(version_history *self, uint64_t version)
     self->others++;
 }
 
+/* Rows that name different scripts have different versions, and that is no mix. */
+static void note_row_scripts(version_history *self, const Result *result)
+{
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (size_t i = 0; i < result->n_row_scripts; i++) {
+        g_string_append(paths, i ? " or " : "");
+        g_string_append_len(paths, (const char *)result->row_scripts[i].data,
+                            (gssize)result->row_scripts[i].len);
+    }
+    const uint64_t *first = g_hash_table_lookup(self->row_versions, paths->str);
+    if (!first)
+        g_hash_table_insert(self->row_versions, g_strdup(paths->str),
+                            g_memdup2(&result->row_script_version, sizeof *first));
+    else if (*first != result->row_script_version)
+        self->edited_row_scripts = text_printable(paths->str, paths->len);
+}
+
 static void note(void *data, const Result *result, ProtobufCBinaryData row G_GNUC_UNUSED)
 {
     version_history *self = data;
@@ -48,8 +69,10 @@ static void note(void *data, const Result *result, ProtobufCBinaryData row G_GNU
         spans_add_task(&self->restarted, result->task);
     else if (result->restart == RESTART__MAYBE_RESTARTED)
         spans_add_task(&self->maybe_restarted, result->task);
-    if (result->script_version)
-        count_version(self, result->script_version);
+    if (result->script_version != result->row_script_version)
+        count_version(self, result->script_version - result->row_script_version);
+    if (result->n_row_scripts && !self->edited_row_scripts)
+        note_row_scripts(self, result);
 }
 
 /* "k3f9a7xq.3, k3f9a7xq.7-9", for g_free. */
@@ -112,11 +135,16 @@ bool job_warnings_tell(client *agent, const JobStatus *job, GError **error)
             job->changed_inputs, job->changed_inputs == 1 ? "" : "s");
     if (!job->has_restarts && !job->scripts_differ)
         return true;
-    g_auto(version_history) found = {0};
+    g_auto(version_history)
+        found = {.row_versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     WatchJob watch = WATCH_JOB__INIT;
     watch.brief = true;
     if (!jobs_visit(agent, job->ref, watch, note, &found, error))
         return false;
     tell_restarts(job, &found);
+    if (found.edited_row_scripts)
+        say("the tasks ran different versions of %s\n"
+            "       the column script_version tells them apart: shoal results %s",
+            found.edited_row_scripts, job->ref->id);
     return !found.versions[1].tasks || tell_versions(agent, job, &found, error);
 }

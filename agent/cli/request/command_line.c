@@ -83,6 +83,7 @@ static bool describe_job(command_line *self, shoal_job *job, GError **error)
                        .nul_terminated = options->nul,
                        .skip_comments = options->skip_comments,
                        .as_is = options->as_is,
+                       .has_header = options->header,
                        .name = options->name,
                        .directory = options->wd,
                        .environment = (const char *const *)options->env,

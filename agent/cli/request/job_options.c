@@ -21,6 +21,8 @@ static GArray *list_entries(job_options *self, const GOptionEntry *more)
         {"csv", 0, 0, TEXT, &self->csv, "An input of rows, whose header names {column}s", "FILE"},
         {"colsep", 'C', 0, TEXT, &self->colsep,
          "Split each line of the inputs into {1}, {2} and so on", "SEP"},
+        {"header", 0, 0, G_OPTION_ARG_NONE, &self->header,
+         "The first row of a table is its header, and no task", NULL},
         {"skip-comments", 0, 0, G_OPTION_ARG_NONE, &self->skip_comments,
          "Leave out every row that starts with #", NULL},
         {"as-is", 0, 0, G_OPTION_ARG_NONE, &self->as_is,
@@ -81,7 +83,6 @@ static const char *hint_for(const char *word)
 {
     static const char *const hints[][2] = {
         {" -a --arg-file ", "put ':::: FILE' after the command, or use --array for numbers"},
-        {" --header ", "use --csv FILE"},
         {" -S --sshlogin --sshloginfile --slf -w --nodelist -p --partition ",
          "agents join the pool; choose among them with --on"},
         {" -P --max-procs ", "use -j"},
@@ -102,8 +103,8 @@ static const char *hint_for(const char *word)
         {" --gres -G ", "use --gpus"},
         {" -J --job-name ", "use --name"},
         {" -d --dependency ", "use --after JOB; for another delimiter, use -0"},
-        {" -k --keep-order --tag --joblog ",
-         "'submit' prints no output; give it to 'run', 'logs' or 'wait'"},
+        {" -k --keep-order --tag ", "'submit' prints no output; give it to 'run' or 'logs'"},
+        {" --joblog ", "'submit' does not wait for results; give it to 'run' or 'wait'"},
     };
     g_autofree char *spaced =
         g_strdup_printf(" %.*s ", word[1] == '-' ? (int)strcspn(word, "=") : 2, word);
@@ -164,6 +165,8 @@ static int add_option(option_list *self, char **at, GError **error)
     const GOptionEntry *entry = entry_for(self->entries, word);
     if (!entry && hint_for(word))
         return fail(error, "there is no option %s here: %s", word, hint_for(word));
+    if (g_str_equal(word, "--header") && g_strcmp0(at[1], ":") == 0)
+        return fail(error, "--header takes no \":\" here; use --csv FILE, or --header alone");
     bool takes_value = entry && entry->arg != G_OPTION_ARG_NONE;
     if (entry && word[1] != '-' && word[2]) {
         g_strv_builder_add(words, (char[]){'-', word[1], '\0'});

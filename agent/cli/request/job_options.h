@@ -14,6 +14,7 @@ typedef struct {
     gboolean nul;
     gboolean skip_comments;
     gboolean as_is;
+    gboolean header;
     gboolean dry_run;
     gboolean once;
     char *jobs;

@@ -1,9 +1,11 @@
 /* A pipe does not tell whether anything will ever come, but the processes around it do. In
  * `producer | shoal`, the shell has started both and waits for both, so to wait for the producer
- * holds up nothing. A pipe that a script, a make or an sshd hands to all its commands may stay idle
- * for ever. */
+ * holds up nothing. The same goes for a producer that feeds a subshell, or a script that only
+ * wraps one command. A pipe that a longer script, a make or an sshd hands to all its commands may
+ * stay idle for ever. */
 #include "cli/request/unread_stdin.h"
 
+#include "client/template/shell_lexer.h"
 #include "common/proc_reader.h"
 
 #include <poll.h>
@@ -14,15 +16,10 @@
 /* A producer that started with our caller needs about this long to write. */
 #define INHERITED_PATIENCE_MS 2
 
-/* After this long, a command in a subshell goes on, and a command that has the pipe to itself says
- * why it waits. */
+/* After this long, a command says why it waits. */
 #define FIRST_WAIT_MS 2000
 
-typedef enum {
-    INHERITED,      /* or no process that we can see writes to the pipe */
-    FEEDS_SUBSHELL, /* such as a function or a loop, whose other commands may read it */
-    FEEDS_US
-} pipe_use;
+#define MOST_WRAPPER_BYTES 4096
 
 static bool has_open(GPid process, int descriptor, const struct stat *pipe)
 {
@@ -33,7 +30,7 @@ static bool has_open(GPid process, int descriptor, const struct stat *pipe)
 }
 
 /* The command line of `outer` ends with the arguments of `inner`. That holds for a wrapper such as
- * timeout and its command, and for a shell and its subshell. */
+ * timeout and its command. */
 static bool repeats_arguments(GPid outer, GPid inner)
 {
     gsize outer_length = 0, inner_length = 0;
@@ -47,6 +44,44 @@ static bool repeats_arguments(GPid outer, GPid inner)
            memcmp(whole + outer_length - length, part + name_length, length) == 0;
 }
 
+static bool is_subshell(GPid process)
+{
+    gsize length = 0, parent_length = 0;
+    g_autofree char *own = process_read(process, "cmdline", &length);
+    g_autofree char *parent = process_read(process_parent(process), "cmdline", &parent_length);
+    return own && parent && length == parent_length && memcmp(own, parent, length) == 0;
+}
+
+/* Leaves out comments, and lines that only prepare for a command. */
+static guint count_commands(const char *script)
+{
+    g_auto(GStrv) lines = g_regex_split_simple("(?<!\\\\)\\n", script, G_REGEX_RAW, 0);
+    guint count = 0;
+    for (char **line = lines; *line; line++)
+        count += !g_regex_match_simple(
+            "^\\s*($|#|\\w+=\\S*\\s*$|(set|cd|export|source|\\.|module|conda)\\s[^;]*$)", *line,
+            G_REGEX_RAW, 0);
+    return count;
+}
+
+/* Whether the process is a shell whose script has one command. Bash keeps its script open as
+ * descriptor 255, and dash as the first free one from 10. */
+static bool is_wrapper_script(GPid process)
+{
+    g_autofree char *program = process_read(process, "cmdline", NULL);
+    if (!program || !is_shell(program))
+        return false;
+    for (const int *descriptor = (const int[]){255, 10, 11, 12, 0}; *descriptor; descriptor++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", process, *descriptor);
+        g_autofree char *script = NULL;
+        struct stat file;
+        if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+            return file.st_size <= MOST_WRAPPER_BYTES &&
+                   g_file_get_contents(path, &script, NULL, NULL) && count_commands(script) == 1;
+    }
+    return false;
+}
+
 static bool descends_from(GPid process, GPid ancestor)
 {
     while ((process = process_parent(process)) > 0)
@@ -55,32 +90,32 @@ static bool descends_from(GPid process, GPid ancestor)
     return false;
 }
 
-static bool has_producer(const struct stat *pipe, GPid shell)
+/* A process below `reader` does not count: a shell that ran `exec < <(producer)` does not wait for
+ * that producer. `reader` may be 0. */
+static bool has_producer(const struct stat *pipe, GPid shell, GPid reader)
 {
     g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
     for (GPid each = 0; (each = process_next(all));)
         if ((has_open(each, STDOUT_FILENO, pipe) || has_open(each, STDERR_FILENO, pipe)) &&
-            descends_from(each, shell))
+            descends_from(each, shell) && !descends_from(each, reader))
             return true;
     return false;
 }
 
 /* Climbs through wrappers and subshells to the process that set up the pipe. */
-static pipe_use find_use(const struct stat *pipe)
+static bool is_meant_for_us(const struct stat *pipe)
 {
-    pipe_use use = FEEDS_US;
+    bool is_through_shell = false;
     GPid child = getpid();
     GPid parent = getppid();
-    while (has_open(parent, STDIN_FILENO, pipe)) {
-        GPid above = process_parent(parent);
-        if (repeats_arguments(above, parent) && !repeats_arguments(parent, child))
-            use = FEEDS_SUBSHELL;
-        else if (!repeats_arguments(parent, child))
-            return INHERITED;
-        child = parent;
-        parent = above;
+    for (; has_open(parent, STDIN_FILENO, pipe); child = parent, parent = process_parent(parent)) {
+        if (!is_subshell(child) && repeats_arguments(parent, child))
+            continue;
+        if (!is_subshell(parent) && !is_wrapper_script(parent))
+            return false;
+        is_through_shell = true;
     }
-    return has_producer(pipe, parent) ? use : INHERITED;
+    return has_producer(pipe, parent, is_through_shell ? child : 0);
 }
 
 /* True once stdin has data, or has been closed. */
@@ -94,8 +129,8 @@ bool unread_stdin_await(GError **error)
     struct stat input;
     if (fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode))
         return true;
-    pipe_use use = await_stdin(INHERITED_PATIENCE_MS) ? INHERITED : find_use(&input);
-    if (use != INHERITED && !await_stdin(FIRST_WAIT_MS) && use == FEEDS_US) {
+    if (!await_stdin(INHERITED_PATIENCE_MS) && is_meant_for_us(&input) &&
+        !await_stdin(FIRST_WAIT_MS)) {
         say_on_terminal("waiting for the command that is piped into this one; a task's own stdin "
                         "is empty, so any data from it will be refused");
         await_stdin(-1);

@@ -94,6 +94,7 @@ typedef struct {
     bool nul_terminated;          /* --null */
     bool skip_comments;           /* --skip-comments */
     bool as_is;                   /* --as-is */
+    bool has_header;              /* --header */
 
     const char *name;               /* --name */
     const char *directory;          /* --wd */

@@ -9,6 +9,7 @@
 #include "client/request/settings_fingerprint.h"
 #include "client/request/skip_done.h"
 #include "client/request/submitter_environment.h"
+#include "client/request/task_numbering.h"
 #include "common/expand_placeholders.h"
 #include "common/files/content_digest.h"
 #include "common/state_paths.h"
@@ -165,23 +166,6 @@ static bool write_spec(request *self, const char *const *words, JobSpec spec,
     return true;
 }
 
-static bool names_by_number(const char *const *paths)
-{
-    for (; paths && *paths; paths++)
-        if (strstr(*paths, "{#}"))
-            return true;
-    return false;
-}
-
-static bool check_numbering(const shoal_job *job, const template *command, GError **error)
-{
-    return !job->skip_done ||
-           !(template_numbers_tasks(command) || names_by_number(job->inputs) ||
-             names_by_number(job->outputs)) ||
-           fail(error, "--skip-done numbers the remaining rows from 1, so with {#} they would take "
-                       "the names of those that are done; use a value instead, or 'shoal retry'");
-}
-
 /* From here on an empty list is NULL, except for the command, which is never NULL. */
 static void normalise_lists(shoal_job *job)
 {
@@ -210,8 +194,8 @@ bool request_read(request *self, GError **error)
     template *compiled = self->command = template_new(words, self->job.environment, &known, error);
     if (!compiled || !rows_start(self->rows, error) ||
         (compiled->evaluated->len && !rows_visit(self->rows, check_row, compiled, error)) ||
-        !check_numbering(&self->job, compiled, error) ||
-        !write_command_spec(self, words, compiled, &spec, error))
+        !write_command_spec(self, words, compiled, &spec, error) ||
+        !task_numbering_check(self, error))
         return false;
     spec.kind = kind_of(compiled);
     self->draft = wire_copy(&spec);

@@ -56,6 +56,15 @@ static bool add_source(request *self, const shoal_source *added, const source_fo
     return fail(error, "there is no kind %d of source", (int)added->kind);
 }
 
+static bool reads_table(const shoal_job *job)
+{
+    for (size_t i = 0; i < job->source_count; i++)
+        if (job->sources[i].kind == SHOAL_SOURCE_CSV ||
+            (job->sources[i].kind == SHOAL_SOURCE_LINES && job->column_separator))
+            return true;
+    return false;
+}
+
 bool request_read_rows(request *self, uint32_t *max_running, GError **error)
 {
     const shoal_job *job = &self->job;
@@ -64,10 +73,13 @@ bool request_read_rows(request *self, uint32_t *max_running, GError **error)
                             .colsep = job->column_separator,
                             .skip_comments = job->skip_comments,
                             .as_is = job->as_is,
+                            .has_header = job->has_header,
                             .templates = templates,
                             .are_scripts = !job->command[0]};
     if (format.nul && format.colsep)
         return fail(error, "--colsep splits lines, so it cannot go with -0");
+    if (job->has_header && !reads_table(job))
+        return fail(error, "--header is for a table; use --csv FILE, or a file with --colsep");
     self->ignored = job->inputs ? ignored_files_new() : g_hash_table_new(NULL, NULL);
     if (self->joblog)
         ignored_files_add(self->ignored, self->joblog);

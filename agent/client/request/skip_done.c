@@ -13,6 +13,7 @@
 #include "common/files/file_version.h"
 #include "core/base/task_result.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 typedef struct {
@@ -38,15 +39,32 @@ typedef struct {
 typedef struct {
     request *asked;
     input_table *inputs;
-    GPtrArray *shared; /* of input */
-    GArray *jobs;      /* of earlier_job, the newest first */
-    GArray *tasks;     /* of earlier_task */
-    uint32_t outdated; /* rows that run again, since their work has changed */
+    GPtrArray *shared;        /* of input */
+    GArray *jobs;             /* of earlier_job, the newest first */
+    GArray *tasks;            /* of earlier_task */
+    int directory;            /* of the new job; -1 if it cannot be seen from here */
+    GHashTable *script_cache; /* see version_cache_new */
+    uint32_t outdated;        /* rows that run again, since their work has changed */
 } comparison;
 
 static earlier_job *job_at(const comparison *self, uint32_t index)
 {
     return &g_array_index(self->jobs, earlier_job, index);
+}
+
+/* A row's script that is gone was most likely deleted because the row is done. */
+static bool has_row_script_changed(const comparison *self, const Result *result)
+{
+    if (self->directory < 0 ||
+        version_of_scripts(self->script_cache, result->row_scripts, result->n_row_scripts,
+                           self->directory) == result->row_script_version)
+        return false;
+    for (size_t i = 0; i < result->n_row_scripts; i++) {
+        g_autofree char *path = wire_text(result->row_scripts[i]);
+        if (faccessat(self->directory, path, F_OK, 0) != 0)
+            return false;
+    }
+    return true;
 }
 
 /* Files that earlier tasks have delivered into a shipped folder do not count as changes to the
@@ -60,8 +78,10 @@ static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
                          .input_version = result->input_version,
                          .job = self->jobs->len - 1,
                          .is_pending = !result->attempt};
-    uint64_t now = job_at(self, task.job)->script_version;
-    task.ran_other_script = now && result->script_version && result->script_version != now;
+    const earlier_job *job = job_at(self, task.job);
+    uint64_t then = result->script_version - result->row_script_version;
+    task.ran_other_script = (job->script_version && then && then != job->script_version) ||
+                            (!job->command_spec->ships && has_row_script_changed(self, result));
     g_array_append_val(self->tasks, task);
     for (size_t i = 0; i < result->n_claims; i++)
         g_hash_table_add(self->asked->ignored, GSIZE_TO_POINTER(result->claims[i]));
@@ -70,11 +90,9 @@ static void note_task(void *data, const Result *result, ProtobufCBinaryData row)
 static bool read_job(comparison *self, const Answer *described, GError **error)
 {
     earlier_job job = {.status = described->jobs[0], .command_spec = described->command_spec};
-    g_autoptr(GHashTable) cache = version_cache_new();
-    g_autofree char *path = wire_text(self->asked->command_spec->directory);
-    closed_auto int directory = open(path, O_PATH | O_CLOEXEC);
-    if (!job.command_spec->ships && directory >= 0)
-        job.script_version = version_of_scripts(cache, job.command_spec, directory);
+    if (!job.command_spec->ships && self->directory >= 0)
+        job.script_version = version_of_scripts(self->script_cache, job.command_spec->scripts,
+                                                job.command_spec->n_scripts, self->directory);
     g_array_append_val(self->jobs, job);
     WatchJob watch = WATCH_JOB__INIT;
     watch.with_rows = watch.with_gaps = watch.brief = true;
@@ -129,6 +147,23 @@ static bool has_same_inputs(comparison *self, const earlier_task *task, Protobuf
     return examine(self, own, NULL) && have_version(self, own, task->input_version);
 }
 
+/* Whether a file that --out names for the row was delivered, and has been deleted since. */
+static bool lacks_output(const comparison *self, const earlier_task *task, ProtobufCBinaryData row)
+{
+    const CommandSpec *command_spec = self->asked->command_spec;
+    const JobStatus *job = job_at(self, task->job)->status;
+    if (!command_spec->n_outputs || self->directory < 0 || task->is_pending ||
+        job_status_awaits_delivery(job) || job->delivery_error[0])
+        return false;
+    g_autofree const char **values = row_values(row);
+    for (size_t i = 0; i < command_spec->n_outputs; i++) {
+        g_autofree char *path = expand_word(command_spec->outputs[i], values, 1);
+        if (faccessat(self->directory, path, F_OK, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT)
+            return true;
+    }
+    return false;
+}
+
 static int by_row(const void *left, const void *right)
 {
     const earlier_task *first = left;
@@ -166,7 +201,8 @@ static bool is_undone(void *data, ProtobufCBinaryData row)
     if (!task)
         return true;
     earlier_job *job = job_at(self, task->job);
-    if (!job->is_same_work || task->ran_other_script || !has_same_inputs(self, task, row)) {
+    if (!job->is_same_work || task->ran_other_script || !has_same_inputs(self, task, row) ||
+        lacks_output(self, task, row)) {
         self->outdated++;
         return true;
     }
@@ -224,8 +260,16 @@ bool skip_done(request *asked, uint64_t kind, GError **error)
     g_autoptr(GPtrArray) shared = input_table_list(inputs, (const char *[]){NULL}, 0, error);
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(earlier_job));
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(earlier_task));
-    comparison self = {
-        .asked = asked, .inputs = inputs, .shared = shared, .jobs = jobs, .tasks = tasks};
+    g_autoptr(GHashTable) script_cache = version_cache_new();
+    g_autofree char *path = wire_text(asked->command_spec->directory);
+    closed_auto int directory = open(path, O_PATH | O_CLOEXEC);
+    comparison self = {.asked = asked,
+                       .inputs = inputs,
+                       .shared = shared,
+                       .jobs = jobs,
+                       .tasks = tasks,
+                       .directory = directory,
+                       .script_cache = script_cache};
     uint32_t before = rows_count(asked->rows);
     if (!shared || !compare(&self, described, error))
         return false;
@@ -233,7 +277,9 @@ bool skip_done(request *asked, uint64_t kind, GError **error)
         asked->hooks, NOTICE_REMARK, "skipping %u of %u rows, which have succeeded already%s",
         before - rows_count(asked->rows), before, asked->relies_on->len ? " or are under way" : "");
     if (self.outdated)
-        hooks_notify(asked->hooks, NOTICE_REMARK,
-                     "%u ran before, but with other inputs, scripts or settings", self.outdated);
+        hooks_notify(
+            asked->hooks, NOTICE_REMARK,
+            "%u ran before, but with other inputs, scripts or settings, or an output is gone",
+            self.outdated);
     return true;
 }

@@ -1,12 +1,12 @@
 #include "client/request/submitter_environment.h"
 
-#include "client/request/user_scripts.h"
 #include "common/dir_identity.h"
 #include "common/proc_reader.h"
 #include "common/process_credentials.h"
 #include "common/process_limits.h"
 #include "common/state_paths.h"
 #include "common/thread_count_variables.h"
+#include "common/user_scripts.h"
 #include "core/base/wire_format.h"
 
 #include <sys/stat.h>
@@ -126,14 +126,6 @@ static char *choose_directory(const char *option, DirIdentity *dir_identity, GEr
     return NULL;
 }
 
-static ProtobufCBinaryData *view_all(char **texts)
-{
-    ProtobufCBinaryData *views = g_new(ProtobufCBinaryData, g_strv_length(texts));
-    for (size_t i = 0; texts[i]; i++)
-        views[i] = wire_view_text(texts[i]);
-    return views;
-}
-
 static CommandSpec *add_programs(CommandSpec command_spec, const char *const *words,
                                  const template *command, GStrv environment, const char *directory)
 {
@@ -145,15 +137,16 @@ static CommandSpec *add_programs(CommandSpec command_spec, const char *const *wo
     g_autofree char *found = find_program(name, environment, directory);
     const char *path = name && strchr(name, '/') ? name : found;
     g_autoptr(GArray) required = list_required(environment, command->is_script ? found : NULL);
-    g_auto(GStrv) scripts = scripts_named_by(words, path, directory);
-    g_autofree ProtobufCBinaryData *script_views = view_all(scripts);
+    g_auto(script_search) search = {.directory = directory, .environment = environment};
+    script_search_command(&search, words, path);
+    g_autofree ProtobufCBinaryData *script_views =
+        script_search_paths(&search, &command_spec.n_scripts);
 
     command_spec.program = wire_view_text(found && !command->is_script ? found : "");
     command_spec.first_program = wire_view_text(path && command->is_script ? path : "");
     command_spec.required = (ProtobufCBinaryData *)(void *)required->data;
     command_spec.n_required = required->len;
     command_spec.scripts = script_views;
-    command_spec.n_scripts = g_strv_length(scripts);
     return wire_copy(&command_spec);
 }
 

@@ -20,11 +20,6 @@ static bool is_number(const char *cell)
     return strpbrk(cell, G_CSET_DIGITS) && (!*end || csv_cell_has_comma_in_number(cell));
 }
 
-static bool is_path(const char *cell)
-{
-    return strpbrk(cell, "./");
-}
-
 size_t csv_filled_width(const csv_row *row)
 {
     size_t width = row->count;
@@ -40,50 +35,6 @@ bool csv_row_is_named(const csv_row *row, const source_format *format)
         if (placeholder_names_column(*text, &named))
             return true;
     return false;
-}
-
-static bool all_below(const csv_row *row, size_t count, size_t column,
-                      bool (*matches)(const char *cell))
-{
-    size_t matched = 0;
-    for (const csv_row *below = row + 1; below <= row + count; below++) {
-        if (below->commented || column >= below->count || !below->cells[column][0])
-            continue;
-        if (!matches(below->cells[column]))
-            return false;
-        matched++;
-    }
-    return matched > 0;
-}
-
-/* Whether some row below has the same text in the column, apart from a number: s1 and s2. */
-static bool recurs_below(const csv_row *row, size_t count, size_t column)
-{
-    const char *cell = row->cells[column];
-    size_t stem = strcspn(cell, G_CSET_DIGITS);
-    for (const csv_row *below = row + 1; cell[0] && below <= row + count; below++) {
-        const char *other = column < below->count ? below->cells[column] : "";
-        if (!below->commented && strncmp(cell, other, stem) == 0 &&
-            (cell[stem] ? g_ascii_isdigit(other[stem]) : !other[stem]))
-            return true;
-    }
-    return false;
-}
-
-/* A header has a word above some column of numbers or of paths, and nothing like a value. */
-bool csv_row_is_header(const csv_row *row, size_t count)
-{
-    bool stands_out = false;
-    for (size_t i = 0; i < row->count; i++) {
-        const char *cell = row->cells[i];
-        bool above_numbers = all_below(row, count, i, is_number);
-        bool above_paths = !above_numbers && all_below(row, count, i, is_path);
-        if (is_number(cell) || (above_paths && is_path(cell)) || recurs_below(row, count, i))
-            return false;
-        stands_out |= (above_numbers || above_paths) && cell[0] && !g_ascii_isdigit(cell[0]) &&
-                      !g_ascii_ispunct(cell[0]) && !is_one_of(cell, missing_values);
-    }
-    return stands_out;
 }
 
 /* A spreadsheet pads a comment with empty cells, and quotes one that holds the separator. */

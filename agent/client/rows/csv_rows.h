@@ -11,9 +11,6 @@ size_t csv_filled_width(const csv_row *row);
 /* Whether some placeholder uses one of the row's cells as a name. */
 bool csv_row_is_named(const csv_row *row, const source_format *format);
 
-/* Whether the row looks like a header above the `count` rows that follow it in the same array. */
-bool csv_row_is_header(const csv_row *row, size_t count);
-
 /* Whether the row starts with #, and could not be a row of a table of that width. */
 bool csv_row_is_comment(const csv_row *row, size_t width);
 

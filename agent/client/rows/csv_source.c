@@ -1,6 +1,7 @@
 /* The first rows are read into memory, to find the header and the table's width. The header is the
  * first row with a name that the command uses. Failing that, it is the first row of the table, if
- * that row looks like a header. The rest of the file is then read a row at a time.
+ * the user gave --header. No row is dropped on a guess. The rest of the file is then read a row at
+ * a time.
  *
  * A row that may not be meant as a task, such as a row of totals, is an error unless --as-is is
  * given.
@@ -90,7 +91,7 @@ static guint find_start_of_table(const csv_source_reader *self)
 static bool find_header(csv_source_reader *self, GError **error)
 {
     self->header = find_named_header(self);
-    if (self->header || self->format->colsep)
+    if (self->header || (self->format->colsep && !(self->format->has_header && self->top->len)))
         return true;
     if (!self->top->len)
         return fail(error, "%s is empty; it needs a header that names its columns", self->path);
@@ -100,12 +101,20 @@ static bool find_header(csv_source_reader *self, GError **error)
     for (char **text = self->format->templates; *text; text++)
         if (placeholder_has_mistake(*text, &names))
             return true;
-    return csv_row_is_header(self->header, self->top->len - start - 1) ||
+    if (!self->format->has_header)
+        return fail(
+            error,
+            "%s, line %zu, may be no header but the first task. If it is a task, add "
+            "--colsep with the separator, such as --colsep ,\n"
+            "       If it is the header, add --header, or call a column by its name in the command",
+            self->path, self->header->line);
+    const csv_row *above = start ? top_row(self, start - 1) : NULL;
+    return !above || !above->commented ||
+           csv_row_is_comment(above, csv_filled_width(self->header)) ||
            fail(error,
-                "%s, line %zu, may be no header but the first task. If it is a task, add "
-                "--colsep with the separator, such as --colsep ,\n"
-                "       If it is the header, call a column by its name in the command",
-                self->path, self->header->line);
+                "%s: the header may be line %zu or line %zu; call a column by its name in the "
+                "command",
+                self->path, above->line, self->header->line);
 }
 
 /* With no header, a first row that ends in empty cells is as wide as the others. */

@@ -3,8 +3,8 @@
 
 #include "client/rows/row_source.h"
 
-/* Each row is a task. With --colsep, there is a header only if a placeholder names one of its
- * columns. NULL on error. */
+/* Each row is a task. With --colsep, there is a header only with --header, or if a placeholder
+ * names one of its columns. NULL on error. */
 source *source_of_csv(const char *path, const source_format *format, GError **error);
 
 /* Each word is a row, which --colsep splits. NULL on error. */

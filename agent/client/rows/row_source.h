@@ -22,6 +22,7 @@ typedef struct {
     const char *colsep; /* splits each line into columns, unless it is NULL */
     bool skip_comments; /* leave out every row that starts with # */
     bool as_is;         /* take an ambiguous row or value as it is written */
+    bool has_header;    /* the first row of a table is no task */
     char **templates;   /* all the text that may hold placeholders, to show which columns matter */
     bool are_scripts;   /* there is no command, so each value is a script */
 } source_format;

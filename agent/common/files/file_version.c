@@ -73,11 +73,12 @@ static uint64_t version_of_script(GHashTable *cache, int directory, const char *
     return now.version;
 }
 
-uint64_t version_of_scripts(GHashTable *cache, const CommandSpec *command_spec, int directory)
+uint64_t version_of_scripts(GHashTable *cache, const ProtobufCBinaryData *paths, size_t count,
+                            int directory)
 {
     uint64_t version = 0;
-    for (size_t i = 0; i < command_spec->n_scripts; i++) {
-        g_autofree char *path = wire_text(command_spec->scripts[i]);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *path = wire_text(paths[i]);
         version = rng_mix(version + version_of_script(cache, directory, path) + 1);
     }
     return version;

@@ -12,6 +12,7 @@ bool version_of_content(int file, uint64_t *id);
 /* Remembers the versions of files, so that each is read again only once it has changed. */
 GHashTable *version_cache_new(void);
 
-/* One version for all the command spec's scripts, as they are now in the directory. 0 if there are
+/* One version for all the scripts, as they are now in the directory. 0 if there are
  * no scripts. */
-uint64_t version_of_scripts(GHashTable *cache, const CommandSpec *command_spec, int directory);
+uint64_t version_of_scripts(GHashTable *cache, const ProtobufCBinaryData *paths, size_t count,
+                            int directory);

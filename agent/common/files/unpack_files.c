@@ -204,7 +204,8 @@ bool unpack_is_there(int root, const File *file, FILE *from)
     closed_auto int there = openat(root, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     char theirs[16384], mine[sizeof theirs];
     uint64_t left = file->content->size_bytes;
-    bool same = there >= 0;
+    struct stat seen;
+    bool same = there >= 0 && fstat(there, &seen) == 0 && !((seen.st_mode ^ file->mode) & S_IXUSR);
     while (same && left) {
         size_t count = fread(theirs, 1, MIN(left, sizeof theirs), from);
         left -= count;

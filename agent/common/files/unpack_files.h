@@ -19,5 +19,5 @@ typedef struct {
 bool unpack_file(const destination *to, const File *file, FILE *from, GError **error);
 
 /* Reads the file's content, and writes nothing. True if `root` has the same content at the file's
- * path. */
+ * path, and that file is executable just if this one is. */
 bool unpack_is_there(int root, const File *file, FILE *from);

@@ -180,7 +180,7 @@ static bool is_still_wanted(running_attempt *self)
 
 static void spawn_and_watch(running_attempt *self, launcher *launcher, const Start *start)
 {
-    closed_auto int directory = launcher_prepare(launcher, &self->result, &self->fault);
+    closed_auto int directory = launcher_prepare(launcher, start, &self->result, &self->fault);
     if (directory < 0) {
         self->result.outcome = OUTCOME__UNFIT;
         return;

@@ -11,6 +11,7 @@
 #include "common/files/folder_tree.h"
 #include "common/process_credentials.h"
 #include "common/state_paths.h"
+#include "common/user_scripts.h"
 #include "daemon/warden/executable_check.h"
 #include "daemon/warden/spawn_process.h"
 #include "daemon/warden/task_environment.h"
@@ -32,6 +33,8 @@ struct launcher {
     const char *lacking_limit;
     char *program; /* NULL if a task's values choose the program, or it is a shell function */
     bool checked;
+    script_search row_search; /* of the latest task, whose result borrows the paths */
+    ProtobufCBinaryData *row_scripts;
 };
 
 launcher *launcher_new(const Start *first, const launcher_settings *settings)
@@ -72,6 +75,8 @@ void launcher_destroy(launcher *self)
     g_free(self->path);
     g_strfreev(self->environment);
     g_free(self->program);
+    script_search_clear(&self->row_search);
+    g_free(self->row_scripts);
     g_free(self);
 }
 
@@ -141,7 +146,25 @@ static bool check(launcher *self, int directory, GError **error)
            (!first[0] || check_file(directory, first, first, error));
 }
 
-int launcher_prepare(launcher *self, Result *result, GError **error)
+static void note_scripts(launcher *self, const Start *start, int directory, Result *result)
+{
+    const CommandSpec *command_spec = self->command_spec;
+    GHashTable *cache = self->settings->versions;
+    g_autofree const char **values = row_values(start->row);
+    script_search_clear(&self->row_search);
+    self->row_search = (script_search){.directory = self->path, .environment = self->environment};
+    script_search_row(&self->row_search, command_spec, values, start->task);
+    g_free(self->row_scripts);
+    result->row_scripts = self->row_scripts =
+        script_search_paths(&self->row_search, &result->n_row_scripts);
+    result->row_script_version =
+        version_of_scripts(cache, result->row_scripts, result->n_row_scripts, directory);
+    result->script_version =
+        result->row_script_version +
+        version_of_scripts(cache, command_spec->scripts, command_spec->n_scripts, directory);
+}
+
+int launcher_prepare(launcher *self, const Start *start, Result *result, GError **error)
 {
     int directory = task_directory_open(&self->directory, error);
     self->checked = directory >= 0 && (self->checked || check(self, directory, error));
@@ -149,8 +172,7 @@ int launcher_prepare(launcher *self, Result *result, GError **error)
         descriptor_close(&directory);
         return -1;
     }
-    result->script_version =
-        version_of_scripts(self->settings->versions, self->command_spec, directory);
+    note_scripts(self, start, directory, result);
     return directory;
 }
 

@@ -30,8 +30,9 @@ private_dir *launcher_private_dir(const launcher *self);
 const char *launcher_lacking_limit(const launcher *self);
 
 /* Checks that this machine has all that the job needs, which may take long, and sets the result's
- * script_version. Returns a descriptor of the task's directory, or -1 if the machine is unfit. */
-int launcher_prepare(launcher *self, Result *result, GError **error);
+ * scripts and their versions. The result borrows the paths until the next call.
+ * Returns a descriptor of the task's directory, or -1 if the machine is unfit. */
+int launcher_prepare(launcher *self, const Start *start, Result *result, GError **error);
 
 /* Returns the process, whose stdout and stderr are `out` and `err`. On failure returns -1, and sets
  * *unfit if every task of the job would fail here the same way. If a task's value names a program
