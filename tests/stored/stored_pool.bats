@@ -33,6 +33,7 @@ id_of() { jq -r --arg name "$1" 'select(.name == $name) | .id' "$saved/status.js
 
 # Each gets a free port, so the others must learn that its stored address is out of date.
 start_agent() {
+  : >"$1.log" # or the line from an earlier start could be found first
   env -i PATH="$PATH" HOME="$PWD" G_SLICE=always-malloc shoal agent --dir "$1" --name "$1" \
     --key key --slots 2 "${@:2}" >"$1.log" 2>&1 3>&- &
   pids+=($!)

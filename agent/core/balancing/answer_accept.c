@@ -206,7 +206,7 @@ static void hand_over(giver *self, const allotment_round *made, const AcceptToke
             continue;
         AcceptToken token = *last;
         token.request_state = each->count < left ? REQUEST_STATE__OPEN : last->request_state;
-        token.prompt = made->pushed ? 0 : each->prompt;
+        token.prompt = MIN(each->prompt, member_slots(made->to));
         token.has_command_spec = wire_has_id(made->accept->command_specs,
                                              made->accept->n_command_specs, each->tasks->key);
         backlog_give(self->backlog, each->tasks, each->count, &token);

@@ -15,6 +15,10 @@
 #define TRUSTED_GAIN 0.3
 #define LEAST_GAIN 0.002
 
+/* The benefit of the doubt is drawn for each job, up to this many standard deviations. So an agent
+ * keeps a share of the work for as long as it may well be as fast as the other. */
+#define MOST_BENEFIT 3.5
+
 /* A request, an accept and a transfer cross the link before a task starts. */
 #define TRIPS_PER_TASK 1.5
 
@@ -164,7 +168,8 @@ static bool is_worth_a_try(const capacity_forecast *self, const contact *agent, 
     const contact *other = agent_at(self, position);
     const context *core = self->backlog->context;
     double doubt = own_speed_doubt(context_load(core, agent->member)->doubt);
-    double gain_s = run_s(self, agent) * exp(-sqrt(doubt)) - run_s(self, other);
+    double benefit = MOST_BENEFIT * rng_unit(&(rng){.state = self->tasks->key});
+    double gain_s = run_s(self, agent) * exp(-benefit * sqrt(doubt)) - run_s(self, other);
     double extra_trip_s =
         contacts_round_trip_s(self->contacts, other) - contacts_round_trip_s(self->contacts, agent);
     double cost_s = TRIPS_PER_TASK * extra_trip_s + self->agents[position].move_s;

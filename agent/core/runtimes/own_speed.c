@@ -6,12 +6,12 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* A machine's speed wanders by 1% from one measurement to the next. */
-#define DRIFT 0.0001
+/* A machine's speed wanders by 4% in a hundred measurements. */
+#define DRIFT 0.000016
 
 /* Runs show only how agents compare, so the whole pool could drift off, and a newcomer's
  * calibration would mean nothing beside it. Each measurement also pulls back by this share. */
-#define CALIBRATION_PULL 0.001
+#define CALIBRATION_PULL 0.0003
 
 /* No measurement counts for more standard deviations than this, since it may be of an odd task. */
 #define MOST_DEVIATIONS 3
