@@ -199,13 +199,13 @@ static void seal(users *self, user_job *job, machine *at)
         job->due_us = world_now_us(self->world) + AGAIN_US;
 }
 
-/* NULL if the command has to wait for the job to end. */
+/* NULL if the command has to wait for the job to end, or for that keeper to show the job. */
 static JobCommand *compose_job_command(const user_job *wanted, const machine *at)
 {
     const job *shown =
         job_table_find(logs_find(node_logs(at->node), wanted->log)->job_table, wanted->key);
     Action action = wanted->commands.at[wanted->commands_done];
-    if (!shown || admit_job_command(shown, action) != ADMITTED)
+    if (!shown || !job_exists(shown) || admit_job_command(shown, action) != ADMITTED)
         return NULL;
     if (action == ACTION__RETRY && !job_is_over(shown))
         return NULL;
