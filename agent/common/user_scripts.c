@@ -199,7 +199,7 @@ static word_role scan_word(command_scan *self, const char *word, char end)
     } else if (role == NEXT_MODULE) {
         seek_module(self, word);
     } else if (role == NEXT_FOLDER) {
-        g_autofree char *left = self->folder;
+        g_autofree char *left G_GNUC_UNUSED = self->folder;
         self->folder = in_folder(self, word);
     } else {
         seek_word(self, word, role);
